@@ -1,0 +1,47 @@
+#include "base/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+enum { SPELLED_OUT = 3, MOST_LINES = 200 };
+
+void tm_warn(struct tm_notes *notes, const char *format, ...)
+{
+    char line[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (notes->lines.count >= MOST_LINES)
+        snprintf(line, sizeof line, "further warnings are left out");
+    TM_EACH(const char *, earlier, &notes->lines)
+        if (strcmp(*earlier, line) == 0)
+            return;
+    TM_PUSH(notes->pool, &notes->lines, tm_copy_string(notes->pool, line));
+}
+
+void tm_warn_loss(struct tm_notes *notes, const char *message)
+{
+    tm_warn(notes, "%s", message);
+    if (!notes->first_loss)
+        notes->first_loss = tm_copy_string(notes->pool, message);
+}
+
+void tm_warn_damage(struct tm_notes *notes, const struct tm_error *damage)
+{
+    bool cut = damage->kind == TM_ERROR_CUT;
+    notes->cut |= cut;
+    notes->damaged |= !cut;
+    if (!cut && ++notes->losses > SPELLED_OUT) {
+        if (notes->losses == SPELLED_OUT + 1)
+            tm_warn(notes, "there is more damage than is listed here");
+        return;
+    }
+    struct tm_error located = *damage;
+    tm_error_locate(&located, NULL);
+    tm_error_set(&located, located.kind, TM_NO_OFFSET, "%s; %s", located.message,
+                 cut ? "what came before is kept. Copy the file again, or stop the recording cleanly" : "what was readable is kept. Copy the file again if you can");
+    tm_warn_loss(notes, located.message);
+}

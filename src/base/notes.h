@@ -1,0 +1,20 @@
+/* notes.h: the warnings of one job, in the order in which they arose. */
+#pragma once
+
+#include "base/vec.h"
+
+/* Start with {.pool = pool}. */
+struct tm_notes {
+    struct tm_pool *pool;
+    tm_strings lines;
+    const char *first_loss; /* the first warning that says that data is missing, or NULL; --strict fails on it */
+    bool cut, damaged;
+    unsigned losses;
+};
+
+/* A warning that is there already is not repeated. */
+void tm_warn(struct tm_notes *notes, const char *format, ...) TM_PRINTF(2);
+/* Reports a cut or damage that reading went past. Only the first few are spelled out. */
+void tm_warn_damage(struct tm_notes *notes, const struct tm_error *damage);
+/* Reports events that the recorder dropped. */
+void tm_warn_loss(struct tm_notes *notes, const char *message);

@@ -1,0 +1,243 @@
+#include "base/pool.h"
+
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under a sanitizer every allocation is a block of its own, so that an overrun is seen. */
+#ifdef TM_SANITIZED
+enum { LARGEST_SHARED = 0 };
+#else
+enum { LARGEST_SHARED = 4096 };
+#endif
+enum { FIRST_CHUNK = 8192, LARGEST_CHUNK = 1 << 20 };
+
+struct block {
+    struct block *previous, *next;
+    size_t size, unused;
+};
+
+struct cleanup {
+    struct cleanup *older;
+    void (*release)(void *);
+    void *resource;
+};
+
+struct tm_pool {
+    struct tm_pool *root, *parent;
+    struct block blocks; /* the head of a ring */
+    struct cleanup *cleanups;
+    char *free_at;
+    size_t free_size, chunk_size;
+    /* In the root only. */
+    size_t used, limit;
+    jmp_buf *escape;
+    bool over_limit;
+};
+
+static struct tm_pool *new_pool(void)
+{
+    struct tm_pool *pool = calloc(1, sizeof *pool);
+    if (pool) {
+        pool->root = pool;
+        pool->blocks.previous = pool->blocks.next = &pool->blocks;
+        pool->chunk_size = FIRST_CHUNK;
+    }
+    return pool;
+}
+
+struct tm_pool *tm_pool_create(size_t limit)
+{
+    struct tm_pool *pool = new_pool();
+    if (pool)
+        pool->limit = limit;
+    return pool;
+}
+
+void tm_pool_set_limit(struct tm_pool *pool, size_t limit)
+{
+    pool->root->limit = limit;
+}
+
+size_t tm_pool_headroom(const struct tm_pool *pool)
+{
+    return pool->root->limit > pool->root->used ? pool->root->limit - pool->root->used : 0;
+}
+
+_Noreturn static void escape(struct tm_pool *pool, bool over_limit)
+{
+    if (!pool->root->escape)
+        abort(); /* a bug: the caller is outside tm_pool_try */
+    pool->root->over_limit = over_limit;
+    longjmp(*pool->root->escape, 1);
+}
+
+_Noreturn void tm_pool_exhausted(struct tm_pool *pool)
+{
+    escape(pool, false);
+}
+
+static bool add_cleanup(struct tm_pool *pool, void (*release)(void *), void *resource)
+{
+    struct cleanup *cleanup = malloc(sizeof *cleanup);
+    if (!cleanup)
+        return false;
+    *cleanup = (struct cleanup){pool->cleanups, release, resource};
+    pool->cleanups = cleanup;
+    return true;
+}
+
+void tm_pool_defer(struct tm_pool *pool, void (*release)(void *), void *resource)
+{
+    if (!add_cleanup(pool, release, resource)) {
+        release(resource);
+        escape(pool, false);
+    }
+}
+
+static void free_pool(void *resource)
+{
+    struct tm_pool *pool = resource;
+    while (pool->cleanups) {
+        struct cleanup cleanup = *pool->cleanups;
+        free(pool->cleanups);
+        pool->cleanups = cleanup.older;
+        cleanup.release(cleanup.resource);
+    }
+    for (struct block *block = pool->blocks.next, *next; block != &pool->blocks; block = next) {
+        next = block->next;
+        pool->root->used -= block->size;
+        free(block);
+    }
+    free(pool);
+}
+
+static struct tm_pool *new_child(struct tm_pool *parent)
+{
+    struct tm_pool *pool = new_pool();
+    if (!pool || !add_cleanup(parent, free_pool, pool)) {
+        free(pool);
+        return NULL;
+    }
+    pool->root = parent->root;
+    pool->parent = parent;
+    return pool;
+}
+
+struct tm_pool *tm_pool_child(struct tm_pool *parent)
+{
+    struct tm_pool *pool = new_child(parent);
+    if (!pool)
+        escape(parent, false);
+    return pool;
+}
+
+void tm_pool_destroy(struct tm_pool *pool)
+{
+    if (!pool)
+        return;
+    for (struct cleanup **link = pool->parent ? &pool->parent->cleanups : NULL; link && *link; link = &(*link)->older) {
+        struct cleanup *cleanup = *link;
+        if (cleanup->resource == pool) {
+            *link = cleanup->older;
+            free(cleanup);
+            break;
+        }
+    }
+    free_pool(pool);
+}
+
+static bool fail_for_memory(const struct tm_pool *root, struct tm_error *error)
+{
+    if (root->over_limit)
+        return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "needs more than the memory limit of %zu MiB; raise it with --max-memory", root->limit >> 20);
+    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "out of memory after %zu MiB; allow the process more, or narrow the work with --from and --to", root->used >> 20);
+}
+
+static bool run_guarded(struct tm_pool *pool, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context, struct tm_error *error)
+{
+    jmp_buf here;
+    if (setjmp(here))
+        return fail_for_memory(pool->root, error);
+    pool->root->escape = &here;
+    bool done = work(pool, context, error);
+    pool->root->escape = NULL;
+    return done;
+}
+
+bool tm_pool_try(struct tm_pool *parent, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context, struct tm_error *error)
+{
+    struct tm_pool *root = parent->root, *pool = new_child(parent);
+    root->over_limit = false;
+    if (!pool)
+        return fail_for_memory(root, error);
+    jmp_buf *outer = root->escape;
+    bool done = run_guarded(pool, work, context, error);
+    root->escape = outer;
+    tm_pool_destroy(pool);
+    return done;
+}
+
+static size_t checked_size(struct tm_pool *pool, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
+        escape(pool, true);
+    return bytes;
+}
+
+static void *new_block(struct tm_pool *pool, struct block *old, size_t bytes, bool cleared)
+{
+    size_t old_size = old ? old->size : 0;
+    if (bytes > old_size && bytes - old_size > tm_pool_headroom(pool))
+        escape(pool, true);
+    struct block links = old ? *old : (struct block){.previous = &pool->blocks, .next = pool->blocks.next};
+    struct block *block = cleared ? calloc(1, sizeof *block + bytes) : realloc(old, sizeof *block + bytes);
+    if (!block)
+        escape(pool, false);
+    *block = links;
+    block->size = bytes;
+    block->previous->next = block->next->previous = block;
+    pool->root->used += bytes - old_size;
+    return block + 1;
+}
+
+void *tm_resize(struct tm_pool *pool, void *block, size_t count, size_t size)
+{
+    return new_block(pool, block ? (struct block *)block - 1 : NULL, checked_size(pool, count, size), false);
+}
+
+void tm_release(struct tm_pool *pool, void *block)
+{
+    if (!block)
+        return;
+    struct block *header = (struct block *)block - 1;
+    header->previous->next = header->next;
+    header->next->previous = header->previous;
+    pool->root->used -= header->size;
+    free(header);
+}
+
+void *tm_alloc(struct tm_pool *pool, size_t count, size_t size)
+{
+    size_t bytes = checked_size(pool, count, size);
+    if (bytes + 1 > LARGEST_SHARED)
+        return new_block(pool, NULL, bytes, true);
+    bytes = (bytes + 7) & ~(size_t)7;
+    if (bytes >= pool->free_size) {
+        pool->free_at = new_block(pool, NULL, pool->chunk_size, true);
+        pool->free_size = pool->chunk_size;
+        if (pool->chunk_size < LARGEST_CHUNK)
+            pool->chunk_size *= 2;
+    }
+    void *memory = pool->free_at;
+    pool->free_at += bytes;
+    pool->free_size -= bytes;
+    return memory;
+}
+
+void *tm_copy(struct tm_pool *pool, const void *data, size_t size)
+{
+    void *copy = tm_alloc(pool, size + 1, 1);
+    return size ? memcpy(copy, data, size) : copy;
+}

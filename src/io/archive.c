@@ -1,0 +1,176 @@
+#include "io/archive.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+struct tm_archive {
+    struct tm_pool *pool;
+    struct tm_region region;
+    enum tm_content kind;
+    struct archive *reader;
+    size_t next; /* the number of the member that the reader comes to next */
+    uint64_t position;
+    bool ran_out;         /* the reader asked for bytes past the end */
+    struct tm_span block; /* what is left of the member's current block */
+    uint64_t delivered, hole;
+    uint8_t buffer[65536];
+};
+
+static la_ssize_t read_region(struct archive *reader, void *context, const void **data)
+{
+    struct tm_archive *self = context;
+    size_t got = tm_region_read(self->region, self->position, self->buffer, sizeof self->buffer);
+    self->position += got;
+    self->ran_out = !got;
+    *data = self->buffer;
+    return (la_ssize_t)got;
+}
+
+static la_int64_t seek_region(struct archive *reader, void *context, la_int64_t offset, int whence)
+{
+    struct tm_archive *self = context;
+    uint64_t position = (uint64_t)offset + (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? self->position : self->region.size);
+    if (position > INT64_MAX)
+        return ARCHIVE_FATAL;
+    return (la_int64_t)(self->position = position);
+}
+
+static la_int64_t skip_region(struct archive *reader, void *context, la_int64_t size)
+{
+    struct tm_archive *self = context;
+    uint64_t skipped = self->position < self->region.size ? TM_MIN((uint64_t)size, self->region.size - self->position) : 0;
+    self->position += skipped;
+    return (la_int64_t)skipped;
+}
+
+static void close_reader(void *resource)
+{
+    struct tm_archive *self = resource;
+    if (self->reader)
+        archive_read_free(self->reader);
+    self->reader = NULL;
+}
+
+struct tm_archive *tm_archive_create(struct tm_pool *pool, struct tm_region region, enum tm_content kind)
+{
+    struct tm_archive *self = TM_NEW(pool, struct tm_archive);
+    self->pool = pool;
+    self->region = region;
+    self->kind = kind;
+    tm_pool_defer(pool, close_reader, self);
+    return self;
+}
+
+static void explain(struct tm_archive *self, struct tm_error *error)
+{
+    const char *cause = archive_error_string(self->reader);
+    if (archive_errno(self->reader) == ENOMEM)
+        tm_pool_exhausted(self->pool);
+    if (cause && (strcasestr(cause, "encrypt") || strcasestr(cause, "passphrase")))
+        tm_error_set(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "the archive is encrypted; unpack it with its password first");
+    else if (cause && strcasestr(cause, "unsupported"))
+        tm_error_set(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "%s; unpack the archive first", cause);
+    else if (cause && strstr(cause, "CRC"))
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size), "a member of the archive fails its checksum, so some of its bytes are wrong");
+    else if (self->ran_out || !cause || strcasestr(cause, "truncated"))
+        tm_error_set(error, TM_ERROR_CUT, self->region.size, "the archive is cut short");
+    else
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size), "the archive is damaged (%s)", cause);
+}
+
+/* Only the one format, and no filters: some of those would start other programs. */
+static bool restart(struct tm_archive *self)
+{
+    close_reader(self);
+    self->next = self->position = 0;
+    if (!(self->reader = archive_read_new()))
+        tm_pool_exhausted(self->pool);
+    if (self->kind == TM_CONTENT_ZIP)
+        archive_read_support_format_zip(self->reader);
+    else if (self->kind == TM_CONTENT_TAR)
+        archive_read_support_format_tar(self->reader);
+    else
+        archive_read_support_format_7zip(self->reader);
+    archive_read_set_seek_callback(self->reader, seek_region);
+    return archive_read_open2(self->reader, self, NULL, read_region, skip_region, NULL) == ARCHIVE_OK;
+}
+
+/* By blocks, since archive_read_data loses what it had copied when it fails. */
+static size_t fill_member(struct tm_source *source, uint8_t *out, size_t room)
+{
+    struct tm_archive *self = source->state;
+    while (!self->block.size && !self->hole) {
+        const void *data = NULL;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        int status = archive_read_data_block(self->reader, &data, &size, &offset);
+        if (status != ARCHIVE_OK && status != ARCHIVE_EOF) {
+            explain(self, &source->error);
+            if (status != ARCHIVE_WARN || !data)
+                return 0;
+            /* A bad checksum comes with the last block, and no call follows an error: so make room for all of it. */
+            source->buffer = tm_resize(source->pool, source->buffer, source->capacity += size, 1);
+            memcpy(source->buffer + source->end, data, size);
+            return size;
+        }
+        self->block = (struct tm_span){data, status == ARCHIVE_OK ? size : 0};
+        self->hole = self->kind == TM_CONTENT_TAR && offset > (la_int64_t)self->delivered ? (uint64_t)offset - self->delivered : 0;
+        if (status == ARCHIVE_EOF && !self->hole)
+            return 0;
+    }
+    size_t size = TM_MIN(room, self->hole ? self->hole : self->block.size);
+    if (self->hole) {
+        memset(out, 0, size);
+        self->hole -= size;
+    } else {
+        memcpy(out, self->block.data, size);
+        self->block = (struct tm_span){self->block.data + size, self->block.size - size};
+    }
+    self->delivered += size;
+    return size;
+}
+
+/* Windows writes names in code page 437 unless they are marked as UTF-8. These are its upper 128 characters. */
+static const uint16_t cp437[] = u"ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐"
+                                u"└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0";
+
+static const char *member_name(struct tm_pool *pool, struct archive_entry *entry, size_t number)
+{
+    const char *raw = archive_entry_pathname(entry);
+    if (!raw && !(raw = archive_entry_pathname_utf8(entry)))
+        return tm_format(pool, "member-%zu", number);
+    bool utf8 = true;
+    for (struct tm_span in = tm_span_of(raw); in.size && utf8;)
+        utf8 = tm_next_rune(&in) != TM_BAD_RUNE;
+    struct tm_text name = {.pool = pool};
+    for (const uint8_t *at = (const uint8_t *)raw; *at; at++) {
+        if (*at < 0x80 || utf8)
+            tm_put_char(&name, (char)(*at == '\\' ? '/' : *at));
+        else
+            tm_put_rune(&name, cp437[*at - 0x80]);
+    }
+    return tm_text_string(&name);
+}
+
+struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool, size_t number, const char **name, struct tm_error *error)
+{
+    error->kind = TM_ERROR_NONE;
+    int status = (self->reader && number >= self->next) || restart(self) ? ARCHIVE_OK : ARCHIVE_FATAL;
+    while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
+        struct archive_entry *entry;
+        status = archive_read_next_header(self->reader, &entry);
+        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && archive_entry_filetype(entry) == AE_IFREG && self->next++ == number) {
+            *name = member_name(pool, entry, number);
+            self->block.size = self->delivered = self->hole = 0;
+            return tm_source_create(pool, fill_member, self);
+        }
+    }
+    if (status != ARCHIVE_EOF)
+        explain(self, error);
+    close_reader(self);
+    return NULL;
+}

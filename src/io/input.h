@@ -1,0 +1,34 @@
+/* input.h: what one file holds, once compression and archives are seen through. */
+#pragma once
+
+#include "base/notes.h"
+#include "io/sniff.h"
+#include "io/spool.h"
+
+enum { TM_MAX_NESTING = 4 };
+
+struct tm_member {
+    const char *name; /* its path through the archives; empty if the input is no archive */
+    enum tm_content content;
+    const char *what;           /* as in tm_sniffed */
+    struct tm_error *failure;   /* why it cannot be read, or NULL */
+    struct tm_archive *archive; /* NULL if the input is no archive */
+    size_t number;
+    unsigned depth;
+};
+
+struct tm_input {
+    struct tm_pool *pool;
+    const char *path;
+    TM_VEC(struct tm_member) members; /* regular files, in the order of the archives */
+    struct tm_source *stream;         /* the one member, if the input is no archive */
+    struct tm_notes notes;            /* damage to the archives themselves */
+    struct tm_spool spool;
+};
+
+/* Lists the members. Archives that are piped, compressed or nested are spooled. NULL on failure. */
+struct tm_input *tm_input_open(struct tm_pool *pool, const char *path, struct tm_error *error);
+struct tm_input *tm_input_of_source(struct tm_pool *pool, struct tm_source *source, const char *path, struct tm_error *error);
+
+/* The member's unpacked bytes, in `pool`. One member at a time; that of an input that is no archive, only once. */
+struct tm_source *tm_member_open(struct tm_input *input, const struct tm_member *member, struct tm_pool *pool, struct tm_error *error);

@@ -1,0 +1,240 @@
+#include "io/sink.h"
+
+#define ZLIB_CONST
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "io/spool.h"
+
+enum { BUFFER_SIZE = 128 * 1024 };
+
+enum placement {
+    DIRECT,
+    UNNAMED, /* in the output's folder */
+    SPOOLED, /* where that file system has no unnamed files */
+};
+
+struct tm_sink {
+    struct tm_text text; /* first, so that `drain` finds the sink */
+    const char *path, *target, *folder;
+    enum placement placement;
+    int fd, failure;
+    mode_t mode; /* of the file that is replaced, or 0 */
+    uint64_t size;
+    enum tm_packing packing;
+    z_stream gzip;
+    ZSTD_CStream *zstd;
+    uint8_t *packed;
+};
+
+enum tm_packing tm_packing_of(const char *path)
+{
+    return tm_ends_with(path, ".gz") ? TM_PACK_GZIP : tm_ends_with(path, ".zst") ? TM_PACK_ZSTD : TM_PACK_NONE;
+}
+
+static void emit(struct tm_sink *sink, const void *data, size_t size)
+{
+    if (!sink->failure && !tm_write_all(sink->fd, data, size))
+        sink->failure = errno;
+}
+
+static void pack_gzip(struct tm_sink *sink, bool last)
+{
+    sink->gzip.next_in = (const uint8_t *)sink->text.data;
+    sink->gzip.avail_in = (uInt)sink->text.size;
+    do {
+        sink->gzip.next_out = sink->packed;
+        sink->gzip.avail_out = BUFFER_SIZE;
+        deflate(&sink->gzip, last ? Z_FINISH : Z_NO_FLUSH);
+        emit(sink, sink->packed, BUFFER_SIZE - sink->gzip.avail_out);
+    } while (!sink->gzip.avail_out);
+}
+
+static void pack_zstd(struct tm_sink *sink, bool last)
+{
+    ZSTD_inBuffer in = {sink->text.data, sink->text.size, 0};
+    size_t pending;
+    do {
+        ZSTD_outBuffer out = {sink->packed, BUFFER_SIZE, 0};
+        pending = ZSTD_compressStream2(sink->zstd, &out, &in, last ? ZSTD_e_end : ZSTD_e_continue);
+        if (ZSTD_isError(pending))
+            tm_pool_exhausted(sink->text.pool);
+        emit(sink, sink->packed, out.pos);
+    } while (last ? pending : in.pos < in.size);
+}
+
+static void pass_on(struct tm_sink *sink, bool last)
+{
+    if (sink->packing == TM_PACK_GZIP)
+        pack_gzip(sink, last);
+    else if (sink->packing == TM_PACK_ZSTD)
+        pack_zstd(sink, last);
+    else
+        emit(sink, sink->text.data, sink->text.size);
+    sink->size += sink->text.size;
+    sink->text.size = 0;
+}
+
+static void drain(struct tm_text *text)
+{
+    pass_on((struct tm_sink *)text, false);
+}
+
+static void release_packers(void *resource)
+{
+    struct tm_sink *sink = resource;
+    deflateEnd(&sink->gzip);
+    ZSTD_freeCStream(sink->zstd);
+}
+
+static void start_packing(struct tm_pool *pool, struct tm_sink *sink)
+{
+    sink->packed = tm_resize(pool, NULL, BUFFER_SIZE, 1);
+    tm_pool_defer(pool, release_packers, sink);
+    /* On profiles, higher levels take twice the time to save a few percent. */
+    if (sink->packing == TM_PACK_GZIP ? deflateInit2(&sink->gzip, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK : !(sink->zstd = ZSTD_createCStream()))
+        tm_pool_exhausted(pool);
+    if (sink->zstd)
+        ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_checksumFlag, 1);
+}
+
+static bool fail_to_write(const char *path, int cause, struct tm_error *error)
+{
+    const char *next = cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? "make room, or choose another place with -o" : cause == EPIPE ? "its reader went away" : "choose another place with -o";
+    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; %s", strcmp(path, "-") ? path : "standard output", strerror(cause), next);
+}
+
+static bool open_target(struct tm_pool *pool, struct tm_sink *sink, struct tm_error *error)
+{
+    if (strcmp(sink->path, "-") == 0 || strcmp(sink->path, "/dev/stdout") == 0) {
+        sink->fd = STDOUT_FILENO;
+        return true;
+    }
+    struct stat status;
+    bool exists = stat(sink->path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) {
+        sink->fd = open(sink->path, O_WRONLY | O_CLOEXEC);
+    } else {
+        char resolved[PATH_MAX];
+        sink->target = exists && realpath(sink->path, resolved) ? tm_copy_string(pool, resolved) : sink->path;
+        sink->mode = exists ? status.st_mode & 0777 : 0;
+        const char *slash = strrchr(sink->target, '/');
+        sink->folder = slash ? tm_copy(pool, sink->target, (size_t)(slash + 1 - sink->target)) : "./";
+        sink->placement = UNNAMED;
+        sink->fd = open(sink->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+        if (sink->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
+            struct tm_spool spool = {.pool = pool};
+            bool spooled = tm_spool_write(&spool, "", 0, error);
+            sink->placement = SPOOLED;
+            sink->fd = spool.fd;
+            return spooled;
+        }
+    }
+    if (sink->fd < 0)
+        return fail_to_write(sink->path, errno, error);
+    tm_close_with(pool, sink->fd);
+    return true;
+}
+
+struct tm_sink *tm_sink_open(struct tm_pool *pool, const char *path, enum tm_packing packing, struct tm_error *error)
+{
+    struct tm_sink *sink = TM_NEW(pool, struct tm_sink);
+    sink->text.pool = pool;
+    sink->path = path;
+    sink->packing = packing;
+    if (!open_target(pool, sink, error))
+        return NULL;
+    tm_text_reserve(&sink->text, BUFFER_SIZE);
+    sink->text.drain = drain;
+    if (packing != TM_PACK_NONE)
+        start_packing(pool, sink);
+    return sink;
+}
+
+struct tm_text *tm_sink_text(struct tm_sink *sink)
+{
+    return &sink->text;
+}
+
+bool tm_sink_is_terminal(const struct tm_sink *sink)
+{
+    return isatty(sink->fd);
+}
+
+uint64_t tm_sink_size(const struct tm_sink *sink)
+{
+    return sink->size + sink->text.size;
+}
+
+bool tm_sink_flush(struct tm_sink *sink)
+{
+    pass_on(sink, false);
+    return !sink->failure;
+}
+
+static bool copy_to(struct tm_sink *sink, const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    bool copied = true;
+    off_t offset = 0;
+    for (ssize_t got; copied && (got = pread(sink->fd, sink->text.data, sink->text.capacity, offset)); offset += got)
+        copied = got > 0 && tm_write_all(fd, sink->text.data, (size_t)got);
+    return close(fd) == 0 && copied;
+}
+
+/* A link cannot replace a file, so that takes a temporary name for a moment. Signals wait meanwhile. */
+static int put_in_place(struct tm_sink *sink, const char *temporary)
+{
+    char self[40];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", sink->fd);
+    if (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, sink->target, AT_SYMLINK_FOLLOW) == 0)
+        return 0;
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    unlink(temporary);
+    bool named = (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0) || copy_to(sink, temporary);
+    if (named && sink->mode)
+        chmod(temporary, sink->mode);
+    int failure = named && rename(temporary, sink->target) == 0 ? 0 : errno;
+    if (failure)
+        unlink(temporary);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return failure;
+}
+
+bool tm_sink_commit(struct tm_sink *sink, struct tm_error *error)
+{
+    pass_on(sink, true);
+    if (!sink->failure && sink->placement != DIRECT)
+        sink->failure = put_in_place(sink, tm_format(sink->text.pool, "%s.tracemill-%ld-%lx.tmp", sink->folder, (long)getpid(), (unsigned long)(uintptr_t)sink >> 4 & 0xFFFFFF));
+    return !sink->failure || fail_to_write(sink->path, sink->failure, error);
+}
+
+bool tm_same_file(const char *input, const char *output)
+{
+    struct stat in, out;
+    return (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) == 0 && (strcmp(output, "-") ? stat(output, &out) : fstat(STDOUT_FILENO, &out)) == 0 && S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+bool tm_make_parents(struct tm_pool *pool, const char *path, struct tm_error *error)
+{
+    char *folder = tm_copy(pool, path, strlen(path));
+    for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return fail_to_write(folder, errno, error);
+        *slash = '/';
+    }
+    return true;
+}

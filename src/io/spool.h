@@ -1,0 +1,17 @@
+/* spool.h: an unlinked file in TMPDIR, for what must be read out of order. It is gone when its pool is. */
+#pragma once
+
+#include "io/source.h"
+
+/* Start with {.pool = pool}. The file is made at the first use. */
+struct tm_spool {
+    struct tm_pool *pool;
+    bool open;
+    int fd;
+    uint64_t size;
+};
+
+bool tm_spool_write(struct tm_spool *spool, const void *data, size_t size, struct tm_error *error);
+/* All of `source`, of which nothing has been taken, as a region: its own if it has one, else a copy.
+ * A source that ends early gives what it had; its `error` says so. */
+bool tm_spool_region(struct tm_spool *spool, struct tm_source *source, struct tm_region *region, struct tm_error *error);

@@ -10,7 +10,8 @@ static int64_t from_calendar(struct tm fields)
 {
     struct tm given = fields;
     int64_t seconds = timegm(&fields);
-    bool normal = given.tm_mon == fields.tm_mon && given.tm_mday == fields.tm_mday && given.tm_hour == fields.tm_hour && given.tm_min == fields.tm_min;
+    bool normal = given.tm_mon == fields.tm_mon && given.tm_mday == fields.tm_mday && given.tm_hour == fields.tm_hour &&
+                  given.tm_min == fields.tm_min;
     return normal && given.tm_year >= 70 && given.tm_year <= 300 ? seconds * SECOND : TM_UNKNOWN;
 }
 
@@ -18,7 +19,12 @@ int64_t tm_read_system_time(struct tm_cursor *in)
 {
     uint16_t part[8];
     tm_read_into(in, part, sizeof part);
-    int64_t time = from_calendar((struct tm){.tm_year = part[0] - 1900, .tm_mon = part[1] - 1, .tm_mday = part[3], .tm_hour = part[4], .tm_min = part[5], .tm_sec = part[6]});
+    int64_t time = from_calendar((struct tm){.tm_year = part[0] - 1900,
+                                             .tm_mon = part[1] - 1,
+                                             .tm_mday = part[3],
+                                             .tm_hour = part[4],
+                                             .tm_min = part[5],
+                                             .tm_sec = part[6]});
     return time == TM_UNKNOWN || part[7] > 999 ? TM_UNKNOWN : time + part[7] * INT64_C(1000000);
 }
 
@@ -34,7 +40,8 @@ void tm_put_utc(struct tm_text *out, int64_t time)
     time_t seconds = time / SECOND;
     struct tm fields = {0};
     gmtime_r(&seconds, &fields);
-    tm_putf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday, fields.tm_hour, fields.tm_min, fields.tm_sec, (int)(time % SECOND / 1000));
+    tm_putf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday,
+            fields.tm_hour, fields.tm_min, fields.tm_sec, (int)(time % SECOND / 1000));
 }
 
 int64_t tm_monotonic_now(void)
@@ -49,7 +56,8 @@ bool tm_parse_duration(const char *text, int64_t *nanoseconds)
     static const struct {
         const char *name;
         double nanoseconds;
-    } units[] = {{"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"sec", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}};
+    } units[] = {{"us", 1e3},  {"µs", 1e3}, {"ms", 1e6},   {"s", 1e9},
+                 {"sec", 1e9}, {"m", 6e10}, {"min", 6e10}, {"h", 3.6e12}};
     text += strspn(text, " ");
     char *end;
     double number = strtod(text, &end);

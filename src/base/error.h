@@ -25,7 +25,8 @@ struct tm_error {
     char message[2048];
 };
 
-void tm_error_set(struct tm_error *error, enum tm_error_kind kind, uint64_t offset, const char *format, ...) TM_PRINTF(4);
+void tm_error_set(struct tm_error *error, enum tm_error_kind kind, uint64_t offset, const char *format, ...)
+    TM_PRINTF(4);
 
 /* Always false, so that a caller can return it. The message gives the cause and the next step.
  * An argument may point into `error->message`. */

@@ -42,6 +42,7 @@ void tm_warn_damage(struct tm_notes *notes, const struct tm_error *damage)
     struct tm_error located = *damage;
     tm_error_locate(&located, NULL);
     tm_error_set(&located, located.kind, TM_NO_OFFSET, "%s; %s", located.message,
-                 cut ? "what came before is kept. Copy the file again, or stop the recording cleanly" : "what was readable is kept. Copy the file again if you can");
+                 cut ? "what came before is kept. Copy the file again, or stop the recording cleanly"
+                     : "what was readable is kept. Copy the file again if you can");
     tm_warn_loss(notes, located.message);
 }

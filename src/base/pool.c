@@ -150,11 +150,15 @@ void tm_pool_destroy(struct tm_pool *pool)
 static bool fail_for_memory(const struct tm_pool *root, struct tm_error *error)
 {
     if (root->over_limit)
-        return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "needs more than the memory limit of %zu MiB; raise it with --max-memory", root->limit >> 20);
-    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "out of memory after %zu MiB; allow the process more, or narrow the work with --from and --to", root->used >> 20);
+        return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                       "needs more than the memory limit of %zu MiB; raise it with --max-memory", root->limit >> 20);
+    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                   "out of memory after %zu MiB; allow the process more, or narrow the work with --from and --to",
+                   root->used >> 20);
 }
 
-static bool run_guarded(struct tm_pool *pool, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context, struct tm_error *error)
+static bool run_guarded(struct tm_pool *pool, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context,
+                        struct tm_error *error)
 {
     jmp_buf here;
     if (setjmp(here))
@@ -165,7 +169,8 @@ static bool run_guarded(struct tm_pool *pool, bool (*work)(struct tm_pool *, voi
     return done;
 }
 
-bool tm_pool_try(struct tm_pool *parent, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context, struct tm_error *error)
+bool tm_pool_try(struct tm_pool *parent, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context,
+                 struct tm_error *error)
 {
     struct tm_pool *root = parent->root, *pool = new_child(parent);
     root->over_limit = false;

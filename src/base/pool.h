@@ -23,7 +23,8 @@ void tm_pool_destroy(struct tm_pool *pool);
 void tm_pool_defer(struct tm_pool *pool, void (*release)(void *), void *resource);
 
 /* Runs `work` in a new child of `parent`, which is destroyed afterwards. */
-bool tm_pool_try(struct tm_pool *parent, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context, struct tm_error *error);
+bool tm_pool_try(struct tm_pool *parent, bool (*work)(struct tm_pool *, void *, struct tm_error *), void *context,
+                 struct tm_error *error);
 /* For a library that says that it ran out of memory. */
 _Noreturn void tm_pool_exhausted(struct tm_pool *pool);
 /* How many more bytes the limit allows. */

@@ -102,6 +102,13 @@ void tm_table_clear(struct tm_table *table)
     table->count = 0;
 }
 
+void tm_table_deinit(struct tm_table *table)
+{
+    tm_release(table->pool, table->rows);
+    tm_release(table->pool, table->slots.at);
+    *table = tm_table_make(table->pool, table->key_size, table->row_size);
+}
+
 struct tm_interner tm_interner_make(struct tm_pool *pool)
 {
     struct tm_interner interner = {.pool = pool};

@@ -27,6 +27,8 @@ uint32_t tm_table_index(struct tm_table *table, const void *key);
 void *tm_table_find(const struct tm_table *table, const void *key);
 /* Forgets the rows and keeps the memory. */
 void tm_table_clear(struct tm_table *table);
+/* Frees its memory before the pool does. */
+void tm_table_deinit(struct tm_table *table);
 
 static inline void *tm_table_row(const struct tm_table *table, uint32_t index)
 {
@@ -41,7 +43,9 @@ static inline void *tm_table_put(struct tm_table *table, const void *key)
 
 /* The body must not add rows. */
 #define TM_EACH_ROW(type, row, table) \
-    for (type *row = (table)->count ? tm_table_row(table, 0) : NULL; row && (const void *)row < tm_table_row(table, (table)->count); row = (type *)((const char *)row + (table)->row_size))
+    for (type *row = (table)->count ? tm_table_row(table, 0) : NULL; \
+         row && (const void *)row < tm_table_row(table, (table)->count); \
+         row = (type *)((const char *)row + (table)->row_size))
 
 /* Byte strings of any length. Its copies never move, are aligned to 8 and end in a zero byte. Id 0 is the empty one. */
 struct tm_interner {

@@ -75,7 +75,8 @@ void tm_put_hex(struct tm_text *text, struct tm_span bytes)
 void tm_put_guid(struct tm_text *text, const uint8_t *guid)
 {
     struct tm_span head = {guid, 8};
-    tm_putf(text, "%08x-%04x-%04x-%02x%02x-", tm_u32_at(head, 0), tm_u16_at(head, 4), tm_u16_at(head, 6), guid[8], guid[9]);
+    tm_putf(text, "%08x-%04x-%04x-%02x%02x-", tm_u32_at(head, 0), tm_u16_at(head, 4), tm_u16_at(head, 6), guid[8],
+            guid[9]);
     tm_put_hex(text, (struct tm_span){guid + 10, 6});
 }
 

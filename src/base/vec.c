@@ -15,7 +15,8 @@ struct sorter {
     char *spare;
 };
 
-/* A merge sort that is linear on sorted input, which events nearly are. The C library's is not promised to be stable. */
+/* A merge sort that is linear on sorted input, which events nearly are. The C library's is not promised to be stable.
+ */
 static void merge_sort(const struct sorter *sorter, char *items, size_t count)
 {
     if (count < 2)
@@ -35,7 +36,8 @@ static void merge_sort(const struct sorter *sorter, char *items, size_t count)
     memcpy(items, left, (size_t)(left_end - left));
 }
 
-void tm_sort(struct tm_pool *pool, void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *), void *context)
+void tm_sort(struct tm_pool *pool, void *items, size_t count, size_t size,
+             int (*compare)(const void *, const void *, void *), void *context)
 {
     if (count < 2)
         return;

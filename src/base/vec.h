@@ -5,16 +5,23 @@
 
 #include "base/pool.h"
 
-#define TM_VEC(type) struct { type *at; size_t count, capacity; }
+#define TM_VEC(type) \
+    struct { \
+        type *at; \
+        size_t count, capacity; \
+    }
 
 typedef TM_VEC(uint32_t) tm_ids;
 typedef TM_VEC(const char *) tm_strings;
 
-void *tm_vec_grow(struct tm_pool *pool, void *items, size_t *capacity, size_t needed, size_t size) __attribute__((returns_nonnull));
+void *tm_vec_grow(struct tm_pool *pool, void *items, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
 
 /* Makes room for `needed` items in all. */
 #define TM_RESERVE(pool, vec, needed) \
-    ((vec)->at && (needed) <= (vec)->capacity ? (void)0 : (void)((vec)->at = tm_vec_grow(pool, (vec)->at, &(vec)->capacity, needed, sizeof(*(vec)->at))))
+    ((vec)->at && (needed) <= (vec)->capacity \
+         ? (void)0 \
+         : (void)((vec)->at = tm_vec_grow(pool, (vec)->at, &(vec)->capacity, needed, sizeof(*(vec)->at))))
 
 /* The value may read `vec`, but not grow it. */
 #define TM_PUSH(pool, vec, ...) \
@@ -39,8 +46,10 @@ void *tm_vec_grow(struct tm_pool *pool, void *items, size_t *capacity, size_t ne
 #define TM_EACH(type, item, vec) for (type *item = (vec)->at; item && item < (vec)->at + (vec)->count; item++)
 
 /* Stable. `compare` gets two items and `context`. */
-void tm_sort(struct tm_pool *pool, void *items, size_t count, size_t size, int (*compare)(const void *, const void *, void *), void *context);
-#define TM_SORT(pool, vec, compare, context) tm_sort(pool, (vec)->at, (vec)->count, sizeof(*(vec)->at), compare, context)
+void tm_sort(struct tm_pool *pool, void *items, size_t count, size_t size,
+             int (*compare)(const void *, const void *, void *), void *context);
+#define TM_SORT(pool, vec, compare, context) \
+    tm_sort(pool, (vec)->at, (vec)->count, sizeof(*(vec)->at), compare, context)
 
 /* In items that are sorted by the uint64_t that each starts with: how many have one that is at most `key`. */
 size_t tm_count_up_to(const void *items, size_t count, size_t size, uint64_t key);

@@ -33,7 +33,9 @@ static la_ssize_t read_region(struct archive *reader, void *context, const void 
 static la_int64_t seek_region(struct archive *reader, void *context, la_int64_t offset, int whence)
 {
     struct tm_archive *self = context;
-    uint64_t position = (uint64_t)offset + (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? self->position : self->region.size);
+    uint64_t position = (uint64_t)offset + (whence == SEEK_SET   ? 0
+                                            : whence == SEEK_CUR ? self->position
+                                                                 : self->region.size);
     if (position > INT64_MAX)
         return ARCHIVE_FATAL;
     return (la_int64_t)(self->position = position);
@@ -42,7 +44,8 @@ static la_int64_t seek_region(struct archive *reader, void *context, la_int64_t 
 static la_int64_t skip_region(struct archive *reader, void *context, la_int64_t size)
 {
     struct tm_archive *self = context;
-    uint64_t skipped = self->position < self->region.size ? TM_MIN((uint64_t)size, self->region.size - self->position) : 0;
+    uint64_t skipped =
+        self->position < self->region.size ? TM_MIN((uint64_t)size, self->region.size - self->position) : 0;
     self->position += skipped;
     return (la_int64_t)skipped;
 }
@@ -71,15 +74,18 @@ static void explain(struct tm_archive *self, struct tm_error *error)
     if (archive_errno(self->reader) == ENOMEM)
         tm_pool_exhausted(self->pool);
     if (cause && (strcasestr(cause, "encrypt") || strcasestr(cause, "passphrase")))
-        tm_error_set(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "the archive is encrypted; unpack it with its password first");
+        tm_error_set(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                     "the archive is encrypted; unpack it with its password first");
     else if (cause && strcasestr(cause, "unsupported"))
         tm_error_set(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "%s; unpack the archive first", cause);
     else if (cause && strstr(cause, "CRC"))
-        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size), "a member of the archive fails its checksum, so some of its bytes are wrong");
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size),
+                     "a member of the archive fails its checksum, so some of its bytes are wrong");
     else if (self->ran_out || !cause || strcasestr(cause, "truncated"))
         tm_error_set(error, TM_ERROR_CUT, self->region.size, "the archive is cut short");
     else
-        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size), "the archive is damaged (%s)", cause);
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_MIN(self->position, self->region.size), "the archive is damaged (%s)",
+                     cause);
 }
 
 /* Only the one format, and no filters: some of those would start other programs. */
@@ -118,7 +124,9 @@ static size_t fill_member(struct tm_source *source, uint8_t *out, size_t room)
             return size;
         }
         self->block = (struct tm_span){data, status == ARCHIVE_OK ? size : 0};
-        self->hole = self->kind == TM_CONTENT_TAR && offset > (la_int64_t)self->delivered ? (uint64_t)offset - self->delivered : 0;
+        self->hole = self->kind == TM_CONTENT_TAR && offset > (la_int64_t)self->delivered
+                         ? (uint64_t)offset - self->delivered
+                         : 0;
         if (status == ARCHIVE_EOF && !self->hole)
             return 0;
     }
@@ -156,14 +164,16 @@ static const char *member_name(struct tm_pool *pool, struct archive_entry *entry
     return tm_text_string(&name);
 }
 
-struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool, size_t number, const char **name, struct tm_error *error)
+struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool, size_t number, const char **name,
+                                  struct tm_error *error)
 {
     error->kind = TM_ERROR_NONE;
     int status = (self->reader && number >= self->next) || restart(self) ? ARCHIVE_OK : ARCHIVE_FATAL;
     while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
         struct archive_entry *entry;
         status = archive_read_next_header(self->reader, &entry);
-        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && archive_entry_filetype(entry) == AE_IFREG && self->next++ == number) {
+        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && archive_entry_filetype(entry) == AE_IFREG &&
+            self->next++ == number) {
             *name = member_name(pool, entry, number);
             self->block.size = self->delivered = self->hole = 0;
             return tm_source_create(pool, fill_member, self);

@@ -10,4 +10,5 @@ struct tm_archive *tm_archive_create(struct tm_pool *pool, struct tm_region regi
 /* Opens the regular file with this number, counted from 0, and ends the use of the one before. Going forward is cheap;
  * going back starts over. The source and `name` (valid UTF-8, with forward slashes) live in `pool`.
  * NULL past the last member, and then `error->kind` is TM_ERROR_NONE unless the archive broke off. */
-struct tm_source *tm_archive_open(struct tm_archive *archive, struct tm_pool *pool, size_t number, const char **name, struct tm_error *error);
+struct tm_source *tm_archive_open(struct tm_archive *archive, struct tm_pool *pool, size_t number, const char **name,
+                                  struct tm_error *error);

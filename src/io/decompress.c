@@ -53,7 +53,10 @@ static enum step gzip_step(struct unpacker *self, struct transfer *transfer)
     int status = inflate(stream, Z_NO_FLUSH);
     transfer->in.size = stream->avail_in;
     transfer->room = stream->avail_out;
-    return status == Z_OK || status == Z_BUF_ERROR ? STEP_MORE : status == Z_STREAM_END ? STEP_END : status == Z_MEM_ERROR ? STEP_NO_MEMORY : STEP_DAMAGED;
+    return status == Z_OK || status == Z_BUF_ERROR ? STEP_MORE
+           : status == Z_STREAM_END                ? STEP_END
+           : status == Z_MEM_ERROR                 ? STEP_NO_MEMORY
+                                                   : STEP_DAMAGED;
 }
 
 static void gzip_stop(struct unpacker *self)
@@ -88,7 +91,9 @@ static enum step zstd_step(struct unpacker *self, struct transfer *transfer)
     if (!ZSTD_isError(status))
         return status ? STEP_MORE : STEP_END;
     ZSTD_ErrorCode code = ZSTD_getErrorCode(status);
-    return code == ZSTD_error_memory_allocation ? STEP_NO_MEMORY : code == ZSTD_error_frameParameter_windowTooLarge ? STEP_WINDOW : STEP_DAMAGED;
+    return code == ZSTD_error_memory_allocation               ? STEP_NO_MEMORY
+           : code == ZSTD_error_frameParameter_windowTooLarge ? STEP_WINDOW
+                                                              : STEP_DAMAGED;
 }
 
 static void zstd_stop(struct unpacker *self)
@@ -113,7 +118,10 @@ static enum step xz_step(struct unpacker *self, struct transfer *transfer)
     transfer->room = self->xz.avail_out;
     if (status == LZMA_OK || status == LZMA_BUF_ERROR)
         return STEP_MORE;
-    return status == LZMA_STREAM_END ? STEP_END : status == LZMA_MEM_ERROR ? STEP_NO_MEMORY : status == LZMA_MEMLIMIT_ERROR ? STEP_WINDOW : STEP_DAMAGED;
+    return status == LZMA_STREAM_END       ? STEP_END
+           : status == LZMA_MEM_ERROR      ? STEP_NO_MEMORY
+           : status == LZMA_MEMLIMIT_ERROR ? STEP_WINDOW
+                                           : STEP_DAMAGED;
 }
 
 static void xz_stop(struct unpacker *self)
@@ -136,7 +144,10 @@ static enum step bzip2_step(struct unpacker *self, struct transfer *transfer)
     int status = BZ2_bzDecompress(&self->bzip2);
     transfer->in.size = self->bzip2.avail_in;
     transfer->room = self->bzip2.avail_out;
-    return status == BZ_OK ? STEP_MORE : status == BZ_STREAM_END ? STEP_END : status == BZ_MEM_ERROR ? STEP_NO_MEMORY : STEP_DAMAGED;
+    return status == BZ_OK           ? STEP_MORE
+           : status == BZ_STREAM_END ? STEP_END
+           : status == BZ_MEM_ERROR  ? STEP_NO_MEMORY
+                                     : STEP_DAMAGED;
 }
 
 static void bzip2_stop(struct unpacker *self)
@@ -175,9 +186,11 @@ static void explain(struct tm_source *source, enum step step)
     if (step == STEP_NO_MEMORY)
         tm_pool_exhausted(source->pool);
     if (step == STEP_WINDOW)
-        tm_error_set(&source->error, TM_ERROR_LIMIT, TM_NO_OFFSET, "the %s window is larger than the memory limit; raise it with --max-memory", name);
+        tm_error_set(&source->error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                     "the %s window is larger than the memory limit; raise it with --max-memory", name);
     else if (step == STEP_DAMAGED)
-        tm_error_set(&source->error, TM_ERROR_DAMAGED, self->packed->offset, "the %s data is damaged or fails its checksum, so earlier bytes may be wrong too", name);
+        tm_error_set(&source->error, TM_ERROR_DAMAGED, self->packed->offset,
+                     "the %s data is damaged or fails its checksum, so earlier bytes may be wrong too", name);
     else if (self->packed->error.kind)
         source->error = self->packed->error;
     else

@@ -1,5 +1,6 @@
 /* decompress.h: gzip, zstd, xz and bzip2 as sources.
- * The libraries are driven directly, since libarchive's filters drop the last bytes before a cut and skip gzip's checksum. */
+ * The libraries are driven directly, since libarchive's filters drop the last bytes before a cut and skip gzip's
+ * checksum. */
 #pragma once
 
 #include "io/sniff.h"

@@ -9,18 +9,21 @@ enum { MOST_MEMBERS = 4000000 };
 
 static bool fail_for_nesting(struct tm_error *error)
 {
-    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "is packed deeper than the nesting limit of %d layers; unpack the outer ones first", TM_MAX_NESTING);
+    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                   "is packed deeper than the nesting limit of %d layers; unpack the outer ones first", TM_MAX_NESTING);
 }
 
 /* Takes off layers of compression. NULL on failure. */
-static struct tm_source *peel(struct tm_pool *pool, struct tm_source *source, unsigned *depth, struct tm_sniffed *found, struct tm_error *error)
+static struct tm_source *peel(struct tm_pool *pool, struct tm_source *source, unsigned *depth, struct tm_sniffed *found,
+                              struct tm_error *error)
 {
     for (;;) {
         *found = tm_sniff(source);
         if (found->content == TM_CONTENT_OTHER && source->error.kind) {
             *error = source->error;
             if (error->kind == TM_ERROR_CUT || error->kind == TM_ERROR_DAMAGED)
-                tm_error_set(error, error->kind, error->offset, "%s, before anything that can be used; copy the file again", error->message);
+                tm_error_set(error, error->kind, error->offset,
+                             "%s, before anything that can be used; copy the file again", error->message);
             return NULL;
         }
         if (!tm_is_compressed(found->content) && !tm_is_archive(found->content))
@@ -35,7 +38,8 @@ static struct tm_source *peel(struct tm_pool *pool, struct tm_source *source, un
     }
 }
 
-static bool list_archive(struct tm_input *input, struct tm_source *source, const struct tm_member *self, struct tm_error *error);
+static bool list_archive(struct tm_input *input, struct tm_source *source, const struct tm_member *self,
+                         struct tm_error *error);
 
 /* macOS adds a file of attributes for each real one. */
 static bool is_resource_fork(const char *name)
@@ -43,10 +47,12 @@ static bool is_resource_fork(const char *name)
     return tm_starts_with(name, "__MACOSX/") || tm_starts_with(tm_base_name(name), "._");
 }
 
-static bool list_member(struct tm_input *input, struct tm_source *source, struct tm_member member, struct tm_error *error)
+static bool list_member(struct tm_input *input, struct tm_source *source, struct tm_member member,
+                        struct tm_error *error)
 {
     if (input->members.count >= MOST_MEMBERS)
-        return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "holds more than the limit of %d files; split the archive", MOST_MEMBERS);
+        return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "holds more than the limit of %d files; split the archive",
+                       MOST_MEMBERS);
     struct tm_sniffed found = {0};
     struct tm_error failure;
     struct tm_member inner = member;
@@ -61,7 +67,8 @@ static bool list_member(struct tm_input *input, struct tm_source *source, struct
     return true;
 }
 
-static bool list_archive(struct tm_input *input, struct tm_source *source, const struct tm_member *self, struct tm_error *error)
+static bool list_archive(struct tm_input *input, struct tm_source *source, const struct tm_member *self,
+                         struct tm_error *error)
 {
     struct tm_region region;
     if (!tm_spool_region(&input->spool, source, &region, error))
@@ -77,7 +84,9 @@ static bool list_archive(struct tm_input *input, struct tm_source *source, const
         bool listed = true;
         if (packed && !is_resource_fork(name)) {
             name = tm_format(input->pool, "%s%s%s", self->name, *self->name ? "/" : "", name);
-            listed = list_member(input, packed, (struct tm_member){.name = name, .archive = archive, .number = number, .depth = self->depth}, error);
+            listed = list_member(
+                input, packed,
+                (struct tm_member){.name = name, .archive = archive, .number = number, .depth = self->depth}, error);
         }
         tm_pool_destroy(scratch);
         if (!packed && broken.kind && !source->error.kind)
@@ -87,7 +96,8 @@ static bool list_archive(struct tm_input *input, struct tm_source *source, const
     }
 }
 
-struct tm_input *tm_input_of_source(struct tm_pool *pool, struct tm_source *source, const char *path, struct tm_error *error)
+struct tm_input *tm_input_of_source(struct tm_pool *pool, struct tm_source *source, const char *path,
+                                    struct tm_error *error)
 {
     struct tm_input *input = TM_NEW(pool, struct tm_input);
     *input = (struct tm_input){.pool = pool, .path = path, .notes.pool = pool, .spool.pool = pool};
@@ -110,7 +120,8 @@ struct tm_input *tm_input_open(struct tm_pool *pool, const char *path, struct tm
     return source ? tm_input_of_source(pool, source, path, error) : NULL;
 }
 
-struct tm_source *tm_member_open(struct tm_input *input, const struct tm_member *member, struct tm_pool *pool, struct tm_error *error)
+struct tm_source *tm_member_open(struct tm_input *input, const struct tm_member *member, struct tm_pool *pool,
+                                 struct tm_error *error)
 {
     if (!member->archive)
         return input->stream;

@@ -28,7 +28,9 @@ struct tm_input {
 
 /* Lists the members. Archives that are piped, compressed or nested are spooled. NULL on failure. */
 struct tm_input *tm_input_open(struct tm_pool *pool, const char *path, struct tm_error *error);
-struct tm_input *tm_input_of_source(struct tm_pool *pool, struct tm_source *source, const char *path, struct tm_error *error);
+struct tm_input *tm_input_of_source(struct tm_pool *pool, struct tm_source *source, const char *path,
+                                    struct tm_error *error);
 
 /* The member's unpacked bytes, in `pool`. One member at a time; that of an input that is no archive, only once. */
-struct tm_source *tm_member_open(struct tm_input *input, const struct tm_member *member, struct tm_pool *pool, struct tm_error *error);
+struct tm_source *tm_member_open(struct tm_input *input, const struct tm_member *member, struct tm_pool *pool,
+                                 struct tm_error *error);

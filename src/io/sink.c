@@ -100,7 +100,9 @@ static void start_packing(struct tm_pool *pool, struct tm_sink *sink)
     sink->packed = tm_resize(pool, NULL, BUFFER_SIZE, 1);
     tm_pool_defer(pool, release_packers, sink);
     /* On profiles, higher levels take twice the time to save a few percent. */
-    if (sink->packing == TM_PACK_GZIP ? deflateInit2(&sink->gzip, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK : !(sink->zstd = ZSTD_createCStream()))
+    if (sink->packing == TM_PACK_GZIP
+            ? deflateInit2(&sink->gzip, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK
+            : !(sink->zstd = ZSTD_createCStream()))
         tm_pool_exhausted(pool);
     if (sink->zstd)
         ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_checksumFlag, 1);
@@ -108,8 +110,12 @@ static void start_packing(struct tm_pool *pool, struct tm_sink *sink)
 
 static bool fail_to_write(const char *path, int cause, struct tm_error *error)
 {
-    const char *next = cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? "make room, or choose another place with -o" : cause == EPIPE ? "its reader went away" : "choose another place with -o";
-    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; %s", strcmp(path, "-") ? path : "standard output", strerror(cause), next);
+    const char *next = cause == ENOSPC || cause == EDQUOT || cause == EFBIG
+                           ? "make room, or choose another place with -o"
+                       : cause == EPIPE ? "its reader went away"
+                                        : "choose another place with -o";
+    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; %s",
+                   strcmp(path, "-") ? path : "standard output", strerror(cause), next);
 }
 
 static bool open_target(struct tm_pool *pool, struct tm_sink *sink, struct tm_error *error)
@@ -203,7 +209,8 @@ static int put_in_place(struct tm_sink *sink, const char *temporary)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
     unlink(temporary);
-    bool named = (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0) || copy_to(sink, temporary);
+    bool named = (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0) ||
+                 copy_to(sink, temporary);
     if (named && sink->mode)
         chmod(temporary, sink->mode);
     int failure = named && rename(temporary, sink->target) == 0 ? 0 : errno;
@@ -217,14 +224,17 @@ bool tm_sink_commit(struct tm_sink *sink, struct tm_error *error)
 {
     pass_on(sink, true);
     if (!sink->failure && sink->placement != DIRECT)
-        sink->failure = put_in_place(sink, tm_format(sink->text.pool, "%s.tracemill-%ld-%lx.tmp", sink->folder, (long)getpid(), (unsigned long)(uintptr_t)sink >> 4 & 0xFFFFFF));
+        sink->failure = put_in_place(sink, tm_format(sink->text.pool, "%s.tracemill-%ld-%lx.tmp", sink->folder,
+                                                     (long)getpid(), (unsigned long)(uintptr_t)sink >> 4 & 0xFFFFFF));
     return !sink->failure || fail_to_write(sink->path, sink->failure, error);
 }
 
 bool tm_same_file(const char *input, const char *output)
 {
     struct stat in, out;
-    return (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) == 0 && (strcmp(output, "-") ? stat(output, &out) : fstat(STDOUT_FILENO, &out)) == 0 && S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+    return (strcmp(input, "-") ? stat(input, &in) : fstat(STDIN_FILENO, &in)) == 0 &&
+           (strcmp(output, "-") ? stat(output, &out) : fstat(STDOUT_FILENO, &out)) == 0 && S_ISREG(in.st_mode) &&
+           in.st_dev == out.st_dev && in.st_ino == out.st_ino;
 }
 
 bool tm_make_parents(struct tm_pool *pool, const char *path, struct tm_error *error)

@@ -1,5 +1,6 @@
 /* sink.h: an output that appears whole or not at all.
- * A file is written without a name and linked into place by tm_sink_commit, so no failure or signal leaves a part behind. */
+ * A file is written without a name and linked into place by tm_sink_commit, so no failure or signal leaves a part
+ * behind. */
 #pragma once
 
 #include "base/text.h"

@@ -26,7 +26,8 @@ static const struct signature {
     {MAGIC(0, "PERFILE2"), {0, "is a perf.data file; read it with `perf script`, or record with dotnet-trace"}},
     {MAGIC(0, "\177ELF"), {0, "is a Linux program or core dump, not a trace" GIVE_A_TRACE}},
     {MAGIC(0, "MDMP"), {0, "is a Windows memory dump, not a trace; open it with dotnet-dump"}},
-    {MAGIC(0, "\xd0\xcf\x11\xe0"), {0, "is a compound file, as some .diagsession files are; unpack it with `7z x` and name the .etl file inside"}},
+    {MAGIC(0, "\xd0\xcf\x11\xe0"),
+     {0, "is a compound file, as some .diagsession files are; unpack it with `7z x` and name the .etl file inside"}},
     {MAGIC(0, "version https://git-lfs"), {0, "is a Git LFS pointer, not the file itself; run `git lfs pull`"}},
 };
 
@@ -42,14 +43,16 @@ static struct tm_sniffed sniff_serialized(struct tm_span head)
     if (contains(head, "GCHeapDump"))
         return (struct tm_sniffed){TM_CONTENT_GCDUMP, NULL};
     if (contains(head, "TraceLog"))
-        return (struct tm_sniffed){0, "is an .etlx file, TraceEvent's private index of a trace; give tracemill the .nettrace or .etl file that it was made from"};
+        return (struct tm_sniffed){0, "is an .etlx file, TraceEvent's private index of a trace; give tracemill the "
+                                      ".nettrace or .etl file that it was made from"};
     return (struct tm_sniffed){TM_CONTENT_NETTRACE, NULL};
 }
 
 /* PowerShell's `>` decodes a program's output as text, and writes that as UTF-16 or UTF-8. */
 static bool is_redirected_trace(struct tm_span head)
 {
-    return TM_SPAN_HAS(head, 0, "\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0") || TM_SPAN_HAS(head, 0, "\xef\xbb\xbfNettrace") || TM_SPAN_HAS(head, 0, "\xff\xfeP\0K\0\3\0\4\0");
+    return TM_SPAN_HAS(head, 0, "\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0") || TM_SPAN_HAS(head, 0, "\xef\xbb\xbfNettrace") ||
+           TM_SPAN_HAS(head, 0, "\xff\xfeP\0K\0\3\0\4\0");
 }
 
 static bool is_text(struct tm_span head)
@@ -57,7 +60,8 @@ static bool is_text(struct tm_span head)
     if (TM_SPAN_HAS(head, 0, "\xff\xfe") || TM_SPAN_HAS(head, 0, "\xfe\xff"))
         return true;
     for (size_t i = 0; i < head.size; i++)
-        if (head.data[i] < 0x20 && (head.data[i] < '\t' || head.data[i] > '\r') && head.data[i] != 0x1B && head.data[i] != 0x1A)
+        if (head.data[i] < 0x20 && (head.data[i] < '\t' || head.data[i] > '\r') && head.data[i] != 0x1B &&
+            head.data[i] != 0x1A)
             return false;
     return true;
 }
@@ -79,10 +83,12 @@ struct tm_sniffed tm_sniff(struct tm_source *source)
     if ((TM_SPAN_HAS(head, 74, "\1\xc0") || TM_SPAN_HAS(head, 74, "\2\xc0")) && TM_SPAN_HAS(head, 78, "\0\0"))
         return (struct tm_sniffed){TM_CONTENT_ETL, NULL};
     if (is_redirected_trace(head))
-        return (struct tm_sniffed){0, "is a trace that was rewritten as text, as PowerShell's `>` does, and cannot be restored; copy the original file, or redirect in cmd.exe"};
+        return (struct tm_sniffed){0, "is a trace that was rewritten as text, as PowerShell's `>` does, and cannot be "
+                                      "restored; copy the original file, or redirect in cmd.exe"};
     if (!is_text(head))
         return (struct tm_sniffed){0, "is not a trace or an archive that tracemill knows" GIVE_A_TRACE};
     if (contains(head, "speedscope") || contains(head, "\"traceEvents\""))
-        return (struct tm_sniffed){0, "is a JSON text file for a profile viewer; give tracemill the trace that it was made from"};
+        return (struct tm_sniffed){
+            0, "is a JSON text file for a profile viewer; give tracemill the trace that it was made from"};
     return (struct tm_sniffed){0, "is a text file, not a trace" GIVE_A_TRACE};
 }

@@ -10,7 +10,8 @@
 /* Small at first, for telling the kind of a file; then large enough to make a read cheap, and still fit the cache. */
 enum { FIRST_BUFFER = 8192, USUAL_BUFFER = 256 * 1024 };
 
-struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct tm_source *, uint8_t *, size_t), void *state)
+struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct tm_source *, uint8_t *, size_t),
+                                   void *state)
 {
     struct tm_source *source = TM_NEW(pool, struct tm_source);
     source->pool = pool;
@@ -106,11 +107,13 @@ struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct 
         tm_close_with(pool, fd);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
-        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot be opened: %s; check the path and its permissions", strerror(errno));
+        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot be opened: %s; check the path and its permissions",
+                     strerror(errno));
         return NULL;
     }
     if (S_ISDIR(status.st_mode) || isatty(fd)) {
-        tm_error_set(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "is a %s; name a trace file, or pipe one in", S_ISDIR(status.st_mode) ? "folder" : "terminal");
+        tm_error_set(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "is a %s; name a trace file, or pipe one in",
+                     S_ISDIR(status.st_mode) ? "folder" : "terminal");
         return NULL;
     }
     off_t start = S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;

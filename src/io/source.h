@@ -12,7 +12,8 @@ struct tm_region {
 
 struct tm_source {
     struct tm_pool *pool;
-    /* Gives at least one byte, or 0 at the end. It may set `error` with its last bytes, and is not called after that. */
+    /* Gives at least one byte, or 0 at the end. It may set `error` with its last bytes, and is not called after that.
+     */
     size_t (*fill)(struct tm_source *source, uint8_t *out, size_t room);
     void *state;
     struct tm_error error; /* why the stream ended early, if it did */
@@ -24,7 +25,8 @@ struct tm_source {
     bool ended;
 };
 
-struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct tm_source *, uint8_t *, size_t), void *state);
+struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct tm_source *, uint8_t *, size_t),
+                                   void *state);
 /* `-` is standard input. NULL on failure. */
 struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct tm_error *error);
 struct tm_source *tm_source_of_region(struct tm_pool *pool, struct tm_region region);

@@ -29,7 +29,9 @@ static bool open_spool(struct tm_spool *spool)
 bool tm_spool_write(struct tm_spool *spool, const void *data, size_t size, struct tm_error *error)
 {
     if ((!spool->open && !open_spool(spool)) || !tm_write_all(spool->fd, data, size))
-        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room", temporary_folder(), strerror(errno));
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                       "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room", temporary_folder(),
+                       strerror(errno));
     spool->size += size;
     return true;
 }

@@ -14,4 +14,5 @@ struct tm_spool {
 bool tm_spool_write(struct tm_spool *spool, const void *data, size_t size, struct tm_error *error);
 /* All of `source`, of which nothing has been taken, as a region: its own if it has one, else a copy.
  * A source that ends early gives what it had; its `error` says so. */
-bool tm_spool_region(struct tm_spool *spool, struct tm_source *source, struct tm_region *region, struct tm_error *error);
+bool tm_spool_region(struct tm_spool *spool, struct tm_source *source, struct tm_region *region,
+                     struct tm_error *error);

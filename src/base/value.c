@@ -1,0 +1,159 @@
+#include "base/value.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/escape.h"
+
+static struct tm_value whole(enum tm_value_kind kind, int64_t number)
+{
+    return (struct tm_value){.kind = number == TM_UNKNOWN ? TM_VALUE_NONE : kind, .number = number};
+}
+
+struct tm_value tm_int(int64_t number)
+{
+    return whole(TM_VALUE_INT, number);
+}
+
+struct tm_value tm_bytes(int64_t bytes)
+{
+    return whole(TM_VALUE_BYTES, bytes);
+}
+
+struct tm_value tm_ms(int64_t nanoseconds)
+{
+    return whole(TM_VALUE_MS, nanoseconds);
+}
+
+struct tm_value tm_bool(int64_t truth)
+{
+    return whole(TM_VALUE_BOOL, truth);
+}
+
+struct tm_value tm_utc(int64_t time)
+{
+    return whole(TM_VALUE_UTC, time);
+}
+
+struct tm_value tm_real(double real)
+{
+    return (struct tm_value){.kind = isfinite(real) ? TM_VALUE_REAL : TM_VALUE_NONE, .real = real};
+}
+
+struct tm_value tm_share(double percent)
+{
+    return (struct tm_value){.kind = isfinite(percent) ? TM_VALUE_PERCENT : TM_VALUE_NONE, .real = percent};
+}
+
+struct tm_value tm_string(const char *text)
+{
+    return (struct tm_value){.kind = text ? TM_VALUE_TEXT : TM_VALUE_NONE, .text = text};
+}
+
+struct tm_value tm_list(const tm_strings *list)
+{
+    return (struct tm_value){.kind = TM_VALUE_LIST, .list = list};
+}
+
+/* What needs no escaping anywhere. */
+static void put_bare(struct tm_text *out, struct tm_value value)
+{
+    if (value.kind == TM_VALUE_INT || value.kind == TM_VALUE_BYTES)
+        tm_put_int(out, value.number);
+    else if (value.kind == TM_VALUE_MS)
+        tm_put_ms(out, value.number);
+    else if (value.kind == TM_VALUE_REAL || value.kind == TM_VALUE_PERCENT)
+        tm_putf(out, "%.2f", fabs(value.real) < 0.005 ? 0 : value.real);
+    else if (value.kind == TM_VALUE_BOOL)
+        tm_put(out, value.number ? "true" : "false");
+    else if (value.kind == TM_VALUE_UTC)
+        tm_put_utc(out, value.number);
+}
+
+static void put_list(struct tm_text *out, const tm_strings *list, void (*put)(struct tm_text *, const char *))
+{
+    for (size_t i = 0; i < list->count; i++) {
+        tm_put(out, i ? ", " : "");
+        put(out, list->at[i]);
+    }
+}
+
+void tm_put_value_json(struct tm_text *out, struct tm_value value)
+{
+    const char *edges = value.kind == TM_VALUE_LIST ? "[]" : value.kind == TM_VALUE_UTC ? "\"\"" : NULL;
+    if (edges)
+        tm_put_char(out, edges[0]);
+    if (value.kind == TM_VALUE_NONE)
+        tm_put(out, "null");
+    else if (value.kind == TM_VALUE_TEXT)
+        tm_put_json(out, value.text);
+    else if (value.kind == TM_VALUE_LIST)
+        put_list(out, value.list, tm_put_json);
+    else
+        put_bare(out, value);
+    if (edges)
+        tm_put_char(out, edges[1]);
+}
+
+void tm_put_value_csv(struct tm_text *out, struct tm_value value)
+{
+    if (value.kind == TM_VALUE_TEXT)
+        tm_put_csv(out, value.text);
+    else
+        put_bare(out, value);
+}
+
+static void put_bytes(struct tm_text *out, int64_t bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; fabs(size) >= 999.95 && unit + 1 < TM_COUNT(units); unit++)
+        size /= 1000;
+    tm_putf(out, "%.*f %s", unit ? 1 : 0, size, units[unit]);
+}
+
+void tm_put_value_plain(struct tm_text *out, struct tm_value value)
+{
+    if (value.kind == TM_VALUE_NONE || (value.kind == TM_VALUE_LIST && !value.list->count))
+        tm_put_char(out, '-');
+    else if (value.kind == TM_VALUE_TEXT)
+        tm_put_plain(out, value.text);
+    else if (value.kind == TM_VALUE_LIST)
+        put_list(out, value.list, tm_put_plain);
+    else if (value.kind == TM_VALUE_BYTES)
+        put_bytes(out, value.number);
+    else if (value.kind == TM_VALUE_BOOL)
+        tm_put(out, value.number ? "yes" : "no");
+    else
+        put_bare(out, value);
+    tm_put(out, value.kind == TM_VALUE_MS ? " ms" : value.kind == TM_VALUE_PERCENT ? "%" : "");
+}
+
+void tm_put_csv_header(struct tm_text *out, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tm_put_csv(out, names[i]);
+        tm_put(out, i + 1 < count ? "," : "\r\n");
+    }
+}
+
+void tm_put_csv_row(struct tm_text *out, const struct tm_value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tm_put_value_csv(out, values[i]);
+        tm_put(out, i + 1 < count ? "," : "\r\n");
+    }
+}
+
+void tm_put_json_object(struct tm_text *out, const char *const *names, const struct tm_value *values, size_t count)
+{
+    tm_put_char(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        tm_put(out, i ? ", " : "");
+        tm_put_json(out, names[i]);
+        tm_put(out, ": ");
+        tm_put_value_json(out, values[i]);
+    }
+    tm_put_char(out, '}');
+}

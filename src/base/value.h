@@ -1,0 +1,48 @@
+/* value.h: one cell of a table or fact of a report, and its spelling in each kind of output. */
+#pragma once
+
+#include "base/text.h"
+
+enum tm_value_kind {
+    TM_VALUE_NONE,
+    TM_VALUE_INT,
+    TM_VALUE_BYTES,
+    TM_VALUE_MS, /* held in nanoseconds */
+    TM_VALUE_REAL,
+    TM_VALUE_PERCENT,
+    TM_VALUE_BOOL,
+    TM_VALUE_UTC,
+    TM_VALUE_TEXT,
+    TM_VALUE_LIST,
+};
+
+struct tm_value {
+    enum tm_value_kind kind;
+    union {
+        int64_t number;
+        double real;
+        const char *text;
+        const tm_strings *list;
+    };
+};
+
+/* TM_UNKNOWN, not-a-number and NULL give TM_VALUE_NONE. Text and lists are borrowed. */
+struct tm_value tm_int(int64_t number);
+struct tm_value tm_bytes(int64_t bytes);
+struct tm_value tm_ms(int64_t nanoseconds);
+struct tm_value tm_bool(int64_t truth);
+struct tm_value tm_utc(int64_t time);
+struct tm_value tm_real(double real);
+struct tm_value tm_share(double percent);
+struct tm_value tm_string(const char *text);
+struct tm_value tm_list(const tm_strings *list);
+
+void tm_put_value_json(struct tm_text *out, struct tm_value value);
+void tm_put_value_csv(struct tm_text *out, struct tm_value value);
+/* For people: with units, and `-` where unknown. */
+void tm_put_value_plain(struct tm_text *out, struct tm_value value);
+
+void tm_put_csv_header(struct tm_text *out, const char *const *names, size_t count);
+void tm_put_csv_row(struct tm_text *out, const struct tm_value *values, size_t count);
+/* On one line, without its end. */
+void tm_put_json_object(struct tm_text *out, const char *const *names, const struct tm_value *values, size_t count);

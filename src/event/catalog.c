@@ -1,0 +1,272 @@
+#include "event/catalog.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define BY_NAME UINT32_MAX
+
+struct entry {
+    uint32_t id;
+    const char *name, *alias;
+    enum tm_event_kind kind;
+};
+
+/* An alias is given only where it is not the name without its slash. */
+static const struct entry runtime[] = {
+    {1, "GC/Start", NULL, TM_EVENT_GC_START},
+    {2, "GC/Stop", "GCEnd", TM_EVENT_GC_END},
+    {3, "GC/RestartEEStop", "GCRestartEEEnd", TM_EVENT_RESTART_END},
+    {4, "GC/HeapStats", NULL, TM_EVENT_GC_HEAP_STATS},
+    {5, "GC/CreateSegment"},
+    {6, "GC/FreeSegment"},
+    {7, "GC/RestartEEStart", "GCRestartEEBegin"},
+    {8, "GC/SuspendEEStop", "GCSuspendEEEnd", TM_EVENT_SUSPEND_END},
+    {9, "GC/SuspendEEStart", "GCSuspendEEBegin", TM_EVENT_SUSPEND_BEGIN},
+    {10, "GC/AllocationTick", NULL, TM_EVENT_ALLOCATION_TICK},
+    {11, "GC/CreateConcurrentThread"},
+    {12, "GC/TerminateConcurrentThread"},
+    {13, "GC/FinalizersStop", "GCFinalizersEnd"},
+    {14, "GC/FinalizersStart", "GCFinalizersBegin"},
+    {15, "Type/BulkType", "BulkType", TM_EVENT_TYPES},
+    {16, "GC/BulkRootEdge"},
+    {17, "GC/BulkRootConditionalWeakTableElementEdge"},
+    {18, "GC/BulkNode"},
+    {19, "GC/BulkEdge"},
+    {20, "GC/SampledObjectAllocation", "GCSampledObjectAllocationHigh", TM_EVENT_ALLOCATION_OBJECTS},
+    {21, "GC/BulkSurvivingObjectRanges"},
+    {22, "GC/BulkMovedObjectRanges"},
+    {23, "GC/GenerationRange"},
+    {25, "GC/MarkStackRoots"},
+    {26, "GC/MarkFinalizeQueueRoots"},
+    {27, "GC/MarkHandles"},
+    {28, "GC/MarkCards", "GCMarkOlderGenerationRoots"},
+    {29, "GC/FinalizeObject", "FinalizeObject"},
+    {30, "GC/SetGCHandle", "SetGCHandle"},
+    {31, "GC/DestroyGCHandle", "DestroyGCHandle"},
+    {32, "GC/SampledObjectAllocation", "GCSampledObjectAllocationLow", TM_EVENT_ALLOCATION_OBJECTS},
+    {33, "GC/PinObjectAtGCTime", "PinObjectAtGCTime"},
+    {34, "GC/PinPlugAtGCTime"},
+    {35, "GC/Triggered", NULL, TM_EVENT_GC_TRIGGERED},
+    {36, "GC/BulkRootCCW"},
+    {37, "GC/BulkRCW"},
+    {38, "GC/BulkRootStaticVar"},
+    {39, "GC/DynamicEvent"},
+    {44, "IOThreadCreation/Start", "IOThreadCreate"},
+    {45, "IOThreadCreation/Stop", "IOThreadTerminate"},
+    {46, "IOThreadRetirement/Start", "IOThreadRetire"},
+    {47, "IOThreadRetirement/Stop", "IOThreadUnretire"},
+    {50, "ThreadPoolWorkerThread/Start"},
+    {51, "ThreadPoolWorkerThread/Stop"},
+    {52, "ThreadPoolWorkerThreadRetirement/Start"},
+    {53, "ThreadPoolWorkerThreadRetirement/Stop"},
+    {54, "ThreadPoolWorkerThreadAdjustment/Sample"},
+    {55, "ThreadPoolWorkerThreadAdjustment/Adjustment"},
+    {56, "ThreadPoolWorkerThreadAdjustment/Stats"},
+    {57, "ThreadPoolWorkerThread/Wait"},
+    {58, "YieldProcessorMeasurement/Info", "YieldProcessorMeasurement"},
+    {59, "ThreadPoolMinMaxThreads/Info", "ThreadPoolMinMaxThreads"},
+    {60, "ThreadPoolWorkingThreadCount/Start", "ThreadPoolWorkingThreadCount"},
+    {61, "ThreadPool/Enqueue"},
+    {62, "ThreadPool/Dequeue"},
+    {63, "ThreadPool/IOEnqueue"},
+    {64, "ThreadPool/IODequeue"},
+    {65, "ThreadPool/IOPack"},
+    {70, "Thread/Creating"},
+    {71, "Thread/Running"},
+    {72, "Method/MethodDetails", "MethodDetails"},
+    {73, "TypeLoad/Start"},
+    {74, "TypeLoad/Stop"},
+    {80, "Exception/Start", "ExceptionThrown", TM_EVENT_EXCEPTION},
+    {81, "Contention/Start", NULL, TM_EVENT_CONTENTION_START},
+    {82, "ClrStack/Walk"},
+    {83, "AppDomainResourceManagement/MemAllocated", "AppDomainMemAllocated"},
+    {84, "AppDomainResourceManagement/MemSurvived", "AppDomainMemSurvived"},
+    {85, "AppDomainResourceManagement/ThreadCreated", "ThreadCreated"},
+    {86, "AppDomainResourceManagement/ThreadTerminated", "ThreadTerminated"},
+    {87, "AppDomainResourceManagement/DomainEnter", "ThreadDomainEnter"},
+    {88, "ILStub/StubGenerated", "ILStubGenerated"},
+    {89, "ILStub/StubCacheHit", "ILStubCacheHit"},
+    {90, "Contention/LockCreated"},
+    {91, "Contention/Stop", NULL, TM_EVENT_CONTENTION_STOP},
+    {139, "Method/DCStartVerboseV2", NULL, TM_EVENT_METHOD_AT_START},
+    {140, "Method/DCStopVerboseV2", NULL, TM_EVENT_METHOD_AT_END},
+    {141, "Method/Load"},
+    {142, "Method/Unload"},
+    {143, "Method/LoadVerbose", NULL, TM_EVENT_METHOD_LOAD},
+    {144, "Method/UnloadVerbose", NULL, TM_EVENT_METHOD_UNLOAD},
+    {145, "Method/JittingStarted"},
+    {146, "Method/MemoryAllocatedForJitCode", "MethodJitMemoryAllocatedForCode"},
+    {149, "Loader/ModuleDCStartV2", NULL, TM_EVENT_MODULE_LOAD},
+    {150, "Loader/ModuleDCStopV2", NULL, TM_EVENT_MODULE_END},
+    {151, "Loader/DomainModuleLoad", "DomainModuleLoad"},
+    {152, "Loader/ModuleLoad", "ModuleLoad", TM_EVENT_MODULE_LOAD},
+    {153, "Loader/ModuleUnload", "ModuleUnload", TM_EVENT_MODULE_END},
+    {154, "Loader/AssemblyLoad", "AssemblyLoad"},
+    {155, "Loader/AssemblyUnload", "AssemblyUnload"},
+    {156, "Loader/AppDomainLoad", "AppDomainLoad"},
+    {157, "Loader/AppDomainUnload", "AppDomainUnload"},
+    {159, "Method/R2RGetEntryPoint", "R2RGetEntryPoint"},
+    {160, "Method/R2RGetEntryPointStart", "R2RGetEntryPointStart"},
+    {181, "StrongNameVerification/Start"},
+    {182, "StrongNameVerification/Stop"},
+    {183, "AuthenticodeVerification/Start"},
+    {184, "AuthenticodeVerification/Stop"},
+    {185, "Method/InliningSucceeded", "MethodJitInliningSucceeded"},
+    {186, "Method/InliningFailedAnsi", "MethodJitInliningFailedAnsi"},
+    {187, "Runtime/Start", "RuntimeInformationStart", TM_EVENT_RUNTIME_INFO},
+    {188, "Method/TailCallSucceeded", "MethodJitTailCallSucceeded"},
+    {189, "Method/TailCallFailedAnsi", "MethodJitTailCallFailedAnsi"},
+    {190, "Method/ILToNativeMap"},
+    {191, "Method/TailCallFailed", "MethodJitTailCallFailed"},
+    {192, "Method/InliningFailed", "MethodJitInliningFailed"},
+    {200, "GC/IncreaseMemoryPressure", "IncreaseMemoryPressure"},
+    {201, "GC/DecreaseMemoryPressure", "DecreaseMemoryPressure"},
+    {202, "GC/Mark", "GCMarkWithType"},
+    {203, "GC/Join"},
+    {204, "GC/PerHeapHistory", NULL, TM_EVENT_GC_HEAP_HISTORY},
+    {205, "GC/GlobalHeapHistory", NULL, TM_EVENT_GC_GLOBAL_HISTORY},
+    {208, "GC/LOHCompact"},
+    {209, "GC/FitBucketInfo"},
+    {250, "ExceptionCatch/Start"},
+    {251, "ExceptionCatch/Stop"},
+    {252, "ExceptionFinally/Start"},
+    {253, "ExceptionFinally/Stop"},
+    {254, "ExceptionFilter/Start"},
+    {255, "ExceptionFilter/Stop"},
+    {256, "Exception/Stop", "ExceptionThrownStop"},
+    {280, "TieredCompilation/Settings"},
+    {281, "TieredCompilation/Pause"},
+    {282, "TieredCompilation/Resume"},
+    {283, "TieredCompilation/BackgroundJitStart"},
+    {284, "TieredCompilation/BackgroundJitStop"},
+    {290, "AssemblyLoader/Start", "AssemblyLoadStart"},
+    {291, "AssemblyLoader/Stop", "AssemblyLoadStop"},
+    {292, "AssemblyLoader/ResolutionAttempted", "ResolutionAttempted"},
+    {296, "AssemblyLoader/KnownPathProbed", "KnownPathProbed"},
+    {300, "ExecutionCheckpoint/ExecutionCheckpoint", "ExecutionCheckpoint"},
+    {301, "WaitHandleWait/Start", NULL, TM_EVENT_WAIT_START},
+    {302, "WaitHandleWait/Stop", NULL, TM_EVENT_WAIT_STOP},
+    {303, "AllocationSampling/AllocationSampled", "AllocationSampled", TM_EVENT_ALLOCATION_RANDOM},
+    {0},
+};
+
+static const struct entry rundown[] = {
+    {0, "ClrStack/Walk"},
+    {10, "GC/SettingsRundown"},
+    {141, "Method/DCStart"},
+    {142, "Method/DCStop", "MethodDCEnd"},
+    {143, "Method/DCStartVerbose", NULL, TM_EVENT_METHOD_AT_START},
+    {144, "Method/DCStopVerbose", "MethodDCEndVerbose", TM_EVENT_METHOD_AT_END},
+    {145, "Method/DCStartComplete", "DCStartComplete"},
+    {146, "Method/DCStopComplete", "DCEndComplete"},
+    {147, "Method/DCStartInit", "DCStartInit"},
+    {148, "Method/DCStopInit", "DCEndInit"},
+    {149, "Method/ILToNativeMapDCStart", "MethodDCStartILToNativeMap"},
+    {150, "Method/ILToNativeMapDCStop", "MethodDCEndILToNativeMap"},
+    {151, "Loader/DomainModuleDCStart", "DomainModuleDCStart"},
+    {152, "Loader/DomainModuleDCStop", "DomainModuleDCEnd"},
+    {153, "Loader/ModuleDCStart", "ModuleDCStart", TM_EVENT_MODULE_LOAD},
+    {154, "Loader/ModuleDCStop", "ModuleDCEnd", TM_EVENT_MODULE_END},
+    {155, "Loader/AssemblyDCStart", "AssemblyDCStart"},
+    {156, "Loader/AssemblyDCStop", "AssemblyDCEnd"},
+    {157, "Loader/AppDomainDCStart", "AppDomainDCStart"},
+    {158, "Loader/AppDomainDCStop", "AppDomainDCEnd"},
+    {159, "Loader/ThreadDCStop", "ThreadDC"},
+    {187, "Runtime/Start", "RuntimeInformationDCStart", TM_EVENT_RUNTIME_INFO},
+    {280, "TieredCompilationRundown/SettingsDCStart"},
+    {300, "ExecutionCheckpointRundown/ExecutionCheckpointDCEnd", "ExecutionCheckpointDCEnd"},
+    {0},
+};
+
+/* .NET Framework before 4.6 has its heap histories here. */
+static const struct entry private_runtime[] = {
+    {4, "GC/PerHeapHistory", NULL, TM_EVENT_GC_HEAP_HISTORY},
+    {5, "GC/GlobalHeapHistory", NULL, TM_EVENT_GC_GLOBAL_HISTORY},
+    {0},
+};
+
+static const struct entry sampler[] = {{0, "Thread/Sample", NULL, TM_EVENT_THREAD_SAMPLE}, {0}};
+static const struct entry event_pipe[] = {{BY_NAME, "ProcessInfo", NULL, TM_EVENT_PROCESS_INFO}, {0}};
+
+static const struct entry universal_events[] = {
+    {BY_NAME, "cpu", NULL, TM_EVENT_UNIVERSAL_CPU},
+    {BY_NAME, "cswitch", NULL, TM_EVENT_UNIVERSAL_SWITCH},
+    {0},
+};
+
+static const struct entry universal_system[] = {
+    {BY_NAME, "ExistingProcess", NULL, TM_EVENT_UNIVERSAL_PROCESS_PRESENT},
+    {BY_NAME, "ProcessCreate", NULL, TM_EVENT_UNIVERSAL_PROCESS_START},
+    {BY_NAME, "ProcessExit", NULL, TM_EVENT_UNIVERSAL_PROCESS_END},
+    {BY_NAME, "ProcessMapping", NULL, TM_EVENT_UNIVERSAL_MAPPING},
+    {BY_NAME, "ProcessMappingMetadata", NULL, TM_EVENT_UNIVERSAL_MAPPING_METADATA},
+    {BY_NAME, "ProcessSymbol", NULL, TM_EVENT_UNIVERSAL_SYMBOL},
+    {0},
+};
+
+static const struct {
+    const char *name;
+    const struct entry *entries;
+} providers[] = {
+    {TM_RUNTIME_PROVIDER, runtime},
+    {TM_RUNDOWN_PROVIDER, rundown},
+    {TM_PRIVATE_PROVIDER, private_runtime},
+    {"Microsoft-DotNETCore-SampleProfiler", sampler},
+    {"Microsoft-DotNETCore-EventPipe", event_pipe},
+    {"Universal.Events", universal_events},
+    {"Universal.System", universal_system},
+};
+
+void tm_classify(struct tm_pool *pool, struct tm_event_type *type)
+{
+    type->rundown |= strcmp(type->provider, TM_RUNDOWN_PROVIDER) == 0;
+    for (size_t i = 0; i < TM_COUNT(providers); i++) {
+        if (strcmp(type->provider, providers[i].name) != 0)
+            continue;
+        for (const struct entry *entry = providers[i].entries; entry->name; entry++) {
+            if (entry->id == BY_NAME ? strcmp(entry->name, type->name) == 0 : entry->id == type->id) {
+                type->name = entry->name;
+                type->alias = entry->alias;
+                type->kind = entry->kind;
+                return;
+            }
+        }
+    }
+    if (!*type->name)
+        type->name = tm_format(pool, "EventID(%u)", type->id);
+}
+
+/* Slashes do not count, so that GCStart finds GC/Start, and Request/Start finds RequestStart. */
+static bool glob_matches(const char *pattern, size_t size, const char *name)
+{
+    char bare[2][512];
+    const char *const from[2] = {pattern, name};
+    const size_t sizes[2] = {size, strlen(name)};
+    for (size_t side = 0; side < 2; side++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < sizes[side] && kept + 1 < sizeof bare[side]; i++)
+            if (from[side][i] != '/')
+                bare[side][kept++] = from[side][i];
+        bare[side][kept] = '\0';
+    }
+    return fnmatch(bare[0], bare[1], FNM_CASEFOLD) == 0;
+}
+
+static bool name_matches(const struct tm_event_type *type, const char *pattern)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%u", type->id);
+    size_t size = strlen(pattern);
+    return glob_matches(pattern, size, type->name) || (type->alias && glob_matches(pattern, size, type->alias)) ||
+           strcmp(pattern, number) == 0;
+}
+
+bool tm_event_matches(const struct tm_event_type *type, const char *pattern)
+{
+    const char *slash = strchrnul(pattern, '/');
+    if (glob_matches(pattern, (size_t)(slash - pattern), type->provider) && (!*slash || name_matches(type, slash + 1)))
+        return true;
+    return name_matches(type, pattern);
+}

@@ -1,0 +1,164 @@
+#include "event/clr.h"
+
+#include <math.h>
+
+#include "base/number.h"
+
+enum { LARGE_OBJECT_SIZE = 85000, LARGE_HEAP = 1, MEAN_SAMPLING_DISTANCE = 102400 };
+
+static void read_method_range(struct tm_cursor *in, struct tm_method *out)
+{
+    out->id = tm_read_u64(in);
+    out->module = tm_read_u64(in);
+    out->start = tm_read_u64(in);
+    out->size = tm_read_u32(in);
+    out->token = tm_read_u32(in);
+    out->flags = tm_read_u32(in);
+}
+
+bool tm_method_parse_range(const struct tm_event *event, struct tm_method *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    read_method_range(&in, out);
+    return !in.failed;
+}
+
+bool tm_method_parse(const struct tm_event *event, struct tm_method *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    read_method_range(&in, out);
+    out->type = tm_read_utf16z(&in);
+    out->name = tm_read_utf16z(&in);
+    out->signature = tm_read_utf16z(&in);
+    out->version = tm_u64_at(tm_read_rest(&in), 2);
+    return !in.failed;
+}
+
+bool tm_module_parse(const struct tm_event *event, struct tm_module *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    *out = (struct tm_module){.id = tm_read_u64(&in)};
+    tm_skip(&in, 16); /* assembly, flags, reserved */
+    out->path = tm_read_utf16z(&in);
+    tm_read_utf16z(&in); /* the native image */
+    if (tm_left(&in) > 2) {
+        tm_skip(&in, 2);
+        out->pdb_guid = tm_read_span(&in, 16);
+        out->pdb_age = tm_read_u32(&in);
+        out->pdb_path = tm_read_utf16z(&in);
+    }
+    return !in.failed;
+}
+
+bool tm_runtime_info_parse(const struct tm_event *event, struct tm_runtime_info *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    tm_skip(&in, 2);
+    out->core = tm_read_u16(&in) != 1;
+    tm_skip(&in, 8); /* the version of the class library */
+    tm_read_into(&in, out->version, sizeof out->version);
+    out->server_gc = tm_read_u32(&in) & 0x1000;
+    tm_skip(&in, 1);
+    out->command_line = tm_read_utf16z(&in);
+    tm_skip(&in, 16);
+    out->path = tm_read_utf16z(&in);
+    return !in.failed;
+}
+
+bool tm_process_info_parse(const struct tm_event *event, struct tm_process_info *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    *out = (struct tm_process_info){.command_line = tm_read_utf16z(&in)};
+    if (tm_left(&in)) {
+        out->system = tm_read_utf16z(&in);
+        out->architecture = tm_read_utf16z(&in);
+    }
+    return !in.failed;
+}
+
+/* A tick stands for all bytes since the one before, and names the object that crossed the line. */
+static void read_tick(struct tm_cursor *in, unsigned pointer_size, struct tm_allocation *out)
+{
+    out->bytes = tm_read_u32(in);
+    out->large = tm_read_u32(in) == LARGE_HEAP;
+    out->objects = 1;
+    if (tm_left(in) <= 2)
+        return;
+    tm_skip(in, 2);
+    out->bytes = tm_size(tm_read_u64(in));
+    out->type_id = tm_read_pointer(in, pointer_size);
+    out->type_name = tm_read_utf16z(in);
+    tm_skip(in, 4); /* the heap */
+    out->address = tm_left(in) >= pointer_size ? tm_read_pointer(in, pointer_size) : 0;
+    int64_t size = tm_left(in) >= 8 ? tm_size(tm_read_u64(in)) : 0;
+    if (size && size < out->bytes)
+        out->objects = (out->bytes + size / 2) / size;
+}
+
+/* Stands for all objects of its type since the type's last event. */
+static void read_objects(struct tm_cursor *in, unsigned pointer_size, struct tm_allocation *out)
+{
+    out->address = tm_read_pointer(in, pointer_size);
+    out->type_id = tm_read_pointer(in, pointer_size);
+    out->objects = tm_read_u32(in);
+    out->bytes = tm_size(tm_read_u64(in));
+    out->large = out->objects && out->bytes / out->objects >= LARGE_OBJECT_SIZE;
+}
+
+/* Each byte is picked with the same chance, so an object stands for the inverse of the chance that it was picked. */
+static void read_random(struct tm_cursor *in, unsigned pointer_size, struct tm_allocation *out)
+{
+    out->large = tm_read_u32(in) == LARGE_HEAP;
+    tm_skip(in, 2);
+    out->type_id = tm_read_pointer(in, pointer_size);
+    out->type_name = tm_read_utf16z(in);
+    out->address = tm_read_pointer(in, pointer_size);
+    double size = (double)tm_size(tm_read_u64(in));
+    double chance = size > 0 ? -expm1(size * log1p(-1.0 / MEAN_SAMPLING_DISTANCE)) : 1;
+    out->bytes = tm_round(size / chance);
+    out->objects = tm_round(1 / chance);
+}
+
+bool tm_allocation_parse(const struct tm_event *event, struct tm_allocation *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    *out = (struct tm_allocation){0};
+    if (event->type->kind == TM_EVENT_ALLOCATION_TICK)
+        read_tick(&in, event->pointer_size, out);
+    else if (event->type->kind == TM_EVENT_ALLOCATION_RANDOM)
+        read_random(&in, event->pointer_size, out);
+    else
+        read_objects(&in, event->pointer_size, out);
+    return !in.failed;
+}
+
+struct tm_cursor tm_types_open(const struct tm_event *event, size_t *count)
+{
+    struct tm_cursor in = tm_payload(event);
+    *count = tm_read_u32(&in);
+    tm_skip(&in, 2);
+    return in;
+}
+
+bool tm_type_next(struct tm_cursor *in, struct tm_type *out)
+{
+    out->id = tm_read_u64(in);
+    out->module = tm_read_u64(in);
+    out->token = tm_read_u32(in);
+    tm_skip(in, 5); /* flags, element type */
+    out->name = tm_read_utf16z(in);
+    tm_skip(in, 8 * (uint64_t)tm_read_u32(in)); /* type arguments */
+    return !in->failed;
+}
+
+struct tm_span tm_exception_type(const struct tm_event *event)
+{
+    struct tm_cursor in = tm_payload(event);
+    return tm_read_utf16z(&in);
+}
+
+int64_t tm_contention_duration(const struct tm_event *event)
+{
+    double duration = tm_f64_at(event->payload, 3);
+    return duration > 0 ? tm_round(duration) : TM_UNKNOWN;
+}

@@ -1,0 +1,89 @@
+#include "event/clr_gc.h"
+
+#include "base/number.h"
+
+bool tm_gc_start_parse(const struct tm_event *event, struct tm_gc_start *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    bool modern = event->payload.size >= 16;
+    out->number = tm_read_u32(&in);
+    out->generation = modern ? (int)(tm_read_u32(&in) & 0xFF) : -1;
+    out->reason = tm_read_u32(&in);
+    out->type = modern ? tm_read_u32(&in) : 0;
+    return !in.failed;
+}
+
+bool tm_gc_end_parse(const struct tm_event *event, struct tm_gc_end *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->number = tm_read_u32(&in);
+    out->generation = tm_read_u16(&in) & 0xFF; /* 16 bits in version 0, then 32 */
+    return !in.failed;
+}
+
+bool tm_gc_reason_parse(const struct tm_event *event, uint32_t *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    *out = tm_read_u16(&in); /* 16 bits in version 0, then 32 */
+    return !in.failed;
+}
+
+static void read_generation_stats(struct tm_cursor *in, struct tm_heap_stats *out)
+{
+    out->size[out->generations++] = tm_size(tm_read_u64(in));
+    out->promoted += tm_size(tm_read_u64(in));
+}
+
+bool tm_heap_stats_parse(const struct tm_event *event, struct tm_heap_stats *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    *out = (struct tm_heap_stats){0};
+    while (out->generations < 4)
+        read_generation_stats(&in, out);
+    tm_skip(&in, 16); /* finalization */
+    out->pinned_objects = tm_read_u32(&in);
+    tm_skip(&in, 4); /* sync blocks */
+    out->handles = tm_read_u32(&in);
+    if (tm_left(&in) >= 18) {
+        tm_skip(&in, 2);
+        read_generation_stats(&in, out);
+    }
+    return !in.failed;
+}
+
+bool tm_heap_history_parse(const struct tm_event *event, struct tm_heap_history *out)
+{
+    enum { FIGURES = 10 };
+    struct tm_cursor in = tm_payload(event);
+    unsigned pointer_size = event->pointer_size;
+    /* Event 4 of the private provider starts with the generations, and its fifth one is not a heap. */
+    unsigned layout = event->type->id == 4 && event->version < 3 ? event->version : 3;
+    uint32_t count = 4;
+    if (layout == 3) {
+        tm_skip(&in, 2 + 7 * pointer_size + 24);
+        count = tm_read_u32(&in);
+    }
+    *out = (struct tm_heap_history){.generations = count < TM_HEAP_GENERATIONS ? count : TM_HEAP_GENERATIONS};
+    for (unsigned i = 0; i < out->generations; i++) {
+        int64_t figure[FIGURES];
+        for (unsigned j = 0; j < FIGURES; j++)
+            figure[j] = tm_size(tm_read_pointer(&in, pointer_size));
+        if (layout == 0)
+            out->generation[i] = (struct tm_generation_history){figure[0], 0, figure[1], figure[4], figure[6]};
+        else
+            out->generation[i] =
+                (struct tm_generation_history){figure[0], figure[1] + figure[2], figure[3], figure[4] + figure[5],
+                                               figure[7] + (layout == 3 ? figure[8] : 0)};
+    }
+    return !in.failed;
+}
+
+bool tm_global_history_parse(const struct tm_event *event, struct tm_global_history *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->gen0_budget = tm_size(tm_read_u64(&in));
+    out->heaps = tm_read_u32(&in);
+    tm_skip(&in, 12); /* generation, reduction count, reason */
+    out->compacting = tm_read_u32(&in) & 0x2;
+    return !in.failed;
+}

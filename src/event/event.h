@@ -1,0 +1,81 @@
+/* event.h: the one form in which every decoder delivers events. */
+#pragma once
+
+#include "base/cursor.h"
+
+#define TM_NO_ID UINT32_MAX /* a process or thread that the record does not name */
+
+/* The events whose payloads tracemill understands. */
+enum tm_event_kind {
+    TM_EVENT_OTHER,
+    TM_EVENT_THREAD_SAMPLE,
+    TM_EVENT_PROCESS_INFO,
+    TM_EVENT_RUNTIME_INFO,
+    TM_EVENT_METHOD_LOAD,
+    TM_EVENT_METHOD_UNLOAD,
+    TM_EVENT_METHOD_AT_START,
+    TM_EVENT_METHOD_AT_END,
+    TM_EVENT_MODULE_LOAD,
+    TM_EVENT_MODULE_END, /* unloaded, or listed at the end */
+    TM_EVENT_GC_START,
+    TM_EVENT_GC_END,
+    TM_EVENT_GC_TRIGGERED,
+    TM_EVENT_GC_HEAP_STATS,
+    TM_EVENT_GC_HEAP_HISTORY,
+    TM_EVENT_GC_GLOBAL_HISTORY,
+    TM_EVENT_SUSPEND_BEGIN,
+    TM_EVENT_SUSPEND_END,
+    TM_EVENT_RESTART_END,
+    TM_EVENT_ALLOCATION_TICK,
+    TM_EVENT_ALLOCATION_OBJECTS,
+    TM_EVENT_ALLOCATION_RANDOM,
+    TM_EVENT_TYPES,
+    TM_EVENT_EXCEPTION,
+    TM_EVENT_CONTENTION_START,
+    TM_EVENT_CONTENTION_STOP,
+    TM_EVENT_WAIT_START,
+    TM_EVENT_WAIT_STOP,
+    TM_EVENT_UNIVERSAL_CPU,
+    TM_EVENT_UNIVERSAL_SWITCH,
+    TM_EVENT_UNIVERSAL_PROCESS_PRESENT,
+    TM_EVENT_UNIVERSAL_PROCESS_START,
+    TM_EVENT_UNIVERSAL_PROCESS_END,
+    TM_EVENT_UNIVERSAL_MAPPING,
+    TM_EVENT_UNIVERSAL_MAPPING_METADATA,
+    TM_EVENT_UNIVERSAL_SYMBOL,
+    TM_EVENT_KINDS
+};
+
+/* One for each distinct definition in a trace. It lives as long as the stream. */
+struct tm_event_type {
+    const char *provider, *name;
+    const char *alias; /* its name in the runtime's manifest, or NULL */
+    uint32_t id;
+    uint8_t version;
+    enum tm_event_kind kind;
+    bool rundown;
+    uint64_t count;
+    /* Bit sets that belong to the consumer. With no bit in either, events are counted and not delivered. */
+    uint32_t in_order, at_once;
+};
+
+struct tm_event {
+    int64_t time; /* nanoseconds since the start of the trace */
+    struct tm_event_type *type;
+    struct tm_span payload; /* borrowed for the call */
+    uint64_t payload_offset;
+    uint32_t pid, tid;
+    uint32_t stack; /* a handle in the stream's stacks; 0 is none */
+    uint16_t processor;
+    uint8_t version, pointer_size;
+};
+
+static inline struct tm_cursor tm_payload(const struct tm_event *event)
+{
+    return tm_cursor_over(event->payload, event->payload_offset);
+}
+
+static inline bool tm_is_wanted(const struct tm_event_type *type)
+{
+    return type->in_order | type->at_once;
+}

@@ -1,0 +1,61 @@
+/* stream.h: the meeting point of a decoder, which fills it, and one consumer. */
+#pragma once
+
+#include "base/notes.h"
+#include "base/number.h"
+#include "event/event.h"
+#include "event/stacks.h"
+
+/* A decoder fills this before its first event. */
+struct tm_trace_header {
+    const char *format;
+    unsigned version, pointer_size, processors;
+    const char *system; /* or NULL */
+    uint32_t pid;       /* of the one process that was traced, or TM_NO_ID */
+    int64_t start_utc;  /* or TM_UNKNOWN */
+    int64_t start_ticks;
+    double tick;             /* nanoseconds */
+    int64_t sample_interval; /* as the recorder intended it, in nanoseconds */
+    bool ordered;            /* events come in time order, so watermarks are not needed */
+};
+
+struct tm_consumer {
+    void *context;
+    bool wants_stacks;
+    /* Once for each type, before its first event. It may set `in_order` and `at_once`. */
+    void (*declare)(void *context, struct tm_event_type *type);
+    void (*event)(void *context, const struct tm_event *event);
+    /* No later event is older than `time`. */
+    void (*watermark)(void *context, int64_t time);
+    void (*name_thread)(void *context, uint32_t pid, uint32_t tid, const char *name);
+};
+
+struct tm_stream {
+    struct tm_pool *pool;
+    struct tm_notes *notes;
+    struct tm_consumer consumer;
+    struct tm_trace_header header;
+    struct tm_stacks stacks;
+    TM_VEC(struct tm_event_type *) types;
+    uint64_t events_lost, buffers_lost;
+    int64_t last_time;   /* of any event */
+    int64_t last_active; /* of any event that is not rundown */
+};
+
+/* Copies `type`, classifies it, and declares it to the consumer. The strings must live as long as the stream. */
+struct tm_event_type *tm_stream_declare(struct tm_stream *stream, struct tm_event_type type);
+
+static inline int64_t tm_stream_time(const struct tm_stream *stream, uint64_t ticks)
+{
+    return tm_round((double)(int64_t)(ticks - (uint64_t)stream->header.start_ticks) * stream->header.tick);
+}
+
+static inline void tm_stream_count(struct tm_stream *stream, struct tm_event_type *type, int64_t time)
+{
+    type->count++;
+    if (time > stream->last_active) {
+        stream->last_time = TM_MAX(stream->last_time, time);
+        if (!type->rundown)
+            stream->last_active = time;
+    }
+}

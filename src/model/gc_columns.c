@@ -1,0 +1,90 @@
+#include "model/gc_columns.h"
+
+const char *const tm_gc_column_names[TM_GC_COLUMNS] = {
+    "pid",
+    "number",
+    "start_ms",
+    "generation",
+    "type",
+    "reason",
+    "suspend_ms",
+    "pause_ms",
+    "duration_ms",
+    "heap_before_bytes",
+    "heap_after_bytes",
+    "promoted_bytes",
+    "compacting",
+    "gen0_after_bytes",
+    "gen1_after_bytes",
+    "gen2_after_bytes",
+    "loh_after_bytes",
+    "start_utc",
+    "gen0_before_bytes",
+    "gen1_before_bytes",
+    "gen2_before_bytes",
+    "loh_before_bytes",
+    "poh_before_bytes",
+    "poh_after_bytes",
+    "heap_count",
+    "final_pause_ms",
+    "freed_percent",
+    "allocated_bytes",
+    "survival_percent",
+    "fragmentation_bytes",
+    "pinned_objects",
+    "gen0_budget_bytes",
+    "process",
+};
+
+struct tm_value tm_gc_type_value(uint32_t type)
+{
+    return tm_gc_type_name(type) ? tm_string(tm_gc_type_name(type)) : tm_int(type);
+}
+
+struct tm_value tm_gc_reason_value(uint32_t reason)
+{
+    return tm_gc_reason_name(reason) ? tm_string(tm_gc_reason_name(reason)) : tm_int(reason);
+}
+
+void tm_collection_cells(const struct tm_summary *summary, const struct tm_collection *row,
+                         struct tm_value cells[TM_GC_COLUMNS])
+{
+    const struct tm_process *process = &summary->processes.at[row->process];
+    const struct tm_value values[] = {
+        tm_int(process->pid == UINT32_MAX ? TM_UNKNOWN : process->pid),
+        tm_int(row->number),
+        tm_ms(row->start),
+        tm_int(row->generation),
+        tm_gc_type_value(row->type),
+        tm_gc_reason_value(row->reason),
+        tm_ms(row->suspend),
+        tm_ms(row->pause),
+        tm_ms(row->duration),
+        tm_bytes(row->heap_before),
+        tm_bytes(row->heap_after),
+        tm_bytes(row->promoted),
+        tm_bool(row->compacting),
+        tm_bytes(row->after[TM_GEN0]),
+        tm_bytes(row->after[TM_GEN1]),
+        tm_bytes(row->after[TM_GEN2]),
+        tm_bytes(row->after[TM_LARGE_HEAP]),
+        tm_utc(summary->start_utc == TM_UNKNOWN ? TM_UNKNOWN : summary->start_utc + row->start),
+        tm_bytes(row->before[TM_GEN0]),
+        tm_bytes(row->before[TM_GEN1]),
+        tm_bytes(row->before[TM_GEN2]),
+        tm_bytes(row->before[TM_LARGE_HEAP]),
+        tm_bytes(row->before[TM_PINNED_HEAP]),
+        tm_bytes(row->after[TM_PINNED_HEAP]),
+        tm_int(row->heap_count),
+        tm_ms(row->final_pause),
+        tm_share(tm_collection_freed(row)),
+        tm_bytes(row->allocated),
+        tm_share(tm_collection_survival(row)),
+        tm_bytes(row->fragmentation),
+        tm_int(row->pinned_objects),
+        tm_bytes(row->gen0_budget),
+        tm_string(process->name),
+    };
+    _Static_assert(TM_COUNT(values) == TM_GC_COLUMNS, "a cell for each name");
+    memcpy(cells, values, sizeof values);
+}

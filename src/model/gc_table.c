@@ -1,0 +1,60 @@
+#include "model/gc_table.h"
+
+#include <math.h>
+
+const char *tm_gc_type_name(uint32_t type)
+{
+    static const char *const names[TM_GC_TYPES] = {"NonConcurrentGC", "BackgroundGC", "ForegroundGC"};
+    return type < TM_GC_TYPES ? names[type] : NULL;
+}
+
+const char *tm_gc_reason_name(uint32_t reason)
+{
+    static const char *const names[TM_GC_REASONS] = {
+        "AllocSmall",        "Induced",
+        "LowMemory",         "Empty",
+        "AllocLarge",        "OutOfSpaceSOH",
+        "OutOfSpaceLOH",     "InducedNotForced",
+        "Internal",          "InducedLowMemory",
+        "InducedCompacting", "LowMemoryHost",
+        "PMFullGC",          "LowMemoryHostBlocking",
+        "BGCTuningSOH",      "BGCTuningLOH",
+        "BGCStepping",       "InducedAggressive",
+    };
+    return reason < TM_GC_REASONS ? names[reason] : NULL;
+}
+
+double tm_collection_freed(const struct tm_collection *collection)
+{
+    if (collection->heap_before <= 0 || collection->heap_after == TM_UNKNOWN)
+        return NAN;
+    return tm_percent(collection->heap_before - collection->heap_after, collection->heap_before);
+}
+
+double tm_collection_survival(const struct tm_collection *collection)
+{
+    return collection->condemned > 0 ? fmin(100, tm_percent(collection->survived, collection->condemned)) : NAN;
+}
+
+struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, uint32_t process,
+                                                   size_t offset)
+{
+    TM_VEC(int64_t) values = {0};
+    struct tm_distribution result = {0, 0, TM_UNKNOWN, TM_UNKNOWN, TM_UNKNOWN};
+    TM_EACH(const struct tm_collection, row, rows) {
+        int64_t value = *(const int64_t *)((const char *)row + offset);
+        if (value != TM_UNKNOWN && (!process || row->process == process)) {
+            TM_PUSH(pool, &values, value);
+            result.total = tm_add(result.total, value);
+        }
+    }
+    if (values.count) {
+        TM_SORT(pool, &values, tm_by_i64, NULL);
+        result.count = (int64_t)values.count;
+        result.p50 = values.at[(values.count * 50 + 99) / 100 - 1];
+        result.p99 = values.at[(values.count * 99 + 99) / 100 - 1];
+        result.max = values.at[values.count - 1];
+    }
+    tm_release(pool, values.at);
+    return result;
+}

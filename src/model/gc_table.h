@@ -1,0 +1,48 @@
+/* gc_table.h: garbage collections. Times are nanoseconds; any figure may be TM_UNKNOWN. */
+#pragma once
+
+#include "model/summary.h"
+
+enum { TM_GEN0, TM_GEN1, TM_GEN2, TM_LARGE_HEAP, TM_PINNED_HEAP, TM_GENERATIONS };
+enum tm_gc_type { TM_GC_BLOCKING, TM_GC_BACKGROUND, TM_GC_FOREGROUND, TM_GC_TYPES };
+enum { TM_GC_REASONS = 18 };
+
+/* Sets of reasons, a bit for each. */
+enum {
+    TM_REASONS_INDUCED = 1 << 1 | 1 << 7 | 1 << 9 | 1 << 10 | 1 << 17,
+    TM_REASONS_LOW_MEMORY = 1 << 2 | 1 << 9 | 1 << 11 | 1 << 13,
+    TM_REASONS_SMALL = 1 << 0 | 1 << 5,
+    TM_REASONS_LARGE = 1 << 4 | 1 << 6,
+};
+
+struct tm_collection {
+    int64_t start; /* its start event */
+    uint32_t process, number, type, reason;
+    int64_t generation;
+    int64_t pause_start, suspend, pause, final_pause, duration;
+    int64_t before[TM_GENERATIONS], after[TM_GENERATIONS], heap_before, heap_after;
+    int64_t promoted, allocated, fragmentation, pinned_objects, handles, heap_count, gen0_budget, compacting;
+    int64_t condemned, survived; /* bytes of objects in the generations that it collected */
+};
+
+typedef TM_VEC(struct tm_collection) tm_collections;
+
+/* The runtime's words. NULL for a number that has none. */
+const char *tm_gc_type_name(uint32_t type);
+const char *tm_gc_reason_name(uint32_t reason);
+
+static inline bool tm_reason_in(uint32_t reason, uint32_t set)
+{
+    return reason < 32 && set >> reason & 1;
+}
+
+/* In percent, or not-a-number where unknown. */
+double tm_collection_freed(const struct tm_collection *collection);
+double tm_collection_survival(const struct tm_collection *collection);
+
+struct tm_distribution {
+    int64_t count, total, p50, p99, max;
+};
+/* Of the figure at `offset` in the rows of `process`, or of all rows if that is 0. By nearest rank. */
+struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, uint32_t process,
+                                                   size_t offset);

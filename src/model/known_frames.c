@@ -1,0 +1,79 @@
+#include "model/known_frames.h"
+
+#include <fnmatch.h>
+
+#include "model/stack_tree.h"
+
+#define THREADING "System.Threading."
+
+/* Globs over Namespace.Type.Method. */
+static const struct known {
+    const char *pattern;
+    enum tm_frame_role role;
+    const char *thread;
+} known[] = {
+    {THREADING "Thread.Sleep*", TM_ROLE_WAIT},
+    {THREADING "Thread.<Sleep*", TM_ROLE_WAIT},
+    {THREADING "Thread.UninterruptibleSleep0", TM_ROLE_WAIT},
+    {THREADING "Thread.Join*", TM_ROLE_WAIT},
+    {THREADING "Thread.<Join*", TM_ROLE_WAIT},
+    {THREADING "WaitHandle.Wait*", TM_ROLE_WAIT},
+    {THREADING "WaitHandle.<Wait*", TM_ROLE_WAIT},
+    {THREADING "WaitHandle.InternalWaitOne", TM_ROLE_WAIT},
+    {THREADING "WaitHandle.SignalAndWait*", TM_ROLE_WAIT},
+    {THREADING "Monitor.Wait", TM_ROLE_WAIT},
+    {THREADING "Monitor.<Wait*", TM_ROLE_WAIT},
+    {THREADING "Monitor.ObjWait", TM_ROLE_WAIT},
+    {THREADING "LowLevelMonitor.Wait*", TM_ROLE_WAIT},
+    {THREADING "LowLevelLifoSemaphore.Wait*", TM_ROLE_WAIT},
+    {THREADING "LowLevelLifoSemaphore.<Wait*", TM_ROLE_WAIT},
+    {THREADING "PortableThreadPool+IOCompletionPoller.Poll", TM_ROLE_WAIT},
+    {"System.GC.WaitForPendingFinalizers", TM_ROLE_WAIT},
+    {"Interop+Sys.*LowLevelMonitor_*Wait*", TM_ROLE_WAIT},
+    {"Interop+Sys.*WaitForSocketEvents*", TM_ROLE_WAIT},
+    {"Interop+Sys.Poll", TM_ROLE_WAIT},
+    {"Interop+Sys.<Poll>*", TM_ROLE_WAIT},
+    {"Interop+Kernel32.*GetQueuedCompletionStatus*", TM_ROLE_WAIT},
+    {"Interop+Kernel32.*WaitFor*Object*", TM_ROLE_WAIT},
+    {THREADING "Thread.PollGC*", TM_ROLE_GC_POLL},
+    {THREADING "Thread.<PollGC>*", TM_ROLE_GC_POLL},
+    {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", TM_ROLE_THREAD, TM_POOL_THREAD_NAME},
+    {THREADING "_ThreadPoolWaitCallback.PerformWaitCallback", TM_ROLE_THREAD, TM_POOL_THREAD_NAME},
+    {THREADING "ThreadPoolWorkQueue.Dispatch", TM_ROLE_THREAD, TM_POOL_THREAD_NAME},
+    {THREADING "PortableThreadPool+GateThread.GateThreadStart", TM_ROLE_THREAD, ".NET TP Gate"},
+    {THREADING "PortableThreadPool+WaitThread.WaitThreadStart", TM_ROLE_THREAD, ".NET TP Wait"},
+    {THREADING "TimerQueue.TimerThread", TM_ROLE_THREAD, ".NET Timer"},
+    {"System.Net.Sockets.SocketAsyncEngine.EventLoop", TM_ROLE_THREAD, ".NET Sockets"},
+    {"System.GC.RunFinalizers", TM_ROLE_THREAD, ".NET Finalizer"},
+    {"*.Main", TM_ROLE_THREAD, "main"},
+    {"*.<Main>", TM_ROLE_THREAD, "main"},
+    {"*.<Main>$", TM_ROLE_THREAD, "main"},
+};
+
+static const struct known *find(const char *name)
+{
+    char bare[256];
+    struct tm_span span = tm_bare_name(name);
+    if (span.size >= sizeof bare)
+        return NULL;
+    memcpy(bare, span.data, span.size);
+    bare[span.size] = '\0';
+    for (size_t i = 0; i < TM_COUNT(known); i++) {
+        const char *pattern = known[i].pattern;
+        if (strncmp(pattern, bare, strcspn(pattern, "*")) == 0 && fnmatch(pattern, bare, 0) == 0)
+            return &known[i];
+    }
+    return NULL;
+}
+
+enum tm_frame_role tm_frame_role(const char *name)
+{
+    const struct known *found = find(name);
+    return found ? found->role : TM_ROLE_NONE;
+}
+
+const char *tm_thread_name_for(const char *name)
+{
+    const struct known *found = find(name);
+    return found ? found->thread : NULL;
+}

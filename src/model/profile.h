@@ -1,0 +1,85 @@
+/* profile.h: totals by stack, and optionally the samples in time. It holds anything that a pprof file can. */
+#pragma once
+
+#include "model/stack_tree.h"
+#include "model/summary.h"
+
+/* With Go's names. A time is in nanoseconds. */
+struct tm_value_type {
+    const char *type, *unit;
+};
+
+/* Text is an id in the tree's strings. A label has `text`, or else `number`. */
+struct tm_label {
+    int64_t number;
+    uint32_t key, text, unit, zero;
+};
+
+struct tm_sample_key {
+    uint32_t stack, labels;
+    uint32_t process, thread; /* in the summary, or 0 */
+};
+
+struct tm_sample {
+    struct tm_sample_key key;
+    int64_t values[]; /* one for each column */
+};
+
+/* Samples with one key that follow each other without a gap. */
+struct tm_run {
+    int64_t start, weight;
+    uint32_t sample, count;
+};
+typedef TM_VEC(struct tm_run) tm_runs;
+
+enum tm_weight { TM_WEIGHT_DEFAULT, TM_WEIGHT_COUNT, TM_WEIGHT_TIME, TM_WEIGHT_BYTES };
+
+struct tm_profile {
+    const char *name;
+    struct tm_stack_tree *tree;       /* may be shared; the profile lives in its pool */
+    const struct tm_summary *summary; /* NULL unless it comes from one trace */
+    const struct tm_value_type *columns;
+    size_t column_count;
+    size_t shown;       /* the column that a viewer opens with */
+    bool shown_by_user; /* so that text outputs do not prefer a count of samples */
+    struct tm_value_type period_type;
+    int64_t period, start_utc, duration; /* 0 where unknown */
+    struct tm_table samples;
+    struct tm_interner label_sets;
+    tm_runs runs; /* each thread's are in time order; `weight` is of the last column */
+    /* For `cpu` from thread samples: how many there were in all, and how many of them in native code. */
+    int64_t offered, external;
+};
+
+struct tm_profile *tm_profile_create(struct tm_stack_tree *tree, const char *name, const struct tm_value_type *columns,
+                                     size_t column_count);
+/* Adds `values` to the sample with this key, and gives its index. */
+uint32_t tm_profile_add(struct tm_profile *profile, struct tm_sample_key key, const int64_t *values);
+
+static inline const struct tm_sample *tm_profile_sample(const struct tm_profile *profile, uint32_t index)
+{
+    return tm_table_row(&profile->samples, index);
+}
+
+/* The set `labels` with `label` added. Sets are sorted by content, so equal ones have equal ids; 0 is the empty one.
+ * With `replace`, earlier labels of that key go. */
+uint32_t tm_profile_label(struct tm_profile *profile, uint32_t labels, struct tm_label label, bool replace);
+uint32_t tm_profile_label_text(struct tm_profile *profile, uint32_t labels, const char *key, const char *text);
+const struct tm_label *tm_profile_labels(const struct tm_profile *profile, uint32_t labels, size_t *count);
+int tm_label_compare(const struct tm_stack_tree *tree, const struct tm_label *a, const struct tm_label *b);
+
+/* Makes the column that `weight` asks for the shown one. */
+bool tm_profile_choose(struct tm_profile *profile, enum tm_weight weight, struct tm_error *error);
+/* The column of folded stacks and reports: samples where the profile counts those, unless the user chose. */
+size_t tm_profile_text_column(const struct tm_profile *profile);
+bool tm_profile_is_time(const struct tm_profile *profile, size_t column);
+/* Outside pprof, times are shown in microseconds. */
+int64_t tm_profile_display(const struct tm_profile *profile, size_t column, int64_t value);
+const char *tm_profile_display_unit(const struct tm_profile *profile, size_t column);
+int64_t tm_profile_total(const struct tm_profile *profile, size_t column);
+
+/* Shares of the text column, in percent. */
+struct tm_profile_quality {
+    double unnamed_frames, truncated_stacks;
+};
+struct tm_profile_quality tm_profile_quality(const struct tm_profile *profile);

@@ -1,0 +1,109 @@
+#include "model/sample_order.h"
+
+struct ranks {
+    const struct tm_profile *profile;
+    uint32_t *of_stack;
+};
+
+static int compare_frames(const void *left, const void *right, void *context)
+{
+    const struct tm_stack_tree *tree = context;
+    struct tm_frame a = tm_tree_frame(tree, *(const uint32_t *)left), b = tm_tree_frame(tree, *(const uint32_t *)right);
+    const uint32_t texts[][2] = {{a.name, b.name}, {a.module, b.module}, {a.build_id, b.build_id}, {a.file, b.file}};
+    for (size_t i = 0; i < TM_COUNT(texts); i++)
+        if (texts[i][0] != texts[i][1])
+            return strcmp(tm_tree_text(tree, texts[i][0]), tm_tree_text(tree, texts[i][1]));
+    if (a.line != b.line)
+        return TM_COMPARE(a.line, b.line);
+    return a.address != b.address ? TM_COMPARE(a.address, b.address) : TM_COMPARE(a.inlined, b.inlined);
+}
+
+static tm_ids count_to(struct tm_pool *pool, uint32_t count)
+{
+    tm_ids ids = {0};
+    TM_RESERVE(pool, &ids, count);
+    for (uint32_t i = 0; i < count; i++)
+        ids.at[ids.count++] = i;
+    return ids;
+}
+
+/* Numbers the stacks in a walk of the tree that takes each node's children in the order of their frames. */
+static uint32_t *rank_stacks(struct tm_pool *pool, const struct tm_stack_tree *tree)
+{
+    uint32_t count = tree->nodes.count;
+    tm_ids frames = count_to(pool, tree->frames.count);
+    TM_SORT(pool, &frames, compare_frames, (void *)tree);
+    uint32_t *size = TM_ARRAY(pool, uint32_t, count), *rank = TM_ARRAY(pool, uint32_t, count),
+             *next = TM_ARRAY(pool, uint32_t, count);
+    uint32_t *first_with = TM_ARRAY(pool, uint32_t, frames.count), *taken = TM_ARRAY(pool, uint32_t, count);
+    for (uint32_t stack = count - 1; stack > 0; stack--) {
+        struct tm_stack_node node = tm_tree_node(tree, stack);
+        size[node.parent] += ++size[stack];
+        next[stack] = first_with[node.frame];
+        first_with[node.frame] = stack;
+    }
+    TM_EACH(uint32_t, frame, &frames) {
+        for (uint32_t stack = first_with[*frame]; stack; stack = next[stack]) {
+            uint32_t parent = tm_tree_node(tree, stack).parent;
+            rank[stack] = 1 + taken[parent];
+            taken[parent] += size[stack];
+        }
+    }
+    for (uint32_t stack = 1; stack < count; stack++)
+        rank[stack] += rank[tm_tree_node(tree, stack).parent];
+    return rank;
+}
+
+static int compare_samples(const void *left, const void *right, void *context)
+{
+    const struct ranks *ranks = context;
+    struct tm_sample_key a = tm_profile_sample(ranks->profile, *(const uint32_t *)left)->key,
+                         b = tm_profile_sample(ranks->profile, *(const uint32_t *)right)->key;
+    if (a.stack != b.stack || a.labels == b.labels)
+        return TM_COMPARE(ranks->of_stack[a.stack], ranks->of_stack[b.stack]);
+    size_t a_count, b_count;
+    const struct tm_label *a_labels = tm_profile_labels(ranks->profile, a.labels, &a_count),
+                          *b_labels = tm_profile_labels(ranks->profile, b.labels, &b_count);
+    for (size_t i = 0; i < a_count && i < b_count; i++) {
+        int order = tm_label_compare(ranks->profile->tree, &a_labels[i], &b_labels[i]);
+        if (order)
+            return order;
+    }
+    return TM_COMPARE(a_count, b_count);
+}
+
+tm_ids tm_sorted_samples(struct tm_pool *pool, const struct tm_profile *profile)
+{
+    tm_ids samples = count_to(pool, profile->samples.count);
+    struct tm_pool *scratch = tm_pool_child(pool);
+    struct ranks ranks = {profile, rank_stacks(scratch, profile->tree)};
+    TM_SORT(scratch, &samples, compare_samples, &ranks);
+    tm_pool_destroy(scratch);
+    return samples;
+}
+
+static int compare_threads(const void *left, const void *right, void *context)
+{
+    const struct tm_summary *summary = context;
+    const struct tm_thread *a = &summary->threads.at[*(const uint32_t *)left],
+                           *b = &summary->threads.at[*(const uint32_t *)right];
+    return a->process != b->process ? TM_COMPARE(a->process, b->process) : TM_COMPARE(a->tid, b->tid);
+}
+
+struct tm_thread_runs tm_runs_by_thread(struct tm_pool *pool, const struct tm_profile *profile)
+{
+    size_t threads = profile->summary ? profile->summary->threads.count : 0;
+    struct tm_thread_runs chains = {.first = TM_ARRAY(pool, uint32_t, threads),
+                                    .next = TM_ARRAY(pool, uint32_t, profile->runs.count)};
+    memset(chains.first, 0xFF, threads * sizeof *chains.first);
+    for (size_t run = profile->runs.count; run--;) {
+        uint32_t thread = tm_profile_sample(profile, profile->runs.at[run].sample)->key.thread;
+        chains.next[run] = chains.first[thread];
+        chains.first[thread] = (uint32_t)run;
+    }
+    for (uint32_t thread = 1; thread < threads; thread++)
+        if (chains.first[thread] != TM_ABSENT)
+            TM_PUSH(pool, &chains.threads, thread);
+    TM_SORT(pool, &chains.threads, compare_threads, (void *)profile->summary);
+    return chains;
+}

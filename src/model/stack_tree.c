@@ -1,0 +1,70 @@
+#include "model/stack_tree.h"
+
+#include "base/text.h"
+
+struct tm_stack_tree *tm_tree_create(struct tm_pool *pool)
+{
+    struct tm_stack_tree *tree = TM_NEW(pool, struct tm_stack_tree);
+    tree->pool = pool;
+    tree->strings = tm_interner_make(pool);
+    tree->frames = tm_table_make(pool, sizeof(struct tm_frame), sizeof(struct tm_frame));
+    tree->nodes = tm_table_make(pool, sizeof(struct tm_stack_node), sizeof(struct tm_stack_node));
+    tm_tree_push(tree, 0, tm_tree_add_frame(tree, (struct tm_frame){.kind = TM_FRAME_MARK}));
+    return tree;
+}
+
+/* Generic arguments are written !0 and !!0, so a module's `!` is the one before any bracket. */
+static const char *after_module(const char *name)
+{
+    const char *mark = name + strcspn(name, "!([<");
+    return *mark == '!' && mark > name && !memmem(name, (size_t)(mark - name), "operator", 8) ? mark + 1 : name;
+}
+
+struct tm_span tm_bare_name(const char *name)
+{
+    name = after_module(name);
+    return (struct tm_span){(const uint8_t *)name, *name ? 1 + strcspn(name + 1, "(") : 0};
+}
+
+static bool is_mark(const char *name)
+{
+    static const char *const marks[] = {TM_TYPE_MARK, TM_TRUNCATED_MARK, TM_NO_STACK_MARK, "[process] ",
+                                        "[thread] ",  "[running]",       "[blocked]",      "[hidden]"};
+    for (size_t i = 0; *name == '[' && i < TM_COUNT(marks); i++)
+        if (tm_starts_with(name, marks[i]))
+            return true;
+    return false;
+}
+
+struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name)
+{
+    struct tm_frame frame = {.name = tm_tree_add_text(tree, name)};
+    const char *function = after_module(name);
+    if (function > name)
+        frame.module = tm_intern(&tree->strings, name, (size_t)(function - 1 - name));
+    frame.kind = is_mark(name) ? TM_FRAME_MARK : strcmp(function, "?") == 0 ? TM_FRAME_UNNAMED : TM_FRAME_CODE;
+    return frame;
+}
+
+uint32_t tm_tree_push(struct tm_stack_tree *tree, uint32_t parent, uint32_t frame)
+{
+    return tm_table_index(&tree->nodes, &(struct tm_stack_node){parent, frame});
+}
+
+uint32_t tm_tree_push_named(struct tm_stack_tree *tree, uint32_t parent, const char *name)
+{
+    return tm_tree_push(tree, parent, tm_tree_add_frame(tree, tm_frame_named(tree, name)));
+}
+
+void tm_tree_path(const struct tm_stack_tree *tree, uint32_t stack, tm_ids *path)
+{
+    path->count = 0;
+    TM_RESERVE(tree->pool, path, 1);
+    for (; stack; stack = tm_tree_node(tree, stack).parent)
+        TM_PUSH(tree->pool, path, tm_tree_node(tree, stack).frame);
+    for (size_t i = 0, j = path->count; i + 1 < j--; i++) {
+        uint32_t frame = path->at[i];
+        path->at[i] = path->at[j];
+        path->at[j] = frame;
+    }
+}

@@ -1,0 +1,80 @@
+/* stack_tree.h: named call stacks as a prefix tree, so that a stack is one integer.
+ * Equal content gets equal ids. Stack 0 is the empty one, and a parent's id is below its children's. */
+#pragma once
+
+#include "base/table.h"
+
+#define TM_TYPE_MARK "[type] "
+#define TM_TRUNCATED_MARK "[truncated]"
+#define TM_NO_STACK_MARK "[no stack]"
+
+enum tm_frame_kind {
+    TM_FRAME_CODE,
+    TM_FRAME_UNNAMED,
+    TM_FRAME_MARK, /* not code: a type, a process, a thread, [truncated] */
+};
+
+/* Text is an id in the tree's strings; 0 is none. */
+struct tm_frame {
+    uint64_t address; /* relative to the module or method; 0 unless addresses were asked for */
+    uint32_t name, module, build_id, file, line;
+    uint16_t kind;
+    uint16_t inlined; /* into its caller */
+};
+
+struct tm_stack_node {
+    uint32_t parent, frame;
+};
+
+struct tm_stack_tree {
+    struct tm_pool *pool;
+    struct tm_interner strings;
+    struct tm_table frames, nodes;
+};
+
+struct tm_stack_tree *tm_tree_create(struct tm_pool *pool);
+/* A frame that is known only by its name, as in a folded file. Its kind and module are told from the name. */
+struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name);
+/* Finds or adds `frame` as a callee of `parent`. */
+uint32_t tm_tree_push(struct tm_stack_tree *tree, uint32_t parent, uint32_t frame);
+uint32_t tm_tree_push_named(struct tm_stack_tree *tree, uint32_t parent, const char *name);
+/* Replaces the content of `path`, which grows in the tree's pool, by the frames of `stack`, root first. */
+void tm_tree_path(const struct tm_stack_tree *tree, uint32_t stack, tm_ids *path);
+
+static inline uint32_t tm_tree_add_text(struct tm_stack_tree *tree, const char *text)
+{
+    return tm_intern_string(&tree->strings, text);
+}
+
+static inline uint32_t tm_tree_add_frame(struct tm_stack_tree *tree, struct tm_frame frame)
+{
+    return tm_table_index(&tree->frames, &frame);
+}
+
+static inline const char *tm_tree_text(const struct tm_stack_tree *tree, uint32_t text)
+{
+    return tm_interned(&tree->strings, text);
+}
+
+static inline struct tm_frame tm_tree_frame(const struct tm_stack_tree *tree, uint32_t frame)
+{
+    return *(const struct tm_frame *)tm_table_row(&tree->frames, frame);
+}
+
+static inline struct tm_stack_node tm_tree_node(const struct tm_stack_tree *tree, uint32_t stack)
+{
+    return *(const struct tm_stack_node *)tm_table_row(&tree->nodes, stack);
+}
+
+static inline struct tm_frame tm_tree_leaf(const struct tm_stack_tree *tree, uint32_t stack)
+{
+    return tm_tree_frame(tree, tm_tree_node(tree, stack).frame);
+}
+
+static inline const char *tm_frame_name(const struct tm_stack_tree *tree, uint32_t frame)
+{
+    return tm_tree_text(tree, tm_tree_frame(tree, frame).name);
+}
+
+/* The part of a frame's name between its module and its arguments. */
+struct tm_span tm_bare_name(const char *name);

@@ -1,0 +1,54 @@
+/* summary.h: what a trace says about itself, its processes and its threads. Unknown text is NULL. */
+#pragma once
+
+#include "base/number.h"
+#include "base/vec.h"
+
+/* An id that is used again makes a new process or thread. Entry 0 of both lists stands for none. */
+struct tm_process {
+    uint32_t pid;
+    uint32_t same_as; /* its own index, unless it stood in for a process that was learnt later */
+    const char *name, *command_line, *runtime, *gc_mode;
+    int64_t cpu_time; /* from kernel samples */
+    bool chosen;      /* by the filters */
+};
+
+struct tm_thread {
+    uint32_t tid, process;
+    const char *name;
+    bool chosen;
+};
+
+struct tm_event_count {
+    const char *provider, *name;
+    int64_t count;
+};
+
+struct tm_summary {
+    const char *format, *system;
+    unsigned version, pointer_size, processors;
+    int64_t start_utc; /* or TM_UNKNOWN */
+    int64_t duration;  /* nanoseconds to the last event */
+    int64_t from, to;  /* the part that the filters chose, without the rundown */
+    int64_t events, events_lost, buffers_lost;
+    bool truncated, damaged, has_rundown;
+    TM_VEC(struct tm_event_count) counts; /* sorted by provider and name */
+    TM_VEC(struct tm_process) processes;
+    TM_VEC(struct tm_thread) threads;
+};
+
+static inline const char *tm_process_name(const struct tm_process *process)
+{
+    return process->name ? process->name : "process";
+}
+
+static inline const char *tm_thread_name(const struct tm_thread *thread)
+{
+    return thread->name ? thread->name : "thread";
+}
+
+/* Whether it is a process of its own, with a known id. */
+static inline bool tm_process_is_real(const struct tm_summary *summary, const struct tm_process *process)
+{
+    return process->pid != UINT32_MAX && process == &summary->processes.at[process->same_as];
+}

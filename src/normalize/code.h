@@ -1,0 +1,38 @@
+/* code.h: the methods, modules and images that a trace tells of. Names stay undecoded until a stack hits them. */
+#pragma once
+
+#include "base/table.h"
+#include "event/event.h"
+#include "symbols/code_map.h"
+
+/* The process whose code serves every process. */
+enum { TM_EVERY_PROCESS = 0 };
+
+/* A copy of an event's payload. */
+struct tm_code_record {
+    uint32_t size;
+    enum tm_event_kind kind;
+    uint8_t payload[];
+};
+
+/* A file that is mapped into a process. */
+struct tm_image {
+    const char *path, *module;
+    uint64_t base, file_offset;
+    uint64_t metadata; /* the id of its ProcessMappingMetadata, or 0 */
+};
+
+struct tm_code {
+    struct tm_code_map methods; /* to tm_code_record */
+    struct tm_code_map modules; /* to tm_code_record; a module's id stands for an address */
+    struct tm_code_map images;  /* to tm_image */
+    struct tm_table mapping_owners;
+};
+
+void tm_code_init(struct tm_code *code, struct tm_pool *pool);
+
+/* An event to give to a payload's view. */
+static inline struct tm_event tm_code_record_event(const struct tm_code_record *record)
+{
+    return (struct tm_event){.payload = {record->payload, record->size}};
+}

@@ -1,0 +1,17 @@
+/* namer.h: gives names to the stacks of a session, each distinct address once. */
+#pragma once
+
+#include "normalize/session.h"
+
+struct tm_naming {
+    bool short_names;
+    bool addresses; /* a frame without a name shows its address */
+};
+
+struct tm_namer;
+
+struct tm_namer *tm_namer_create(struct tm_session *session, struct tm_stack_tree *tree, struct tm_naming naming);
+/* The site's stack in the tree; never the empty one. */
+uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t site);
+/* Names the threads that have none after the outermost frames of their stacks. */
+void tm_name_threads(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree);

@@ -1,0 +1,21 @@
+/* profiles.h: makes a named profile from the totals of a finished session. */
+#pragma once
+
+#include "normalize/namer.h"
+#include "normalize/profile_kinds.h"
+
+struct tm_selection {
+    const struct tm_profile_kind *kind;
+    const char *name;       /* as the user gave it, for `event:` */
+    enum tm_origin origin;  /* to overrule the kind's order, or TM_FROM_NOTHING */
+    bool large;             /* only the large object heap */
+    bool unfiltered;        /* also the processes and threads that were not chosen */
+    tm_strings wait_frames; /* parts of further names that mean a wait */
+};
+
+/* It may have no samples. */
+struct tm_profile *tm_build_profile(struct tm_session *session, struct tm_namer *namer, struct tm_stack_tree *tree,
+                                    const struct tm_selection *selection);
+/* Whether the profile would have a sample, with no process or thread filtered out. */
+bool tm_has_profile(struct tm_session *session, struct tm_namer *namer, struct tm_stack_tree *tree,
+                    const struct tm_selection *selection);

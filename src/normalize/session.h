@@ -1,0 +1,61 @@
+/* session.h: one pass over a trace. It consumes a stream, puts events in order and hands them to the collectors. */
+#pragma once
+
+#include "base/clock.h"
+#include "event/stream.h"
+#include "model/gc_table.h"
+#include "normalize/code.h"
+#include "normalize/directory.h"
+#include "normalize/order.h"
+#include "normalize/sites.h"
+#include "normalize/tally.h"
+
+/* What the pass must keep. Anything else is only counted. */
+enum tm_need {
+    TM_NEED_TOTALS = 1 << 0,
+    TM_NEED_THREADS = 1 << 1, /* totals by thread */
+    TM_NEED_TIMELINE = 1 << 2,
+    TM_NEED_COLLECTIONS = 1 << 3,
+};
+
+struct tm_session_options {
+    unsigned needs;
+    struct tm_moment from, to;
+    tm_strings event_profiles; /* the patterns after `event:` */
+};
+
+enum { TM_MOST_COLLECTORS = 32 };
+
+struct tm_session {
+    struct tm_pool *pool;
+    struct tm_session_options options;
+    struct tm_stream stream;
+    struct tm_summary summary; /* whole after tm_session_finish */
+    tm_collections collections;
+    /* The rest is for collectors. */
+    int64_t from, to;
+    struct tm_order order;
+    struct tm_directory directory;
+    struct tm_code code;
+    struct tm_sites sites;
+    struct tm_tally tally;
+    struct tm_text scratch;
+    void *states[TM_MOST_COLLECTORS];
+    bool begun;
+    uint64_t short_payloads;
+    struct tm_error first_short_payload;
+};
+
+/* Give its `stream` to a decoder, then finish it. */
+struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_options options, struct tm_notes *notes);
+bool tm_session_finish(struct tm_session *session, struct tm_error *error);
+/* How many events of this kind the trace has, wanted or not. */
+uint64_t tm_session_count(const struct tm_session *session, enum tm_event_kind kind);
+
+/* Passes `parsed` through. If it is false, the event is counted for one warning about short payloads. */
+bool tm_session_check(struct tm_session *session, const struct tm_event *event, bool parsed);
+
+static inline bool tm_session_covers(const struct tm_session *session, int64_t time)
+{
+    return time >= session->from && time <= session->to;
+}

@@ -1,0 +1,23 @@
+/* sites.h: a site is a stack of addresses in a process, at a time when they all meant the same code.
+ * Equal stacks share a site until code at one of their addresses is loaded or unloaded. Call in time order. */
+#pragma once
+
+#include "event/stacks.h"
+
+struct tm_site {
+    int64_t time; /* of its first use */
+    uint32_t stack, process;
+};
+
+struct tm_sites {
+    struct tm_pool *pool;
+    const struct tm_stacks *stacks;
+    TM_VEC(struct tm_site) all; /* 0 is none */
+    struct tm_table current, granules;
+    TM_VEC(struct tm_code_changes) changes; /* by process */
+    tm_addresses frames;
+};
+
+void tm_sites_init(struct tm_sites *sites, struct tm_pool *pool, const struct tm_stacks *stacks);
+uint32_t tm_sites_find(struct tm_sites *sites, uint32_t process, uint32_t stack, int64_t time);
+void tm_sites_code_changed(struct tm_sites *sites, uint32_t process, uint64_t start, uint64_t size);

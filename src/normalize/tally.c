@@ -1,0 +1,76 @@
+#include "normalize/tally.h"
+
+#include "base/text.h"
+
+void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread, bool timeline)
+{
+    *tally = (struct tm_tally){
+        .pool = pool,
+        .by_thread = by_thread,
+        .timeline = timeline,
+        .totals = tm_table_make(pool, sizeof(struct tm_tally_key), sizeof(struct tm_total)),
+        .leaf_keys = tm_interner_make(pool),
+    };
+    TM_PUSH(pool, &tally->leaves, NULL);
+}
+
+static void add_run(struct tm_tally *tally, uint32_t thread, struct tm_run run)
+{
+    TM_COVER(tally->pool, &tally->last_runs, thread);
+    uint32_t last = tally->last_runs.at[thread];
+    struct tm_run *before = last ? &tally->runs.at[last - 1] : NULL;
+    if (before && before->sample == run.sample && before->start + before->weight == run.start &&
+        before->count < INT32_MAX) {
+        before->weight += run.weight;
+        before->count += run.count;
+        return;
+    }
+    TM_PUSH(tally->pool, &tally->runs, run);
+    tally->last_runs.at[thread] = (uint32_t)tally->runs.count;
+}
+
+void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight)
+{
+    if (!tally->by_thread)
+        key.thread = 0;
+    uint32_t index = tm_table_index(&tally->totals, &key);
+    struct tm_total *total = tm_table_row(&tally->totals, index);
+    total->count = tm_add(total->count, count);
+    total->weight = tm_add(total->weight, weight);
+    if (tally->timeline)
+        add_run(tally, key.thread, (struct tm_run){start, weight, index, (uint32_t)TM_MIN(count, INT32_MAX)});
+}
+
+static uint32_t find_leaf(struct tm_tally *tally, const void *key, size_t size, bool *added)
+{
+    uint32_t leaf = tm_intern(&tally->leaf_keys, key, size);
+    if ((*added = leaf == tally->leaves.count))
+        TM_PUSH(tally->pool, &tally->leaves, TM_TYPE_MARK "?");
+    return leaf;
+}
+
+void tm_tally_name_type(struct tm_tally *tally, uint32_t leaf, struct tm_span name)
+{
+    if (name.size && strcmp(tally->leaves.at[leaf], TM_TYPE_MARK "?") == 0)
+        tally->leaves.at[leaf] = tm_format(tally->pool, TM_TYPE_MARK "%s", tm_from_utf16(tally->pool, name));
+}
+
+uint32_t tm_tally_type_leaf(struct tm_tally *tally, struct tm_span name)
+{
+    if (!name.size)
+        return tm_tally_type_id_leaf(tally, 0, 0);
+    bool added;
+    uint32_t leaf = find_leaf(tally, name.data, name.size, &added);
+    if (added)
+        tm_tally_name_type(tally, leaf, name);
+    return leaf;
+}
+
+uint32_t tm_tally_type_id_leaf(struct tm_tally *tally, uint32_t process, uint64_t id)
+{
+    uint8_t key[13] = {0}; /* an odd size, which no UTF-16 name has */
+    memcpy(key, &id, 8);
+    memcpy(key + 8, &process, 4);
+    bool added;
+    return find_leaf(tally, key, sizeof key, &added);
+}

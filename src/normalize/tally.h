@@ -1,0 +1,53 @@
+/* tally.h: the totals of every candidate profile, before stacks have names. */
+#pragma once
+
+#include "model/profile.h"
+
+/* What a total counts. A profile is made from one or more of these. */
+enum tm_origin {
+    TM_FROM_NOTHING,
+    TM_FROM_THREAD_SAMPLES,
+    TM_FROM_CPU_SAMPLES,
+    TM_FROM_TICKS,
+    TM_FROM_RANDOM_SAMPLES,
+    TM_FROM_OBJECT_SAMPLES,
+    TM_FROM_CONTENTION,
+    TM_FROM_WAITS,
+    TM_FROM_THROWS,
+    TM_FROM_INDUCED_GC,
+    TM_FROM_LARGE_OBJECT_GC,
+    TM_FROM_EVENTS, /* plus the index of the pattern */
+};
+
+enum { TM_TALLY_EXTERNAL = 1, TM_TALLY_LARGE = 2 };
+
+struct tm_tally_key {
+    uint32_t site, thread;
+    uint32_t leaf; /* from tm_tally_leaf, or 0 */
+    uint16_t origin, flags;
+};
+
+struct tm_total {
+    struct tm_tally_key key;
+    int64_t count, weight;
+};
+
+struct tm_tally {
+    struct tm_pool *pool;
+    bool by_thread, timeline;
+    struct tm_table totals;
+    tm_runs runs;     /* `sample` is an index in `totals` */
+    tm_ids last_runs; /* by thread, plus one */
+    struct tm_interner leaf_keys;
+    tm_strings leaves; /* the frame that each adds to a stack */
+};
+
+void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread, bool timeline);
+/* A time starts at `start`, and is in whole microseconds. */
+void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight);
+
+/* The leaf for a type with this UTF-16 name. */
+uint32_t tm_tally_type_leaf(struct tm_tally *tally, struct tm_span name);
+/* The leaf for a type that is known by its id. It reads `[type] ?` until tm_tally_name_type. */
+uint32_t tm_tally_type_id_leaf(struct tm_tally *tally, uint32_t process, uint64_t id);
+void tm_tally_name_type(struct tm_tally *tally, uint32_t leaf, struct tm_span name);

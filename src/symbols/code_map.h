@@ -1,0 +1,31 @@
+/* code_map.h: what lay at an address at a given time, from events that say that a range began or ended. */
+#pragma once
+
+#include "base/vec.h"
+
+struct tm_code_event {
+    uint64_t start, size;
+    int64_t time;
+    const void *detail; /* the caller's */
+    uint32_t process;
+    bool begins;
+};
+
+/* Start with {.pool = pool}. */
+struct tm_code_map {
+    struct tm_pool *pool;
+    TM_VEC(struct tm_code_event) events;
+    TM_VEC(struct tm_code_range) ranges;
+    size_t indexed; /* events */
+};
+
+struct tm_code_hit {
+    const struct tm_code_event *event; /* NULL if nothing was ever there; holds until the next addition */
+    bool stale;                        /* it had ended, and nothing took its place */
+    int64_t from, until;               /* the answer is the same for these times; `until` is left out */
+};
+
+void tm_code_map_add(struct tm_code_map *map, struct tm_code_event event);
+/* The range that last began there, if it has not ended since; else that of the next event, be it an end (as a rundown's
+ * is) or a beginning that was logged late; else the one that ended last. */
+struct tm_code_hit tm_code_map_find(struct tm_code_map *map, uint32_t process, uint64_t address, int64_t time);

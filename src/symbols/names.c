@@ -1,0 +1,44 @@
+#include "symbols/names.h"
+
+const char *tm_module_name(struct tm_pool *pool, const char *path)
+{
+    const char *name = tm_base_name(path);
+    size_t size = strlen(name);
+    bool extension =
+        size > 4 && (tm_ends_with(name, ".dll") || tm_ends_with(name, ".exe") || tm_ends_with(name, ".sys"));
+    return tm_copy(pool, name, extension ? size - 4 : size);
+}
+
+/* Types are written with their assembly in front, `[System.Runtime]System.String`; the runtime's events leave that out.
+ */
+static void put_without_assemblies(struct tm_text *out, const char *at, const char *end)
+{
+    for (const char *start = at; at < end; at++) {
+        const char *close =
+            *at == '[' && (at == start || strchr(" (,<[", at[-1])) ? memchr(at, ']', (size_t)(end - at)) : NULL;
+        if (close && close > at + 1 && close + 1 < end && !strchr(",)]>&*[ :", close[1]))
+            at = close;
+        else
+            tm_put_char(out, *at);
+    }
+}
+
+struct tm_function_name tm_parse_perf_map_name(struct tm_pool *pool, const char *symbol)
+{
+    /* The method's own assembly is the only one that a space follows. */
+    const char *open = symbol, *close = NULL;
+    while ((open = strchr(open, '[')) && (close = open + 1 + strcspn(open + 1, "[]")) &&
+           !((open == symbol || open[-1] == ' ') && close > open + 1 && tm_starts_with(close, "] ")))
+        open++;
+    const char *colons = open ? strstr(close, "::") : NULL, *arguments = colons ? strchr(colons, '(') : NULL;
+    const char *end = arguments ? strrchr(arguments, ')') : NULL;
+    if (!end)
+        return (struct tm_function_name){.name = symbol};
+    struct tm_text name = {.pool = pool}, list = {.pool = pool};
+    put_without_assemblies(&name, close + 2, colons);
+    tm_put_char(&name, '.');
+    put_without_assemblies(&name, colons + 2, arguments);
+    put_without_assemblies(&list, arguments, end + 1);
+    return (struct tm_function_name){tm_copy(pool, open + 1, (size_t)(close - open - 1)), tm_text_string(&name),
+                                     tm_text_string(&list)};
+}

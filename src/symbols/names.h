@@ -1,0 +1,16 @@
+/* names.h: the spelling of modules and managed methods, which must be the same whatever recorded them. */
+#pragma once
+
+#include "base/text.h"
+
+/* A function, in parts that live in the caller's pool. */
+struct tm_function_name {
+    const char *module;    /* NULL where the name does not say */
+    const char *name;      /* Namespace.Type.Method, or a native function */
+    const char *arguments; /* with their parentheses; NULL for native code */
+};
+
+/* The file name without .dll, .exe or .sys. */
+const char *tm_module_name(struct tm_pool *pool, const char *path);
+/* From `void [Assembly] Namespace.Type::Method(arguments)[Tier]`. Any other symbol is native, and is kept as it is. */
+struct tm_function_name tm_parse_perf_map_name(struct tm_pool *pool, const char *symbol);

@@ -1,0 +1,37 @@
+/* formats.h: the table of output formats. `-f`, the guess from `-o`, the help and the list after a typo all read it. */
+#pragma once
+
+#include "base/text.h"
+#include "model/gc_table.h"
+#include "model/profile.h"
+
+/* What a writer is given. What its format does not use may be NULL. */
+struct tm_output {
+    const char *title; /* the input's name */
+    const struct tm_profile *profile;
+    const struct tm_summary *summary;
+    const tm_collections *collections;
+};
+
+struct tm_format {
+    const char *name, *extension, *summary;
+    const char *also;                    /* another ending that means it */
+    bool profile, timeline, collections; /* what it uses */
+    bool gzipped;                        /* always, and so binary */
+    /* `scratch` may be destroyed afterwards. */
+    void (*write)(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
+};
+
+/* The first is the default. The last has no name. */
+extern const struct tm_format tm_formats[];
+
+/* Ignores case. NULL if there is none. */
+const struct tm_format *tm_format_named(const char *name);
+/* By its ending, with or without a further .gz or .zst; else the default. */
+const struct tm_format *tm_format_of_path(struct tm_pool *pool, const char *path);
+
+void tm_pprof_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
+void tm_speedscope_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
+void tm_chromium_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
+void tm_folded_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
+void tm_gc_csv_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);

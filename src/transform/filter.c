@@ -1,0 +1,79 @@
+#include "transform/filter.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum { LONGEST_LIST = 1500 };
+
+static bool matches(const tm_strings *filters, uint32_t id, const char *name)
+{
+    TM_EACH(const char *const, filter, filters) {
+        char *end;
+        unsigned long long number = strtoull(*filter, &end, 10);
+        if (end > *filter && !*end && number == id)
+            return true;
+        size_t size = strlen(*filter) - (tm_ends_with(*filter, ".exe") || tm_ends_with(*filter, ".dll") ? 4 : 0);
+        if (name && (fnmatch(*filter, name, FNM_CASEFOLD) == 0 ||
+                     (strlen(name) == size && strncasecmp(*filter, name, size) == 0)))
+            return true;
+    }
+    return false;
+}
+
+static void list(struct tm_text *text, const char *name, uint32_t id)
+{
+    if (text->size < LONGEST_LIST)
+        tm_putf(text, "%s%s (%u)", text->size ? ", " : "", name, id);
+    else if (text->data[text->size - 1] != '.')
+        tm_put(text, ", ...");
+}
+
+static bool fail_to_match(const char *what, const tm_strings *filters, struct tm_text *present, struct tm_error *error)
+{
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "no %s matches '%s'; it has: %s", what, filters->at[0],
+                   present->size ? tm_text_string(present) : "none");
+}
+
+bool tm_choose_processes(struct tm_pool *pool, struct tm_summary *summary, const tm_strings *filters,
+                         struct tm_error *error)
+{
+    if (!filters->count)
+        return true;
+    struct tm_text present = {.pool = pool};
+    bool any = false;
+    TM_EACH(struct tm_process, process, &summary->processes) {
+        bool real = tm_process_is_real(summary, process);
+        any |= process->chosen = real && matches(filters, process->pid, process->name);
+        if (real)
+            list(&present, tm_process_name(process), process->pid);
+    }
+    return any || fail_to_match("process", filters, &present, error);
+}
+
+bool tm_choose_threads(struct tm_pool *pool, struct tm_summary *summary, const tm_strings *filters,
+                       struct tm_error *error)
+{
+    if (!filters->count)
+        return true;
+    struct tm_text present = {.pool = pool};
+    bool any = false;
+    TM_EACH(struct tm_thread, thread, &summary->threads) {
+        bool eligible = thread > summary->threads.at && summary->processes.at[thread->process].chosen;
+        any |= thread->chosen = eligible && matches(filters, thread->tid, thread->name);
+        if (eligible)
+            list(&present, tm_thread_name(thread), thread->tid);
+    }
+    return any || fail_to_match("thread", filters, &present, error);
+}
+
+void tm_keep_chosen_collections(const struct tm_summary *summary, tm_collections *rows)
+{
+    size_t kept = 0;
+    TM_EACH(const struct tm_collection, row, rows)
+        if (summary->processes.at[row->process].chosen)
+            rows->at[kept++] = *row;
+    rows->count = kept;
+}

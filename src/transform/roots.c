@@ -1,0 +1,75 @@
+#include "transform/roots.h"
+
+#include "base/text.h"
+#include "transform/rekey.h"
+
+struct root {
+    uint32_t process, thread;
+    uint32_t stack;
+};
+
+struct rooting {
+    unsigned by;
+    struct tm_table roots;
+    tm_ids path;
+};
+
+static const char *with_id(struct tm_pool *pool, const char *mark, const char *name, uint32_t id)
+{
+    return id == UINT32_MAX ? tm_format(pool, "%s%s (?)", mark, name) : tm_format(pool, "%s%s (%u)", mark, name, id);
+}
+
+static uint32_t label_id(struct tm_profile *profile, uint32_t labels, const char *key, uint32_t id)
+{
+    return id == UINT32_MAX
+               ? labels
+               : tm_profile_label(profile, labels,
+                                  (struct tm_label){.key = tm_tree_add_text(profile->tree, key), .number = id}, true);
+}
+
+static bool add_root(struct tm_profile *profile, struct tm_sample_key *key, void *context)
+{
+    struct rooting *rooting = context;
+    struct tm_stack_tree *tree = profile->tree;
+    const struct tm_process *process = &profile->summary->processes.at[key->process];
+    const struct tm_thread *thread = &profile->summary->threads.at[key->thread];
+    struct root *root = tm_table_put(&rooting->roots, (uint32_t[]){key->process, key->thread});
+    bool fresh = !root->stack;
+    if (rooting->by & TM_BY_PROCESS) {
+        if (fresh)
+            root->stack =
+                tm_tree_push_named(tree, 0, with_id(tree->pool, "[process] ", tm_process_name(process), process->pid));
+        key->labels = label_id(profile, key->labels, "pid", process->pid);
+    }
+    if (rooting->by & TM_BY_THREAD) {
+        if (fresh)
+            root->stack = tm_tree_push_named(tree, root->stack,
+                                             with_id(tree->pool, "[thread] ", tm_thread_name(thread), thread->tid));
+        key->labels =
+            tm_profile_label_text(profile, key->labels, "thread",
+                                  tm_frame_name(tree, tm_tree_node(tree, root->stack).frame) + strlen("[thread] "));
+    }
+    tm_tree_path(tree, key->stack, &rooting->path);
+    key->stack = root->stack;
+    TM_EACH(uint32_t, frame, &rooting->path)
+        key->stack = tm_tree_push(tree, key->stack, *frame);
+    return true;
+}
+
+static bool has_several_processes(const struct tm_profile *profile)
+{
+    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples)
+        if (sample->key.process != tm_profile_sample(profile, 0)->key.process)
+            return true;
+    return false;
+}
+
+void tm_profile_add_roots(struct tm_profile *profile, unsigned by)
+{
+    if (by == TM_BY_DEFAULT && has_several_processes(profile))
+        by = TM_BY_PROCESS;
+    if (by & (TM_BY_PROCESS | TM_BY_THREAD))
+        tm_profile_rekey(
+            profile, add_root,
+            &(struct rooting){by, tm_table_make(profile->tree->pool, 2 * sizeof(uint32_t), sizeof(struct root))});
+}

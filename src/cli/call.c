@@ -1,0 +1,99 @@
+#include "cli/call.h"
+
+#include <unistd.h>
+
+#include "base/escape.h"
+
+static void write_out(struct tm_text *text)
+{
+    tm_write_all(STDERR_FILENO, text->data, text->size);
+    text->size = 0;
+}
+
+/* In pieces that always fit the buffer. A piece ends between characters. */
+static void put_escaped(struct tm_text *line, const char *string)
+{
+    while (*string) {
+        char piece[520];
+        size_t size = strnlen(string, 512);
+        while (size < sizeof piece - 1 && (string[size] & 0xC0) == 0x80)
+            size++;
+        memcpy(piece, string, size);
+        piece[size] = '\0';
+        tm_put_plain(line, piece);
+        string += size;
+    }
+}
+
+void tm_print_diagnostic(const char *subject, const char *level, const char *message)
+{
+    char buffer[4096];
+    struct tm_text line = {.data = buffer, .capacity = sizeof buffer, .drain = write_out};
+    const char *const parts[] = {"tracemill", subject && strcmp(subject, "-") == 0 ? "standard input" : subject, level};
+    for (size_t i = 0; i < TM_COUNT(parts); i++) {
+        if (parts[i]) {
+            put_escaped(&line, parts[i]);
+            tm_put(&line, ": ");
+        }
+    }
+    put_escaped(&line, message);
+    tm_put_char(&line, '\n');
+    write_out(&line);
+}
+
+void tm_print_error(const char *subject, const struct tm_error *error)
+{
+    struct tm_error located = *error;
+    tm_error_locate(&located, NULL);
+    tm_print_diagnostic(subject, NULL, located.message);
+}
+
+void tm_call_about(struct tm_call *call, const char *path)
+{
+    for (size_t i = 0; i < call->notes.lines.count && !call->arguments.quiet; i++)
+        tm_print_diagnostic(call->subject, "warning", call->notes.lines.at[i]);
+    call->notes = (struct tm_notes){.pool = call->notes.pool};
+    call->subject = path;
+}
+
+void tm_call_tell(struct tm_call *call, const char *message)
+{
+    tm_call_about(call, call->subject);
+    if (!call->arguments.quiet && isatty(STDERR_FILENO))
+        tm_print_diagnostic(NULL, NULL, message);
+}
+
+struct tm_trace *tm_call_read(struct tm_call *call, const char *path, struct tm_error *error)
+{
+    tm_call_about(call, path);
+    return tm_trace_open(call->pool, path, &call->arguments.read, &call->notes, error);
+}
+
+bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error)
+{
+    TM_EACH(const char *, input, &call->arguments.operands)
+        if (tm_same_file(*input, output))
+            return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                           "the output %s is an input, and is not overwritten; choose another name with -o", output);
+    return true;
+}
+
+struct tm_sink *tm_call_open_text(struct tm_call *call, struct tm_error *error)
+{
+    const char *path = call->arguments.output ? call->arguments.output : "-";
+    return tm_call_spares_inputs(call, path, error) ? tm_sink_open(call->pool, path, tm_packing_of(path), error) : NULL;
+}
+
+bool tm_call_begin_report(struct tm_call *call, struct tm_printing *printing, struct tm_error *error)
+{
+    if (!(printing->sink = tm_call_open_text(call, error)))
+        return false;
+    printing->report = tm_report_open(call->pool, tm_sink_text(printing->sink), call->arguments.json);
+    return true;
+}
+
+bool tm_call_end_report(struct tm_call *call, struct tm_printing *printing, struct tm_error *error)
+{
+    tm_report_close(printing->report);
+    return tm_sink_commit(printing->sink, error);
+}

@@ -1,0 +1,28 @@
+/* call.h: the steps that commands share, and the only printing of diagnostics. */
+#pragma once
+
+#include "cli/commands.h"
+#include "report/report.h"
+
+/* One line on standard error, escaped. `subject` and `level` may be NULL. It allocates nothing. */
+void tm_print_diagnostic(const char *subject, const char *level, const char *message);
+void tm_print_error(const char *subject, const struct tm_error *error);
+/* Prints the warnings so far, and makes `path`, which may be NULL, the subject of later ones. */
+void tm_call_about(struct tm_call *call, const char *path);
+/* A line about progress, for a person at a terminal. */
+void tm_call_tell(struct tm_call *call, const char *message);
+
+/* NULL on failure. The trace becomes the subject. */
+struct tm_trace *tm_call_read(struct tm_call *call, const char *path, struct tm_error *error);
+/* False if `output` is one of the operands. */
+bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error);
+
+/* A report on its way to -o or standard output. */
+struct tm_printing {
+    struct tm_sink *sink;
+    struct tm_report *report;
+};
+/* The sink of -o, or of standard output. NULL on failure. */
+struct tm_sink *tm_call_open_text(struct tm_call *call, struct tm_error *error);
+bool tm_call_begin_report(struct tm_call *call, struct tm_printing *printing, struct tm_error *error);
+bool tm_call_end_report(struct tm_call *call, struct tm_printing *printing, struct tm_error *error);

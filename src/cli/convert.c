@@ -1,0 +1,83 @@
+#include <sys/stat.h>
+
+#include "cli/call.h"
+
+/* The length of `path` without its last extension. */
+static int without_extension(const char *path, int size)
+{
+    const char *name = tm_base_name(path), *dot = memrchr(name, '.', (size_t)(path + size - name));
+    return dot && dot > name ? (int)(dot - path) : size;
+}
+
+static bool has_ending(struct tm_pool *pool, const char *path, int size, const char *const *endings)
+{
+    for (; *endings; endings++)
+        if (tm_ends_with(tm_copy(pool, path, (size_t)size), *endings))
+            return true;
+    return false;
+}
+
+/* app.nettrace and app.nettrace.zst both give app.pb.gz. */
+static const char *name_after(struct tm_pool *pool, const char *input, const struct tm_format *format)
+{
+    static const char *const containers[] = {".gz", ".zst", ".xz", ".bz2", ".zip", ".7z", ".tar", ".tgz", NULL};
+    static const char *const contents[] = {".nettrace",    ".netperf", ".etl",    ".gcdump",
+                                           ".diagsession", ".pb",      ".folded", NULL};
+    int whole = (int)strlen(input), size = whole;
+    while (has_ending(pool, input, size, containers) && without_extension(input, size) < size)
+        size = without_extension(input, size);
+    if (size == whole || has_ending(pool, input, size, contents))
+        size = without_extension(input, size);
+    return tm_format(pool, "%.*s%s", size, input, format->extension);
+}
+
+static const char *output_path(struct tm_pool *pool, const char *input, const char *given,
+                               const struct tm_format *format)
+{
+    static const char *const kept[] = {".json", ".gz", ".zst", NULL};
+    bool piped = strcmp(input, "-") == 0;
+    if (!given)
+        return piped ? "-" : name_after(pool, input, format);
+    struct stat status;
+    bool exists = strcmp(given, "-") != 0 && stat(given, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return tm_format(pool, "%s/%s", given, name_after(pool, piped ? "trace" : tm_base_name(input), format));
+    /* As dotnet-trace does for its two formats. */
+    int size = (int)strlen(given);
+    if (!format->timeline || strcmp(given, "-") == 0 || tm_starts_with(given, "/dev/std") ||
+        tm_starts_with(given, "/dev/fd/") || (exists && !S_ISREG(status.st_mode)) ||
+        has_ending(pool, given, size, kept))
+        return given;
+    return tm_format(pool, "%.*s%s", without_extension(given, size), given, format->extension);
+}
+
+bool tm_run_convert(struct tm_call *call, struct tm_error *error)
+{
+    struct tm_arguments *arguments = &call->arguments;
+    if (!arguments->operands.count)
+        TM_PUSH(arguments->pool, &arguments->operands, "trace.nettrace");
+    const char *input = arguments->operands.at[0];
+    struct tm_output_options options = {arguments->format, arguments->profile, arguments->aggregate};
+    if (!options.format)
+        options.format = tm_format_of_path(call->pool, arguments->output ? arguments->output : "");
+    const char *path = output_path(call->pool, input, arguments->output, options.format);
+    tm_plan_output(call->pool, &options, &arguments->read);
+
+    /* Both ends are opened before the pass, so that a mistake costs no waiting. */
+    tm_call_about(call, input);
+    struct tm_input *opened = tm_input_open(call->pool, input, error);
+    const struct tm_recording *recording = opened ? tm_only_recording(opened, arguments->read.member, error) : NULL;
+    struct tm_sink *sink = recording && tm_call_spares_inputs(call, path, error)
+                               ? tm_open_output(call->pool, options.format, path, error)
+                               : NULL;
+    struct tm_trace *trace =
+        sink ? tm_trace_read(call->pool, opened, recording, &arguments->read, &call->notes, error) : NULL;
+    struct tm_output output;
+    if (!trace || !tm_prepare_output(trace, &options, &output, error) ||
+        !tm_write_output(call->pool, options.format, &output, sink, &call->notes, error))
+        return false;
+    if (strcmp(path, "-") != 0)
+        tm_call_tell(
+            call, tm_format(call->pool, "wrote %s (%s)", path, output.profile ? output.profile->name : "collections"));
+    return true;
+}

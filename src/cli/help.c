@@ -1,0 +1,68 @@
+#include "cli/help.h"
+
+enum { TERM_WIDTH = 28, LINE_WIDTH = 100 };
+
+static void put_entry(struct tm_text *out, const char *term, const char *text)
+{
+    tm_putf(out, "  %-*s", TERM_WIDTH - 3, term);
+    for (size_t column = TM_MAX(TERM_WIDTH - 1, 2 + strlen(term)), size; *text; text += size + (text[size] == ' ')) {
+        size = strcspn(text, " ");
+        if (column + 1 + size > LINE_WIDTH) {
+            tm_putf(out, "\n%*s", TERM_WIDTH - 1, "");
+            column = TERM_WIDTH - 1;
+        }
+        tm_putf(out, " %.*s", (int)size, text);
+        column += 1 + size;
+    }
+    tm_put_char(out, '\n');
+}
+
+void tm_put_overview(struct tm_text *out)
+{
+    tm_put(out, "Usage: tracemill COMMAND [OPTION]... [FILE]...\nTurns .NET and Windows traces into profiles, tables "
+                "and answers.\n\nCommands:\n");
+    for (const struct tm_command *command = tm_commands; command->name; command++)
+        put_entry(out, command->name, command->summary);
+    tm_putf(out,
+            "\nExample:\n  %s\n\n`tracemill COMMAND --help` shows a command's options; `tracemill --version` the "
+            "version.\n",
+            tm_commands[0].example);
+}
+
+const char *tm_option_synopsis(struct tm_pool *pool, const struct tm_option *option)
+{
+    const char *letter = option->letter ? tm_format(pool, "-%c, ", option->letter) : "";
+    return tm_format(pool, "%s--%s%s%s", letter, option->name, option->value ? " " : "",
+                     option->value ? option->value : "");
+}
+
+const char *tm_option_description(struct tm_pool *pool, const struct tm_option *option)
+{
+    struct tm_text words = {.pool = pool};
+    for (const struct tm_choice *choice = option->choices; choice && choice->word; choice++)
+        tm_put_item(&words, choice->word);
+    return words.size ? tm_format(pool, "%s: %s", option->help, tm_text_string(&words)) : option->help;
+}
+
+void tm_put_command_help(struct tm_text *out, const struct tm_command *command)
+{
+    struct tm_pool *pool = out->pool;
+    bool profiles = false, formats = false;
+    tm_putf(out, "Usage: tracemill %s [OPTION]... %s\n%c%s.\n\nOptions:\n", command->name, command->operands,
+            command->summary[0] - 'a' + 'A', command->summary + 1);
+    for (const struct tm_option *option = tm_options; option->name; option++) {
+        if (!tm_command_takes(command, option))
+            continue;
+        put_entry(out, tm_format(pool, "%s%s", option->letter ? "" : "    ", tm_option_synopsis(pool, option)),
+                  tm_option_description(pool, option));
+        profiles |= option->letter == 'p';
+        formats |= option->letter == 'f' && !option->choices;
+    }
+    tm_put(out, profiles ? "\nProfiles:\n" : "");
+    for (const struct tm_profile_kind *kind = tm_profile_kinds; profiles && kind->name; kind++)
+        put_entry(out, kind->name, kind->summary);
+    tm_put(out, formats ? "\nFormats:\n" : "");
+    for (const struct tm_format *format = tm_formats; formats && format->name; format++)
+        put_entry(out, format->name, tm_format(pool, "%s (%s)", format->summary, format->extension));
+    tm_putf(out, "\nExample:\n  %s\n", command->example);
+}

@@ -1,0 +1,95 @@
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/call.h"
+#include "cli/help.h"
+
+struct invocation {
+    int count;
+    char **words;
+    struct tm_call call;
+};
+
+static const struct tm_command *find_command(struct tm_pool *pool, const char *name, struct tm_error *error)
+{
+    struct tm_text names = {.pool = pool};
+    for (const struct tm_command *command = tm_commands; command->name; command++) {
+        if (strcmp(name, command->name) == 0)
+            return command;
+        tm_put_item(&names, command->name);
+    }
+    tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET, "there is no command '%s'; the commands are %s", name,
+                 tm_text_string(&names));
+    return NULL;
+}
+
+static bool print_help(struct tm_pool *pool, const struct tm_command *command, bool version, struct tm_error *error)
+{
+    struct tm_sink *sink = tm_sink_open(pool, "-", TM_PACK_NONE, error);
+    if (!sink)
+        return false;
+    if (version)
+        tm_put(tm_sink_text(sink), "tracemill " TM_VERSION "\n");
+    else if (command)
+        tm_put_command_help(tm_sink_text(sink), command);
+    else
+        tm_put_overview(tm_sink_text(sink));
+    return tm_sink_commit(sink, error);
+}
+
+static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
+{
+    struct invocation *invocation = context;
+    struct tm_call *call = &invocation->call;
+    struct tm_arguments *arguments = &call->arguments;
+    call->pool = pool;
+    if (invocation->count < 2)
+        return tm_fail_usage(error, "name a command, as in `tracemill convert app.nettrace`");
+    const char *first = invocation->words[1];
+    bool help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
+    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0 || (help && invocation->count == 2))
+        return print_help(pool, NULL, !help, error);
+    const struct tm_command *command = arguments->command = find_command(pool, invocation->words[1 + help], error);
+    if (!command || (!help && !tm_parse_arguments(arguments, invocation->count - 2, invocation->words + 2, error)))
+        return false;
+    if (help || arguments->help)
+        return print_help(pool, command, false, error);
+    if (arguments->operands.count < command->fewest || arguments->operands.count > command->most)
+        return tm_fail_usage(error, "%s takes %s, and was given %zu names", command->name, command->operands,
+                             arguments->operands.count);
+    return command->run(call, error);
+}
+
+/* Three quarters of the machine's memory: a refusal with a message is better than the kernel's kill. */
+static size_t default_memory_limit(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES);
+    return pages > 0 ? (size_t)pages / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE) : SIZE_MAX;
+}
+
+int main(int count, char **words)
+{
+    /* Only for the names in archives and the widths of characters. The user's locale changes no output. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    signal(SIGXFSZ, SIG_IGN);
+    struct tm_pool *pool = tm_pool_create(default_memory_limit());
+    if (!pool) {
+        tm_print_diagnostic(NULL, NULL, "out of memory");
+        return TM_EXIT_FAILED;
+    }
+    struct invocation invocation = {count, words, {.arguments.pool = pool, .notes.pool = pool}};
+    struct tm_call *call = &invocation.call;
+    struct tm_error error = {0};
+    bool done = tm_pool_try(pool, run, &invocation, &error);
+    const struct tm_command *command = call->arguments.command;
+    if (!done && error.kind == TM_ERROR_USAGE)
+        tm_error_set(&error, error.kind, error.offset, "%s. See `tracemill %s%s--help`", error.message,
+                     command ? command->name : "", command ? " " : "");
+    call->arguments.quiet &= done || !call->arguments.read.strict;
+    tm_call_about(call, call->subject);
+    if (!done)
+        tm_print_error(call->subject, &error);
+    tm_pool_destroy(pool);
+    return done ? call->status : error.kind == TM_ERROR_USAGE ? TM_EXIT_USAGE : TM_EXIT_FAILED;
+}

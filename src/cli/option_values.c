@@ -1,0 +1,95 @@
+#include "cli/option_values.h"
+
+#include <strings.h>
+
+tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option)
+{
+    tm_strings words = {0};
+    for (const struct tm_choice *choice = option->choices; choice && choice->word; choice++)
+        TM_PUSH(pool, &words, choice->word);
+    for (const struct tm_format *format = tm_formats; option->take == tm_take_format && format->name; format++)
+        TM_PUSH(pool, &words, format->name);
+    for (const struct tm_profile_kind *kind = tm_profile_kinds; option->take == tm_take_profile && kind->name; kind++)
+        TM_PUSH(pool, &words, kind->name);
+    return words;
+}
+
+static bool fail_with_words(struct tm_arguments *arguments, const struct tm_option *option, const char *text,
+                            struct tm_error *error)
+{
+    struct tm_text list = {.pool = arguments->pool};
+    tm_strings words = tm_option_words(arguments->pool, option);
+    TM_EACH(const char *, word, &words)
+        tm_put_item(&list, *word);
+    return tm_fail_usage(error, "--%s does not take '%s'; it takes %s", option->name, text, tm_text_string(&list));
+}
+
+TM_TAKE(flag)
+{
+    return *(bool *)field = true;
+}
+
+TM_TAKE(text)
+{
+    *(const char **)field = text;
+    return *text || tm_fail_usage(error, "--%s needs a %s that is not empty", option->name, option->value);
+}
+
+TM_TAKE(another)
+{
+    TM_PUSH(arguments->pool, (tm_strings *)field, text);
+    return tm_take_text(arguments, option, &text, text, error);
+}
+
+TM_TAKE(choice)
+{
+    for (const struct tm_choice *choice = option->choices; choice->word; choice++) {
+        if (strcasecmp(text, choice->word) == 0) {
+            memcpy(field, &choice->value, sizeof choice->value);
+            return true;
+        }
+    }
+    return fail_with_words(arguments, option, text, error);
+}
+
+TM_TAKE(truth)
+{
+    unsigned value = 0;
+    bool taken = tm_take_choice(arguments, option, &value, text, error);
+    *(bool *)field = value;
+    return taken;
+}
+
+TM_TAKE(choices)
+{
+    tm_strings words = {0};
+    tm_split(arguments->pool, text, ',', &words);
+    TM_EACH(const char *, word, &words) {
+        unsigned value = 0;
+        if (!tm_take_choice(arguments, option, &value, *word, error))
+            return false;
+        *(unsigned *)field |= value;
+    }
+    return words.count || fail_with_words(arguments, option, text, error);
+}
+
+TM_TAKE(moment)
+{
+    return tm_parse_moment(text, field) ||
+           tm_fail_usage(error,
+                         "--%s does not take '%s'; give a time into the trace with its unit (1500ms, 1.5s, 2m) or an "
+                         "ISO 8601 time (2026-01-31T12:00:05Z)",
+                         option->name, text);
+}
+
+TM_TAKE(format)
+{
+    return (*(const struct tm_format **)field = tm_format_named(text)) ||
+           fail_with_words(arguments, option, text, error);
+}
+
+TM_TAKE(profile)
+{
+    *(const char **)field = text;
+    return tm_profile_kind_named(text) || fail_with_words(arguments, option, text, error);
+}

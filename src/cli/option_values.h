@@ -1,0 +1,18 @@
+/* option_values.h: the kinds of value that options take. Each is a `take` for the table of options. */
+#pragma once
+
+#include "cli/options.h"
+
+#define TM_TAKE(name) \
+    bool tm_take_##name(struct tm_arguments *arguments, const struct tm_option *option, void *field, const char *text, \
+                        struct tm_error *error)
+
+TM_TAKE(flag);    /* bool */
+TM_TAKE(text);    /* const char * */
+TM_TAKE(another); /* tm_strings */
+TM_TAKE(choice);  /* unsigned, or an enum */
+TM_TAKE(truth);   /* bool, from a choice */
+TM_TAKE(choices); /* unsigned, the bits of a list of choices */
+TM_TAKE(moment);  /* struct tm_moment */
+TM_TAKE(format);  /* const struct tm_format * */
+TM_TAKE(profile); /* const char * */

@@ -1,0 +1,111 @@
+#include "cli/options.h"
+
+#include "cli/commands.h"
+#include "cli/option_values.h"
+#include "transform/roots.h"
+
+#define SETS(kind, field) tm_take_##kind, offsetof(struct tm_arguments, field)
+#define CHOICES(...) ((const struct tm_choice[]){__VA_ARGS__, {0}})
+
+const struct tm_option tm_options[] = {
+    {"output", 'o', "FILE", TM_WRITES | TM_REPORTS, "where to write; - is standard output", SETS(text, output)},
+    {"format", 'f', "FORMAT", TM_WRITES, "what to write; by default what the output's name says, else pprof",
+     SETS(format, format)},
+    {"aggregate", 0, NULL, TM_WRITES, "for speedscope, only the profile of all threads together",
+     SETS(flag, aggregate)},
+    {"json", 0, NULL, TM_REPORTS, "print JSON", SETS(flag, json)},
+    {"profile", 'p', "PROFILE", TM_PROFILE, "what to weigh; by default the first that the trace has",
+     SETS(profile, profile.name)},
+    {"weight", 0, "WEIGHT", TM_PROFILE, "weigh by another figure than the profile's usual one",
+     SETS(choice, profile.weight),
+     CHOICES({"count", TM_WEIGHT_COUNT}, {"time", TM_WEIGHT_TIME}, {"bytes", TM_WEIGHT_BYTES})},
+    {"by", 0, "LIST", TM_PROFILE, "put these at the root of each stack; by default the process, if there are several",
+     SETS(choices, profile.by), CHOICES({"process", TM_BY_PROCESS}, {"thread", TM_BY_THREAD}, {"none", TM_BY_NONE})},
+    {"large", 0, NULL, TM_PROFILE, "only allocations on the large object heap", SETS(flag, profile.large)},
+    {"alloc-source", 0, "SOURCE", TM_PROFILE, "the allocation events to use; by default the first that a process has",
+     SETS(choice, profile.allocation_origin),
+     CHOICES({"ticks", TM_FROM_TICKS}, {"random", TM_FROM_RANDOM_SAMPLES}, {"objects", TM_FROM_OBJECT_SAMPLES})},
+    {"wait-frame", 0, "TEXT", TM_PROFILE, "for cpu, a leaf whose name has this is a wait too (repeatable)",
+     SETS(another, profile.wait_frames)},
+    {"names", 0, "STYLE", TM_NAMES, "with module and arguments (the default), or without",
+     SETS(truth, read.naming.short_names), CHOICES({"full", false}, {"short", true})},
+    {"addresses", 0, NULL, TM_NAMES, "show a frame without a name as module+0xRVA", SETS(flag, read.naming.addresses)},
+    {"process", 0, "NAME|PID", TM_FILTERS, "only this process (repeatable)", SETS(another, read.processes)},
+    {"thread", 0, "NAME|TID", TM_FILTERS, "only this thread (repeatable)", SETS(another, read.threads)},
+    {"from", 0, "TIME", TM_FILTERS, "start here: 1500ms, 1.5s or 2m into the trace, or an ISO 8601 time",
+     SETS(moment, read.session.from)},
+    {"to", 0, "TIME", TM_FILTERS, "end here", SETS(moment, read.session.to)},
+    {"member", 0, "GLOB", TM_READS, "the trace to read in an archive of several", SETS(text, read.member)},
+    {"strict", 0, NULL, TM_READS, "fail on a trace that is cut, damaged or has lost events", SETS(flag, read.strict)},
+    {"quiet", 'q', NULL, TM_COMMON, "print no warnings and no progress", SETS(flag, quiet)},
+    {"help", 'h', NULL, TM_COMMON, "print this help", SETS(flag, help)},
+    {0},
+};
+
+static const struct tm_option *find_option(const struct tm_arguments *arguments, const char *name, size_t size,
+                                           char letter)
+{
+    for (const struct tm_option *option = tm_options; option->name; option++)
+        if (tm_command_takes(arguments->command, option) &&
+            (name ? strlen(option->name) == size && strncmp(name, option->name, size) == 0 : option->letter == letter))
+            return option;
+    return NULL;
+}
+
+struct words {
+    char **next, **end;
+};
+
+/* `attached` is the value that came in the option's own word, or NULL. */
+static bool apply(struct tm_arguments *arguments, const struct tm_option *option, const char *attached,
+                  struct words *words, struct tm_error *error)
+{
+    if (attached && !option->value)
+        return tm_fail_usage(error, "--%s takes no value", option->name);
+    if (!attached && option->value && words->next == words->end)
+        return tm_fail_usage(error, "--%s needs a value: %s", option->name, option->value);
+    const char *text = attached ? attached : option->value ? *words->next++ : "";
+    return option->take(arguments, option, (char *)arguments + option->offset, text, error);
+}
+
+static bool fail_as_unknown(const struct tm_arguments *arguments, const char *word, struct tm_error *error)
+{
+    return tm_fail_usage(error, "%s has no option %s", arguments->command->name, word);
+}
+
+static bool parse_option(struct tm_arguments *arguments, const char *word, struct words *words, struct tm_error *error)
+{
+    if (word[1] == '-') {
+        size_t size = strcspn(word + 2, "=");
+        const struct tm_option *option = find_option(arguments, word + 2, size, 0);
+        return option ? apply(arguments, option, word[2 + size] ? word + 3 + size : NULL, words, error)
+                      : fail_as_unknown(arguments, word, error);
+    }
+    for (const char *letter = word + 1; *letter; letter++) {
+        const struct tm_option *option = find_option(arguments, NULL, 0, *letter);
+        if (!option)
+            return fail_as_unknown(arguments, word, error);
+        if (option->value)
+            return apply(arguments, option, letter[1] ? letter + 1 + (letter[1] == '=') : NULL, words, error);
+        if (!apply(arguments, option, NULL, words, error))
+            return false;
+    }
+    return true;
+}
+
+bool tm_parse_arguments(struct tm_arguments *arguments, int count, char **list, struct tm_error *error)
+{
+    struct words words = {list, list + count};
+    for (bool only_operands = false; words.next < words.end;) {
+        const char *word = *words.next++;
+        if (only_operands || word[0] != '-' || !word[1])
+            TM_PUSH(arguments->pool, &arguments->operands, word);
+        else if (strcmp(word, "--") == 0)
+            only_operands = true;
+        else if (!parse_option(arguments, word, &words, error))
+            return false;
+    }
+    if (arguments->profile.by & TM_BY_NONE && arguments->profile.by != TM_BY_NONE)
+        return tm_fail_usage(error, "--by none goes with nothing else");
+    return true;
+}

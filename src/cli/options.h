@@ -1,0 +1,55 @@
+/* options.h: the table of options, and what they set. Parsing, help and completions all read it. */
+#pragma once
+
+#include "pipeline/output.h"
+
+/* A command takes the options of the groups that it names. */
+enum tm_option_group {
+    TM_COMMON = 1 << 0,
+    TM_READS = 1 << 1, /* reads a trace */
+    TM_FILTERS = 1 << 2,
+    TM_NAMES = 1 << 3,   /* shows frames */
+    TM_PROFILE = 1 << 4, /* makes a profile */
+    TM_WRITES = 1 << 5,  /* writes a format */
+    TM_REPORTS = 1 << 6, /* prints text or JSON */
+};
+
+struct tm_arguments {
+    struct tm_pool *pool;
+    const struct tm_command *command;
+    tm_strings operands;
+    bool help, quiet, json, aggregate;
+    const char *output;
+    const struct tm_format *format;
+    struct tm_read_options read;
+    struct tm_profile_options profile;
+};
+
+/* A word that an option takes, and what it stands for. The last has no word. */
+struct tm_choice {
+    const char *word;
+    unsigned value;
+};
+
+struct tm_option {
+    const char *name;
+    char letter;
+    const char *value; /* its name in the help; NULL for a flag */
+    unsigned groups;
+    const char *help;
+    /* Stores `text` in `field`, which is at `offset` in the arguments. */
+    bool (*take)(struct tm_arguments *arguments, const struct tm_option *option, void *field, const char *text,
+                 struct tm_error *error);
+    size_t offset;
+    const struct tm_choice *choices;
+};
+
+/* The last has no name. */
+extern const struct tm_option tm_options[];
+
+/* Options and operands may come in any order. Long names cannot be shortened, so that a new one breaks no script. */
+bool tm_parse_arguments(struct tm_arguments *arguments, int count, char **words, struct tm_error *error);
+/* The words that the option takes, or none if it takes any. */
+tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option);
+
+#define tm_fail_usage(error, ...) tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, __VA_ARGS__)

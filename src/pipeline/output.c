@@ -1,0 +1,78 @@
+#include "pipeline/output.h"
+
+/* Above this, viewers take long to open a file, or fail to. */
+#define HUGE_TIMELINE (UINT64_C(128) << 20)
+
+static bool wants_timeline(const struct tm_output_options *options)
+{
+    return options->format->timeline && (!options->aggregate || options->format->collections);
+}
+
+void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *options, struct tm_read_options *read)
+{
+    if (options->format->profile)
+        tm_plan_profile(pool, &options->profile, read);
+    read->session.needs |=
+        (wants_timeline(options) ? TM_NEED_TIMELINE : 0U) | (options->format->collections ? TM_NEED_COLLECTIONS : 0U);
+}
+
+static bool check_collections(struct tm_trace *trace, struct tm_error *error)
+{
+    const struct tm_read_options *read = trace->options;
+    uint64_t in_all = tm_session_count(trace->session, TM_EVENT_GC_END);
+    if (!trace->collections->count && in_all &&
+        (read->processes.count || read->session.from.given || read->session.to.given))
+        return tm_fail(
+            error, TM_ERROR_MISSING, TM_NO_OFFSET,
+            "the filters leave none of its %llu collections in %.3f ms; `tracemill info` lists its processes",
+            (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
+    if (!trace->collections->count)
+        tm_warn(trace->notes, "has no collections: none happened, or they were not recorded. To record them: "
+                              "dotnet-trace collect -p PID --profile gc-collect");
+    return true;
+}
+
+bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *options, struct tm_output *output,
+                       struct tm_error *error)
+{
+    const struct tm_format *format = options->format;
+    *output = (struct tm_output){trace->title, NULL, trace->summary, trace->collections};
+    if (!format->profile)
+        return check_collections(trace, error);
+    struct tm_profile_options wanted = options->profile;
+    wanted.prefer_wall = format->timeline;
+    struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
+    if (!profile)
+        return format->collections && !wanted.name && error->kind == TM_ERROR_MISSING && trace->collections->count;
+    if (!wants_timeline(options))
+        profile->runs.count = 0;
+    tm_warn_of_gaps(trace, profile);
+    output->profile = profile;
+    return true;
+}
+
+struct tm_sink *tm_open_output(struct tm_pool *pool, const struct tm_format *format, const char *path,
+                               struct tm_error *error)
+{
+    enum tm_packing packing = format->gzipped ? TM_PACK_GZIP : tm_packing_of(path);
+    struct tm_sink *sink = tm_sink_open(pool, path, packing, error);
+    if (!sink || packing == TM_PACK_NONE || !tm_sink_is_terminal(sink))
+        return sink;
+    tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET,
+                 "%s is binary and is not written to a terminal; name a file with -o, or use -f folded", format->name);
+    return NULL;
+}
+
+bool tm_write_output(struct tm_pool *pool, const struct tm_format *format, const struct tm_output *output,
+                     struct tm_sink *sink, struct tm_notes *notes, struct tm_error *error)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    format->write(scratch, output, tm_sink_text(sink));
+    tm_pool_destroy(scratch);
+    if (format->timeline && tm_sink_size(sink) > HUGE_TIMELINE)
+        tm_warn(notes,
+                "the %s output is %llu MiB, which a viewer may fail to open; narrow it with --from, --to or --thread%s",
+                format->name, (unsigned long long)(tm_sink_size(sink) >> 20),
+                format->collections ? "" : ", or write only the totals with --aggregate");
+    return tm_sink_commit(sink, error);
+}

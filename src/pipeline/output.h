@@ -1,0 +1,24 @@
+/* output.h: writes a trace to a file in one format. */
+#pragma once
+
+#include "formats/formats.h"
+#include "io/sink.h"
+#include "pipeline/profile.h"
+
+struct tm_output_options {
+    const struct tm_format *format;
+    struct tm_profile_options profile;
+    bool aggregate; /* no timeline, where the format can do without */
+};
+
+/* Adds to `read` what a pass must keep for this output. */
+void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *options, struct tm_read_options *read);
+/* Makes what the format needs. */
+bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *options, struct tm_output *output,
+                       struct tm_error *error);
+/* A sink that is compressed as the format and the name ask. It refuses binary output to a terminal. NULL on failure. */
+struct tm_sink *tm_open_output(struct tm_pool *pool, const struct tm_format *format, const char *path,
+                               struct tm_error *error);
+/* Writes and commits. */
+bool tm_write_output(struct tm_pool *pool, const struct tm_format *format, const struct tm_output *output,
+                     struct tm_sink *sink, struct tm_notes *notes, struct tm_error *error);

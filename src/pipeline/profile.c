@@ -1,0 +1,165 @@
+#include "pipeline/profile.h"
+
+#include <inttypes.h>
+
+#include "transform/roots.h"
+
+void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read)
+{
+    const struct tm_profile_kind *kind = options->name ? tm_profile_kind_named(options->name) : NULL;
+    read->session.needs |= TM_NEED_TOTALS | (options->by & TM_BY_THREAD ? TM_NEED_THREADS : 0);
+    if (!kind || kind->origins[0] != TM_FROM_EVENTS)
+        return;
+    const char *pattern = options->name + strlen(TM_EVENT_PROFILE);
+    TM_EACH(const char *, known, &read->session.event_profiles)
+        if (strcmp(*known, pattern) == 0)
+            return;
+    TM_PUSH(pool, &read->session.event_profiles, pattern);
+}
+
+static bool has(struct tm_trace *trace, const struct tm_profile_kind *kind)
+{
+    return kind->origins[0] != TM_FROM_EVENTS &&
+           tm_has_profile(trace->session, trace->namer, trace->tree, &(struct tm_selection){.kind = kind});
+}
+
+tm_strings tm_trace_profiles(struct tm_trace *trace)
+{
+    tm_strings names = {0};
+    for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
+        if (has(trace, kind))
+            TM_PUSH(trace->pool, &names, kind->name);
+    return names;
+}
+
+static const struct tm_profile_kind *default_kind(struct tm_trace *trace, const struct tm_profile_options *options)
+{
+    if (options->large || options->allocation_origin)
+        return tm_profile_kind_named("alloc");
+    if (options->prefer_wall && has(trace, tm_profile_kind_named("wall")))
+        return tm_profile_kind_named("wall");
+    for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
+        if (kind->by_default && has(trace, kind))
+            return kind;
+    return NULL;
+}
+
+static const char *what_it_has(struct tm_trace *trace)
+{
+    struct tm_text list = {.pool = trace->pool};
+    tm_strings names = tm_trace_profiles(trace);
+    TM_EACH(const char *, name, &names)
+        tm_put_item(&list, *name);
+    if (trace->collections->count)
+        tm_put_item(&list, "collections (-f gc-csv)");
+    return list.size ? tm_text_string(&list) : "no other";
+}
+
+static const char *its_events(struct tm_trace *trace)
+{
+    struct tm_text list = {.pool = trace->pool};
+    TM_EACH(const struct tm_event_count, count, &trace->summary->counts)
+        if (list.size < 1200 && !strstr(count->provider, "Rundown"))
+            tm_put_item(&list, tm_format(trace->pool, "%s/%s", count->provider, count->name));
+    return tm_format(trace->pool, "%s; its events include %s", what_it_has(trace), tm_text_string(&list));
+}
+
+/* Who has the samples that the filters left out. */
+static const char *its_owners(struct tm_trace *trace, struct tm_selection selection)
+{
+    selection.unfiltered = true;
+    const struct tm_summary *summary = trace->summary;
+    const struct tm_profile *all = tm_build_profile(trace->session, trace->namer, trace->tree, &selection);
+    bool threads = trace->options->threads.count,
+         *listed = TM_ARRAY(trace->pool, bool, summary->threads.count + summary->processes.count);
+    struct tm_text list = {.pool = trace->pool};
+    TM_EACH_ROW(const struct tm_sample, sample, &all->samples) {
+        const struct tm_thread *thread = &summary->threads.at[sample->key.thread];
+        const struct tm_process *process = &summary->processes.at[sample->key.process];
+        bool *done = &listed[threads ? sample->key.thread : sample->key.process];
+        if (!*done && list.size < 1200)
+            tm_put_item(&list,
+                        tm_format(trace->pool, "%s (%u)", threads ? tm_thread_name(thread) : tm_process_name(process),
+                                  threads ? thread->tid : process->pid));
+        *done = true;
+    }
+    return tm_text_string(&list);
+}
+
+static bool fail_as_missing(struct tm_trace *trace, const struct tm_selection *selection,
+                            const struct tm_profile *empty, struct tm_error *error)
+{
+    const struct tm_profile_kind *kind = selection->kind ? selection->kind : tm_profile_kinds;
+    const struct tm_session_options *window = &trace->options->session;
+    const char *name = selection->kind
+                           ? tm_format(trace->pool, "%s%s ", selection->large ? "large-object " : "", selection->name)
+                           : "";
+    if (selection->kind && tm_has_profile(trace->session, trace->namer, trace->tree, selection))
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "the filters leave nothing of the %sprofile; it has samples of %s", name,
+                       its_owners(trace, *selection));
+    if (empty && empty->offered)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "has no cpu profile: all %" PRId64
+                       " thread samples are waits or in native code; try -p wall. It has: %s",
+                       empty->offered, what_it_has(trace));
+    if (window->from.given || window->to.given)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "has no %sprofile between --from and --to; the trace covers %.3f ms, and that part has: %s",
+                       name, (double)trace->summary->duration / 1e6, what_it_has(trace));
+    if (trace->notes->cut)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "is cut short before its first %ssample (it has: %s); copy the file again, or record anew", name,
+                       what_it_has(trace));
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %sprofile; it has: %s. To record it: %s", name,
+                   kind->origins[0] == TM_FROM_EVENTS ? its_events(trace) : what_it_has(trace),
+                   tm_recording_command(trace->pool, kind, selection->name));
+}
+
+struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_profile_options *options,
+                                    struct tm_error *error)
+{
+    struct tm_selection selection = {.kind = options->name ? tm_profile_kind_named(options->name)
+                                                           : default_kind(trace, options),
+                                     .wait_frames = options->wait_frames};
+    if (options->name && !selection.kind) {
+        tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET, "there is no profile '%s'; the profiles are %s",
+                     options->name, tm_profile_kind_names(trace->pool));
+        return NULL;
+    }
+    struct tm_profile *profile = NULL;
+    if (selection.kind) {
+        bool allocations = selection.kind->origins[0] == TM_FROM_TICKS;
+        selection.name = options->name ? options->name : selection.kind->name;
+        selection.large = allocations && options->large;
+        selection.origin = allocations ? options->allocation_origin : TM_FROM_NOTHING;
+        profile = tm_build_profile(trace->session, trace->namer, trace->tree, &selection);
+    }
+    if (!profile || !profile->samples.count) {
+        fail_as_missing(trace, &selection, profile, error);
+        return NULL;
+    }
+    tm_profile_add_roots(profile, options->by);
+    return tm_profile_choose(profile, options->weight, error) ? profile : NULL;
+}
+
+void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
+{
+    struct tm_profile_quality quality = tm_profile_quality(profile);
+    const char *advice = "they are native code or stubs; --addresses tells them apart";
+    if (!trace->summary->has_rundown)
+        advice = "the trace has no rundown, the list of methods that the runtime writes when a recording is stopped "
+                 "cleanly. Stop dotnet-trace with Enter, Ctrl-C or --duration, let it finish, and leave --rundown on";
+    if (quality.unnamed_frames >= 0.05)
+        tm_warn(trace->notes, "%.1f%% of the frames in %s have no name: %s", quality.unnamed_frames, profile->name,
+                advice);
+    if (quality.truncated_stacks >= 0.05)
+        tm_warn(trace->notes,
+                "%.1f%% of %s is on stacks deeper than the recorder keeps; they start at " TM_TRUNCATED_MARK,
+                quality.truncated_stacks, profile->name);
+    if (profile->external)
+        tm_warn(trace->notes,
+                "cpu keeps %" PRId64 " of %" PRId64
+                " thread samples; %.1f%% were in native code, where a wait cannot be told from work. -p wall shows all",
+                tm_profile_total(profile, 0), profile->offered, tm_percent(profile->external, profile->offered));
+}

@@ -1,0 +1,25 @@
+/* profile.h: chooses a profile of a trace and makes it as the user asked. */
+#pragma once
+
+#include "normalize/profiles.h"
+#include "pipeline/trace.h"
+
+struct tm_profile_options {
+    const char *name; /* NULL for the default */
+    bool prefer_wall;
+    enum tm_weight weight;
+    unsigned by;
+    enum tm_origin allocation_origin;
+    bool large;
+    tm_strings wait_frames;
+};
+
+/* Adds to `read` what a pass must keep for this profile. */
+void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read);
+/* The names of the profiles that the trace has. */
+tm_strings tm_trace_profiles(struct tm_trace *trace);
+/* NULL on failure; TM_ERROR_MISSING if the trace lacks it, or the filters leave nothing. */
+struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_profile_options *options,
+                                    struct tm_error *error);
+/* Warns of what may mislead: frames without names, truncated stacks, and samples that `cpu` left out. */
+void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile);

@@ -1,0 +1,87 @@
+#include "pipeline/recordings.h"
+
+#include <fnmatch.h>
+
+#include "base/text.h"
+
+enum { MOST_LISTED = 20 };
+
+static bool matches(const struct tm_member *member, const char *glob)
+{
+    return !glob || !member->archive || strcmp(glob, member->name) == 0 ||
+           fnmatch(glob, member->name, FNM_CASEFOLD) == 0 ||
+           fnmatch(glob, tm_base_name(member->name), FNM_CASEFOLD) == 0;
+}
+
+tm_recordings tm_find_recordings(struct tm_input *input, const char *glob)
+{
+    tm_recordings found = {0};
+    TM_EACH(const struct tm_member, member, &input->members) {
+        if (!tm_is_trace(member->content) || !matches(member, glob))
+            continue;
+        struct tm_recording recording = {member->name, member->content};
+        TM_PUSH(input->pool, &recording.members, member);
+        TM_PUSH(input->pool, &found, recording);
+    }
+    return found;
+}
+
+static const char *list_names(struct tm_pool *pool, const tm_strings *names)
+{
+    struct tm_text list = {.pool = pool};
+    for (size_t i = 0; i < names->count && i < MOST_LISTED; i++)
+        tm_put_item(&list, names->at[i]);
+    if (names->count > MOST_LISTED)
+        tm_putf(&list, " and %zu more", names->count - MOST_LISTED);
+    return names->count ? tm_text_string(&list) : "nothing";
+}
+
+static const char *list_recordings(struct tm_pool *pool, const tm_recordings *recordings)
+{
+    tm_strings names = {0};
+    TM_EACH(const struct tm_recording, recording, recordings)
+        TM_PUSH(pool, &names, recording->name);
+    return list_names(pool, &names);
+}
+
+static bool fail_without_traces(struct tm_input *input, struct tm_error *error)
+{
+    tm_strings names = {0};
+    TM_EACH(const struct tm_member, member, &input->members) {
+        if (!member->archive)
+            return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "%s", member->what);
+        if (member->failure)
+            return tm_fail(error, member->failure->kind, member->failure->offset, "%s: %s", member->name,
+                           member->failure->message);
+        if (tm_starts_with(tm_base_name(member->name), "perf.data") || strstr(member->name, "lttngTrace/"))
+            return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
+                           "is a perfcollect archive (perf and LTTng data), which tracemill does not read; give its "
+                           "perf.data.txt to stackcollapse-perf.pl, or record with dotnet-trace");
+        TM_PUSH(input->pool, &names, member->name);
+    }
+    if (input->notes.first_loss)
+        return tm_fail(error, TM_ERROR_CUT, TM_NO_OFFSET, "the archive is %s before any trace; copy the file again",
+                       input->notes.cut ? "cut short" : "damaged");
+    if (names.count == 1)
+        return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "is an archive with no trace in it: %s %s",
+                       names.at[0], input->members.at[0].what);
+    return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "is an archive with no trace in it; it holds %s",
+                   list_names(input->pool, &names));
+}
+
+const struct tm_recording *tm_only_recording(struct tm_input *input, const char *glob, struct tm_error *error)
+{
+    tm_recordings found = tm_find_recordings(input, glob);
+    if (found.count == 1)
+        return found.at;
+    tm_recordings all = found.count ? found : tm_find_recordings(input, NULL);
+    if (found.count)
+        tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "holds %zu traces; choose one with --member GLOB: %s",
+                     found.count, list_recordings(input->pool, &found));
+    else if (all.count)
+        tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "no trace matches --member '%s'; it holds %s", glob,
+                     list_recordings(input->pool, &all));
+    else
+        fail_without_traces(input, error);
+    return NULL;
+}

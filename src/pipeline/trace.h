@@ -1,0 +1,31 @@
+/* trace.h: reads one recording, in one pass, into everything that was asked for. */
+#pragma once
+
+#include "normalize/namer.h"
+#include "pipeline/recordings.h"
+
+struct tm_read_options {
+    struct tm_session_options session;
+    struct tm_naming naming;
+    const char *member;
+    tm_strings processes, threads;
+    bool strict;
+};
+
+struct tm_trace {
+    struct tm_pool *pool;
+    const char *title;
+    const struct tm_read_options *options;
+    struct tm_notes *notes;
+    struct tm_session *session;
+    struct tm_stack_tree *tree;
+    struct tm_namer *namer;
+    struct tm_summary *summary;
+    tm_collections *collections; /* those that the filters chose */
+};
+
+/* NULL on failure. `options` and `notes` must outlive the trace. */
+struct tm_trace *tm_trace_open(struct tm_pool *pool, const char *path, const struct tm_read_options *options,
+                               struct tm_notes *notes, struct tm_error *error);
+struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
+                               const struct tm_read_options *options, struct tm_notes *notes, struct tm_error *error);

@@ -1,0 +1,10 @@
+/* info.h: what a trace holds. */
+#pragma once
+
+#include "model/gc_table.h"
+#include "model/profile.h"
+#include "report/report.h"
+
+/* `profile` is the default one, or NULL. */
+void tm_report_info(struct tm_report *report, const struct tm_summary *summary, const tm_strings *profiles,
+                    const struct tm_profile *profile, const tm_collections *collections);

@@ -18,7 +18,7 @@ static inline void tm_put_bytes(struct tm_text *text, const void *data, size_t s
 {
     if (!text->data || size >= text->capacity - text->size)
         tm_text_reserve(text, size);
-    if (size)
+    if (size && data)
         memcpy(text->data + text->size, data, size);
     text->size += size;
 }

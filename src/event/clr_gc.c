@@ -56,8 +56,9 @@ bool tm_heap_history_parse(const struct tm_event *event, struct tm_heap_history 
     enum { FIGURES = 10 };
     struct tm_cursor in = tm_payload(event);
     unsigned pointer_size = event->pointer_size;
-    /* Event 4 of the private provider starts with the generations, and its fifth one is not a heap. */
-    unsigned layout = event->type->id == 4 && event->version < 3 ? event->version : 3;
+    /* Versions 0 and 2 start with the generations, and their fifth one is not a heap. Only the private provider has a
+     * real version 0. */
+    unsigned layout = event->version == 2 || (event->type->id == 4 && event->version < 3) ? event->version : 3;
     uint32_t count = 4;
     if (layout == 3) {
         tm_skip(&in, 2 + 7 * pointer_size + 24);
@@ -69,11 +70,10 @@ bool tm_heap_history_parse(const struct tm_event *event, struct tm_heap_history 
         for (unsigned j = 0; j < FIGURES; j++)
             figure[j] = tm_size(tm_read_pointer(&in, pointer_size));
         if (layout == 0)
-            out->generation[i] = (struct tm_generation_history){figure[0], 0, figure[1], figure[4], figure[6]};
+            out->generation[i] = (struct tm_generation_history){figure[0], 0, figure[1], figure[4]};
         else
             out->generation[i] =
-                (struct tm_generation_history){figure[0], figure[1] + figure[2], figure[3], figure[4] + figure[5],
-                                               figure[7] + (layout == 3 ? figure[8] : 0)};
+                (struct tm_generation_history){figure[0], figure[1] + figure[2], figure[3], figure[4] + figure[5]};
     }
     return !in.failed;
 }

@@ -32,7 +32,7 @@ bool tm_heap_stats_parse(const struct tm_event *event, struct tm_heap_stats *out
 struct tm_heap_history {
     unsigned generations;
     struct tm_generation_history {
-        int64_t before, free_before, after, free_after, survived; /* sizes include the free space */
+        int64_t before, free_before, after, free_after; /* sizes include the free space */
     } generation[TM_HEAP_GENERATIONS];
 };
 bool tm_heap_history_parse(const struct tm_event *event, struct tm_heap_history *out);

@@ -1,7 +1,6 @@
 #include "event/stacks.h"
 
 #define TRUNCATED (UINT32_C(1) << 29)
-#define INDEX_MASK (TRUNCATED - 1)
 
 struct tm_stacks tm_stacks_make(struct tm_pool *pool)
 {
@@ -10,7 +9,7 @@ struct tm_stacks tm_stacks_make(struct tm_pool *pool)
 
 static uint32_t checked_index(const struct tm_stacks *stacks, size_t index)
 {
-    if (index > INDEX_MASK)
+    if (index >= TRUNCATED)
         tm_pool_exhausted(stacks->plain.pool);
     return (uint32_t)index;
 }
@@ -32,7 +31,7 @@ uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned
 
 void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, tm_addresses *out)
 {
-    struct tm_span frames = stacks->plain.keys.at[handle & INDEX_MASK];
+    struct tm_span frames = stacks->plain.keys.at[tm_stacks_index(handle)];
     out->count = frames.size / 8;
     TM_RESERVE(stacks->plain.pool, out, out->count);
     memcpy(out->at, frames.data, frames.size);

@@ -19,3 +19,9 @@ uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned
 /* Replaces the content of `out`, which grows in the pool of `stacks`. Leaf first. */
 void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, tm_addresses *out);
 bool tm_stacks_is_truncated(const struct tm_stacks *stacks, uint32_t handle);
+
+/* A small number that few handles share. */
+static inline uint32_t tm_stacks_index(uint32_t handle)
+{
+    return handle & ((UINT32_C(1) << 29) - 1);
+}

@@ -78,15 +78,14 @@ static void move_to(struct writer *writer, uint32_t stack, int64_t time)
 }
 
 /* What has no duration, such as an allocation, is drawn a microsecond wide. */
-static void write_thread(struct writer *writer, const struct tm_thread_runs *chains, uint32_t index)
+static void write_thread(struct writer *writer, uint32_t index)
 {
     const struct tm_profile *profile = writer->output->profile;
     const struct tm_thread *thread = &profile->summary->threads.at[index];
     bool timed = tm_profile_is_time(profile, profile->column_count - 1);
     select_track(writer, thread->process, thread->tid, tm_thread_name(thread));
     int64_t now = 0;
-    for (uint32_t at = chains->first[index]; at != TM_ABSENT; at = chains->next[at]) {
-        const struct tm_run *run = &profile->runs.at[at];
+    TM_EACH(const struct tm_run, run, &profile->timelines.at[index]) {
         int64_t start = tm_whole_microseconds(run->start);
         if (start > now)
             move_to(writer, 0, now);
@@ -129,9 +128,9 @@ void tm_chromium_write(struct tm_pool *scratch, const struct tm_output *output, 
     tm_put(out, "{\"traceEvents\":[");
     if (output->profile) {
         writer.names = TM_ARRAY(scratch, const char *, output->profile->tree->strings.keys.count);
-        struct tm_thread_runs chains = tm_runs_by_thread(scratch, output->profile);
-        TM_EACH(uint32_t, thread, &chains.threads)
-            write_thread(&writer, &chains, *thread);
+        tm_ids threads = tm_sorted_threads(scratch, output->profile);
+        TM_EACH(uint32_t, thread, &threads)
+            write_thread(&writer, *thread);
     }
     bool *written = TM_ARRAY(scratch, bool, processes);
     TM_EACH(const struct tm_collection, row, output->collections) {

@@ -95,7 +95,7 @@ static void write_all_threads(struct writer *writer)
     end_profile(writer);
 }
 
-static void write_thread(struct writer *writer, const struct tm_thread_runs *chains, uint32_t index)
+static void write_thread(struct writer *writer, uint32_t index)
 {
     const struct tm_profile *profile = writer->profile;
     const struct tm_thread *thread = &profile->summary->threads.at[index];
@@ -103,8 +103,7 @@ static void write_thread(struct writer *writer, const struct tm_thread_runs *cha
     bool timed = tm_profile_is_time(profile, profile->shown), counted = profile->shown + 1 < profile->column_count;
     begin_profile(writer, tm_format(writer->pool, "%s: %s (%u)", process, tm_thread_name(thread), thread->tid));
     int64_t now = tm_whole_microseconds(profile->summary->from);
-    for (uint32_t at = chains->first[index]; at != TM_ABSENT; at = chains->next[at]) {
-        const struct tm_run *run = &profile->runs.at[at];
+    TM_EACH(const struct tm_run, run, &profile->timelines.at[index]) {
         if (timed && run->start > now)
             add_sample(writer, 0, run->start - now);
         now = TM_MAX(now, run->start + run->weight);
@@ -128,10 +127,10 @@ void tm_speedscope_write(struct tm_pool *scratch, const struct tm_output *output
     tm_put_json(out, output->title);
     tm_put(out, ",\"activeProfileIndex\":0,\"profiles\":[\n");
     write_all_threads(&writer);
-    struct tm_thread_runs chains = tm_runs_by_thread(scratch, profile);
-    TM_EACH(uint32_t, thread, &chains.threads) {
+    tm_ids threads = tm_sorted_threads(scratch, profile);
+    TM_EACH(uint32_t, thread, &threads) {
         tm_put(out, ",\n");
-        write_thread(&writer, &chains, *thread);
+        write_thread(&writer, *thread);
     }
     tm_put(out, "\n],\"shared\":{\"frames\":[");
     for (uint32_t i = 0; i < writer.frames.count; i++) {

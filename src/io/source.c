@@ -22,12 +22,12 @@ struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct t
 
 static void close_descriptor(void *fd)
 {
-    close((int)(intptr_t)fd);
+    close(*(int *)fd);
 }
 
 void tm_close_with(struct tm_pool *pool, int fd)
 {
-    tm_pool_defer(pool, close_descriptor, (void *)(intptr_t)fd);
+    tm_pool_defer(pool, close_descriptor, tm_copy(pool, &fd, sizeof fd));
 }
 
 bool tm_write_all(int fd, const void *data, size_t size)
@@ -126,7 +126,7 @@ struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct 
 
 static void fill_once(struct tm_source *source)
 {
-    if (source->at) {
+    if (source->buffer && source->at) {
         memmove(source->buffer, source->buffer + source->at, source->end - source->at);
         source->end -= source->at;
         source->at = 0;

@@ -33,7 +33,9 @@ double tm_collection_freed(const struct tm_collection *collection)
 
 double tm_collection_survival(const struct tm_collection *collection)
 {
-    return collection->condemned > 0 ? fmin(100, tm_percent(collection->survived, collection->condemned)) : NAN;
+    return collection->condemned > 0 && collection->promoted != TM_UNKNOWN
+               ? fmin(100, tm_percent(collection->promoted, collection->condemned))
+               : NAN;
 }
 
 struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, uint32_t process,

@@ -22,7 +22,7 @@ struct tm_collection {
     int64_t pause_start, suspend, pause, final_pause, duration;
     int64_t before[TM_GENERATIONS], after[TM_GENERATIONS], heap_before, heap_after;
     int64_t promoted, allocated, fragmentation, pinned_objects, handles, heap_count, gen0_budget, compacting;
-    int64_t condemned, survived; /* bytes of objects in the generations that it collected */
+    int64_t condemned; /* bytes of objects in the generations that it collected */
 };
 
 typedef TM_VEC(struct tm_collection) tm_collections;

@@ -31,6 +31,7 @@ struct tm_run {
     uint32_t sample, count;
 };
 typedef TM_VEC(struct tm_run) tm_runs;
+typedef TM_VEC(tm_runs) tm_timelines; /* by thread, each in time order */
 
 enum tm_weight { TM_WEIGHT_DEFAULT, TM_WEIGHT_COUNT, TM_WEIGHT_TIME, TM_WEIGHT_BYTES };
 
@@ -46,7 +47,7 @@ struct tm_profile {
     int64_t period, start_utc, duration; /* 0 where unknown */
     struct tm_table samples;
     struct tm_interner label_sets;
-    tm_runs runs; /* each thread's are in time order; `weight` is of the last column */
+    tm_timelines timelines; /* `weight` is of the last column */
     /* For `cpu` from thread samples: how many there were in all, and how many of them in native code. */
     int64_t offered, external;
 };

@@ -90,20 +90,12 @@ static int compare_threads(const void *left, const void *right, void *context)
     return a->process != b->process ? TM_COMPARE(a->process, b->process) : TM_COMPARE(a->tid, b->tid);
 }
 
-struct tm_thread_runs tm_runs_by_thread(struct tm_pool *pool, const struct tm_profile *profile)
+tm_ids tm_sorted_threads(struct tm_pool *pool, const struct tm_profile *profile)
 {
-    size_t threads = profile->summary ? profile->summary->threads.count : 0;
-    struct tm_thread_runs chains = {.first = TM_ARRAY(pool, uint32_t, threads),
-                                    .next = TM_ARRAY(pool, uint32_t, profile->runs.count)};
-    memset(chains.first, 0xFF, threads * sizeof *chains.first);
-    for (size_t run = profile->runs.count; run--;) {
-        uint32_t thread = tm_profile_sample(profile, profile->runs.at[run].sample)->key.thread;
-        chains.next[run] = chains.first[thread];
-        chains.first[thread] = (uint32_t)run;
-    }
-    for (uint32_t thread = 1; thread < threads; thread++)
-        if (chains.first[thread] != TM_ABSENT)
-            TM_PUSH(pool, &chains.threads, thread);
-    TM_SORT(pool, &chains.threads, compare_threads, (void *)profile->summary);
-    return chains;
+    tm_ids threads = {0};
+    for (uint32_t thread = 1; thread < profile->timelines.count; thread++)
+        if (profile->timelines.at[thread].count)
+            TM_PUSH(pool, &threads, thread);
+    TM_SORT(pool, &threads, compare_threads, (void *)profile->summary);
+    return threads;
 }

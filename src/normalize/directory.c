@@ -52,6 +52,7 @@ uint32_t tm_directory_process(struct tm_directory *directory, uint32_t pid)
 
 static uint32_t register_thread(struct tm_directory *directory, uint32_t process, uint32_t tid, uint32_t thread)
 {
+    directory->recent_threads[tid % TM_COUNT(directory->recent_threads)] = thread;
     holder_of(&directory->threads_by_tid, 0, tid)->index = thread;
     return holder_of(&directory->threads, process, tid)->index = thread;
 }
@@ -65,9 +66,13 @@ uint32_t tm_directory_start_thread(struct tm_directory *directory, uint32_t pid,
 uint32_t tm_directory_thread(struct tm_directory *directory, uint32_t pid, uint32_t tid)
 {
     uint32_t process = pid == TM_NO_ID ? 0 : tm_directory_process(directory, pid);
+    uint32_t *recent = &directory->recent_threads[tid % TM_COUNT(directory->recent_threads)];
+    const struct tm_thread *guess = &directory->summary->threads.at[*recent];
+    if (process && guess->tid == tid && guess->process == process)
+        return *recent;
     uint32_t thread = process ? holder_of(&directory->threads, process, tid)->index : 0;
     if (thread)
-        return thread;
+        return *recent = thread;
     thread = holder_of(&directory->threads_by_tid, 0, tid)->index;
     if (!process) {
         if (thread)

@@ -9,6 +9,7 @@ struct tm_directory {
     struct tm_summary *summary;
     struct tm_table processes, threads, threads_by_tid;
     uint32_t last_pid, last_process;
+    uint32_t recent_threads[4096]; /* by the low bits of the id; a guess that is checked */
 };
 
 void tm_directory_init(struct tm_directory *directory, struct tm_pool *pool, struct tm_summary *summary);

@@ -52,10 +52,8 @@ static bool take_heap_history(struct tm_gc_draft *draft, const struct tm_event *
             add(i ? &draft->large_before : &draft->young_before, before);
             add(i ? &draft->large_after : &draft->young_after, after);
         }
-        if (row->type == TM_GC_BACKGROUND ? i >= TM_GEN2 : TM_MIN(i, TM_GEN2) <= row->generation) {
+        if (row->type == TM_GC_BACKGROUND ? i >= TM_GEN2 : TM_MIN(i, TM_GEN2) <= row->generation)
             add(&row->condemned, before);
-            add(&row->survived, part.survived);
-        }
     }
     return true;
 }
@@ -67,7 +65,7 @@ static bool take_global_history(struct tm_collection *row, const struct tm_event
         return false;
     if (row->heap_count == TM_UNKNOWN) {
         row->heap_count = history.heaps;
-        row->gen0_budget = history.gen0_budget;
+        row->gen0_budget = tm_round((double)history.gen0_budget * history.heaps);
         row->compacting = history.compacting;
     }
     return true;

@@ -167,10 +167,14 @@ struct tm_profile *tm_build_profile(struct tm_session *session, struct tm_namer 
                                                           process, total->key.thread},
                                    (int64_t[]){total->count, total->weight});
     }
-    TM_EACH(const struct tm_run, run, &session->tally.runs)
-        if (samples[run->sample])
-            TM_PUSH(tree->pool, &profile->runs,
-                    (struct tm_run){run->start, run->weight, samples[run->sample] - 1, run->count});
+    TM_EACH(const tm_runs, runs, &session->tally.timelines) {
+        tm_runs kept = {0};
+        TM_RESERVE(tree->pool, &kept, runs->count);
+        TM_EACH(const struct tm_run, run, runs)
+            if (samples[run->sample])
+                kept.at[kept.count++] = (struct tm_run){run->start, run->weight, samples[run->sample] - 1, run->count};
+        TM_PUSH(tree->pool, &profile->timelines, kept);
+    }
     profile->period = period_of(profile);
     tm_pool_destroy(scratch);
     return profile;

@@ -109,8 +109,7 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     tm_directory_init(&session->directory, pool, &session->summary);
     tm_code_init(&session->code, pool);
     tm_sites_init(&session->sites, pool, &session->stream.stacks);
-    tm_tally_init(&session->tally, pool, options.needs & (TM_NEED_THREADS | TM_NEED_TIMELINE),
-                  options.needs & TM_NEED_TIMELINE);
+    tm_tally_init(&session->tally, pool, options.needs & TM_NEED_THREADS, options.needs & TM_NEED_TIMELINE);
     return session;
 }
 

@@ -59,9 +59,23 @@ static bool was_touched(struct tm_sites *sites, const struct current *current)
     return false;
 }
 
+/* Nearly every stack belongs to one process. Its first is found by the stack's index, which is far cheaper than
+ * hashing. */
+static struct current *find_current(struct tm_sites *sites, uint32_t process, uint32_t stack)
+{
+    uint32_t index = tm_stacks_index(stack);
+    TM_COVER(sites->pool, &sites->first, index);
+    struct current *first = &sites->first.at[index];
+    if (!first->site)
+        *first = (struct current){stack, process};
+    return first->stack == stack && first->process == process
+               ? first
+               : tm_table_put(&sites->current, (uint32_t[]){stack, process});
+}
+
 uint32_t tm_sites_find(struct tm_sites *sites, uint32_t process, uint32_t stack, int64_t time)
 {
-    struct current *current = tm_table_put(&sites->current, (uint32_t[]){stack, process});
+    struct current *current = find_current(sites, process, stack);
     uint32_t changes = process < sites->changes.count ? sites->changes.at[process].count : 0;
     if (!current->site || (current->checked != changes && was_touched(sites, current))) {
         current->site = (uint32_t)sites->all.count;

@@ -13,6 +13,7 @@ struct tm_sites {
     struct tm_pool *pool;
     const struct tm_stacks *stacks;
     TM_VEC(struct tm_site) all; /* 0 is none */
+    TM_VEC(struct current) first;
     struct tm_table current, granules;
     TM_VEC(struct tm_code_changes) changes; /* by process */
     tm_addresses frames;

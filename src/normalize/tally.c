@@ -16,29 +16,54 @@ void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread,
 
 static void add_run(struct tm_tally *tally, uint32_t thread, struct tm_run run)
 {
-    TM_COVER(tally->pool, &tally->last_runs, thread);
-    uint32_t last = tally->last_runs.at[thread];
-    struct tm_run *before = last ? &tally->runs.at[last - 1] : NULL;
+    TM_COVER(tally->pool, &tally->timelines, thread);
+    tm_runs *runs = &tally->timelines.at[thread];
+    struct tm_run *before = runs->count ? &runs->at[runs->count - 1] : NULL;
     if (before && before->sample == run.sample && before->start + before->weight == run.start &&
         before->count < INT32_MAX) {
         before->weight += run.weight;
         before->count += run.count;
-        return;
+    } else {
+        TM_PUSH(tally->pool, runs, run);
     }
-    TM_PUSH(tally->pool, &tally->runs, run);
-    tally->last_runs.at[thread] = (uint32_t)tally->runs.count;
+}
+
+static void take_glimpse(struct tm_tally *tally, struct tm_tally_key key)
+{
+    TM_COVER(tally->pool, &tally->seen, key.thread);
+    uint32_t count = ++tally->seen.at[key.thread];
+    if (!(count & (count - 1)))
+        TM_PUSH(tally->pool, &tally->glimpses, key);
+}
+
+/* A site's next event is mostly like its last, so that total is tried before any hashing. */
+static uint32_t find_total(struct tm_tally *tally, struct tm_tally_key key)
+{
+    size_t slot = 2 * (size_t)key.site + (key.flags & 1);
+    TM_COVER(tally->pool, &tally->last_totals, slot);
+    uint32_t *last = &tally->last_totals.at[slot];
+    if (*last) {
+        const struct tm_total *total = tm_table_row(&tally->totals, *last - 1);
+        if (total->key.thread == key.thread && total->key.leaf == key.leaf && total->key.origin == key.origin &&
+            total->key.flags == key.flags)
+            return *last - 1;
+    }
+    *last = 1 + tm_table_index(&tally->totals, &key);
+    return *last - 1;
 }
 
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight)
 {
+    uint32_t thread = key.thread;
+    take_glimpse(tally, key);
     if (!tally->by_thread)
         key.thread = 0;
-    uint32_t index = tm_table_index(&tally->totals, &key);
+    uint32_t index = find_total(tally, key);
     struct tm_total *total = tm_table_row(&tally->totals, index);
     total->count = tm_add(total->count, count);
     total->weight = tm_add(total->weight, weight);
     if (tally->timeline)
-        add_run(tally, key.thread, (struct tm_run){start, weight, index, (uint32_t)TM_MIN(count, INT32_MAX)});
+        add_run(tally, thread, (struct tm_run){start, weight, index, (uint32_t)TM_MIN(count, INT32_MAX)});
 }
 
 static uint32_t find_leaf(struct tm_tally *tally, const void *key, size_t size, bool *added)

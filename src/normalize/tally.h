@@ -36,8 +36,10 @@ struct tm_tally {
     struct tm_pool *pool;
     bool by_thread, timeline;
     struct tm_table totals;
-    tm_runs runs;     /* `sample` is an index in `totals` */
-    tm_ids last_runs; /* by thread, plus one */
+    tm_ids last_totals;                   /* two for each site, plus one */
+    tm_timelines timelines;               /* `sample` is an index in `totals` */
+    TM_VEC(struct tm_tally_key) glimpses; /* each thread's 1st, 2nd, 4th, 8th... event, to name it by */
+    tm_ids seen;                          /* events, by thread */
     struct tm_interner leaf_keys;
     tm_strings leaves; /* the frame that each adds to a stack */
 };

@@ -16,11 +16,11 @@ void tm_name_threads(struct tm_session *session, struct tm_namer *namer, const s
     const char **by_site = TM_ARRAY(pool, const char *, session->sites.all.count);
     TM_VEC(struct verdict) by_frame = {0};
     tm_ids path = {0};
-    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals) {
-        struct tm_thread *thread = &session->summary.threads.at[total->key.thread];
-        uint32_t site = total->key.site;
+    TM_EACH(const struct tm_tally_key, glimpse, &session->tally.glimpses) {
+        struct tm_thread *thread = &session->summary.threads.at[glimpse->thread];
+        uint32_t site = glimpse->site;
         /* Stacks from the kernel start in native code, and their threads come with names. */
-        if (!total->key.thread || thread->name || total->key.origin == TM_FROM_CPU_SAMPLES ||
+        if (!glimpse->thread || thread->name || glimpse->origin == TM_FROM_CPU_SAMPLES ||
             session->stream.header.ordered)
             continue;
         if (!seen[site]) {

@@ -4,6 +4,9 @@
 #include "normalize/collector.h"
 #include "normalize/place.h"
 
+/* A measured wait that is this much longer than the time between its events is damage. */
+enum { LARGEST_EXCESS = 2000000000 };
+
 struct wait {
     struct tm_tally_key key; /* without a site if there is no wait */
     int64_t start;
@@ -37,7 +40,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
         return;
     }
     int64_t measured = lock ? tm_contention_duration(event) : TM_UNKNOWN;
-    close_wait(session, wait, measured == TM_UNKNOWN ? event->time - wait->start : measured);
+    int64_t elapsed = event->time - wait->start;
+    close_wait(session, wait, measured == TM_UNKNOWN || measured > elapsed + LARGEST_EXCESS ? elapsed : measured);
 }
 
 /* A wait that outlasts the trace, as in a deadlock, counts up to its end. */

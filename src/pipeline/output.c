@@ -45,7 +45,7 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
     if (!profile)
         return format->collections && !wanted.name && error->kind == TM_ERROR_MISSING && trace->collections->count;
     if (!wants_timeline(options))
-        profile->runs.count = 0;
+        profile->timelines.count = 0;
     tm_warn_of_gaps(trace, profile);
     output->profile = profile;
     return true;

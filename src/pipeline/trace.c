@@ -82,7 +82,7 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
         return NULL;
     }
     trace->namer = tm_namer_create(session, trace->tree, options->naming);
-    if (session->tally.by_thread)
+    if (session->tally.by_thread || session->tally.timeline)
         tm_name_threads(session, trace->namer, trace->tree);
     return apply_filters(trace, error) ? trace : NULL;
 }

@@ -12,11 +12,13 @@ void tm_profile_rekey(struct tm_profile *profile, bool (*change)(struct tm_profi
         moved[i] =
             change(profile, &sample->key, context) ? tm_profile_add(profile, sample->key, sample->values) : TM_ABSENT;
     }
-    size_t kept = 0;
-    TM_EACH(struct tm_run, run, &profile->runs)
-        if ((run->sample = moved[run->sample]) != TM_ABSENT)
-            profile->runs.at[kept++] = *run;
-    profile->runs.count = kept;
+    TM_EACH(tm_runs, runs, &profile->timelines) {
+        size_t kept = 0;
+        TM_EACH(struct tm_run, run, runs)
+            if ((run->sample = moved[run->sample]) != TM_ABSENT)
+                runs->at[kept++] = *run;
+        runs->count = kept;
+    }
     tm_release(pool, moved);
     tm_table_deinit(&old);
 }

@@ -101,7 +101,7 @@ class Collections(support.TestCase):
         script = sorted(background(*clr.collection(30, 2, kind=clr.FOREGROUND, tid=2)), key=lambda entry: entry[0])
         trace = Trace()
         for tid in (WORKER, 2, 1):
-            trace.play([entry for entry in script if (entry[2].get("tid") if entry[2:] else 1) == tid])
+            trace.play([entry for entry in script if (entry[2].get("tid", 1) if entry[2:] else 1) == tid])
         self.assertEqual(gc_rows(self.write("late.nettrace", trace.bytes())), self.rows(script))
 
     def test_old_event_versions_are_read(self):

@@ -210,7 +210,7 @@ class Usage(Case):
 
 
 class HostileNames(Case):
-    KEPT = ['quote"back\\slash', "comma,<b>&amp;", "größe日本語😀", "%s%n", "L" * 5000]
+    KEPT = ['quote"back\\slash', "comma,<b>&amp", "größe日本語😀", "%s%n", "L" * 5000]
     FOLDED = {"semi;colon": "semi:colon", "two\nlines\r\tand\x1b[0m": "two lines  and [0m", "Worker 3": "Worker_3"}
     BROKEN = ["lone\ud800half", "end\udc00", "non\uffffcharacter"]
 

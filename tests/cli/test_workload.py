@@ -138,7 +138,8 @@ class Allocations(TestCase):
     def test_large_keeps_the_large_object_heap(self):
         large = profile("gc", "alloc", "--large")
         self.assertEqual(by_leaf(large).most_common(1)[0][0], "[type] System.Double[]")
-        self.assertEqual(weight_under(large, "MakeOrders"), 0)
+        self.assertEqual({leaf for leaf in by_leaf(large) if not leaf.endswith("[]")}, set())
+        self.assertNotIn("[type] System.Byte[]", by_leaf(large))
 
 
 class Collections(TestCase):
@@ -228,7 +229,10 @@ class AgreementWithTraceEvent(TestCase):
                 self.assertEqual([row["number"] for row in got], [row["number"] for row in want])
                 for ours, theirs, previous in zip(got, want, want[:1] + want):
                     self.assert_rows_agree(ours, theirs, "BackgroundGC" in (theirs["type"], previous["type"]))
-                ours, theirs = (sum(float(row["pause_ms"]) for row in rows) for rows in (got, want))
+                # TraceEvent drops the pause of a "background" collection that ran to its end inside its first pause.
+                pairs = [(ours, theirs) for ours, theirs in zip(got, want)
+                         if ours["type"] != "BackgroundGC" or ours["final_pause_ms"]]
+                ours, theirs = (sum(float(row["pause_ms"]) for row in rows) for rows in zip(*pairs))
                 self.assertAlmostEqual(ours / theirs, 1, delta=0.03)
 
     def assert_rows_agree(self, ours, theirs, shares_pause):

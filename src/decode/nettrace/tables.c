@@ -19,15 +19,16 @@ static struct tm_nettrace_thread *find_thread(struct tm_nettrace *reader, uint64
     uint32_t known = reader->threads.count;
     struct tm_nettrace_thread *thread = tm_table_put(&reader->threads, &key);
     if (reader->threads.count > known)
-        *thread = (struct tm_nettrace_thread){.key = key, .pid = reader->stream->header.pid, .tid = (uint32_t)key};
+        *thread = (struct tm_nettrace_thread){
+            .key = key, .pid = reader->stream->header.pid, .tid = (uint32_t)key, .logged = reader->version >= 6};
     return thread;
 }
 
 struct tm_nettrace_thread *tm_nettrace_checkpoint(struct tm_nettrace *reader, uint64_t key, uint32_t sequence)
 {
     struct tm_nettrace_thread *thread = find_thread(reader, key);
-    /* A number that goes back is a new thread with an old id. As in TraceEvent, a thread's first number only sets the
-     * count. */
+    /* A number that goes back is a new thread with an old id. As in TraceEvent, before version 6 a thread's first
+     * number only sets the count. */
     int32_t skipped = (int32_t)(sequence - thread->sequence);
     if (thread->logged && skipped > 0)
         reader->stream->events_lost += (uint64_t)skipped;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "event/schema.h"
 
 #define TM_NO_ID UINT32_MAX /* a process or thread that the record does not name */
 
@@ -43,6 +44,17 @@ enum tm_event_kind {
     TM_EVENT_UNIVERSAL_MAPPING,
     TM_EVENT_UNIVERSAL_MAPPING_METADATA,
     TM_EVENT_UNIVERSAL_SYMBOL,
+    TM_EVENT_PROCESS_START,
+    TM_EVENT_PROCESS_LISTED, /* present at the start or the end, or ending */
+    TM_EVENT_THREAD_START,
+    TM_EVENT_THREAD_LISTED,
+    TM_EVENT_THREAD_NAME,
+    TM_EVENT_IMAGE_LOAD,
+    TM_EVENT_IMAGE_END, /* unloaded, or listed at the end */
+    TM_EVENT_IMAGE_PDB,
+    TM_EVENT_CPU_SAMPLE,
+    TM_EVENT_SAMPLE_INTERVAL,
+    TM_EVENT_CONTEXT_SWITCH,
     TM_EVENT_KINDS
 };
 
@@ -54,6 +66,7 @@ struct tm_event_type {
     uint8_t version;
     enum tm_event_kind kind;
     bool rundown;
+    struct tm_fields fields; /* none, unless the trace describes them */
     uint64_t count;
     /* Bit sets that belong to the consumer. With no bit in either, events are counted and not delivered. */
     uint32_t in_order, at_once;

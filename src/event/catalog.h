@@ -4,6 +4,8 @@
 #include "base/pool.h"
 #include "event/event.h"
 
+#define TM_KERNEL_PROVIDER "Windows Kernel" /* its events' ids are hooks */
+#define TM_IMAGE_ID_PROVIDER "KernelTraceControl"
 #define TM_RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define TM_RUNDOWN_PROVIDER "Microsoft-Windows-DotNETRuntimeRundown"
 #define TM_PRIVATE_PROVIDER "Microsoft-Windows-DotNETRuntimePrivate"

@@ -1,10 +1,17 @@
 #include "event/stacks.h"
 
 #define TRUNCATED (UINT32_C(1) << 29)
+#define PROMISE (UINT32_C(1) << 30)
+#define LINK (UINT32_C(1) << 31)
+
+struct link {
+    uint32_t first, second, is_leaf;
+};
 
 struct tm_stacks tm_stacks_make(struct tm_pool *pool)
 {
-    return (struct tm_stacks){.plain = tm_interner_make(pool)};
+    return (struct tm_stacks){.plain = tm_interner_make(pool),
+                              .links = tm_table_make(pool, sizeof(struct link), sizeof(struct link))};
 }
 
 static uint32_t checked_index(const struct tm_stacks *stacks, size_t index)
@@ -29,15 +36,75 @@ uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned
     return checked_index(stacks, tm_intern(&stacks->plain, wide, depth * 8)) | mark;
 }
 
-void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, tm_addresses *out)
+static uint32_t link_to(struct tm_stacks *stacks, uint32_t first, uint32_t second, uint32_t is_leaf)
 {
-    struct tm_span frames = stacks->plain.keys.at[tm_stacks_index(handle)];
-    out->count = frames.size / 8;
-    TM_RESERVE(stacks->plain.pool, out, out->count);
-    memcpy(out->at, frames.data, frames.size);
+    return checked_index(stacks, tm_table_index(&stacks->links, &(struct link){first, second, is_leaf})) | LINK;
 }
 
-bool tm_stacks_is_truncated(const struct tm_stacks *stacks, uint32_t handle)
+uint32_t tm_stacks_promise(struct tm_stacks *stacks)
 {
-    return handle & TRUNCATED;
+    TM_PUSH(stacks->plain.pool, &stacks->promises, 0);
+    return checked_index(stacks, stacks->promises.count - 1) | PROMISE;
+}
+
+void tm_stacks_fulfil(struct tm_stacks *stacks, uint32_t promise, uint32_t handle)
+{
+    stacks->promises.at[tm_stacks_index(promise)] = handle;
+}
+
+static uint32_t settled(const struct tm_stacks *stacks, uint32_t handle)
+{
+    while (handle & PROMISE && stacks->promises.at[tm_stacks_index(handle)])
+        handle = stacks->promises.at[tm_stacks_index(handle)];
+    return handle;
+}
+
+uint32_t tm_stacks_join(struct tm_stacks *stacks, uint32_t kernel, uint32_t user)
+{
+    kernel = settled(stacks, kernel);
+    user = settled(stacks, user);
+    return kernel && user ? link_to(stacks, kernel, user, false) : kernel | user;
+}
+
+uint32_t tm_stacks_from(struct tm_stacks *stacks, uint32_t handle, uint64_t address)
+{
+    handle = settled(stacks, handle);
+    if (!address ||
+        (!(handle & (PROMISE | LINK)) && tm_u64_at(stacks->plain.keys.at[tm_stacks_index(handle)], 0) == address))
+        return handle;
+    uint32_t alone =
+        tm_stacks_add(stacks, (struct tm_span){(const uint8_t *)&address, sizeof address}, sizeof address, 0);
+    return handle ? link_to(stacks, alone, handle, true) : alone;
+}
+
+static void append(const struct tm_stacks *stacks, uint32_t handle, struct tm_frames *out)
+{
+    handle = settled(stacks, handle);
+    if (handle & PROMISE) {
+        out->pending = true;
+    } else if (handle & LINK) {
+        const struct link *link = tm_table_row(&stacks->links, tm_stacks_index(handle));
+        size_t before = out->addresses.count;
+        append(stacks, link->first, out);
+        /* A key for a kernel half may turn out to hold the user half too. */
+        if (link->is_leaf || out->addresses.count == before ||
+            out->addresses.at[out->addresses.count - 1] >= stacks->kernel_start)
+            append(stacks, link->second, out);
+        uint64_t *leaf = out->addresses.at + before;
+        if (link->is_leaf && out->addresses.count > before + 1 && leaf[0] == leaf[1])
+            memmove(leaf, leaf + 1, (--out->addresses.count - before) * sizeof *leaf);
+    } else {
+        struct tm_span frames = stacks->plain.keys.at[tm_stacks_index(handle)];
+        TM_RESERVE(stacks->plain.pool, &out->addresses, out->addresses.count + frames.size / 8);
+        memcpy(out->addresses.at + out->addresses.count, frames.data, frames.size);
+        out->addresses.count += frames.size / 8;
+        out->truncated |= (handle & TRUNCATED) != 0;
+    }
+}
+
+void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, struct tm_frames *out)
+{
+    out->addresses.count = 0;
+    out->pending = out->truncated = false;
+    append(stacks, handle, out);
 }

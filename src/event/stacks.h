@@ -9,6 +9,9 @@ typedef TM_VEC(uint64_t) tm_addresses;
 
 struct tm_stacks {
     struct tm_interner plain;
+    struct tm_table links;
+    tm_ids promises;
+    uint64_t kernel_start; /* the lowest address of the kernel; set it before joining */
     tm_addresses widened;
 };
 
@@ -16,9 +19,22 @@ struct tm_stacks tm_stacks_make(struct tm_pool *pool);
 /* `frames` are pointers of `pointer_size` bytes, leaf first. A stack that has `recorder_limit` frames, or passes
  * TM_MAX_STACK_DEPTH, is marked as truncated. */
 uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned pointer_size, size_t recorder_limit);
-/* Replaces the content of `out`, which grows in the pool of `stacks`. Leaf first. */
-void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, tm_addresses *out);
-bool tm_stacks_is_truncated(const struct tm_stacks *stacks, uint32_t handle);
+/* A handle for a stack that the trace defines later. Until then it has no frames. */
+uint32_t tm_stacks_promise(struct tm_stacks *stacks);
+/* `handle` must not be made from `promise`. */
+void tm_stacks_fulfil(struct tm_stacks *stacks, uint32_t promise, uint32_t handle);
+/* Either half may be 0. */
+uint32_t tm_stacks_join(struct tm_stacks *stacks, uint32_t kernel, uint32_t user);
+/* `handle` with `address` as its leaf: added, unless it is the leaf already, or 0. */
+uint32_t tm_stacks_from(struct tm_stacks *stacks, uint32_t handle, uint64_t address);
+
+struct tm_frames {
+    tm_addresses addresses; /* leaf first; grows in the pool of the stacks */
+    bool truncated;
+    bool pending; /* a part is only promised */
+};
+/* Replaces the content of `out`. */
+void tm_stacks_frames(const struct tm_stacks *stacks, uint32_t handle, struct tm_frames *out);
 
 /* A small number that few handles share. */
 static inline uint32_t tm_stacks_index(uint32_t handle)

@@ -7,11 +7,26 @@ static struct tm_span read_short_string(struct tm_cursor *in)
     return tm_read_span(in, tm_read_u16(in));
 }
 
+static void read_windows_process(struct tm_cursor *in, const struct tm_event *event, struct tm_process_event *out)
+{
+    unsigned pointer_size = event->pointer_size;
+    tm_skip(in, pointer_size);
+    out->pid = tm_read_u32(in);
+    tm_skip(in, 12 + (event->version >= 3 ? pointer_size : 0) + (event->version >= 4 ? 4 : 0));
+    struct tm_span user = {in->at, tm_left(in)};
+    tm_skip(in, tm_u32_at(user, 0) ? 2 * pointer_size + 8 + 4U * tm_u8_at(user, 2 * pointer_size + 1) : 4);
+    out->name = tm_read_utf8z(in);
+    if (tm_left(in))
+        out->command_line = tm_read_utf16z(in);
+}
+
 bool tm_process_event_parse(const struct tm_event *event, struct tm_process_event *out)
 {
     struct tm_cursor in = tm_payload(event);
     *out = (struct tm_process_event){.pid = event->pid};
-    if (event->type->kind != TM_EVENT_UNIVERSAL_PROCESS_END) {
+    if (event->type->kind == TM_EVENT_PROCESS_START || event->type->kind == TM_EVENT_PROCESS_LISTED) {
+        read_windows_process(&in, event, out);
+    } else if (event->type->kind != TM_EVENT_UNIVERSAL_PROCESS_END) {
         tm_read_varint(&in); /* its id inside its namespace */
         out->name = read_short_string(&in);
     }
@@ -54,4 +69,44 @@ bool tm_universal_value_parse(const struct tm_event *event, int64_t *out)
     struct tm_cursor in = tm_payload(event);
     *out = tm_size(tm_read_varint(&in));
     return !in.failed;
+}
+
+bool tm_thread_event_parse(const struct tm_event *event, struct tm_thread_event *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->pid = tm_read_u32(&in);
+    out->tid = tm_read_u32(&in);
+    struct tm_cursor name =
+        tm_cursor_at(event->payload, event->type->kind == TM_EVENT_THREAD_NAME ? 8 : 7U * event->pointer_size + 16);
+    out->name = tm_read_utf16z(&name); /* only newer systems have one */
+    return !in.failed;
+}
+
+bool tm_image_event_parse(const struct tm_event *event, struct tm_image_event *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    unsigned opcode = event->type->id & 0xFF;
+    out->listed = opcode == 3 || opcode == 4;
+    out->base = tm_read_pointer(&in, event->pointer_size);
+    out->size = tm_read_pointer(&in, event->pointer_size);
+    out->pid = tm_read_u32(&in);
+    tm_skip(&in, event->pointer_size + 28U);
+    out->path = tm_read_utf16z(&in);
+    return !in.failed;
+}
+
+bool tm_image_pdb_parse(const struct tm_event *event, struct tm_image_pdb *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->base = tm_read_pointer(&in, event->pointer_size);
+    out->pid = tm_read_u32(&in);
+    out->guid = tm_read_span(&in, 16);
+    out->age = tm_read_u32(&in);
+    out->name = tm_read_utf8z(&in);
+    return !in.failed;
+}
+
+int64_t tm_sample_interval(const struct tm_event *event)
+{
+    return tm_u32_at(event->payload, 0) ? 0 : tm_u32_at(event->payload, 4) * INT64_C(100);
 }

@@ -2,7 +2,7 @@
  * The rules of clr.h hold here too, but text is UTF-8 unless a field says otherwise. */
 #pragma once
 
-#include "event/event.h"
+#include "event/stream.h"
 
 struct tm_process_event {
     uint32_t pid;
@@ -31,3 +31,39 @@ bool tm_process_symbol_parse(const struct tm_event *event, struct tm_process_sym
 
 /* The value of a `cpu` or `cswitch` event. */
 bool tm_universal_value_parse(const struct tm_event *event, int64_t *out);
+
+/* The value of a `cpu` event is a number of sampling intervals, or, when it is too large for that, of clock ticks. */
+static inline int64_t tm_universal_sample_time(const struct tm_trace_header *header, int64_t value)
+{
+    return value < 1000 ? TM_MAX(value, 1) * header->sample_interval : tm_round((double)value * header->tick);
+}
+
+struct tm_thread_event {
+    uint32_t pid, tid;
+    struct tm_span name; /* UTF-16 */
+};
+bool tm_thread_event_parse(const struct tm_event *event, struct tm_thread_event *out);
+
+struct tm_image_event {
+    uint64_t base, size;
+    uint32_t pid;
+    bool listed;         /* it tells what is there, not what changed */
+    struct tm_span path; /* UTF-16 */
+};
+bool tm_image_event_parse(const struct tm_event *event, struct tm_image_event *out);
+
+struct tm_image_pdb {
+    uint64_t base;
+    uint32_t pid, age;
+    struct tm_span guid, name;
+};
+bool tm_image_pdb_parse(const struct tm_event *event, struct tm_image_pdb *out);
+
+/* In nanoseconds; 0 if the event is about another source than the timer. */
+int64_t tm_sample_interval(const struct tm_event *event);
+
+/* The event's own thread is the one that comes in. */
+static inline uint32_t tm_switched_out_thread(const struct tm_event *event)
+{
+    return tm_u32_at(event->payload, 4);
+}

@@ -83,10 +83,13 @@ static bool list_archive(struct tm_input *input, struct tm_source *source, const
         struct tm_source *packed = tm_archive_open(archive, scratch, number, &name, &broken);
         bool listed = true;
         if (packed && !is_resource_fork(name)) {
+            bool at_top = !strchr(name, '/');
             name = tm_format(input->pool, "%s%s%s", self->name, *self->name ? "/" : "", name);
             listed = list_member(
                 input, packed,
-                (struct tm_member){.name = name, .archive = archive, .number = number, .depth = self->depth}, error);
+                (struct tm_member){
+                    .name = name, .archive = archive, .number = number, .depth = self->depth, .at_top = at_top},
+                error);
         }
         tm_pool_destroy(scratch);
         if (!packed && broken.kind && !source->error.kind)

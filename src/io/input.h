@@ -15,6 +15,7 @@ struct tm_member {
     struct tm_archive *archive; /* NULL if the input is no archive */
     size_t number;
     unsigned depth;
+    bool at_top; /* in no folder of its own archive */
 };
 
 struct tm_input {

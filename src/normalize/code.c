@@ -17,6 +17,7 @@ void tm_code_init(struct tm_code *code, struct tm_pool *pool)
         .methods.pool = pool,
         .modules.pool = pool,
         .images.pool = pool,
+        .pdbs.pool = pool,
         .mapping_owners = tm_table_make(pool, sizeof(uint64_t), sizeof(struct mapping_owner)),
     };
 }
@@ -25,7 +26,8 @@ static const struct tm_code_record *keep(struct tm_session *session, const struc
 {
     struct tm_code_record *record = tm_alloc(session->pool, 1, sizeof *record + event->payload.size);
     record->size = (uint32_t)event->payload.size;
-    record->kind = event->type->kind;
+    record->kind = (uint8_t)event->type->kind;
+    record->pointer_size = event->pointer_size;
     memcpy(record->payload, event->payload.data, event->payload.size);
     return record;
 }
@@ -92,12 +94,67 @@ static void take_symbol(struct tm_session *session, const struct tm_event *event
     tm_sites_code_changed(&session->sites, process, symbol.start, symbol.end - symbol.start);
 }
 
+static void take_image(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_image_event said;
+    if (!tm_session_check(session, event, tm_image_event_parse(event, &said)))
+        return;
+    uint32_t process = owner_of(session, said.pid);
+    const char *path = tm_from_utf16(session->pool, said.path);
+    bool begins = event->type->kind == TM_EVENT_IMAGE_LOAD;
+    struct tm_image *image = TM_NEW(session->pool, struct tm_image);
+    *image = (struct tm_image){.logged = event->time,
+                               .timely = true,
+                               .path = path,
+                               .module = tm_module_name(session->pool, path),
+                               .base = said.base};
+    tm_code_map_add(&session->code.images,
+                    (struct tm_code_event){said.base, said.size, begins && said.listed ? INT64_MIN : event->time, image,
+                                           process, begins});
+    if (!said.listed)
+        tm_sites_code_changed(&session->sites, process, said.base, said.size);
+}
+
+static void take_pdb(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_image_pdb pdb;
+    if (tm_session_check(session, event, tm_image_pdb_parse(event, &pdb)))
+        tm_code_map_add(&session->code.pdbs, (struct tm_code_event){pdb.base, 1, event->time, keep(session, event),
+                                                                    owner_of(session, pdb.pid), true});
+}
+
+const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct tm_code *code,
+                                                  const struct tm_code_event *event)
+{
+    struct tm_image *image = (struct tm_image *)event->detail;
+    if (image->identity)
+        return image->identity;
+    struct tm_image_identity *identity = TM_NEW(pool, struct tm_image_identity);
+    identity->id = "";
+    struct tm_code_hit hit = tm_code_map_find(&code->pdbs, event->process, image->base, image->logged);
+    /* An identity has the time of its image's event. Any other belongs to another image at that base. */
+    struct tm_event record =
+        hit.event && hit.event->time == image->logged ? tm_code_record_event(hit.event->detail) : (struct tm_event){0};
+    struct tm_image_pdb pdb;
+    if (tm_image_pdb_parse(&record, &pdb))
+        *identity = (struct tm_image_identity){tm_pdb_key(pool, pdb.guid.data, pdb.age),
+                                               tm_base_name(tm_from_utf8(pool, pdb.name))};
+    return image->identity = identity;
+}
+
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
 {
     switch (event->type->kind) {
     case TM_EVENT_MODULE_LOAD:
     case TM_EVENT_MODULE_END:
         take_module(session, event);
+        break;
+    case TM_EVENT_IMAGE_LOAD:
+    case TM_EVENT_IMAGE_END:
+        take_image(session, event);
+        break;
+    case TM_EVENT_IMAGE_PDB:
+        take_pdb(session, event);
         break;
     case TM_EVENT_UNIVERSAL_MAPPING:
         take_mapping(session, event);
@@ -122,7 +179,8 @@ static enum tm_interest interest(struct tm_session *session, void *state, const 
 const struct tm_collector tm_code_collector = {
     .needs = TM_NEED_TOTALS,
     .kinds = TM_KINDS(TM_EVENT_METHOD_LOAD, TM_EVENT_METHOD_UNLOAD, TM_EVENT_MODULE_LOAD, TM_EVENT_MODULE_END,
-                      TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_SYMBOL),
+                      TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_SYMBOL, TM_EVENT_IMAGE_LOAD, TM_EVENT_IMAGE_END,
+                      TM_EVENT_IMAGE_PDB),
     .interest = interest,
     .take = take,
 };

@@ -11,12 +11,21 @@ enum { TM_EVERY_PROCESS = 0 };
 /* A copy of an event's payload. */
 struct tm_code_record {
     uint32_t size;
-    enum tm_event_kind kind;
+    uint8_t kind, pointer_size;
     uint8_t payload[];
+};
+
+/* What tells one build of an image from another. */
+struct tm_image_identity {
+    const char *id;       /* a PDB's GUID and age as a symbol store writes them; empty if unknown */
+    const char *pdb_name; /* or NULL */
 };
 
 /* A file that is mapped into a process. */
 struct tm_image {
+    const struct tm_image_identity *identity; /* once it was asked for */
+    int64_t logged;                           /* the time of its event */
+    bool timely;                              /* it was not there before that */
     const char *path, *module;
     uint64_t base, file_offset;
     uint64_t metadata; /* the id of its ProcessMappingMetadata, or 0 */
@@ -26,13 +35,18 @@ struct tm_code {
     struct tm_code_map methods; /* to tm_code_record */
     struct tm_code_map modules; /* to tm_code_record; a module's id stands for an address */
     struct tm_code_map images;  /* to tm_image */
+    struct tm_code_map pdbs;    /* to tm_code_record, by the image's base */
     struct tm_table mapping_owners;
 };
 
 void tm_code_init(struct tm_code *code, struct tm_pool *pool);
 
+/* `event` is one of `code->images`. */
+const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct tm_code *code,
+                                                  const struct tm_code_event *event);
+
 /* An event to give to a payload's view. */
 static inline struct tm_event tm_code_record_event(const struct tm_code_record *record)
 {
-    return (struct tm_event){.payload = {record->payload, record->size}};
+    return (struct tm_event){.payload = {record->payload, record->size}, .pointer_size = record->pointer_size};
 }

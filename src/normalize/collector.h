@@ -22,5 +22,5 @@ struct tm_collector {
 
 #define TM_KINDS(...) ((const enum tm_event_kind[]){__VA_ARGS__, TM_EVENT_OTHER})
 
-extern const struct tm_collector tm_process_collector, tm_code_collector, tm_sample_collector, tm_allocation_collector,
-    tm_wait_collector, tm_occurrence_collector, tm_gc_collector;
+extern const struct tm_collector tm_process_collector, tm_code_collector, tm_sample_collector, tm_switch_collector,
+    tm_allocation_collector, tm_wait_collector, tm_occurrence_collector, tm_gc_collector;

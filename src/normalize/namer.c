@@ -21,7 +21,7 @@ struct tm_namer {
     struct tm_naming naming;
     struct tm_table places;
     tm_ids stacks; /* by site */
-    tm_addresses addresses;
+    struct tm_frames frames;
     struct tm_text text;
 };
 
@@ -106,6 +106,9 @@ static void resolve(struct tm_namer *namer, struct place *place, int64_t time)
     place->from = INT64_MIN;
     place->until = INT64_MAX;
     struct tm_code_hit in_method = look_up(&code->methods, place, time), in_image = look_up(&code->images, place, time);
+    if (in_image.event && in_image.event->begins && in_image.event->time > time &&
+        ((const struct tm_image *)in_image.event->detail)->timely)
+        in_image.event = NULL;
     if (in_method.event && in_image.event && in_method.stale != in_image.stale)
         (in_method.stale ? &in_method : &in_image)->event = NULL;
     const struct tm_image *image = in_image.event ? in_image.event->detail : NULL;
@@ -116,7 +119,11 @@ static void resolve(struct tm_namer *namer, struct place *place, int64_t time)
                                                             : 0);
     if (image && (!function.module || !image->file_offset))
         function.module = image->module;
-    place->frame = tm_tree_add_frame(namer->tree, spell(namer, function, offset));
+    struct tm_frame frame = spell(namer, function, offset);
+    if (image)
+        frame.build_id =
+            tm_tree_add_text(namer->tree, tm_image_identity(namer->session->pool, code, in_image.event)->id);
+    place->frame = tm_tree_add_frame(namer->tree, frame);
 }
 
 uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t index)
@@ -127,11 +134,12 @@ uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t index)
         return namer->stacks.at[index];
     struct tm_site site = session->sites.all.at[index];
     uint32_t process = session->summary.processes.at[site.process].same_as, stack = 0;
-    tm_stacks_frames(&session->stream.stacks, site.stack, &namer->addresses);
-    if (!namer->addresses.count || tm_stacks_is_truncated(&session->stream.stacks, site.stack))
-        stack = tm_tree_push_named(namer->tree, 0, namer->addresses.count ? TM_TRUNCATED_MARK : TM_NO_STACK_MARK);
-    for (size_t i = namer->addresses.count; i--;) {
-        struct place *place = tm_table_put(&namer->places, &(struct place_key){namer->addresses.at[i], process, i > 0});
+    tm_stacks_frames(&session->stream.stacks, site.stack, &namer->frames);
+    const tm_addresses *addresses = &namer->frames.addresses;
+    if (!addresses->count || namer->frames.truncated)
+        stack = tm_tree_push_named(namer->tree, 0, addresses->count ? TM_TRUNCATED_MARK : TM_NO_STACK_MARK);
+    for (size_t i = addresses->count; i--;) {
+        struct place *place = tm_table_put(&namer->places, &(struct place_key){addresses->at[i], process, i > 0});
         if (site.time < place->from || site.time >= place->until)
             resolve(namer, place, site.time);
         stack = tm_tree_push(namer->tree, stack, place->frame);

@@ -97,6 +97,18 @@ static void take_process(struct tm_session *session, struct state *state, const 
     set_command_line(session, process, said.command_line);
 }
 
+static void take_thread(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_thread_event said;
+    if (!tm_session_check(session, event, tm_thread_event_parse(event, &said)))
+        return;
+    bool starts = event->type->kind == TM_EVENT_THREAD_START;
+    uint32_t thread =
+        (starts ? tm_directory_start_thread : tm_directory_thread)(&session->directory, said.pid, said.tid);
+    if (said.name.size)
+        session->summary.threads.at[thread].name = tm_from_utf16(session->pool, said.name);
+}
+
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
 {
     enum tm_event_kind kind = event->type->kind;
@@ -104,8 +116,10 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         take_process_info(session, event);
     else if (kind == TM_EVENT_RUNTIME_INFO)
         take_runtime_info(session, event);
+    else if (kind == TM_EVENT_THREAD_START || kind == TM_EVENT_THREAD_LISTED || kind == TM_EVENT_THREAD_NAME)
+        take_thread(session, event);
     else
-        take_process(session, state, event, kind == TM_EVENT_UNIVERSAL_PROCESS_START);
+        take_process(session, state, event, kind == TM_EVENT_UNIVERSAL_PROCESS_START || kind == TM_EVENT_PROCESS_START);
 }
 
 static void finish(struct tm_session *session, void *state)
@@ -122,7 +136,8 @@ static void finish(struct tm_session *session, void *state)
 const struct tm_collector tm_process_collector = {
     .state_size = sizeof(struct state),
     .kinds = TM_KINDS(TM_EVENT_PROCESS_INFO, TM_EVENT_RUNTIME_INFO, TM_EVENT_UNIVERSAL_PROCESS_PRESENT,
-                      TM_EVENT_UNIVERSAL_PROCESS_START, TM_EVENT_UNIVERSAL_PROCESS_END),
+                      TM_EVENT_UNIVERSAL_PROCESS_START, TM_EVENT_UNIVERSAL_PROCESS_END, TM_EVENT_PROCESS_START,
+                      TM_EVENT_PROCESS_LISTED, TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME),
     .take = take,
     .finish = finish,
 };

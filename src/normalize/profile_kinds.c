@@ -25,7 +25,8 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"space", "bytes"},
      .origins = {TM_FROM_TICKS, TM_FROM_RANDOM_SAMPLES, TM_FROM_OBJECT_SAMPLES},
      .by_default = true,
-     .providers = RUNTIME("0x19:5")},
+     .providers = RUNTIME("0x19:5"),
+     .perfview = "/DotNetAllocSampled"},
     {.name = "contention",
      .summary = "time spent waiting for locks",
      .count = {"contentions", "count"},
@@ -54,8 +55,9 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .count = {"samples", "count"},
      .weight = {"wall", "nanoseconds"},
      .period = {"wall", "nanoseconds"},
-     .origins = {TM_FROM_THREAD_SAMPLES},
+     .origins = {TM_FROM_THREAD_SAMPLES, TM_FROM_SWITCHES},
      .by_default = true,
+     .perfview = "/ThreadTime",
      .providers = SAMPLER "," RUNTIME("0x20019:5")},
     {.name = "gc-induced",
      .summary = "pauses of the collections that the program asked for",
@@ -82,8 +84,11 @@ const struct tm_profile_kind *tm_profile_kind_named(const char *name)
     return NULL;
 }
 
-const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name)
+const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name,
+                                 bool windows)
 {
+    if (windows && kind->providers && !strstr(kind->providers, ":0x40000000018"))
+        return tm_format(pool, "PerfView collect %s", kind->perfview ? kind->perfview : "");
     const char *providers = kind->providers ? kind->providers : name + strlen(TM_EVENT_PROFILE);
     return tm_format(pool, "dotnet-trace collect -p PID --providers %.*s", (int)strcspn(providers, "/"), providers);
 }

@@ -12,6 +12,7 @@ struct tm_profile_kind {
     enum tm_origin origins[4]; /* the best first: each process gets the first that it has */
     bool by_default;
     const char *providers; /* that record it, as dotnet-trace takes them */
+    const char *perfview;  /* PerfView's option, where its default does not record it */
 };
 
 /* In the order in which the default is chosen. The last has no name. */
@@ -20,6 +21,7 @@ extern const struct tm_profile_kind tm_profile_kinds[];
 /* Ignores case. Any name that starts with `event:` is the last kind. NULL if there is none. */
 const struct tm_profile_kind *tm_profile_kind_named(const char *name);
 /* The command that records it. */
-const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name);
+const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name,
+                                 bool windows);
 /* All names, for a message. */
 const char *tm_profile_kind_names(struct tm_pool *pool);

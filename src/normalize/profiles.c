@@ -106,7 +106,10 @@ static struct tm_profile *create_profile(const struct builder *builder)
 {
     const struct tm_profile_kind *kind = builder->selection->kind;
     const struct tm_summary *summary = &builder->session->summary;
-    const struct tm_value_type columns[] = {kind->count, kind->weight};
+    struct tm_value_type columns[] = {kind->count, kind->weight};
+    for (size_t process = 0; process < summary->processes.count; process++)
+        if (builder->origins[process] == TM_FROM_SWITCHES)
+            columns[0].type = "intervals"; /* of any length, so only their time means something */
     struct tm_profile *profile =
         tm_profile_create(builder->tree, kind->origins[0] == TM_FROM_EVENTS ? builder->selection->name : kind->name,
                           columns, kind->weight.type ? 2 : 1);

@@ -50,13 +50,13 @@ static bool was_touched(struct tm_sites *sites, const struct current *current)
     if (sites->changes.at[current->process].last_large > current->checked)
         return current->stack != 0;
     tm_stacks_frames(sites->stacks, current->stack, &sites->frames);
-    TM_EACH(uint64_t, address, &sites->frames) {
+    TM_EACH(uint64_t, address, &sites->frames.addresses) {
         const struct granule *granule =
             tm_table_find(&sites->granules, &(struct granule_key){*address >> GRANULE_BITS, current->process});
         if (granule && granule->changed > current->checked)
             return true;
     }
-    return false;
+    return sites->frames.pending;
 }
 
 /* Nearly every stack belongs to one process. Its first is found by the stack's index, which is far cheaper than

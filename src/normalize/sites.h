@@ -16,7 +16,7 @@ struct tm_sites {
     TM_VEC(struct current) first;
     struct tm_table current, granules;
     TM_VEC(struct tm_code_changes) changes; /* by process */
-    tm_addresses frames;
+    struct tm_frames frames;
 };
 
 void tm_sites_init(struct tm_sites *sites, struct tm_pool *pool, const struct tm_stacks *stacks);

@@ -99,3 +99,13 @@ uint32_t tm_tally_type_id_leaf(struct tm_tally *tally, uint32_t process, uint64_
     bool added;
     return find_leaf(tally, key, sizeof key, &added);
 }
+
+uint32_t tm_tally_mark_leaf(struct tm_tally *tally, const char *mark)
+{
+    uint8_t key[sizeof mark + 1] = {0};
+    memcpy(key, &mark, sizeof mark);
+    bool added;
+    uint32_t leaf = find_leaf(tally, key, sizeof key, &added);
+    tally->leaves.at[leaf] = mark;
+    return leaf;
+}

@@ -8,6 +8,7 @@ enum tm_origin {
     TM_FROM_NOTHING,
     TM_FROM_THREAD_SAMPLES,
     TM_FROM_CPU_SAMPLES,
+    TM_FROM_SWITCHES,
     TM_FROM_TICKS,
     TM_FROM_RANDOM_SAMPLES,
     TM_FROM_OBJECT_SAMPLES,
@@ -48,6 +49,8 @@ void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread,
 /* A time starts at `start`, and is in whole microseconds. */
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight);
 
+/* A leaf such as `[blocked]`. `mark` must be a constant. */
+uint32_t tm_tally_mark_leaf(struct tm_tally *tally, const char *mark);
 /* The leaf for a type with this UTF-16 name. */
 uint32_t tm_tally_type_leaf(struct tm_tally *tally, struct tm_span name);
 /* The leaf for a type that is known by its id. It reads `[type] ?` until tm_tally_name_type. */

@@ -93,7 +93,7 @@ static bool fail_as_missing(struct tm_trace *trace, const struct tm_selection *s
     const struct tm_session_options *window = &trace->options->session;
     const char *name = selection->kind
                            ? tm_format(trace->pool, "%s%s ", selection->large ? "large-object " : "", selection->name)
-                           : "";
+                           : "default ";
     if (selection->kind && tm_has_profile(trace->session, trace->namer, trace->tree, selection))
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "the filters leave nothing of the %sprofile; it has samples of %s", name,
@@ -109,11 +109,12 @@ static bool fail_as_missing(struct tm_trace *trace, const struct tm_selection *s
                        name, (double)trace->summary->duration / 1e6, what_it_has(trace));
     if (trace->notes->cut)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                       "is cut short before its first %ssample (it has: %s); copy the file again, or record anew", name,
-                       what_it_has(trace));
-    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %sprofile; it has: %s. To record it: %s", name,
-                   kind->origins[0] == TM_FROM_EVENTS ? its_events(trace) : what_it_has(trace),
-                   tm_recording_command(trace->pool, kind, selection->name));
+                       "is cut short before its first %ssample (it has: %s); copy the file again, or record anew",
+                       selection->kind ? name : "", what_it_has(trace));
+    return tm_fail(
+        error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %sprofile; it has: %s. To record it: %s", name,
+        kind->origins[0] == TM_FROM_EVENTS ? its_events(trace) : what_it_has(trace),
+        tm_recording_command(trace->pool, kind, selection->name, strcmp(trace->summary->format, "etl") == 0));
 }
 
 struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_profile_options *options,
@@ -146,8 +147,8 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
 void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
 {
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    const char *advice = "they are native code or stubs; --addresses tells them apart";
-    if (!trace->summary->has_rundown)
+    const char *advice = "they are native or precompiled code, or stubs; --addresses tells them apart";
+    if (!trace->summary->has_rundown && strcmp(trace->summary->format, "etl") != 0)
         advice = "the trace has no rundown, the list of methods that the runtime writes when a recording is stopped "
                  "cleanly. Stop dotnet-trace with Enter, Ctrl-C or --duration, let it finish, and leave --rundown on";
     if (quality.unnamed_frames >= 0.05)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "pipeline/etl_parts.h"
 
 enum { MOST_LISTED = 20 };
 
@@ -13,17 +14,58 @@ static bool matches(const struct tm_member *member, const char *glob)
            fnmatch(glob, tm_base_name(member->name), FNM_CASEFOLD) == 0;
 }
 
+/* A .diagsession has a metadata.xml at its top, and all of its ETL files are one recording. Else the name decides. */
+static const char *group_of(struct tm_pool *pool, const struct tm_member *member, const struct tm_table *sessions)
+{
+    if (tm_table_find(sessions, &member->archive))
+        return tm_format(pool, "%p", (void *)member->archive);
+    char *name = (char *)tm_format(pool, "%p/%s", (void *)member->archive, tm_etl_main_name(pool, member->name));
+    for (char *at = name; *at; at++)
+        *at = (char)(*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at);
+    return name;
+}
+
+static tm_recordings group_members(struct tm_input *input)
+{
+    struct tm_pool *pool = input->pool;
+    struct tm_table sessions = tm_table_make(pool, sizeof(void *), sizeof(void *));
+    TM_EACH(const struct tm_member, member, &input->members)
+        if (member->at_top && strcmp(tm_base_name(member->name), "metadata.xml") == 0)
+            tm_table_index(&sessions, &member->archive);
+    struct tm_interner groups = tm_interner_make(pool);
+    tm_ids recording_of = {0}; /* by group, plus one */
+    tm_recordings all = {0};
+    TM_EACH(const struct tm_member, member, &input->members) {
+        if (!tm_is_trace(member->content))
+            continue;
+        uint32_t group =
+            member->content == TM_CONTENT_ETL ? tm_intern_string(&groups, group_of(pool, member, &sessions)) : 0;
+        TM_COVER(pool, &recording_of, group);
+        if (!group || !recording_of.at[group]) {
+            TM_PUSH(pool, &all, (struct tm_recording){member->name, member->content});
+            recording_of.at[group] = (uint32_t)all.count;
+        }
+        struct tm_recording *recording = &all.at[recording_of.at[group] - 1];
+        TM_PUSH(pool, &recording->members, member);
+        if (strlen(member->name) < strlen(recording->name))
+            recording->name = member->name;
+    }
+    return all;
+}
+
 tm_recordings tm_find_recordings(struct tm_input *input, const char *glob)
 {
-    tm_recordings found = {0};
-    TM_EACH(const struct tm_member, member, &input->members) {
-        if (!tm_is_trace(member->content) || !matches(member, glob))
-            continue;
-        struct tm_recording recording = {member->name, member->content};
-        TM_PUSH(input->pool, &recording.members, member);
-        TM_PUSH(input->pool, &found, recording);
+    tm_recordings all = group_members(input);
+    size_t kept = 0;
+    TM_EACH(const struct tm_recording, recording, &all) {
+        bool chosen = false;
+        TM_EACH(const struct tm_member *const, member, &recording->members)
+            chosen |= matches(*member, glob);
+        if (chosen)
+            all.at[kept++] = *recording;
     }
-    return found;
+    all.count = kept;
+    return all;
 }
 
 static const char *list_names(struct tm_pool *pool, const tm_strings *names)

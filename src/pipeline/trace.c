@@ -1,17 +1,20 @@
 #include "pipeline/trace.h"
 
 #include "decode/nettrace/nettrace.h"
+#include "pipeline/etl_parts.h"
 #include "transform/filter.h"
 
 static bool decode(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
                    struct tm_error *error)
 {
+    if (recording->content == TM_CONTENT_ETL)
+        return tm_decode_etl_recording(input, recording, &trace->session->stream, error);
     struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
     if (!source)
         return false;
     if (recording->content != TM_CONTENT_NETTRACE)
-        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "is %s, which this tracemill does not read",
-                       recording->content == TM_CONTENT_ETL ? "an ETL trace" : "a heap snapshot");
+        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                       "is a heap snapshot, which this tracemill does not read");
     return tm_nettrace_decode(source, &trace->session->stream, error);
 }
 

@@ -42,3 +42,10 @@ struct tm_function_name tm_parse_perf_map_name(struct tm_pool *pool, const char 
     return (struct tm_function_name){tm_copy(pool, open + 1, (size_t)(close - open - 1)), tm_text_string(&name),
                                      tm_text_string(&list)};
 }
+
+const char *tm_pdb_key(struct tm_pool *pool, const uint8_t *guid, uint32_t age)
+{
+    struct tm_span bytes = {guid, 16};
+    return tm_format(pool, "%08X%04X%04X%016llX%X", tm_u32_at(bytes, 0), tm_u16_at(bytes, 4), tm_u16_at(bytes, 6),
+                     (unsigned long long)__builtin_bswap64(tm_u64_at(bytes, 8)), age);
+}

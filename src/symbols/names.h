@@ -14,3 +14,5 @@ struct tm_function_name {
 const char *tm_module_name(struct tm_pool *pool, const char *path);
 /* From `void [Assembly] Namespace.Type::Method(arguments)[Tier]`. Any other symbol is native, and is kept as it is. */
 struct tm_function_name tm_parse_perf_map_name(struct tm_pool *pool, const char *symbol);
+/* A PDB's GUID and age as a symbol store writes them. */
+const char *tm_pdb_key(struct tm_pool *pool, const uint8_t *guid, uint32_t age);

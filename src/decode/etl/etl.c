@@ -1,0 +1,102 @@
+#include "decode/etl/etl.h"
+
+#include "decode/etl/joiner.h"
+#include "decode/etl/merge.h"
+#include "decode/etl/types.h"
+
+enum { RUNTIME_STACK_ID = 82 };
+
+/* The files of one recording share a clock, which counts from the earliest header. */
+static void add_header(struct tm_stream *stream, const struct tm_etl_log *log, bool first)
+{
+    struct tm_trace_header *header = &stream->header;
+    if (first)
+        *header = log->header;
+    if (log->header.start_ticks < header->start_ticks) {
+        header->start_ticks = log->header.start_ticks;
+        header->start_utc = log->header.start_utc;
+    }
+    header->pointer_size = TM_MAX(header->pointer_size, log->header.pointer_size);
+    stream->events_lost += log->events_lost;
+    stream->buffers_lost += log->buffers_lost;
+}
+
+/* A manifest may come after the events that it describes. */
+static void learn_all(struct tm_pool *pool, const struct tm_etl_log *logs, size_t count, struct tm_etl_types *types)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    struct tm_etl_merge *merge = tm_etl_merge_create(scratch, logs, count, NULL);
+    for (const struct tm_etl_record *record; (record = tm_etl_merge_next(merge));)
+        tm_etl_types_learn(types, record);
+    tm_pool_destroy(scratch);
+}
+
+static void deliver(struct tm_stream *stream, struct tm_joiner *joiner, const struct tm_etl_record *record,
+                    struct tm_etl_type found)
+{
+    struct tm_event event = {tm_stream_time(stream, (uint64_t)record->ticks),
+                             found.type,
+                             record->payload,
+                             record->offset,
+                             record->pid,
+                             record->tid,
+                             0,
+                             record->processor,
+                             record->version,
+                             record->pointer_size};
+    tm_stream_count(stream, found.type, event.time);
+    bool runtime_stack = found.of_runtime && record->id == RUNTIME_STACK_ID;
+    if (joiner && found.hook)
+        tm_joiner_kernel_event(joiner, found.hook, &event);
+    else if (joiner && runtime_stack)
+        tm_joiner_runtime_stack(joiner, &event);
+    else if (joiner && found.of_runtime && !tm_is_wanted(found.type))
+        tm_joiner_skip_runtime_event(joiner, event.tid);
+    if (!tm_is_wanted(found.type))
+        return;
+    uint64_t address = 0;
+    if (found.type->kind == TM_EVENT_CPU_SAMPLE ||
+        found.type->kind == TM_EVENT_CONTEXT_SWITCH) { /* these name their thread in the payload */
+        struct tm_cursor in = tm_payload(&event);
+        address = found.type->kind == TM_EVENT_CPU_SAMPLE ? tm_read_pointer(&in, event.pointer_size) : 0;
+        event.tid = tm_read_u32(&in);
+        event.pid = event.tid ? TM_NO_ID : 0;
+    }
+    if (!joiner) {
+        stream->consumer.event(stream->consumer.context, &event);
+        return;
+    }
+    if (record->frames.size)
+        event.stack = tm_stacks_add(&stream->stacks, record->frames, record->frame_size, 0);
+    tm_joiner_add(joiner, &event, record->ticks, address, found.of_runtime && !runtime_stack);
+}
+
+bool tm_etl_decode(const struct tm_etl_file *files, size_t count, struct tm_stream *stream, struct tm_error *error)
+{
+    struct tm_etl_log *logs = TM_ARRAY(stream->pool, struct tm_etl_log, count);
+    size_t opened = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (tm_etl_log_open(stream->pool, &logs[opened], files[i], stream->notes, error))
+            add_header(stream, &logs[opened++], i == 0);
+        else if (i == 0)
+            return false;
+        else
+            tm_etl_warn(&logs[opened], stream->notes, error->kind, error->offset, "the header is cut short or damaged");
+    }
+    stream->stacks.kernel_start = stream->header.pointer_size == 4 ? 0x80000000 : 0xFFFF000000000000;
+    struct tm_etl_types *types = tm_etl_types_create(stream);
+    if (stream->consumer.wants_names)
+        learn_all(stream->pool, logs, opened, types);
+    struct tm_joiner *joiner = stream->consumer.wants_stacks ? tm_joiner_create(stream) : NULL;
+    struct tm_etl_merge *merge = tm_etl_merge_create(stream->pool, logs, opened, stream->notes);
+    for (const struct tm_etl_record *record; (record = tm_etl_merge_next(merge));) {
+        struct tm_etl_type found = tm_etl_type_of(types, record);
+        if (found.teaches)
+            tm_etl_types_learn(types, record);
+        deliver(stream, joiner, record, found);
+    }
+    if (joiner)
+        tm_joiner_flush(joiner);
+    tm_etl_types_finish(types);
+    return true;
+}

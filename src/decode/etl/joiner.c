@@ -1,0 +1,267 @@
+#include "decode/etl/joiner.h"
+
+/* A piece comes up to 0.4 s after its owner. A user half can take longer, and is then promised. */
+#define PATIENCE INT64_C(2000000000)
+enum { MOST_WAITING_BYTES = 48 << 20, KERNEL_STACK_LIMIT = 192, RUNTIME_STACK_LIMIT = 99 };
+enum {
+    THREAD_START = 0x0501,
+    THREAD_AT_END = 0x0504,
+    STACK = 0x1820,
+    KEY_EVICTED = 0x1823,
+    KEY_AT_END,
+    KERNEL_KEY,
+    USER_KEY
+};
+
+/* Waiting events are numbered from 1, in order. */
+struct waiting {
+    struct tm_event event; /* its payload is at `payload_at` */
+    int64_t ticks;
+    uint64_t address, payload_at, previous; /* the thread's event before it */
+    uint32_t kernel, user;
+    bool passed; /* a user half has come since */
+};
+
+struct thread {
+    uint64_t tid;
+    uint64_t last, last_of_runtime;
+    uint32_t late_user; /* promised to kernel halves that could wait no longer */
+    bool listed;        /* the trace says whose it is */
+};
+
+struct key_row {
+    uint64_t key, of_user;
+    uint32_t promise;
+};
+
+struct tm_joiner {
+    struct tm_stream *stream;
+    struct tm_stacks *stacks;
+    TM_VEC(struct waiting) queue;
+    uint64_t queue_base, first; /* the numbers of the queue's first item, and of the first that still waits */
+    TM_VEC(uint8_t) payloads;
+    uint64_t payload_base;
+    struct tm_table threads, keys;
+};
+
+struct tm_joiner *tm_joiner_create(struct tm_stream *stream)
+{
+    struct tm_joiner *joiner = TM_NEW(stream->pool, struct tm_joiner);
+    *joiner = (struct tm_joiner){
+        .stream = stream,
+        .stacks = &stream->stacks,
+        .queue_base = 1,
+        .first = 1,
+        .threads = tm_table_make(stream->pool, sizeof(uint64_t), sizeof(struct thread)),
+        .keys = tm_table_make(stream->pool, 2 * sizeof(uint64_t), sizeof(struct key_row)),
+    };
+    TM_RESERVE(stream->pool, &joiner->payloads, 1);
+    return joiner;
+}
+
+static struct waiting *waiting_at(const struct tm_joiner *joiner, uint64_t number)
+{
+    return number >= joiner->first && number - joiner->queue_base < joiner->queue.count
+               ? &joiner->queue.at[number - joiner->queue_base]
+               : NULL;
+}
+
+static struct thread *thread_of(struct tm_joiner *joiner, uint32_t tid)
+{
+    return tm_table_put(&joiner->threads, &(uint64_t){tid});
+}
+
+static uint32_t stack_of(struct tm_joiner *joiner, struct waiting *waiting)
+{
+    if (waiting->kernel && !waiting->user && !waiting->passed &&
+        waiting->event.pid != 4) { /* System has no user half */
+        struct thread *thread = thread_of(joiner, waiting->event.tid);
+        waiting->user = thread->late_user = thread->late_user ? thread->late_user : tm_stacks_promise(joiner->stacks);
+    }
+    bool in_kernel = waiting->address >= joiner->stacks->kernel_start;
+    if (in_kernel || waiting->kernel)
+        waiting->kernel = tm_stacks_from(joiner->stacks, waiting->kernel, waiting->address);
+    else
+        waiting->user = tm_stacks_from(joiner->stacks, waiting->user, waiting->address);
+    return tm_stacks_join(joiner->stacks, waiting->kernel, waiting->user);
+}
+
+static void release_first(struct tm_joiner *joiner, struct waiting *waiting)
+{
+    if (!waiting->event.stack && waiting->event.tid)
+        waiting->event.stack = stack_of(joiner, waiting);
+    waiting->event.payload.data = joiner->payloads.at + (waiting->payload_at - joiner->payload_base);
+    joiner->stream->consumer.event(joiner->stream->consumer.context, &waiting->event);
+    joiner->first++;
+}
+
+static size_t waiting_bytes(const struct tm_joiner *joiner, const struct waiting *first)
+{
+    return (joiner->queue_base + joiner->queue.count - joiner->first) * sizeof *first +
+           (joiner->payload_base + joiner->payloads.count - first->payload_at);
+}
+
+static void compact(struct tm_joiner *joiner)
+{
+    size_t gone = joiner->first - joiner->queue_base;
+    if (gone < 256 || gone < joiner->queue.count / 2)
+        return;
+    size_t bytes =
+        gone < joiner->queue.count ? joiner->queue.at[gone].payload_at - joiner->payload_base : joiner->payloads.count;
+    memmove(joiner->queue.at, joiner->queue.at + gone, (joiner->queue.count -= gone) * sizeof *joiner->queue.at);
+    memmove(joiner->payloads.at, joiner->payloads.at + bytes, joiner->payloads.count -= bytes);
+    joiner->queue_base += gone;
+    joiner->payload_base += bytes;
+}
+
+void tm_joiner_add(struct tm_joiner *joiner, const struct tm_event *event, int64_t ticks, uint64_t address,
+                   bool of_runtime)
+{
+    for (struct waiting *first;
+         (first = waiting_at(joiner, joiner->first)) &&
+         (first->event.time < event->time - PATIENCE || waiting_bytes(joiner, first) > MOST_WAITING_BYTES);)
+        release_first(joiner, first);
+    compact(joiner);
+    struct tm_pool *pool = joiner->stream->pool;
+    struct waiting waiting = {*event, ticks, address, joiner->payload_base + joiner->payloads.count};
+    if (event->tid && event->tid != TM_NO_ID) { /* thread 0 is idle, on all processors at once */
+        struct thread *thread = thread_of(joiner, event->tid);
+        waiting.previous = thread->last;
+        thread->last = joiner->queue_base + joiner->queue.count;
+        thread->last_of_runtime = of_runtime ? thread->last : thread->last_of_runtime;
+    }
+    TM_RESERVE(pool, &joiner->payloads, joiner->payloads.count + event->payload.size);
+    memcpy(joiner->payloads.at + joiner->payloads.count, event->payload.data, event->payload.size);
+    joiner->payloads.count += event->payload.size;
+    TM_PUSH(pool, &joiner->queue, waiting);
+}
+
+void tm_joiner_flush(struct tm_joiner *joiner)
+{
+    for (struct waiting *first; (first = waiting_at(joiner, joiner->first));)
+        release_first(joiner, first);
+}
+
+void tm_joiner_skip_runtime_event(struct tm_joiner *joiner, uint32_t tid)
+{
+    thread_of(joiner, tid)->last_of_runtime = 0;
+}
+
+void tm_joiner_runtime_stack(struct tm_joiner *joiner, const struct tm_event *event)
+{
+    struct thread *thread = thread_of(joiner, event->tid);
+    struct waiting *owner = waiting_at(joiner, thread->last_of_runtime);
+    thread->last_of_runtime = 0;
+    struct tm_cursor in = tm_cursor_at(event->payload, 4);
+    uint64_t size = tm_read_u32(&in) * (uint64_t)event->pointer_size;
+    if (owner && !owner->event.stack)
+        owner->event.stack = tm_stacks_add(joiner->stacks, tm_read_span(&in, TM_MIN(size, tm_left(&in))),
+                                           event->pointer_size, RUNTIME_STACK_LIMIT);
+}
+
+/* A half of a stack, which is interned or promised only once something takes it. */
+struct half {
+    bool present, keyed;
+    uint64_t key;
+    struct tm_span frames;
+    size_t limit;
+    uint32_t handle;
+};
+
+static uint32_t handle_of(struct tm_joiner *joiner, struct half *half, bool of_user, unsigned pointer_size)
+{
+    if (half->handle || !half->present)
+        return half->handle;
+    if (!half->keyed)
+        return half->handle = tm_stacks_add(joiner->stacks, half->frames, pointer_size, half->limit);
+    struct key_row *row = tm_table_put(&joiner->keys, (uint64_t[]){half->key, of_user});
+    return half->handle = row->promise = row->promise ? row->promise : tm_stacks_promise(joiner->stacks);
+}
+
+/* Windows walks the user half once, as the thread leaves the kernel, so it also completes earlier kernel halves. */
+static void attach(struct tm_joiner *joiner, struct tm_cursor head, struct half *kernel, struct half *user,
+                   unsigned pointer_size)
+{
+    int64_t ticks = (int64_t)tm_read_u64(&head);
+    uint32_t pid = tm_read_u32(&head), tid = tm_read_u32(&head);
+    if (!tid)
+        return;
+    struct thread *thread = thread_of(joiner, tid);
+    for (struct waiting *waiting = waiting_at(joiner, thread->last); waiting;
+         waiting = waiting_at(joiner, waiting->previous)) {
+        bool owns = waiting->ticks == ticks;
+        if (waiting->ticks > ticks)
+            continue;
+        if (!owns && (!user->present || waiting->passed))
+            break;
+        if (owns && waiting->event.pid == TM_NO_ID && !thread->listed)
+            waiting->event.pid = pid;
+        if (owns && !waiting->kernel)
+            waiting->kernel = handle_of(joiner, kernel, false, pointer_size);
+        if ((owns || waiting->kernel) && !waiting->user)
+            waiting->user = handle_of(joiner, user, true, pointer_size);
+        waiting->passed |= user->present;
+    }
+    if (user->present && thread->late_user) {
+        tm_stacks_fulfil(joiner->stacks, thread->late_user, handle_of(joiner, user, true, pointer_size));
+        thread->late_user = 0;
+    }
+}
+
+static size_t kernel_bytes(const struct tm_joiner *joiner, struct tm_span frames, unsigned pointer_size)
+{
+    struct tm_cursor in = tm_cursor_over(frames, 0);
+    size_t size = 0;
+    while (tm_read_pointer(&in, pointer_size) >= joiner->stacks->kernel_start)
+        size += pointer_size;
+    return size;
+}
+
+static void take_piece(struct tm_joiner *joiner, uint16_t hook, const struct tm_event *event)
+{
+    struct tm_cursor in = tm_payload(event), head = tm_read_part(&in, 16);
+    struct half kernel = {0}, user = {0};
+    if (hook == STACK) {
+        struct tm_span frames = tm_read_rest(&in);
+        size_t split = kernel_bytes(joiner, frames, event->pointer_size);
+        kernel = (struct half){split > 0, .frames = {frames.data, split}};
+        user = (struct half){frames.size - split >= event->pointer_size,
+                             .frames = {frames.data + split, frames.size - split},
+                             .limit = KERNEL_STACK_LIMIT - split / event->pointer_size};
+    } else {
+        *(hook == USER_KEY ? &user : &kernel) = (struct half){true, true, tm_read_pointer(&in, event->pointer_size)};
+    }
+    if (!in.failed)
+        attach(joiner, head, &kernel, &user, event->pointer_size);
+}
+
+/* A key means its next definition, and is then free again. A kernel and a user key may be equal. */
+static void define_key(struct tm_joiner *joiner, const struct tm_event *event)
+{
+    struct tm_cursor in = tm_payload(event);
+    uint64_t key = tm_read_pointer(&in, event->pointer_size);
+    struct tm_span frames = tm_read_rest(&in);
+    struct key_row *row =
+        tm_table_find(&joiner->keys, (uint64_t[]){key, !kernel_bytes(joiner, frames, event->pointer_size)});
+    if (row && row->promise) {
+        tm_stacks_fulfil(joiner->stacks, row->promise,
+                         tm_stacks_add(joiner->stacks, frames, event->pointer_size, KERNEL_STACK_LIMIT));
+        row->promise = 0;
+    }
+}
+
+void tm_joiner_kernel_event(struct tm_joiner *joiner, uint16_t hook, const struct tm_event *event)
+{
+    if (hook >= STACK && hook <= USER_KEY)
+        joiner->stacks->kernel_start = event->pointer_size == 4 ? 0x80000000 : 0xFFFF000000000000;
+    if (hook == STACK || hook == KERNEL_KEY || hook == USER_KEY) {
+        take_piece(joiner, hook, event);
+    } else if (hook == KEY_EVICTED || hook == KEY_AT_END) {
+        define_key(joiner, event);
+    } else if (hook >= THREAD_START && hook <= THREAD_AT_END) {
+        struct thread *thread = thread_of(joiner, tm_u32_at(event->payload, 4));
+        if (hook == THREAD_START)
+            *thread = (struct thread){.tid = thread->tid};
+        thread->listed = true;
+    }
+}

@@ -1,0 +1,13 @@
+/* etl_parts.h: a recording that is several ETL files: X.etl, X.kernel.etl, X.clrRundown.etl and the like. */
+#pragma once
+
+#include "decode/etl/etl.h"
+#include "pipeline/recordings.h"
+
+/* The X.etl that a part with this name belongs to; for any other name, the name itself. */
+const char *tm_etl_main_name(struct tm_pool *pool, const char *name);
+/* The parts that lie beside the file at `path`, sorted. */
+tm_strings tm_etl_parts_beside(struct tm_pool *pool, const char *path);
+/* Decodes the recording's members, and the parts beside an input that is no archive. */
+bool tm_decode_etl_recording(struct tm_input *input, const struct tm_recording *recording, struct tm_stream *stream,
+                             struct tm_error *error);

@@ -1,0 +1,15 @@
+/* import.h: reads profiles that were written earlier, by tracemill or by others. NULL on failure.
+ * Every sample gets a stack ([no stack] if it had none) of at most 16,384 frames, and all text is valid UTF-8.
+ * Where a cut or a bad line leaves the rest usable, that goes to `notes`. */
+#pragma once
+
+#include "base/notes.h"
+#include "io/source.h"
+#include "model/profile.h"
+
+/* `source` is the unpacked message. Times are converted to nanoseconds. The profile is named after its shown column. */
+struct tm_profile *tm_pprof_read(struct tm_source *source, struct tm_stack_tree *tree, struct tm_notes *notes,
+                                 struct tm_error *error);
+/* One column, {"value", ""}: a folded file does not say its unit. */
+struct tm_profile *tm_folded_read(struct tm_source *source, struct tm_stack_tree *tree, struct tm_notes *notes,
+                                  struct tm_error *error);

@@ -19,7 +19,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/profile.pb-c.o
 MAIN := $(BUILD)/src/cli/main.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all sanitized test test-unit test-cli test-build lint format bench clean print-flags
+.PHONY: all sanitized test test-unit test-cli test-build test-cluster lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -60,6 +60,9 @@ test-build: test-unit test-cli
 
 test: test-build
 	TRACEMILL_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-build
+
+test-cluster: $(BUILD)/tracemill
+	scripts/test-cluster $(abspath $<)
 
 lint: $(BUILD)/generated/profile.pb-c.h
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "io/lines.h"
 
 static void write_out(struct tm_text *text)
 {
@@ -67,6 +68,52 @@ struct tm_trace *tm_call_read(struct tm_call *call, const char *path, struct tm_
 {
     tm_call_about(call, path);
     return tm_trace_open(call->pool, path, &call->arguments.read, &call->notes, error);
+}
+
+struct tm_profile *tm_call_profile(struct tm_call *call, struct tm_pool *pool, const char *path,
+                                   const struct tm_profile_options *options, struct tm_error *error)
+{
+    tm_call_about(call, path);
+    struct tm_trace *trace = tm_trace_open(pool, path, &call->arguments.read, &call->notes, error);
+    struct tm_profile *profile = trace ? tm_trace_profile(trace, options, error) : NULL;
+    if (profile)
+        tm_warn_of_gaps(trace, profile);
+    return profile;
+}
+
+/* A list may come with spaces around its names, or with the quotes of Explorer's "Copy as path". */
+static const char *listed_name(struct tm_pool *pool, const char *line)
+{
+    size_t size = strlen(line);
+    if (access(line, F_OK) != 0) {
+        for (; size && strchr(" \t", line[0]); size--)
+            line++;
+        while (size && strchr(" \t", line[size - 1]))
+            size--;
+        if (size >= 2 && line[0] == '"' && line[size - 1] == '"')
+            return tm_copy(pool, line + 1, size - 2);
+    }
+    return tm_copy(pool, line, size);
+}
+
+bool tm_call_gather_inputs(struct tm_call *call, struct tm_error *error)
+{
+    struct tm_arguments *arguments = &call->arguments;
+    if (!arguments->files_from)
+        return arguments->operands.count ||
+               tm_fail_usage(error, "%s needs files, or --files-from", arguments->command->name);
+    tm_call_about(call, arguments->files_from);
+    struct tm_source *source = tm_source_open(call->pool, arguments->files_from, error);
+    if (!source)
+        return false;
+    struct tm_lines *lines = tm_lines_open(call->pool, source, true);
+    for (const char *line; (line = tm_lines_next(lines));)
+        if (*(line = listed_name(arguments->pool, line)))
+            TM_PUSH(arguments->pool, &arguments->operands, line);
+    *error = source->error;
+    if (!error->kind)
+        tm_call_about(call, NULL);
+    return !error->kind;
 }
 
 bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error)

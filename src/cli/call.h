@@ -14,6 +14,12 @@ void tm_call_tell(struct tm_call *call, const char *message);
 
 /* NULL on failure. The trace becomes the subject. */
 struct tm_trace *tm_call_read(struct tm_call *call, const char *path, struct tm_error *error);
+/* Reads a trace or a profile into `pool`, and warns of its gaps. The options must have been planned. NULL on failure.
+ */
+struct tm_profile *tm_call_profile(struct tm_call *call, struct tm_pool *pool, const char *path,
+                                   const struct tm_profile_options *options, struct tm_error *error);
+/* Adds the names in --files-from to the operands. Having neither is wrong usage. */
+bool tm_call_gather_inputs(struct tm_call *call, struct tm_error *error);
 /* False if `output` is one of the operands. */
 bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error);
 

@@ -8,5 +8,11 @@ const struct tm_command tm_commands[] = {
      OF_A_TRACE | TM_NAMES | TM_PROFILE | TM_WRITES, tm_run_convert},
     {"info", "TRACE", "show what a trace holds, and which profiles it can give", "tracemill info app.nettrace", 1, 1,
      OF_A_TRACE | TM_REPORTS, tm_run_info},
+    {"batch", "INPUT... -o DIR", "convert folders and archives of traces, and resume where it stopped",
+     "tracemill batch traces/ -o profiles/ -f pprof,gc-csv --merge", 0, SIZE_MAX,
+     OF_A_TRACE | TM_NAMES | TM_SHAPES | TM_LISTS | TM_BATCHES, tm_run_batch},
+    {"merge", "FILE... -o OUT", "add up traces, pprof and folded files into one profile",
+     "tracemill merge monday.nettrace tuesday.pb.gz -p cpu -o week.pb.gz", 0, SIZE_MAX,
+     OF_A_TRACE | TM_NAMES | TM_PROFILE | TM_WRITES | TM_LISTS, tm_run_merge},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "cli/option_values.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option)
@@ -7,9 +8,11 @@ tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option)
     tm_strings words = {0};
     for (const struct tm_choice *choice = option->choices; choice && choice->word; choice++)
         TM_PUSH(pool, &words, choice->word);
-    for (const struct tm_format *format = tm_formats; option->take == tm_take_format && format->name; format++)
+    for (const struct tm_format *format = tm_formats;
+         (option->take == tm_take_format || option->take == tm_take_formats) && format->name; format++)
         TM_PUSH(pool, &words, format->name);
-    for (const struct tm_profile_kind *kind = tm_profile_kinds; option->take == tm_take_profile && kind->name; kind++)
+    for (const struct tm_profile_kind *kind = tm_profile_kinds;
+         (option->take == tm_take_profile || option->take == tm_take_profiles) && kind->name; kind++)
         TM_PUSH(pool, &words, kind->name);
     return words;
 }
@@ -90,6 +93,58 @@ TM_TAKE(format)
 
 TM_TAKE(profile)
 {
-    *(const char **)field = text;
-    return tm_profile_kind_named(text) || fail_with_words(arguments, option, text, error);
+    return tm_take_text(arguments, option, field, text, error); /* for a pprof file, it may be any sample type */
+}
+
+TM_TAKE(formats)
+{
+    tm_strings words = {0};
+    tm_split(arguments->pool, text, ',', &words);
+    TM_EACH(const char *, word, &words) {
+        const struct tm_format *format;
+        if (!tm_take_format(arguments, option, &format, *word, error))
+            return false;
+        TM_PUSH(arguments->pool, (tm_format_list *)field, format);
+    }
+    return words.count || fail_with_words(arguments, option, text, error);
+}
+
+TM_TAKE(profiles)
+{
+    tm_strings *names = field;
+    tm_split(arguments->pool, text, ',', names);
+    TM_EACH(const char *, name, names)
+        if (!tm_profile_kind_named(*name))
+            return fail_with_words(arguments, option, *name, error);
+    return names->count || fail_with_words(arguments, option, text, error);
+}
+
+/* Digits, up to a million, that end at `stop`. */
+static bool parse_number(const char *text, char stop, uint32_t *number)
+{
+    size_t digits = strspn(text, "0123456789");
+    *number = (uint32_t)TM_MIN(strtoull(text, NULL, 10), UINT32_MAX);
+    return digits && text[digits] == stop && *number <= 1000000;
+}
+
+TM_TAKE(count)
+{
+    return (parse_number(text, '\0', field) && *(uint32_t *)field) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a whole number from 1 to 1000000", option->name, text);
+}
+
+TM_TAKE(shard)
+{
+    struct tm_shard *shard = field;
+    return (parse_number(text, '/', &shard->index) &&
+            parse_number(text + strcspn(text, "/") + 1, '\0', &shard->count) && shard->index < shard->count) ||
+           tm_fail_usage(error, "--shard does not take '%s'; give I/N, with I from 0 to N-1", text);
+}
+
+TM_TAKE(label)
+{
+    const char *equals = strchr(text, '=');
+    TM_PUSH(arguments->pool, (tm_strings *)field, text);
+    return (equals && equals > text && equals[1]) ||
+           tm_fail_usage(error, "--label does not take '%s'; give KEY=VALUE", text);
 }

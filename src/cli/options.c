@@ -11,21 +11,36 @@ const struct tm_option tm_options[] = {
     {"output", 'o', "FILE", TM_WRITES | TM_REPORTS, "where to write; - is standard output", SETS(text, output)},
     {"format", 'f', "FORMAT", TM_WRITES, "what to write; by default what the output's name says, else pprof",
      SETS(format, format)},
-    {"aggregate", 0, NULL, TM_WRITES, "for speedscope, only the profile of all threads together",
+    {"output", 'o', "DIR", TM_BATCHES, "the folder for the outputs and the manifest", SETS(text, batch.folder),
+     .neutral = true},
+    {"format", 'f', "LIST", TM_BATCHES, "the formats to write (pprof)", SETS(formats, batch.formats)},
+    {"profile", 'p', "LIST", TM_BATCHES, "the profiles to write; by default the first that each trace has",
+     SETS(profiles, batch.profiles)},
+    {"jobs", 'j', "N", TM_BATCHES, "worker processes; by default the processors that may be used",
+     SETS(count, batch.jobs), .neutral = true},
+    {"merge", 0, NULL, TM_BATCHES, "also write each profile of all traces together, and one GC table",
+     SETS(flag, batch.merge)},
+    {"shard", 0, "I/N", TM_BATCHES, "take only share I of N of the files; I counts from 0", SETS(shard, batch.shard),
+     .neutral = true},
+    {"files-from", 0, "FILE", TM_LISTS, "more inputs, a name to a line; - is standard input", SETS(text, files_from),
+     .neutral = true},
+    {"label", 0, "KEY=VALUE", TM_WRITES | TM_BATCHES, "tag every pprof sample (repeatable)",
+     SETS(label, profile.labels)},
+    {"aggregate", 0, NULL, TM_WRITES | TM_BATCHES, "for speedscope, only the profile of all threads together",
      SETS(flag, aggregate)},
-    {"json", 0, NULL, TM_REPORTS, "print JSON", SETS(flag, json)},
-    {"profile", 'p', "PROFILE", TM_PROFILE, "what to weigh; by default the first that the trace has",
+    {"json", 0, NULL, TM_REPORTS | TM_BATCHES, "print JSON", SETS(flag, json), .neutral = true},
+    {"profile", 'p', "PROFILE", TM_CHOOSES, "what to weigh; by default the first that the trace has",
      SETS(profile, profile.name)},
-    {"weight", 0, "WEIGHT", TM_PROFILE, "weigh by another figure than the profile's usual one",
+    {"weight", 0, "WEIGHT", TM_SHAPES, "weigh by another figure than the profile's usual one",
      SETS(choice, profile.weight),
      CHOICES({"count", TM_WEIGHT_COUNT}, {"time", TM_WEIGHT_TIME}, {"bytes", TM_WEIGHT_BYTES})},
-    {"by", 0, "LIST", TM_PROFILE, "put these at the root of each stack; by default the process, if there are several",
+    {"by", 0, "LIST", TM_SHAPES, "put these at the root of each stack; by default the process, if there are several",
      SETS(choices, profile.by), CHOICES({"process", TM_BY_PROCESS}, {"thread", TM_BY_THREAD}, {"none", TM_BY_NONE})},
-    {"large", 0, NULL, TM_PROFILE, "only allocations on the large object heap", SETS(flag, profile.large)},
-    {"alloc-source", 0, "SOURCE", TM_PROFILE, "the allocation events to use; by default the first that a process has",
+    {"large", 0, NULL, TM_SHAPES, "only allocations on the large object heap", SETS(flag, profile.large)},
+    {"alloc-source", 0, "SOURCE", TM_SHAPES, "the allocation events to use; by default the first that a process has",
      SETS(choice, profile.allocation_origin),
      CHOICES({"ticks", TM_FROM_TICKS}, {"random", TM_FROM_RANDOM_SAMPLES}, {"objects", TM_FROM_OBJECT_SAMPLES})},
-    {"wait-frame", 0, "TEXT", TM_PROFILE, "for cpu, a leaf whose name has this is a wait too (repeatable)",
+    {"wait-frame", 0, "TEXT", TM_SHAPES, "for cpu, a leaf whose name has this is a wait too (repeatable)",
      SETS(another, profile.wait_frames)},
     {"names", 0, "STYLE", TM_NAMES, "with module and arguments (the default), or without",
      SETS(truth, read.naming.short_names), CHOICES({"full", false}, {"short", true})},
@@ -37,7 +52,7 @@ const struct tm_option tm_options[] = {
     {"to", 0, "TIME", TM_FILTERS, "end here", SETS(moment, read.session.to)},
     {"member", 0, "GLOB", TM_READS, "the trace to read in an archive of several", SETS(text, read.member)},
     {"strict", 0, NULL, TM_READS, "fail on a trace that is cut, damaged or has lost events", SETS(flag, read.strict)},
-    {"quiet", 'q', NULL, TM_COMMON, "print no warnings and no progress", SETS(flag, quiet)},
+    {"quiet", 'q', NULL, TM_COMMON, "print no warnings and no progress", SETS(flag, quiet), .neutral = true},
     {"help", 'h', NULL, TM_COMMON, "print this help", SETS(flag, help)},
     {0},
 };
@@ -65,6 +80,8 @@ static bool apply(struct tm_arguments *arguments, const struct tm_option *option
     if (!attached && option->value && words->next == words->end)
         return tm_fail_usage(error, "--%s needs a value: %s", option->name, option->value);
     const char *text = attached ? attached : option->value ? *words->next++ : "";
+    if (!option->neutral)
+        TM_PUSH(arguments->pool, &arguments->settings, tm_format(arguments->pool, "%s=%s", option->name, text));
     return option->take(arguments, option, (char *)arguments + option->offset, text, error);
 }
 

@@ -1,7 +1,7 @@
 /* options.h: the table of options, and what they set. Parsing, help and completions all read it. */
 #pragma once
 
-#include "pipeline/output.h"
+#include "batch/plan.h"
 
 /* A command takes the options of the groups that it names. */
 enum tm_option_group {
@@ -9,7 +9,11 @@ enum tm_option_group {
     TM_READS = 1 << 1, /* reads a trace */
     TM_FILTERS = 1 << 2,
     TM_NAMES = 1 << 3,   /* shows frames */
-    TM_PROFILE = 1 << 4, /* makes a profile */
+    TM_SHAPES = 1 << 4,  /* shapes profiles */
+    TM_CHOOSES = 1 << 7, /* takes one -p */
+    TM_PROFILE = TM_SHAPES | TM_CHOOSES,
+    TM_LISTS = 1 << 8, /* takes any number of files */
+    TM_BATCHES = 1 << 9,
     TM_WRITES = 1 << 5,  /* writes a format */
     TM_REPORTS = 1 << 6, /* prints text or JSON */
 };
@@ -19,7 +23,9 @@ struct tm_arguments {
     const struct tm_command *command;
     tm_strings operands;
     bool help, quiet, json, aggregate;
-    const char *output;
+    const char *output, *files_from;
+    tm_strings settings; /* NAME=VALUE of each option that changes what is written */
+    struct tm_batch_options batch;
     const struct tm_format *format;
     struct tm_read_options read;
     struct tm_profile_options profile;
@@ -42,6 +48,7 @@ struct tm_option {
                  struct tm_error *error);
     size_t offset;
     const struct tm_choice *choices;
+    bool neutral; /* it changes nothing in what is written */
 };
 
 /* The last has no name. */

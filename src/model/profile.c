@@ -72,7 +72,7 @@ bool tm_profile_choose(struct tm_profile *profile, enum tm_weight weight, struct
 {
     static const char *const units[] = {
         [TM_WEIGHT_COUNT] = "count", [TM_WEIGHT_TIME] = "nanoseconds", [TM_WEIGHT_BYTES] = "bytes"};
-    if (weight == TM_WEIGHT_DEFAULT)
+    if (weight == TM_WEIGHT_DEFAULT || tm_profile_is_untyped(profile))
         return true;
     /* The nearest to the left, since Go pairs its columns: inuse_objects, inuse_space. */
     for (size_t i = 0; i < profile->column_count; i++) {
@@ -105,9 +105,9 @@ int64_t tm_profile_display(const struct tm_profile *profile, size_t column, int6
 const char *tm_profile_display_unit(const struct tm_profile *profile, size_t column)
 {
     struct tm_value_type type = profile->columns[column];
-    return tm_profile_is_time(profile, column) ? "microseconds"
-           : strcmp(type.unit, "count") == 0   ? type.type
-                                               : type.unit;
+    return tm_profile_is_time(profile, column)              ? "microseconds"
+           : !*type.unit || strcmp(type.unit, "count") == 0 ? type.type
+                                                            : type.unit;
 }
 
 int64_t tm_profile_total(const struct tm_profile *profile, size_t column)

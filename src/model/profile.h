@@ -43,6 +43,7 @@ struct tm_profile {
     size_t column_count;
     size_t shown;       /* the column that a viewer opens with */
     bool shown_by_user; /* so that text outputs do not prefer a count of samples */
+    bool has_roots;     /* from --by */
     struct tm_value_type period_type;
     int64_t period, start_utc, duration; /* 0 where unknown */
     struct tm_table samples;
@@ -73,6 +74,12 @@ int tm_label_compare(const struct tm_stack_tree *tree, const struct tm_label *a,
 bool tm_profile_choose(struct tm_profile *profile, enum tm_weight weight, struct tm_error *error);
 /* The column of folded stacks and reports: samples where the profile counts those, unless the user chose. */
 size_t tm_profile_text_column(const struct tm_profile *profile);
+/* Whether it came from folded stacks, which have no unit. */
+static inline bool tm_profile_is_untyped(const struct tm_profile *profile)
+{
+    return profile->column_count == 1 && !*profile->columns[0].unit;
+}
+
 bool tm_profile_is_time(const struct tm_profile *profile, size_t column);
 /* Outside pprof, times are shown in microseconds. */
 int64_t tm_profile_display(const struct tm_profile *profile, size_t column, int64_t value);

@@ -1,13 +1,17 @@
 #include "pipeline/profile.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
+#include "transform/merge.h"
 #include "transform/roots.h"
 
 void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read)
 {
     const struct tm_profile_kind *kind = options->name ? tm_profile_kind_named(options->name) : NULL;
     read->session.needs |= TM_NEED_TOTALS | (options->by & TM_BY_THREAD ? TM_NEED_THREADS : 0);
+    if (!kind)
+        read->sample_type = options->name;
     if (!kind || kind->origins[0] != TM_FROM_EVENTS)
         return;
     const char *pattern = options->name + strlen(TM_EVENT_PROFILE);
@@ -117,17 +121,37 @@ static bool fail_as_missing(struct tm_trace *trace, const struct tm_selection *s
         tm_recording_command(trace->pool, kind, selection->name, strcmp(trace->summary->format, "etl") == 0));
 }
 
-struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_profile_options *options,
-                                    struct tm_error *error)
+/* -p names one of a pprof file's sample types, or the profile of ours that has it. */
+static struct tm_profile *choose_sample_type(struct tm_profile *profile, const char *name, struct tm_error *error)
+{
+    if (!name || tm_profile_is_untyped(profile))
+        return profile;
+    const struct tm_profile_kind *kind = tm_profile_kind_named(name);
+    const char *wanted = !kind ? name : kind->weight.type ? kind->weight.type : kind->count.type;
+    struct tm_text types = {.pool = profile->tree->pool};
+    for (size_t column = profile->column_count; column--;) { /* so that `waits` finds its delay before its count */
+        if (strcasecmp(profile->columns[column].type, wanted) == 0 ||
+            strcasecmp(profile->columns[column].type, name) == 0) {
+            profile->shown = column;
+            profile->shown_by_user = !kind;
+            return profile;
+        }
+        tm_put_item(&types, profile->columns[column].type);
+    }
+    if (kind && profile->column_count == 1 && strcmp(profile->columns[0].type, kind->count.type) == 0)
+        return profile;
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no sample type '%s'; it has: %s", name,
+                 tm_text_string(&types));
+    return NULL;
+}
+
+static struct tm_profile *build(struct tm_trace *trace, const struct tm_profile_options *options,
+                                struct tm_error *error)
 {
     struct tm_selection selection = {.kind = options->name ? tm_profile_kind_named(options->name)
                                                            : default_kind(trace, options),
                                      .wait_frames = options->wait_frames};
-    if (options->name && !selection.kind) {
-        tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET, "there is no profile '%s'; the profiles are %s",
-                     options->name, tm_profile_kind_names(trace->pool));
-        return NULL;
-    }
+
     struct tm_profile *profile = NULL;
     if (selection.kind) {
         bool allocations = selection.kind->origins[0] == TM_FROM_TICKS;
@@ -141,11 +165,24 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
         return NULL;
     }
     tm_profile_add_roots(profile, options->by);
-    return tm_profile_choose(profile, options->weight, error) ? profile : NULL;
+    return profile;
+}
+
+struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_profile_options *options,
+                                    struct tm_error *error)
+{
+    struct tm_profile *profile =
+        trace->imported ? choose_sample_type(trace->imported, options->name, error) : build(trace, options, error);
+    if (!profile || !tm_profile_choose(profile, options->weight, error))
+        return NULL;
+    tm_profile_tag(profile, &options->labels);
+    return profile;
 }
 
 void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
 {
+    if (trace->imported)
+        return;
     struct tm_profile_quality quality = tm_profile_quality(profile);
     const char *advice = "they are native or precompiled code, or stubs; --addresses tells them apart";
     if (!trace->summary->has_rundown && strcmp(trace->summary->format, "etl") != 0)

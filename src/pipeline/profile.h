@@ -12,6 +12,7 @@ struct tm_profile_options {
     enum tm_origin allocation_origin;
     bool large;
     tm_strings wait_frames;
+    tm_strings labels; /* KEY=VALUE */
 };
 
 /* Adds to `read` what a pass must keep for this profile. */

@@ -25,7 +25,7 @@ static const char *group_of(struct tm_pool *pool, const struct tm_member *member
     return name;
 }
 
-static tm_recordings group_members(struct tm_input *input)
+static tm_recordings group_members(struct tm_input *input, bool with_unreadable)
 {
     struct tm_pool *pool = input->pool;
     struct tm_table sessions = tm_table_make(pool, sizeof(void *), sizeof(void *));
@@ -36,7 +36,7 @@ static tm_recordings group_members(struct tm_input *input)
     tm_ids recording_of = {0}; /* by group, plus one */
     tm_recordings all = {0};
     TM_EACH(const struct tm_member, member, &input->members) {
-        if (!tm_is_trace(member->content))
+        if (!tm_is_trace(member->content) && !(with_unreadable && member->failure))
             continue;
         uint32_t group =
             member->content == TM_CONTENT_ETL ? tm_intern_string(&groups, group_of(pool, member, &sessions)) : 0;
@@ -53,9 +53,11 @@ static tm_recordings group_members(struct tm_input *input)
     return all;
 }
 
-tm_recordings tm_find_recordings(struct tm_input *input, const char *glob)
+tm_recordings tm_find_recordings(struct tm_input *input, const char *glob, bool with_unreadable)
 {
-    tm_recordings all = group_members(input);
+    tm_recordings all = group_members(input, with_unreadable);
+    if (all.count)
+        all.at[all.count - 1].last = true;
     size_t kept = 0;
     TM_EACH(const struct tm_recording, recording, &all) {
         bool chosen = false;
@@ -113,10 +115,19 @@ static bool fail_without_traces(struct tm_input *input, struct tm_error *error)
 
 const struct tm_recording *tm_only_recording(struct tm_input *input, const char *glob, struct tm_error *error)
 {
-    tm_recordings found = tm_find_recordings(input, glob);
+    tm_recordings found = tm_find_recordings(input, glob, false);
+    bool has_traces = found.count;
+    TM_EACH(const struct tm_member, member, &input->members) {
+        if (has_traces || !tm_is_profile(member->content) || !matches(member, glob) ||
+            (member->archive && !glob && input->members.count > 1))
+            continue;
+        struct tm_recording profile = {member->name, member->content};
+        TM_PUSH(input->pool, &profile.members, member);
+        TM_PUSH(input->pool, &found, profile);
+    }
     if (found.count == 1)
         return found.at;
-    tm_recordings all = found.count ? found : tm_find_recordings(input, NULL);
+    tm_recordings all = found.count ? found : tm_find_recordings(input, NULL, false);
     if (found.count)
         tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "holds %zu traces; choose one with --member GLOB: %s",
                      found.count, list_recordings(input->pool, &found));

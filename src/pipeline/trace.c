@@ -1,6 +1,8 @@
 #include "pipeline/trace.h"
 
 #include "decode/nettrace/nettrace.h"
+#include "formats/import.h"
+#include "normalize/profile_kinds.h"
 #include "pipeline/etl_parts.h"
 #include "transform/filter.h"
 
@@ -18,10 +20,11 @@ static bool decode(struct tm_trace *trace, struct tm_input *input, const struct 
     return tm_nettrace_decode(source, &trace->session->stream, error);
 }
 
-/* Damage to an archive may have cost a part of the recording. A cut that the trace itself met is not told twice. */
-static void take_over_damage(struct tm_trace *trace, const struct tm_input *input)
+/* An archive that broke off may have lost what followed its last trace, so that one tells of it, unless it met the cut
+ * itself. */
+static void take_over_damage(struct tm_trace *trace, const struct tm_input *input, const struct tm_recording *recording)
 {
-    if (trace->notes->first_loss)
+    if (trace->notes->first_loss || !recording->last)
         return;
     TM_EACH(const char *const, line, &input->notes.lines)
         tm_warn_loss(trace->notes, *line);
@@ -50,44 +53,74 @@ static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
     return true;
 }
 
-struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
-                               const struct tm_read_options *options, struct tm_notes *notes, struct tm_error *error)
+static bool check_strictly(const struct tm_trace *trace, struct tm_error *error)
 {
+    return !trace->options->strict || !trace->notes->first_loss ||
+           tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET,
+                   "is not whole, and --strict was given; leave that out to keep what is readable");
+}
+
+static bool import(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
+                   struct tm_error *error)
+{
+    const struct tm_read_options *options = trace->options;
+    const char *kind = recording->content == TM_CONTENT_PPROF ? "a pprof profile" : "a text file of folded stacks";
+    if (!(options->session.needs & TM_NEED_TOTALS) || options->session.needs & TM_NEED_COLLECTIONS)
+        return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
+                       "is %s, which has only totals; this needs the trace that it was made from", kind);
+    if (options->processes.count || options->threads.count || options->session.from.given ||
+        options->session.to.given || options->session.needs & TM_NEED_THREADS)
+        return tm_fail(
+            error, TM_ERROR_MISSING, TM_NO_OFFSET,
+            "is %s, which has no processes, threads or times to choose; give the trace that it was made from", kind);
+    struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
+    trace->imported = source ? (recording->content == TM_CONTENT_PPROF ? tm_pprof_read : tm_folded_read)(
+                                   source, trace->tree, trace->notes, error)
+                             : NULL;
+    return trace->imported && check_strictly(trace, error);
+}
+
+static bool read_events(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
+                        struct tm_error *error)
+{
+    const struct tm_read_options *options = trace->options;
+    const struct tm_notes *notes = trace->notes;
+    if (options->sample_type)
+        return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "there is no profile '%s'; the profiles are %s",
+                       options->sample_type, tm_profile_kind_names(trace->pool));
     struct tm_session_options wanted = options->session;
     if (options->threads.count)
         wanted.needs |= TM_NEED_THREADS | TM_NEED_TOTALS;
-    struct tm_session *session = tm_session_create(pool, wanted, notes);
-    struct tm_trace *trace = TM_NEW(pool, struct tm_trace);
-    *trace = (struct tm_trace){
-        .pool = pool,
-        .title = tm_base_name(*recording->name ? recording->name : input->path),
-        .options = options,
-        .notes = notes,
-        .session = session,
-        .tree = tm_tree_create(pool),
-        .summary = &session->summary,
-        .collections = &session->collections,
-    };
+    struct tm_session *session = trace->session = tm_session_create(trace->pool, wanted, trace->notes);
+    trace->summary = &session->summary;
+    trace->collections = &session->collections;
     if (!decode(trace, input, recording, error))
-        return NULL;
-    take_over_damage(trace, input);
+        return false;
+    take_over_damage(trace, input, recording);
     if (!tm_session_finish(session, error))
-        return NULL;
-    if (!trace->summary->events && (notes->cut || notes->damaged)) {
-        tm_error_set(error, notes->cut ? TM_ERROR_CUT : TM_ERROR_DAMAGED, TM_NO_OFFSET,
-                     "the trace is %s before its first event; copy the file again, or record anew",
-                     notes->cut ? "cut short" : "damaged");
-        return NULL;
-    }
-    if (options->strict && notes->first_loss) {
-        tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET,
-                     "is not whole, and --strict was given; leave that out to keep what is readable");
-        return NULL;
-    }
+        return false;
+    if (!trace->summary->events && (notes->cut || notes->damaged))
+        return tm_fail(error, notes->cut ? TM_ERROR_CUT : TM_ERROR_DAMAGED, TM_NO_OFFSET,
+                       "the trace is %s before its first event; copy the file again, or record anew",
+                       notes->cut ? "cut short" : "damaged");
+    if (!check_strictly(trace, error))
+        return false;
     trace->namer = tm_namer_create(session, trace->tree, options->naming);
     if (session->tally.by_thread || session->tally.timeline)
         tm_name_threads(session, trace->namer, trace->tree);
-    return apply_filters(trace, error) ? trace : NULL;
+    return apply_filters(trace, error);
+}
+
+struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
+                               const struct tm_read_options *options, struct tm_notes *notes, struct tm_error *error)
+{
+    struct tm_trace *trace = TM_NEW(pool, struct tm_trace);
+    *trace = (struct tm_trace){.pool = pool,
+                               .title = tm_base_name(*recording->name ? recording->name : input->path),
+                               .options = options,
+                               .notes = notes,
+                               .tree = tm_tree_create(pool)};
+    return (tm_is_profile(recording->content) ? import : read_events)(trace, input, recording, error) ? trace : NULL;
 }
 
 struct tm_trace *tm_trace_open(struct tm_pool *pool, const char *path, const struct tm_read_options *options,

@@ -10,6 +10,7 @@ struct tm_read_options {
     const char *member;
     tm_strings processes, threads;
     bool strict;
+    const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */
 };
 
 struct tm_trace {
@@ -17,6 +18,7 @@ struct tm_trace {
     const char *title;
     const struct tm_read_options *options;
     struct tm_notes *notes;
+    struct tm_profile *imported; /* if the input is a profile; it then has no session, summary or collections */
     struct tm_session *session;
     struct tm_stack_tree *tree;
     struct tm_namer *namer;
@@ -27,5 +29,6 @@ struct tm_trace {
 /* NULL on failure. `options` and `notes` must outlive the trace. */
 struct tm_trace *tm_trace_open(struct tm_pool *pool, const char *path, const struct tm_read_options *options,
                                struct tm_notes *notes, struct tm_error *error);
+/* Only a trace will do, unless the options need nothing but totals. */
 struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
                                const struct tm_read_options *options, struct tm_notes *notes, struct tm_error *error);

@@ -68,7 +68,7 @@ void tm_profile_add_roots(struct tm_profile *profile, unsigned by)
 {
     if (by == TM_BY_DEFAULT && has_several_processes(profile))
         by = TM_BY_PROCESS;
-    if (by & (TM_BY_PROCESS | TM_BY_THREAD))
+    if ((profile->has_roots = by & (TM_BY_PROCESS | TM_BY_THREAD)))
         tm_profile_rekey(
             profile, add_root,
             &(struct rooting){by, tm_table_make(profile->tree->pool, 2 * sizeof(uint32_t), sizeof(struct root))});

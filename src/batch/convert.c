@@ -1,0 +1,186 @@
+#include "batch/convert.h"
+
+#include <stddef.h>
+
+#include "base/escape.h"
+#include "transform/roots.h"
+
+struct job {
+    struct tm_pool *kept; /* for the entry */
+    const struct tm_batch_options *options;
+    struct tm_input *input;
+    const struct tm_recording *recording;
+    struct tm_entry *entry;
+    struct tm_notes notes;
+    struct tm_trace *trace;
+};
+
+struct tm_entry tm_batch_entry(const struct tm_batch_options *options, const struct tm_batch_file *file)
+{
+    struct tm_entry entry = {.name = file->name,
+                             .input = file->input,
+                             .file = file->name,
+                             .traces = 1,
+                             .stamp = file->stamp,
+                             .options = options->fingerprint};
+    entry.duration = entry.samples = entry.collections = entry.pause_p99 = entry.events_lost = TM_UNKNOWN;
+    return entry;
+}
+
+void tm_entry_fail(struct tm_pool *pool, struct tm_entry *entry, const struct tm_error *error)
+{
+    struct tm_error located = *error;
+    tm_error_locate(&located, NULL);
+    entry->status = TM_STATUS_FAILED;
+    entry->error = tm_copy_string(pool, located.message);
+}
+
+static bool add_once(struct tm_pool *pool, tm_strings *list, const char *item)
+{
+    TM_EACH(const char *, known, list)
+        if (strcmp(*known, item) == 0)
+            return false;
+    TM_PUSH(pool, list, tm_copy_string(pool, item));
+    return true;
+}
+
+/* The profile's name as a part of a file's. */
+static const char *label_of(struct tm_pool *pool, const struct tm_output *output)
+{
+    struct tm_text label = {.pool = pool};
+    tm_put_file_name(&label, output->profile ? output->profile->name : TM_GC_PART);
+    for (size_t i = 0; i < label.size; i++)
+        if (strchr(":*?", label.data[i]))
+            label.data[i] = '_';
+    return tm_text_string(&label);
+}
+
+static const char *path_of(const struct job *job, const char *prefix, const struct tm_format *format,
+                           const struct tm_output *output)
+{
+    const char *label = format->profile ? label_of(job->trace->pool, output) : "";
+    return tm_format(job->kept, "%s%s%s%s%s", prefix, job->entry->name, *label ? "." : "", label, format->extension);
+}
+
+static bool write_file(struct job *job, const char *relative, const struct tm_format *format,
+                       const struct tm_output *output, struct tm_error *error)
+{
+    struct tm_pool *pool = tm_pool_child(job->trace->pool);
+    const char *path = tm_format(pool, "%s/%s", job->options->folder, relative);
+    if (tm_same_file(job->entry->input, path))
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                       "the output %s is the input; choose another folder with -o", path);
+    struct tm_sink *sink = tm_make_parents(pool, path, error) ? tm_open_output(pool, format, path, error) : NULL;
+    bool written = sink && tm_write_output(pool, format, output, sink, &job->notes, error);
+    tm_pool_destroy(pool);
+    return written;
+}
+
+/* A merge reads pprof and CSV. Where the outputs have none that will do, one is kept aside. */
+static bool keep_part(struct job *job, struct tm_output_options wanted, struct tm_output output, struct tm_error *error)
+{
+    const struct tm_format *format = output.profile ? tm_formats : tm_format_named("gc-csv");
+    if (!job->options->merge || !add_once(job->kept, &job->entry->part_names, label_of(job->trace->pool, &output)))
+        return true;
+    bool listed = false, rooted = output.profile && output.profile->has_roots && wanted.profile.by == TM_BY_DEFAULT;
+    TM_EACH(const struct tm_format *const, asked, &job->options->formats)
+        listed |= *asked == format && !(output.profile && !wanted.profile.name && wanted.format->timeline);
+    const char *path = path_of(job, listed && !rooted ? "" : ".parts/", format, &output);
+    TM_PUSH(job->kept, &job->entry->part_paths, path);
+    if (rooted) { /* process ids mean nothing across traces */
+        wanted.profile.by = TM_BY_NONE;
+        if (!tm_prepare_output(job->trace, &wanted, &output, error))
+            return false;
+    }
+    return (listed && !rooted) || write_file(job, path, format, &output, error);
+}
+
+static bool write_output(struct job *job, const struct tm_output_options *wanted, struct tm_error *error)
+{
+    struct tm_entry *entry = job->entry;
+    struct tm_output output;
+    if (!tm_prepare_output(job->trace, wanted, &output, error)) {
+        if (error->kind != TM_ERROR_MISSING && error->kind != TM_ERROR_USAGE)
+            return false;
+        add_once(job->kept, &entry->skipped,
+                 !wanted->format->profile ? wanted->format->name
+                 : wanted->profile.name   ? wanted->profile.name
+                                          : "default");
+        tm_warn(&job->notes, "%s", error->message);
+        return true;
+    }
+    if (output.profile && entry->samples == TM_UNKNOWN)
+        entry->samples = tm_profile_total(output.profile, 0);
+    const char *path = path_of(job, "", wanted->format, &output);
+    TM_EACH(const char *, written, &entry->outputs)
+        if (strcmp(*written, path) == 0)
+            return true;
+    if (!write_file(job, path, wanted->format, &output, error))
+        return false;
+    TM_PUSH(job->kept, &entry->outputs, path);
+    return !output.profile || keep_part(job, *wanted, output, error);
+}
+
+static void take_figures(struct tm_entry *entry, const struct tm_trace *trace)
+{
+    entry->format = trace->summary->format;
+    entry->duration = trace->summary->duration;
+    entry->events_lost = trace->summary->events_lost;
+    entry->collections = (int64_t)trace->collections->count;
+    entry->pause_p99 =
+        tm_collections_distribution(trace->pool, trace->collections, 0, offsetof(struct tm_collection, pause)).p99;
+}
+
+static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
+{
+    struct job *job = context;
+    const struct tm_batch_options *options = job->options;
+    const struct tm_member *member = job->recording->members.at[0];
+    if (member->failure) {
+        *error = *member->failure;
+        return false;
+    }
+    TM_VEC(struct tm_output_options) outputs = {0};
+    struct tm_read_options read = options->read;
+    read.session.needs |= TM_NEED_COLLECTIONS;
+    for (size_t i = 0; i < TM_MAX(options->profiles.count, 1); i++) {
+        TM_EACH(const struct tm_format *const, format, &options->formats) {
+            struct tm_output_options wanted = options->output;
+            wanted.format = *format;
+            wanted.profile.name = options->profiles.count ? options->profiles.at[i] : NULL;
+            tm_plan_output(pool, &wanted, &read);
+            TM_PUSH(pool, &outputs, wanted);
+        }
+    }
+    if (!(job->trace = tm_trace_read(pool, job->input, job->recording, &read, &job->notes, error)))
+        return false;
+    take_figures(job->entry, job->trace);
+    TM_EACH(struct tm_output_options, wanted, &outputs)
+        if (!write_output(job, wanted, error))
+            return false;
+    if (job->entry->samples == TM_UNKNOWN)
+        job->entry->samples = (int64_t)(tm_session_count(job->trace->session, TM_EVENT_THREAD_SAMPLE) +
+                                        tm_session_count(job->trace->session, TM_EVENT_CPU_SAMPLE));
+    return !job->trace->collections->count ||
+           keep_part(job, options->output,
+                     (struct tm_output){.summary = job->trace->summary, .collections = job->trace->collections}, error);
+}
+
+void tm_batch_convert(struct tm_pool *pool, const struct tm_batch_options *options, struct tm_input *input,
+                      const struct tm_recording *recording, struct tm_entry *entry)
+{
+    struct job job = {pool, options, input, recording, entry, {.pool = pool}};
+    struct tm_error error;
+    if (tm_pool_try(pool, convert, &job, &error)) {
+        entry->status = job.notes.cut || job.notes.damaged ? TM_STATUS_PARTIAL
+                        : entry->outputs.count             ? TM_STATUS_OK
+                                                           : TM_STATUS_SKIPPED;
+    } else if (error.kind == TM_ERROR_MISSING) { /* the filters left nothing */
+        entry->status = TM_STATUS_SKIPPED;
+        tm_warn(&job.notes, "%s", error.message);
+    } else {
+        tm_entry_fail(pool, entry, &error);
+        entry->part_names.count = entry->part_paths.count = 0;
+    }
+    entry->warnings = job.notes.lines;
+}

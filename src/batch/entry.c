@@ -1,0 +1,104 @@
+#include "batch/entry.h"
+
+#include <jansson.h>
+
+const char *const tm_status_names[TM_STATUSES] = {"ok", "partial", "skipped", "failed"};
+
+void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
+{
+    static const char *const keys[] = {
+        "version", "name",   "input",       "member",  "status",      "error",        "warnings",    "outputs",
+        "skipped", "format", "duration_ms", "samples", "collections", "pause_p99_ms", "events_lost", "file",
+        "index",   "traces", "stamp",       "options", "part_names",  "part_paths"};
+    const struct tm_value values[TM_COUNT(keys)] = {
+        tm_int(TM_MANIFEST_VERSION),
+        tm_string(entry->name),
+        tm_string(entry->input),
+        tm_string(entry->member),
+        tm_string(tm_status_names[entry->status]),
+        tm_string(entry->error),
+        tm_list(&entry->warnings),
+        tm_list(&entry->outputs),
+        tm_list(&entry->skipped),
+        tm_string(entry->format),
+        tm_ms(entry->duration),
+        tm_int(entry->samples),
+        tm_int(entry->collections),
+        tm_ms(entry->pause_p99),
+        tm_int(entry->events_lost),
+        tm_string(entry->file),
+        tm_int(entry->index),
+        tm_int(entry->traces),
+        tm_string(entry->stamp),
+        tm_string(entry->options),
+        tm_list(&entry->part_names),
+        tm_list(&entry->part_paths),
+    };
+    tm_put_json_object(out, keys, values, TM_COUNT(keys));
+    tm_put_char(out, '\n');
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static bool stays_inside(const char *path)
+{
+    return *path && *path != '/' && strcmp(path, "..") != 0 && !tm_starts_with(path, "../") && !strstr(path, "/../") &&
+           !tm_ends_with(path, "/..");
+}
+
+static bool read_paths(struct tm_pool *pool, const json_t *array, tm_strings *out)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *path = json_string_value(json_array_get(array, i));
+        if (!path || !stays_inside(path))
+            return false;
+        TM_PUSH(pool, out, path);
+    }
+    return true;
+}
+
+bool tm_parse_entry(struct tm_pool *pool, const char *line, struct tm_entry *entry, struct tm_error *error)
+{
+    json_error_t cause;
+    json_t *json = json_loads(line, 0, &cause);
+    if (!json && json_error_code(&cause) == json_error_out_of_memory)
+        tm_pool_exhausted(pool);
+    tm_pool_defer(pool, release_json, json);
+    json_int_t version = json_integer_value(json_object_get(json, "version"));
+    if (version > TM_MANIFEST_VERSION)
+        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                       "the manifest has version %lld, which is newer than this tracemill reads; upgrade tracemill, or "
+                       "choose another folder",
+                       version);
+    json_int_t index = json_integer_value(json_object_get(json, "index")),
+               traces = json_integer_value(json_object_get(json, "traces"));
+    const char *status = text_of(json, "status");
+    *entry = (struct tm_entry){
+        .name = text_of(json, "name"),
+        .input = text_of(json, "input"),
+        .member = text_of(json, "member"),
+        .error = text_of(json, "error"),
+        .file = text_of(json, "file"),
+        .index = (uint32_t)index,
+        .traces = (uint32_t)traces,
+        .stamp = text_of(json, "stamp"),
+        .options = text_of(json, "options"),
+    };
+    while (status && entry->status < TM_STATUS_FAILED && strcmp(status, tm_status_names[entry->status]) != 0)
+        entry->status++;
+    bool whole = version > 0 && status && entry->name && entry->input && entry->file && entry->stamp &&
+                 entry->options && stays_inside(entry->file) && index >= 0 && index < traces && traces <= 1 << 22;
+    whole = whole && read_paths(pool, json_object_get(json, "outputs"), &entry->outputs) &&
+            read_paths(pool, json_object_get(json, "part_names"), &entry->part_names) &&
+            read_paths(pool, json_object_get(json, "part_paths"), &entry->part_paths);
+    return (whole && entry->part_names.count == entry->part_paths.count) ||
+           tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "a line of the manifest is damaged");
+}

@@ -1,0 +1,36 @@
+/* plan.h: what a batch is asked to do, and the files that it will read. */
+#pragma once
+
+#include "pipeline/output.h"
+
+typedef TM_VEC(const struct tm_format *) tm_format_list;
+
+struct tm_batch_options {
+    const char *folder; /* of the outputs */
+    tm_format_list formats;
+    tm_strings profiles; /* none for the default */
+    struct tm_output_options output;
+    struct tm_read_options read;
+    const char *fingerprint; /* of every option that changes an output */
+    uint32_t jobs;           /* 0 for the processors that the process may use */
+    struct tm_shard {
+        uint32_t index, count;
+    } shard;
+    bool merge;
+};
+
+struct tm_batch_file {
+    const char *input; /* absolute */
+    const char *name;  /* of its outputs, below the folder; no other file has it */
+    const char *stamp; /* changes when it, or a part beside it, does */
+};
+typedef TM_VEC(struct tm_batch_file) tm_batch_files;
+
+/* The files at and under `paths` that belong to this shard, sorted, without the outputs' own folder and without ETL
+ * parts that their main file brings in. A path that cannot be read is listed too, and fails when its turn comes. */
+tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *options);
+
+/* `path` as a relative one whose parts are harmless and short enough to take an extension.
+ * If that changes it, a hash of `path` is added, so that different paths stay different. */
+const char *tm_batch_safe_name(struct tm_pool *pool, const char *path);
+const char *tm_hash_text(struct tm_pool *pool, const char *text);

@@ -1,0 +1,103 @@
+#include "io/lines.h"
+
+enum { LONGEST_LINE = 64 << 20 };
+
+struct tm_lines {
+    struct tm_source *source;
+    struct tm_text line, swapped;
+    size_t unit; /* bytes in a code unit */
+    bool big_endian, zero_ends, after_cr, done;
+};
+
+static unsigned unit_at(const struct tm_lines *lines, struct tm_span bytes, size_t at)
+{
+    if (lines->unit == 1)
+        return tm_u8_at(bytes, at);
+    return lines->big_endian ? __builtin_bswap16(tm_u16_at(bytes, at)) : tm_u16_at(bytes, at);
+}
+
+/* Where the first line ends, from `at` on; else the end of the last whole unit. */
+static size_t find_end(const struct tm_lines *lines, struct tm_span bytes, size_t at)
+{
+    if (lines->unit == 1 && !lines->zero_ends) {
+        /* In steps, so that a file without one of the two is not searched to its end for every line. */
+        for (; at < bytes.size; at += 512) {
+            const uint8_t *from = bytes.data + at;
+            size_t size = TM_MIN(bytes.size - at, 512);
+            const uint8_t *lf = memchr(from, '\n', size), *cr = memchr(from, '\r', lf ? (size_t)(lf - from) : size);
+            if (cr || lf)
+                return (size_t)((cr ? cr : lf) - bytes.data);
+        }
+        return bytes.size;
+    }
+    for (; at + lines->unit <= bytes.size; at += lines->unit) {
+        unsigned unit = unit_at(lines, bytes, at);
+        if (lines->zero_ends ? !unit : unit == '\n' || unit == '\r')
+            break;
+    }
+    return at;
+}
+
+struct tm_lines *tm_lines_open(struct tm_pool *pool, struct tm_source *source, bool nul_separated)
+{
+    struct tm_lines *lines = TM_NEW(pool, struct tm_lines);
+    *lines = (struct tm_lines){.source = source, .line = {.pool = pool}, .swapped = {.pool = pool}, .unit = 1};
+    struct tm_span head = tm_source_peek(source, 3);
+    lines->big_endian = TM_SPAN_HAS(head, 0, "\xfe\xff");
+    if (lines->big_endian || TM_SPAN_HAS(head, 0, "\xff\xfe")) {
+        lines->unit = 2;
+        tm_source_take(source, 2);
+    } else if (TM_SPAN_HAS(head, 0, "\xef\xbb\xbf")) {
+        tm_source_take(source, 3);
+    }
+    if (nul_separated) {
+        head = tm_source_peek(source, LONGEST_LINE);
+        lines->zero_ends = true;
+        lines->zero_ends = find_end(lines, head, 0) + lines->unit <= head.size;
+    }
+    return lines;
+}
+
+static const char *decode(struct tm_lines *lines, struct tm_span bytes)
+{
+    lines->line.size = lines->swapped.size = 0;
+    if (lines->big_endian) {
+        for (size_t at = 0; at < bytes.size; at += 2)
+            tm_put_bytes(&lines->swapped, &(uint16_t){(uint16_t)unit_at(lines, bytes, at)}, 2);
+        bytes = tm_text_span(&lines->swapped);
+    }
+    if (lines->unit == 2)
+        tm_put_utf16(&lines->line, bytes);
+    else
+        tm_put_bytes(&lines->line, bytes.data, bytes.size);
+    return tm_text_string(&lines->line);
+}
+
+const char *tm_lines_next(struct tm_lines *lines)
+{
+    struct tm_source *source = lines->source;
+    if (lines->done)
+        return NULL;
+    if (lines->after_cr && unit_at(lines, tm_source_peek(source, lines->unit), 0) == '\n')
+        tm_source_take(source, lines->unit);
+    struct tm_span bytes = tm_source_peek_some(source);
+    size_t end = find_end(lines, bytes, 0);
+    while (end + lines->unit > bytes.size && end <= LONGEST_LINE && !lines->done) {
+        lines->done = tm_source_peek(source, bytes.size + 1).size == bytes.size;
+        bytes = tm_source_peek_some(source);
+        end = find_end(lines, bytes, end);
+    }
+    if (end > LONGEST_LINE) {
+        tm_error_set(&source->error, TM_ERROR_LIMIT, source->offset,
+                     "has a line of over 64 MiB; check that this is the right file");
+        source->ended = lines->done = true;
+        return NULL;
+    }
+    /* What a failure cut short could pass for another name or number. */
+    if (lines->done && (!end || source->error.kind))
+        return NULL;
+    lines->after_cr = unit_at(lines, bytes, end) == '\r';
+    const char *line = decode(lines, (struct tm_span){bytes.data, end});
+    tm_source_take(source, lines->done ? bytes.size : end + lines->unit);
+    return line;
+}

@@ -1,0 +1,201 @@
+#include "transform/merge.h"
+
+#include "base/text.h"
+#include "transform/rekey.h"
+
+/* Carries stacks and labels from one tree to another. Each array is by the old id, and 0 means not yet. */
+struct carrier {
+    const struct tm_profile *from;
+    struct tm_profile *to;
+    uint32_t *texts, *frames, *stacks, *labels;
+    struct tm_pool *pool;
+    tm_ids missing;
+};
+
+static uint32_t carry_text(struct carrier *carrier, uint32_t text)
+{
+    if (text && !carrier->texts[text])
+        carrier->texts[text] = tm_tree_add_text(carrier->to->tree, tm_tree_text(carrier->from->tree, text));
+    return carrier->texts[text];
+}
+
+static uint32_t carry_frame(struct carrier *carrier, uint32_t id)
+{
+    if (!carrier->frames[id]) {
+        struct tm_frame frame = tm_tree_frame(carrier->from->tree, id);
+        uint32_t *const texts[] = {&frame.name, &frame.module, &frame.build_id, &frame.file};
+        for (size_t i = 0; i < TM_COUNT(texts); i++)
+            *texts[i] = carry_text(carrier, *texts[i]);
+        frame.address = 0; /* it differs between processes */
+        carrier->frames[id] = tm_tree_add_frame(carrier->to->tree, frame);
+    }
+    return carrier->frames[id];
+}
+
+static uint32_t carry_stack(struct carrier *carrier, uint32_t stack)
+{
+    for (uint32_t at = stack; at && !carrier->stacks[at]; at = tm_tree_node(carrier->from->tree, at).parent)
+        TM_PUSH(carrier->pool, &carrier->missing, at);
+    while (carrier->missing.count) {
+        uint32_t at = carrier->missing.at[--carrier->missing.count];
+        struct tm_stack_node node = tm_tree_node(carrier->from->tree, at);
+        carrier->stacks[at] =
+            tm_tree_push(carrier->to->tree, carrier->stacks[node.parent], carry_frame(carrier, node.frame));
+    }
+    return carrier->stacks[stack];
+}
+
+static uint32_t carry_labels(struct carrier *carrier, uint32_t set)
+{
+    size_t count = 0;
+    const struct tm_label *labels = carrier->labels[set] ? NULL : tm_profile_labels(carrier->from, set, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct tm_label label = {labels[i].number, carry_text(carrier, labels[i].key),
+                                 carry_text(carrier, labels[i].text), carry_text(carrier, labels[i].unit)};
+        carrier->labels[set] = tm_profile_label(carrier->to, carrier->labels[set], label, false);
+    }
+    return carrier->labels[set];
+}
+
+static bool same_type(struct tm_value_type a, struct tm_value_type b)
+{
+    return strcmp(a.type, b.type) == 0 && strcmp(a.unit, b.unit) == 0;
+}
+
+static size_t column_of(const struct tm_profile *profile, struct tm_value_type type)
+{
+    size_t column = 0;
+    while (column < profile->column_count && !same_type(profile->columns[column], type))
+        column++;
+    return column;
+}
+
+/* A column that `from` lacks is that of a folded file, and gets its only value times `scale`. */
+static void add_samples(struct tm_profile *to, const struct tm_profile *from, int64_t scale)
+{
+    struct tm_pool *pool = tm_pool_child(to->tree->pool);
+    const struct tm_stack_tree *tree = from->tree;
+    struct carrier carrier = {from,
+                              to,
+                              TM_ARRAY(pool, uint32_t, tree->strings.keys.count),
+                              TM_ARRAY(pool, uint32_t, tree->frames.count),
+                              TM_ARRAY(pool, uint32_t, tree->nodes.count),
+                              TM_ARRAY(pool, uint32_t, from->label_sets.keys.count),
+                              pool};
+    size_t *columns = TM_ARRAY(pool, size_t, to->column_count);
+    int64_t *values = TM_ARRAY(pool, int64_t, to->column_count);
+    for (size_t i = 0; i < to->column_count; i++)
+        columns[i] = column_of(from, to->columns[i]) % from->column_count;
+    TM_EACH_ROW(const struct tm_sample, sample, &from->samples) {
+        for (size_t i = 0; i < to->column_count; i++)
+            if (__builtin_mul_overflow(sample->values[columns[i]], scale, &values[i]))
+                values[i] = INT64_MAX;
+        tm_profile_add(to,
+                       (struct tm_sample_key){carry_stack(&carrier, sample->key.stack),
+                                              carry_labels(&carrier, sample->key.labels)},
+                       values);
+    }
+    tm_pool_destroy(pool);
+}
+
+static struct tm_value_type copy_type(struct tm_pool *pool, struct tm_value_type type)
+{
+    return (struct tm_value_type){tm_copy_string(pool, type.type), tm_copy_string(pool, type.unit)};
+}
+
+static void add_profile(struct tm_profile *to, const struct tm_profile *from)
+{
+    add_samples(to, from, 1);
+    int order = strcmp(from->period_type.type, to->period_type.type);
+    if (order > 0 || (order == 0 && strcmp(from->period_type.unit, to->period_type.unit) > 0))
+        to->period_type = copy_type(to->tree->pool, from->period_type);
+    to->period = TM_MAX(to->period, from->period);
+    to->duration = tm_add(to->duration, from->duration);
+    if (from->start_utc && (!to->start_utc || from->start_utc < to->start_utc))
+        to->start_utc = from->start_utc;
+    size_t shown = column_of(to, from->columns[from->shown]);
+    to->shown = TM_MAX(to->shown, TM_MIN(shown, to->column_count - 1));
+    to->shown_by_user |= from->shown_by_user;
+}
+
+static struct tm_profile *create_empty(struct tm_stack_tree *tree, const char *name,
+                                       const struct tm_value_type *columns, size_t count)
+{
+    struct tm_value_type *copies = TM_ARRAY(tree->pool, struct tm_value_type, count);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = copy_type(tree->pool, columns[i]);
+    struct tm_profile *profile = tm_profile_create(tree, tm_copy_string(tree->pool, name), copies, count);
+    profile->shown = 0;
+    return profile;
+}
+
+static void narrow(struct tm_merger *merger, const struct tm_value_type *columns, size_t count)
+{
+    struct tm_profile *wide = merger->typed;
+    merger->typed = create_empty(merger->tree, wide->name, columns, count);
+    add_profile(merger->typed, wide);
+    tm_table_deinit(&wide->samples);
+}
+
+static bool has_columns_of(const struct tm_profile *profile, const struct tm_profile *other)
+{
+    for (size_t i = 0; i < other->column_count; i++)
+        if (column_of(profile, other->columns[i]) == profile->column_count)
+            return false;
+    return true;
+}
+
+bool tm_merger_add(struct tm_merger *merger, const struct tm_profile *profile, struct tm_error *error)
+{
+    struct tm_profile **sum = tm_profile_is_untyped(profile) ? &merger->untyped : &merger->typed;
+    if (!*sum)
+        *sum = create_empty(merger->tree, profile->name, profile->columns, profile->column_count);
+    if (!has_columns_of(profile, *sum)) {
+        struct tm_value_type ours = (*sum)->columns[(*sum)->shown], theirs = profile->columns[profile->shown];
+        if (!has_columns_of(*sum, profile) && !(profile->shown_by_user && same_type(ours, theirs)))
+            return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                           "has other units (%s in %s) than the inputs before it (%s in %s); choose one profile or "
+                           "sample type for all with -p",
+                           theirs.type, theirs.unit, ours.type, ours.unit);
+        bool subset = has_columns_of(*sum, profile);
+        narrow(merger, subset ? profile->columns : &theirs, subset ? profile->column_count : 1);
+    }
+    add_profile(*sum, profile);
+    return true;
+}
+
+struct tm_profile *tm_merger_finish(struct tm_merger *merger)
+{
+    if (merger->typed && merger->untyped) {
+        narrow(merger, &merger->typed->columns[tm_profile_text_column(merger->typed)], 1);
+        add_samples(merger->typed, merger->untyped, tm_profile_is_time(merger->typed, 0) ? 1000 : 1);
+    }
+    return merger->typed ? merger->typed : merger->untyped;
+}
+
+struct tagging {
+    const tm_strings *labels;
+    uint32_t *tagged; /* by label set */
+};
+
+static bool tag(struct tm_profile *profile, struct tm_sample_key *key, void *context)
+{
+    struct tagging *tagging = context;
+    struct tm_pool *pool = profile->tree->pool;
+    uint32_t *tagged = &tagging->tagged[key->labels];
+    for (size_t i = 0, count = *tagged ? 0 : tagging->labels->count; i < count; i++) {
+        const char *label = tm_from_utf8(pool, tm_span_of(tagging->labels->at[i])), *equals = strchrnul(label, '=');
+        *tagged = tm_profile_label_text(profile, i ? *tagged : key->labels,
+                                        tm_copy(pool, label, (size_t)(equals - label)), equals + (*equals != '\0'));
+    }
+    key->labels = *tagged;
+    return true;
+}
+
+void tm_profile_tag(struct tm_profile *profile, const tm_strings *labels)
+{
+    if (labels->count)
+        tm_profile_rekey(
+            profile, tag,
+            &(struct tagging){labels, TM_ARRAY(profile->tree->pool, uint32_t, profile->label_sets.keys.count)});
+}

@@ -1,0 +1,20 @@
+/* merge.h: adds profiles up by name. Their order and grouping do not change the result.
+ * It keeps the sample types that all have; of any two profiles, one must have all of the other's. */
+#pragma once
+
+#include "model/profile.h"
+
+/* Start with {.tree = tree}, where the result will live. */
+struct tm_merger {
+    struct tm_stack_tree *tree;
+    struct tm_profile *typed;
+    struct tm_profile *untyped; /* folded input, which takes its unit from the rest at the end */
+};
+
+/* `profile` may be destroyed afterwards. */
+bool tm_merger_add(struct tm_merger *merger, const struct tm_profile *profile, struct tm_error *error);
+/* NULL if nothing was added. */
+struct tm_profile *tm_merger_finish(struct tm_merger *merger);
+
+/* Tags every sample. Each of `labels` is KEY=VALUE. */
+void tm_profile_tag(struct tm_profile *profile, const tm_strings *labels);

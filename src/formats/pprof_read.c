@@ -127,8 +127,8 @@ static struct tm_value_type read_type(struct reader *reader, struct tm_wire_fiel
                                  tm_tree_text(reader->tree, text_at(reader, numbers.of[TYPE_UNIT]))};
     *scale = 1;
     for (size_t i = 0; i < TM_COUNT(times); i++) {
-        const char *rest = tm_starts_with(type.unit, times[i].name) ? type.unit + strlen(times[i].name) : NULL;
-        if ((rest && (!*rest || strcmp(rest, "s") == 0)) || strcmp(type.unit, times[i].symbol) == 0) {
+        const char *rest = tm_starts_with(type.unit, times[i].name) ? type.unit + strlen(times[i].name) : "?";
+        if (!*rest || strcmp(rest, "s") == 0 || strcmp(type.unit, times[i].symbol) == 0) {
             *scale = times[i].nanoseconds;
             return (struct tm_value_type){type.type, "nanoseconds"};
         }

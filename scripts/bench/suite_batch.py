@@ -1,0 +1,112 @@
+"""batch on one core and two, and against dotnet-trace; merge against `go tool pprof`; the cost of a trace."""
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+from measure import ROOT, Bench, BenchError, Command, execute
+
+TIMES_FASTER_ON_TWO = 1.7
+TIMES_FASTER_THAN_DOTNET_TRACE = 50
+FEW, MANY = 50, 400
+SAMPLED = ("cpu", "async", "dynamic", "names")  # the bundled traces that have thread samples and lost no events
+
+
+def folder_of(bench: Bench, name: str, traces: list[Path], count: int) -> Path:
+    folder = bench.work / "batch" / name
+    folder.mkdir(parents=True)
+    for number in range(count):
+        trace = traces[number % len(traces)]
+        os.link(trace, folder / f"{number}-{trace.name}")
+    return folder
+
+
+def batch(bench: Bench, folder: Path, *options: str) -> Command:
+    """A second run would find nothing to do, so each gets a new folder."""
+    outputs = folder.with_suffix(".out")
+    outputs.mkdir(exist_ok=True)
+    return ["sh", "-c", 'exec "$@" -o "$(mktemp -d -p "$0")"', outputs, bench.binary, "batch", folder, *options]
+
+
+def compare_jobs(bench: Bench, folder: Path) -> None:
+    if len(os.sched_getaffinity(0)) < 2:
+        print("-j2 against -j1: skipped, since there is one core")
+        return
+    one, two = bench.side_by_side(batch(bench, folder, "-j1"), batch(bench, folder, "-j2"))
+    print(f"{MANY} traces to pprof\n  {'-j1':14}{one}\n  {'-j2':14}{two}")
+    bench.target("faster", one.seconds / two.seconds, TIMES_FASTER_ON_TWO)
+
+
+def compare_dotnet_trace(bench: Bench, folder: Path) -> None:
+    peer = 'find "$1" -name "*.nettrace" -print0 | xargs -0 -P2 -I {} "$0" convert {} --format Speedscope -o "$2"{}'
+    written = folder.with_suffix(".peer")
+    mirror = Path(f"{written}{folder}")
+    mirror.mkdir(parents=True)
+    ours, theirs = bench.side_by_side(batch(bench, folder, "-j2", "-f", "speedscope"),
+                                      ["sh", "-c", peer, bench.dotnet("dotnet-trace"), folder, written])
+    # dotnet-trace can fail with a status of 0.
+    for outputs in (mirror, *folder.with_suffix(".out").iterdir()):
+        if len(list(outputs.glob("*.speedscope.json"))) != FEW:
+            raise BenchError(f"{outputs} does not hold {FEW} speedscope files")
+    print(f"{FEW} traces to speedscope, two at a time\n  {'tracemill':14}{ours}\n  {'dotnet-trace':14}{theirs}")
+    bench.target("faster", theirs.seconds / ours.seconds, TIMES_FASTER_THAN_DOTNET_TRACE)
+
+
+def totals(pprof: str, profile: Path, sample_type: int) -> Counter[tuple[str, str, str]]:
+    """Each function with its own and its inclusive total, unrounded, as Go's pprof reads them."""
+    table = subprocess.run([pprof, "-top", "-symbolize=none", "-nodefraction=0", "-unit=ns",
+                            f"-sample_index={sample_type}", profile], capture_output=True, text=True).stdout
+    rows = [line.split(None, 5) for line in table.partition("cum%\n")[2].splitlines()]
+    return Counter((row[5], row[0], row[3]) for row in rows)
+
+
+def compare_merge(bench: Bench, folder: Path) -> None:
+    if not shutil.which("go"):
+        print("merge against go tool pprof: skipped, since Go is not installed")
+        return
+    # The program itself, so that the time of the `go` command is not counted against it.
+    pprof = subprocess.check_output(["go", "tool", "-n", "pprof"], text=True).strip()
+    parts, merged, peer = (folder.with_suffix(suffix) for suffix in (".parts", ".pb.gz", ".go.pb.gz"))
+    execute([bench.binary, "batch", folder, "-p", "wall", "-o", parts])
+    files = sorted(parts.glob("*.pb.gz"))
+    ours, theirs = bench.side_by_side([bench.binary, "merge", *files, "-o", merged],
+                                      [pprof, "-proto", "-symbolize=none", "-output", peer, *files])
+    print(f"merging {len(files)} pprof files\n  {'tracemill':14}{ours}\n  {'go tool pprof':14}{theirs}")
+    for sample_type in (0, 1):
+        expected = totals(pprof, peer, sample_type)
+        if not expected or totals(pprof, merged, sample_type) != expected:
+            raise BenchError(f"{merged} and {peer} differ in sample type {sample_type}")
+    print(f"  the totals of all {len(expected)} functions agree")
+    bench.target("faster", theirs.seconds / ours.seconds, 1)
+
+
+def processor_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    execute(command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def report_cost(bench: Bench, folder: Path) -> None:
+    sizes = [path.stat().st_size / 1e6 for path in folder.iterdir()]
+    command = batch(bench, folder, "-f", "pprof,gc-csv", "--merge")
+    ms = 1000 * statistics.median(processor_seconds(command) for _ in range(bench.runs))
+    print(f"  {len(sizes):4} traces of {statistics.mean(sizes):5.1f} MB: "
+          f"{ms / len(sizes):7.1f} ms a trace, {ms / sum(sizes):5.2f} ms a MB")
+
+
+def run(bench: Bench) -> None:
+    shutil.rmtree(bench.work / "batch", ignore_errors=True)
+    every = [bench.bundled(path.name.partition(".")[0]) for path in sorted(ROOT.glob("testdata/*.nettrace.zst"))]
+    sampled = [path for path in every if path.stem in SAMPLED]
+    many = folder_of(bench, "many", sampled, MANY)
+    compare_jobs(bench, many)
+    compare_dotnet_trace(bench, folder_of(bench, "few", sampled, FEW))
+    compare_merge(bench, many)
+    print("processor time, user and system, of batch -f pprof,gc-csv --merge")
+    report_cost(bench, folder_of(bench, "every", every, 10 * len(every)))
+    report_cost(bench, folder_of(bench, "crowd", [bench.recorded("crowd", 60)], 4))
+    shutil.rmtree(bench.work / "batch")

@@ -1,0 +1,306 @@
+/* elf.c: ELF symbols and DWARF lines. libdwfl is avoided, since it needs dlopen and so cannot be linked statically. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <stdlib.h>
+
+#include "base/table.h"
+#include "base/text.h"
+#include "symbols/symbol_file.h"
+
+/* From the C++ ABI, whose header is not C. */
+char *cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+
+struct function {
+    uint64_t start, end;
+    const char *raw, *name; /* `name` once asked for */
+    int rank;               /* among aliases, the highest is used */
+};
+
+struct unit_range {
+    uint64_t start, end;
+    Dwarf_Die unit;
+};
+
+struct path {
+    const char *raw, *directory; /* the key: libdw's own pointers */
+    const char *full;
+};
+
+struct elf_file {
+    struct tm_symbol_file file;
+    struct tm_pool *pool;
+    Elf *elf;
+    Dwarf *dwarf;
+    Elf_Scn *symbols;
+    char *demangled; /* from malloc */
+    TM_VEC(GElf_Phdr) segments;
+    TM_VEC(struct function) functions;
+    TM_VEC(struct unit_range) units;
+    struct tm_table paths;
+    bool indexed;
+};
+
+static void release(void *resource)
+{
+    struct elf_file *self = resource;
+    free(self->demangled);
+    dwarf_end(self->dwarf);
+    elf_end(self->elf);
+}
+
+static void note_damage(struct elf_file *self, const char *what)
+{
+    if (!self->file.damage.kind)
+        tm_error_set(&self->file.damage, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its %s cannot be read", what);
+}
+
+/* The length of a demangled name without its arguments and what follows them. */
+static size_t before_arguments(const char *name)
+{
+    const char *close = strrchr(name, ')');
+    size_t depth = 0;
+    for (size_t at = close ? (size_t)(close - name) : 0; at; at--) {
+        depth += name[at] == ')';
+        if (name[at] == '(' && !--depth)
+            return at;
+    }
+    return strlen(name);
+}
+
+/* Where the name starts: only that of a template has its return type in front. */
+static size_t after_return_type(const char *name, size_t size)
+{
+    size_t start = 0;
+    int depth = 0;
+    for (size_t at = 0; size && name[size - 1] == '>' && at < size; at++) {
+        if (!depth && tm_starts_with(name + at, "operator") && (!at || strchr(" :", name[at - 1])))
+            break;
+        depth += (strchr("<({", name[at]) != NULL) - (strchr(">)}", name[at]) != NULL);
+        if (!depth && name[at] == ' ' && !tm_starts_with(name + at, " const::"))
+            start = at + 1;
+    }
+    return start;
+}
+
+static const char *readable_name(struct elf_file *self, const char *raw)
+{
+    bool mangled = tm_starts_with(raw, "_Z");
+    /* Without the symbol's version, and without the suffix of a compiler's clone. */
+    const char *name =
+        tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)raw, strcspn(raw, mangled ? "@." : "@")});
+    int status;
+    free(self->demangled);
+    self->demangled = mangled ? cxa_demangle(name, NULL, NULL, &status) : NULL;
+    if (!self->demangled)
+        return name;
+    size_t end = before_arguments(self->demangled), start = after_return_type(self->demangled, end);
+    return tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)self->demangled + start, end - start});
+}
+
+static int compare_functions(const void *left, const void *right, void *unused)
+{
+    const struct function *a = left, *b = right;
+    return a->start != b->start ? TM_COMPARE(a->start, b->start) : TM_COMPARE(a->rank, b->rank);
+}
+
+static void add_function(struct elf_file *self, const GElf_Sym *symbol, const char *name, uint64_t start)
+{
+    uint64_t end = start + symbol->st_size;
+    GElf_Shdr section;
+    /* Assembly code often has no size, and then reaches to the next function of its section. */
+    if (!symbol->st_size && gelf_getshdr(elf_getscn(self->elf, symbol->st_shndx), &section))
+        end = section.sh_addr + section.sh_size;
+    int binding = GELF_ST_BIND(symbol->st_info);
+    int rank =
+        (symbol->st_size ? 8 : 0) + (binding != STB_LOCAL ? 4 : 0) + (name[0] != '_' ? 2 : 0) + (binding == STB_GLOBAL);
+    TM_PUSH(self->pool, &self->functions, (struct function){start, end, name, NULL, rank});
+}
+
+static void index_functions(struct elf_file *self)
+{
+    GElf_Ehdr header;
+    GElf_Shdr section;
+    Elf_Data *data = elf_getdata(self->symbols, NULL);
+    if (!data || !gelf_getshdr(self->symbols, &section) || !gelf_getehdr(self->elf, &header)) {
+        note_damage(self, "symbol table");
+        return;
+    }
+    uint64_t thumb_bit = header.e_machine == EM_ARM;
+    GElf_Sym symbol;
+    for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        const char *name = elf_strptr(self->elf, section.sh_link, symbol.st_name);
+        if (!name)
+            note_damage(self, "symbol names");
+        else if (*name)
+            add_function(self, &symbol, name, symbol.st_value & ~thumb_bit);
+    }
+    TM_SORT(self->pool, &self->functions, compare_functions, NULL);
+}
+
+/* From the units themselves, because clang writes no .debug_aranges. */
+static void index_units(struct elf_file *self)
+{
+    self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die;
+    int status = -1;
+    while (self->dwarf && (status = dwarf_get_units(self->dwarf, unit, &unit, NULL, NULL, &die, NULL)) == 0) {
+        Dwarf_Addr base, start, end;
+        ptrdiff_t next = die.addr ? 0 : -1;
+        while (next >= 0 && (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0)
+            if (start && start < end) /* the linker leaves discarded code at zero */
+                TM_PUSH(self->pool, &self->units, (struct unit_range){start, end, die});
+        if (next < 0)
+            note_damage(self, "DWARF ranges");
+    }
+    if (status < 0)
+        note_damage(self, "DWARF units");
+    TM_SORT(self->pool, &self->units, tm_by_u64, NULL);
+}
+
+static const char *full_path(struct elf_file *self, Dwarf_Die *unit, const char *raw)
+{
+    Dwarf_Attribute attribute;
+    const char *directory = raw[0] == '/' ? NULL : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    struct path *path = tm_table_put(&self->paths, &(struct path){raw, directory});
+    if (!path->full) {
+        /* libdw has already put a relative directory in front of the files that lie directly in it. */
+        bool join = directory && *directory && !(tm_starts_with(raw, directory) && raw[strlen(directory)] == '/');
+        path->full = tm_from_utf8(self->pool, tm_span_of(join ? tm_format(self->pool, "%s/%s", directory, raw) : raw));
+    }
+    return path->full;
+}
+
+static void find_line(struct elf_file *self, uint64_t address, struct tm_symbol *out)
+{
+    size_t count = TM_COUNT_UP_TO(&self->units, address), line_count;
+    if (!count || address >= self->units.at[count - 1].end)
+        return;
+    Dwarf_Die *unit = &self->units.at[count - 1].unit;
+    Dwarf_Lines *lines;
+    if (dwarf_getsrclines(unit, &lines, &line_count) != 0) {
+        if (dwarf_hasattr(unit, DW_AT_stmt_list))
+            note_damage(self, "DWARF lines");
+        return;
+    }
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    const char *raw = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    int number;
+    if (raw && dwarf_lineno(line, &number) == 0 && number > 0) {
+        out->file = full_path(self, unit, raw);
+        out->line = (uint32_t)number;
+    }
+}
+
+static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
+{
+    struct elf_file *self = (struct elf_file *)file;
+    if (!self->indexed && self->symbols)
+        index_functions(self);
+    if (!self->indexed && file->has_lines)
+        index_units(self);
+    self->indexed = true;
+    size_t count = TM_COUNT_UP_TO(&self->functions, address);
+    if (count && address < self->functions.at[count - 1].end) {
+        struct function *function = &self->functions.at[count - 1];
+        if (!function->name)
+            function->name = readable_name(self, function->raw);
+        out->name = function->name;
+    }
+    find_line(self, address, out);
+    return out->name || out->file;
+}
+
+static uint64_t address_of_offset(struct tm_symbol_file *file, uint64_t offset)
+{
+    struct elf_file *self = (struct elf_file *)file;
+    TM_EACH(const GElf_Phdr, segment, &self->segments) {
+        if (segment->p_type == PT_LOAD && offset >= segment->p_offset &&
+            offset - segment->p_offset < segment->p_filesz && segment->p_flags & PF_X)
+            return offset - segment->p_offset + segment->p_vaddr;
+    }
+    /* A separate debug file keeps no offsets for code. Linkers usually place it as they do the first segment. */
+    TM_EACH(const GElf_Phdr, segment, &self->segments) {
+        if (segment->p_type == PT_LOAD)
+            return offset - segment->p_offset + segment->p_vaddr;
+    }
+    return offset;
+}
+
+static void read_build_id(struct elf_file *self, Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    size_t name, content;
+    for (size_t at = 0; notes && !*self->file.id && (at = gelf_getnote(notes, at, &note, &name, &content));) {
+        struct tm_span bytes = {notes->d_buf, notes->d_size};
+        if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 || !TM_SPAN_HAS(bytes, name, "GNU\0"))
+            continue;
+        struct tm_cursor in = tm_cursor_at(bytes, content);
+        struct tm_text id = {.pool = self->pool};
+        tm_put_hex(&id, tm_read_span(&in, note.n_descsz));
+        self->file.id = tm_text_string(&id);
+    }
+}
+
+static bool read_headers(struct elf_file *self)
+{
+    size_t names, segments;
+    if (elf_kind(self->elf) != ELF_K_ELF || elf_getshdrstrndx(self->elf, &names) != 0 ||
+        elf_getphdrnum(self->elf, &segments) != 0 || !elf_nextscn(self->elf, NULL))
+        return false;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < TM_MIN(segments, UINT16_MAX) && gelf_getphdr(self->elf, (int)i, &segment); i++)
+        TM_PUSH(self->pool, &self->segments, segment);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(self->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header))
+            return false;
+        const char *name = elf_strptr(self->elf, names, header.sh_name);
+        if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !self->symbols))
+            self->symbols = section;
+        else if (header.sh_type == SHT_NOTE)
+            read_build_id(self, elf_getdata(section, NULL));
+        else if (name && header.sh_type != SHT_NOBITS &&
+                 (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0))
+            self->file.has_lines = true;
+    }
+    return true;
+}
+
+/* Never mapped, so a file that shrinks gives a failed read, not a signal. libelf reads only from the start of a file.
+ */
+static Elf *begin(struct tm_pool *pool, struct tm_region region)
+{
+    elf_version(EV_CURRENT);
+    if (!region.start)
+        return elf_begin(region.fd, ELF_C_READ, NULL);
+    char *bytes = tm_resize(pool, NULL, region.size + 1, 1);
+    return elf_memory(bytes, tm_region_read(region, 0, bytes, region.size));
+}
+
+struct tm_symbol_file *tm_elf_open(struct tm_pool *pool, struct tm_region region, struct tm_error *error)
+{
+    uint8_t magic[SELFMAG];
+    if (tm_region_read(region, 0, magic, SELFMAG) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0) {
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "it is not an ELF file");
+        return NULL;
+    }
+    if (region.start && region.size > tm_pool_headroom(pool) / 2) {
+        tm_error_set(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "it is too large for the memory limit; unpack it first");
+        return NULL;
+    }
+    struct elf_file *self = TM_NEW(pool, struct elf_file);
+    self->file = (struct tm_symbol_file){.id = "", .find = find, .address_of_offset = address_of_offset};
+    self->pool = pool;
+    self->paths = tm_table_make(pool, offsetof(struct path, full), sizeof(struct path));
+    tm_pool_defer(pool, release, self);
+    self->elf = begin(pool, region);
+    if (read_headers(self))
+        return &self->file;
+    tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its ELF section headers are missing or damaged");
+    return NULL;
+}

@@ -2,14 +2,22 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <stdlib.h>
+#include <setjmp.h>
 
 #include "base/table.h"
 #include "base/text.h"
 #include "symbols/symbol_file.h"
 
-/* From the C++ ABI, whose header is not C. */
-char *cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
+/* libsupc++'s __cxa_demangle, in the form that hands over its output in pieces and so can be stopped:
+ * a short name that refers to its own parts can stand for terabytes. It uses only the stack. */
+int demangle_in_pieces(const char *mangled, void (*take)(const char *, size_t, void *),
+                       void *context) __asm__("__gcclibcxx_demangle_callback");
+
+struct demangled {
+    jmp_buf too_long;
+    size_t size;
+    char text[16384];
+};
 
 struct function {
     uint64_t start, end;
@@ -33,7 +41,6 @@ struct elf_file {
     Elf *elf;
     Dwarf *dwarf;
     Elf_Scn *symbols;
-    char *demangled; /* from malloc */
     TM_VEC(GElf_Phdr) segments;
     TM_VEC(struct function) functions;
     TM_VEC(struct unit_range) units;
@@ -44,7 +51,6 @@ struct elf_file {
 static void release(void *resource)
 {
     struct elf_file *self = resource;
-    free(self->demangled);
     dwarf_end(self->dwarf);
     elf_end(self->elf);
 }
@@ -83,19 +89,35 @@ static size_t after_return_type(const char *name, size_t size)
     return start;
 }
 
+static void take_piece(const char *piece, size_t size, void *context)
+{
+    struct demangled *out = context;
+    if (size >= sizeof out->text - out->size)
+        longjmp(out->too_long, 1);
+    memcpy(out->text + out->size, piece, size);
+    out->size += size;
+    out->text[out->size] = 0;
+}
+
+static bool demangle(const char *mangled, struct demangled *out)
+{
+    out->size = 0;
+    if (setjmp(out->too_long))
+        return false;
+    return demangle_in_pieces(mangled, take_piece, out) == 0 && out->size;
+}
+
 static const char *readable_name(struct elf_file *self, const char *raw)
 {
     bool mangled = tm_starts_with(raw, "_Z");
     /* Without the symbol's version, and without the suffix of a compiler's clone. */
     const char *name =
         tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)raw, strcspn(raw, mangled ? "@." : "@")});
-    int status;
-    free(self->demangled);
-    self->demangled = mangled ? cxa_demangle(name, NULL, NULL, &status) : NULL;
-    if (!self->demangled)
+    struct demangled whole;
+    if (!mangled || !demangle(name, &whole))
         return name;
-    size_t end = before_arguments(self->demangled), start = after_return_type(self->demangled, end);
-    return tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)self->demangled + start, end - start});
+    size_t end = before_arguments(whole.text), start = after_return_type(whole.text, end);
+    return tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)whole.text + start, end - start});
 }
 
 static int compare_functions(const void *left, const void *right, void *unused)

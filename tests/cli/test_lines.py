@@ -228,6 +228,12 @@ class Elf(LinesTest):
         self.assertEqual(set(self.leaves(self.record_entries(image), "--symbols", image.path.parent)),
                          {"shop::Cart::add", "shop::Cart::operator()", "shop::pick<int, char>"})
 
+    def test_a_name_that_would_grow_without_end_stays_decorated(self):
+        image = self.build()
+        name = "_Z1f1a1bIS_S_E" + "".join(f"S0_IS{digit}_S{digit}_E" for digit in "123456789ABCDEFGHIJKLMNOPQRSTUVWXY")
+        output_of("objcopy", f"--redefine-sym=square={name}", image.path)
+        self.assertIn(name, self.leaves(self.record_entries(image), "--symbols", image.path.parent))
+
     def test_info_says_where_symbols_were_found_or_why_not(self):
         image = self.build()
         path = self.record(image, [image.functions["total"].start] * 3 + [image.address + 0x80000])

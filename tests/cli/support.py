@@ -20,6 +20,9 @@ DOTNET_DIR = Path(os.environ.get("TRACEMILL_DOTNET_DIR", ROOT / "build/dotnet"))
 SANITIZED = os.environ.get("TRACEMILL_SANITIZED") == "1"
 HANG_SECONDS = 120
 
+# The developer's own symbol servers must neither be asked nor change what a test sees.
+os.environ.pop("_NT_SYMBOL_PATH", None)
+
 SANITIZER_REPORT = re.compile(r"(Address|Leak|UndefinedBehavior|Thread)Sanitizer|\.[ch]:\d+:\d+: runtime error:")
 
 # `stdout` and `stderr` are text; `data` is standard output as bytes.

@@ -1,0 +1,96 @@
+#include "symbols/keys.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+#include "base/text.h"
+
+enum { MAX_ID_DIGITS = 128, GUID_DIGITS = 32, STORE_BUILD_ID_DIGITS = 40 };
+
+static bool is_file_name(const char *name)
+{
+    /* Windows, and so some servers, drop final dots and spaces. */
+    if (!name || !name[strspn(name, ". ")] || strlen(name) > NAME_MAX)
+        return false;
+    for (; *name; name++)
+        if ((uint8_t)*name < ' ' || strchr("/\\\x7F", *name))
+            return false;
+    return true;
+}
+
+static bool is_id(const char *id)
+{
+    size_t digits = id ? strspn(id, "0123456789abcdefABCDEF") : 0;
+    return digits > 2 && digits <= MAX_ID_DIGITS && !id[digits];
+}
+
+static const char *recased(struct tm_pool *pool, const char *text, int (*change)(int))
+{
+    char *copy = tm_copy(pool, text, strlen(text));
+    for (char *c = copy; *c; c++)
+        if ((uint8_t)*c < 0x80)
+            *c = (char)change(*c);
+    return copy;
+}
+
+static void add(struct tm_pool *pool, tm_strings *list, const char *key)
+{
+    TM_EACH(const char *, earlier, list)
+        if (strcmp(*earlier, key) == 0)
+            return;
+    TM_PUSH(pool, list, key);
+}
+
+/* Windows' tools keep the case of a name and write the index in capitals; dotnet's write both in lower case. */
+static void add_spellings(struct tm_pool *pool, tm_strings *list, const char *name, const char *index,
+                          const char *lower_index)
+{
+    if (!is_file_name(name))
+        return;
+    const char *lower = recased(pool, name, tolower);
+    add(pool, list, tm_format(pool, "%s/%s/%s", name, index, name));
+    add(pool, list, tm_format(pool, "%s/%s/%s", lower, lower_index, lower));
+}
+
+static void add_elf_keys(struct tm_pool *pool, struct tm_symbol_keys *keys, const char *name, const char *id)
+{
+    struct tm_text padded = {.pool = pool};
+    tm_put(&padded, id);
+    while (padded.size < STORE_BUILD_ID_DIGITS)
+        tm_put_char(&padded, '0');
+    add(pool, &keys->store, tm_format(pool, "_.debug/elf-buildid-sym-%s/_.debug", tm_text_string(&padded)));
+    const char *index = tm_format(pool, "elf-buildid-%s", tm_text_string(&padded));
+    add_spellings(pool, &keys->store, name, index, index);
+    add(pool, &keys->debuginfod, tm_format(pool, "buildid/%s/debuginfo", id));
+    add(pool, &keys->debuginfod, tm_format(pool, "buildid/%s/executable", id));
+    add(pool, &keys->tree, tm_format(pool, ".build-id/%.2s/%s.debug", id, id + 2));
+    add(pool, &keys->tree, tm_format(pool, ".build-id/%.2s/%s", id, id + 2));
+}
+
+struct tm_symbol_keys tm_symbol_keys_of(struct tm_pool *pool, const struct tm_symbol_request *request)
+{
+    struct tm_symbol_keys keys = {0};
+    const char *name = request->name;
+    if (is_file_name(name))
+        add(pool, &keys.names, name);
+    if (is_file_name(request->other_name))
+        add(pool, &keys.names, request->other_name);
+    if (is_file_name(name) && request->kind == TM_SYMBOLS_ELF) {
+        add(pool, &keys.names, tm_format(pool, "%s.debug", name));
+        add(pool, &keys.names, tm_format(pool, "%s.dbg", name));
+    }
+    if (!is_id(request->id))
+        return keys;
+    const char *lower = recased(pool, request->id, tolower), *upper = recased(pool, request->id, toupper);
+    if (request->kind == TM_SYMBOLS_PDB) {
+        add_spellings(pool, &keys.store, name, upper, lower);
+    } else if (request->kind == TM_SYMBOLS_PORTABLE_PDB) {
+        add_spellings(pool, &keys.store, name, upper, tm_format(pool, "%.*sFFFFFFFF", GUID_DIGITS, lower));
+    } else if (request->kind == TM_SYMBOLS_R2R_MAP) {
+        const char *index = tm_format(pool, "r2rmap-v%u-%s", request->version, lower);
+        add_spellings(pool, &keys.store, name, index, index);
+    } else if (request->kind == TM_SYMBOLS_ELF) {
+        add_elf_keys(pool, &keys, name, lower);
+    }
+    return keys;
+}

@@ -1,0 +1,254 @@
+#include "symbols/store.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "symbols/cache.h"
+#include "symbols/keys.h"
+
+enum place_kind {
+    LOCAL, /* a file or a folder, which should exist */
+    CACHE, /* a folder that is made when it is needed */
+    SYMBOL_SERVER,
+    DEBUGINFOD,
+};
+
+struct place {
+    enum place_kind kind;
+    const char *path; /* for a server, that of its cache; may be NULL */
+    struct tm_symbol_server server;
+};
+
+struct tm_symbol_store {
+    struct tm_pool *pool;
+    struct tm_notes *notes;
+    TM_VEC(struct place) places;
+    const char *cache; /* for servers that name none */
+    bool checked;
+};
+
+struct search {
+    struct tm_symbol_offer offer;
+    struct tm_symbol_keys keys;
+    tm_strings offered;
+};
+
+/* What follows `prefix`, in any case, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool is_url(const char *text)
+{
+    return after(text, "http://") || after(text, "https://");
+}
+
+/* A setting that was copied from Windows names folders that mean nothing here. */
+static bool is_windows_path(const char *path)
+{
+    return (isalpha((uint8_t)path[0]) && path[1] == ':') || path[0] == '\\' || path[0] == '%';
+}
+
+static void add_folder(struct tm_symbol_store *store, enum place_kind kind, const char *path)
+{
+    TM_PUSH(store->pool, &store->places, (struct place){kind, path});
+}
+
+static void add_server(struct tm_symbol_store *store, enum place_kind kind, const char *url, const char *cache)
+{
+    size_t size = strlen(url), scheme = strcspn(url, "/") + 2;
+    while (size > scheme && url[size - 1] == '/')
+        size--;
+    TM_PUSH(store->pool, &store->places, (struct place){kind, cache, {tm_copy(store->pool, url, size), cache}});
+}
+
+/* In CACHE*...*SOURCE, downloads go to the first cache. The source may be a folder too. */
+static void add_chain(struct tm_symbol_store *store, enum place_kind kind, const char *chain)
+{
+    tm_strings parts = {0};
+    tm_split(store->pool, chain, '*', &parts);
+    const char *cache = NULL;
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *part = parts.at[i];
+        bool last = i + 1 == parts.count;
+        if (is_url(part)) {
+            add_server(store, kind, part, cache ? cache : store->cache);
+        } else if (last || !is_windows_path(part)) {
+            add_folder(store, last ? LOCAL : CACHE, part);
+            cache = cache ? cache : part;
+        }
+    }
+}
+
+static void add_element(struct tm_symbol_store *store, const char *element)
+{
+    const char *chain = after(element, "srv*"), *with_library = after(element, "symsrv*");
+    const char *debuginfod = after(element, "debuginfod*"), *cache = after(element, "cache*");
+    if (chain || with_library) {
+        add_chain(store, SYMBOL_SERVER, chain ? chain : with_library + strcspn(with_library, "*"));
+    } else if (debuginfod) {
+        add_chain(store, DEBUGINFOD, debuginfod);
+    } else if (cache) {
+        store->cache = *cache && !is_windows_path(cache) ? cache : tm_default_symbol_cache(store->pool);
+        add_folder(store, CACHE, store->cache);
+    } else if (is_url(element)) {
+        add_server(store, SYMBOL_SERVER, element, store->cache);
+    } else {
+        add_folder(store, LOCAL, element);
+    }
+}
+
+struct tm_symbol_store *tm_symbol_store_create(struct tm_pool *pool, const tm_strings *paths, struct tm_notes *notes)
+{
+    struct tm_symbol_store *store = TM_NEW(pool, struct tm_symbol_store);
+    *store = (struct tm_symbol_store){pool, notes, .cache = tm_default_symbol_cache(pool)};
+    tm_strings elements = {0};
+    for (size_t i = 0; paths && i < paths->count; i++)
+        tm_split(pool, paths->at[i], ';', &elements);
+    TM_EACH(const char *, element, &elements)
+        add_element(store, *element);
+    return store;
+}
+
+static void check_places(struct tm_symbol_store *store)
+{
+    store->checked = true;
+    TM_EACH(struct place, place, &store->places) {
+        if (place->kind == LOCAL && access(place->path, R_OK) != 0) {
+            tm_warn(store->notes, "cannot look for symbols in %s: %s; check --symbols and _NT_SYMBOL_PATH", place->path,
+                    strerror(errno));
+            place->path = NULL;
+        }
+    }
+}
+
+/* Several keys and places may lead to one file. */
+static bool offer_file(struct search *search, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    TM_EACH(const char *, earlier, &search->offered)
+        if (strcmp(*earlier, path) == 0)
+            return false;
+    TM_PUSH(search->offer.pool, &search->offered, path);
+    return search->offer.accept(search->offer.context, path);
+}
+
+static void close_listing(void *listing)
+{
+    closedir(listing);
+}
+
+/* Adds the entries of `folder` that are called `name` in any case. */
+static void add_entries(struct tm_pool *pool, const char *folder, const char *name, tm_strings *out)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    DIR *listing = opendir(folder);
+    if (listing) {
+        tm_pool_defer(scratch, close_listing, listing);
+        for (const struct dirent *entry; (entry = readdir(listing));)
+            if (strcasecmp(entry->d_name, name) == 0)
+                TM_PUSH(pool, out,
+                        tm_format(pool, "%s%s%s", folder, tm_ends_with(folder, "/") ? "" : "/", entry->d_name));
+    }
+    tm_pool_destroy(scratch);
+}
+
+static bool offer_key(struct search *search, const char *folder, const char *key)
+{
+    struct tm_pool *pool = search->offer.pool;
+    /* The exact spelling spares listing a large store. */
+    if (offer_file(search, tm_format(pool, "%s%s%s", folder, tm_ends_with(folder, "/") ? "" : "/", key)))
+        return true;
+    tm_strings paths = {0};
+    TM_PUSH(pool, &paths, folder);
+    for (const char *rest = key; *rest; rest += *rest == '/') {
+        const char *name = tm_copy(pool, rest, strcspn(rest, "/"));
+        tm_strings deeper = {0};
+        TM_EACH(const char *, path, &paths)
+            add_entries(pool, *path, name, &deeper);
+        paths = deeper;
+        rest += strlen(name);
+    }
+    TM_SORT(pool, &paths, tm_by_string, NULL);
+    TM_EACH(const char *, path, &paths)
+        if (offer_file(search, *path))
+            return true;
+    return false;
+}
+
+static bool offer_keys(struct search *search, const char *folder, const tm_strings *keys)
+{
+    TM_EACH(const char *, key, keys)
+        if (offer_key(search, folder, *key))
+            return true;
+    return false;
+}
+
+/* A store with index2.txt files each name under its first two characters. */
+static bool search_tiers(struct search *search, const char *folder)
+{
+    struct tm_pool *pool = search->offer.pool;
+    if (access(tm_format(pool, "%s/index2.txt", folder), F_OK) != 0)
+        return false;
+    TM_EACH(const char *, key, &search->keys.store) {
+        struct tm_span rest = {(const uint8_t *)*key, strcspn(*key, "/")};
+        for (int i = 0; i < 2 && rest.size; i++)
+            tm_next_rune(&rest);
+        int size = (int)((const char *)rest.data - *key);
+        if (!tm_starts_with(*key, "..") && offer_key(search, folder, tm_format(pool, "%.*s/%s", size, *key, *key)))
+            return true;
+    }
+    return false;
+}
+
+static bool search_disk(struct search *search, const struct place *place)
+{
+    const struct tm_symbol_keys *keys = &search->keys;
+    const char *path = place->path;
+    struct stat status;
+    if (!path || stat(path, &status) != 0)
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return offer_keys(search, path, &keys->store) || search_tiers(search, path) ||
+               offer_keys(search, path, &keys->tree) || offer_keys(search, path, &keys->debuginfod) ||
+               offer_keys(search, path, &keys->names);
+    TM_EACH(const char *, name, &keys->names)
+        if (strcasecmp(*name, tm_base_name(path)) == 0)
+            return offer_file(search, path);
+    return false;
+}
+
+static bool search_server(struct search *search, struct place *place)
+{
+    const tm_strings *keys = place->kind == DEBUGINFOD ? &search->keys.debuginfod : &search->keys.store;
+    TM_EACH(const char *, key, keys)
+        if (tm_symbol_cache_fetch(&place->server, *key, &search->offer))
+            return true;
+    return false;
+}
+
+bool tm_symbol_store_search(struct tm_symbol_store *store, const struct tm_symbol_request *request,
+                            bool (*accept)(void *context, const char *path), void *context, const char **why)
+{
+    if (!store->checked)
+        check_places(store);
+    struct tm_pool *pool = tm_pool_child(store->pool);
+    struct search search = {{pool, store->notes, accept, context}, tm_symbol_keys_of(pool, request)};
+    bool done = false;
+    for (size_t i = 0; i < store->places.count && !done; i++) {
+        struct place *place = &store->places.at[i];
+        done = search_disk(&search, place) || (place->server.url && search_server(&search, place));
+    }
+    if (search.offer.why)
+        *why = search.offer.why;
+    tm_pool_destroy(pool);
+    return done;
+}

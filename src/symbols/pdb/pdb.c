@@ -17,6 +17,7 @@ enum { OMAP_TO_SOURCE = 3, SECTION_HEADERS = 5, ORIGINAL_SECTION_HEADERS = 10 };
 #define MAP_IS_CODE 0x4
 #define MAP_IS_ABSOLUTE 0x200
 #define CONTRIBUTIONS_V2 0xF13151E4U
+#define NGEN_COLD "[COLD] " /* before the name of a method, for its rarely run part */
 #define NAMES_MAGIC 0xEFFEEFFEU
 
 struct section {
@@ -92,7 +93,9 @@ static const char *shown_name(struct pdb *pdb, struct tm_cv_symbol *symbol)
 {
     if (!symbol->name) {
         symbol->name = tm_from_utf8(pdb->pool, symbol->raw_name);
-        if (!symbol->size)
+        if (tm_starts_with(symbol->name, NGEN_COLD))
+            symbol->name += strlen(NGEN_COLD);
+        else if (!symbol->size)
             symbol->name = tm_undecorate(pdb->pool, symbol->name, pdb->is_x86);
     }
     return symbol->name;

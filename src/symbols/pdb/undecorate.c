@@ -192,7 +192,7 @@ static const char *qualifiers(struct parser *p)
 {
     while (*p->at == 'E' || *p->at == 'F' || *p->at == 'G' || *p->at == 'H' || *p->at == 'I')
         p->at++; /* pointer width, alignment, aliasing and the kind of reference that `this` is */
-    return QUALIFIERS[choice(p, 'A', 'D')];
+    return QUALIFIERS[choice(p, 'A', 'D') % TM_COUNT(QUALIFIERS)];
 }
 
 /* The grammar nests, and MAX_DEPTH bounds it. NOLINTBEGIN(misc-no-recursion) */
@@ -293,7 +293,8 @@ static const char *argument_list(struct parser *p)
 /* `pointer` is what stands in parentheses, if anything. `result` may be NULL. */
 static struct type function(struct parser *p, bool is_member, const char *pointer, const char **result)
 {
-    const char *own = is_member ? qualifiers(p) : "", *convention = CONVENTIONS[choice(p, 'A', 'Q') / 2];
+    const char *own = is_member ? qualifiers(p) : "",
+               *convention = CONVENTIONS[choice(p, 'A', 'Q') / 2 % TM_COUNT(CONVENTIONS)];
     struct type gives = take(p, "@") ? (struct type){"", ""} : type(p);
     const char *right = join(p, *pointer ? ")(" : "(", argument_list(p), ")");
     if (!take(p, "Z") && !take(p, "_E"))
@@ -348,7 +349,7 @@ static const char *plain_type(struct parser *p)
     if (take(p, "?")) /* a deduced type, such as <auto> */
         return type_name(p);
     bool extended = take(p, "_");
-    const char *name = PRIMITIVES[extended][choice(p, 'A', 'Z')];
+    const char *name = PRIMITIVES[extended][choice(p, 'A', 'Z') % TM_COUNT(PRIMITIVES[0])];
     return name ? name : fail(p);
 }
 

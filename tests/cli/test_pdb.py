@@ -14,7 +14,7 @@ BASE = 0x10000000
 CODE = 0x1000
 NGEN_TRACE = "net.4.5.x86.etl.zip"
 # Of testdata/native.pdb.
-GUID = "F665BF94-F9E1-C5D6-4C4C-44205044422E"
+GUID = "4B7EA04A-0E65-5E6F-4C4C-44205044422E"
 
 
 def tool(name, *args, **options):
@@ -70,7 +70,8 @@ class Linked(PdbCase):
                           for address, answer in zip(code, json.loads(answers))
                           for frame in answer["Symbol"] if frame["Line"]}
                 self.assertGreater(len(theirs), 100)
-                self.assertEqual(ours, theirs)
+                self.assertEqual([(address, ours.get(address), theirs.get(address)) for address in {*ours, *theirs}
+                                  if ours.get(address) != theirs.get(address)][:3], [])
 
     def test_public_symbols_alone_give_undecorated_names(self):
         for machine in ("x86_64", "i686"):

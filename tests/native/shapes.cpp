@@ -54,9 +54,9 @@ extern "C" int __stdcall standard(int a, int b)
     return a - b;
 }
 
+#line 500 "generated.inc"
 extern "C" int __fastcall fast(int a)
 {
-#line 500 "generated.inc"
     return a * 3;
 }
 #line 63 "shapes.cpp"

@@ -116,6 +116,9 @@ static void find_in_module(struct pdb *pdb, struct module *module, uint64_t plac
     if (n && place - module->procedures.at[n - 1].place < module->procedures.at[n - 1].size)
         out->name = shown_name(pdb, &module->procedures.at[n - 1]);
     n = TM_COUNT_UP_TO(&module->lines, place);
+    /* Of lines that start together, the first has that one address, as in LLVM. */
+    if (n > 1 && module->lines.at[n - 2].place == place)
+        n = TM_COUNT_UP_TO(&module->lines, place - 1) + 1;
     if (n && place < module->lines.at[n - 1].end && module->lines.at[n - 1].number) {
         out->file = file_name(pdb, module->lines.at[n - 1].file);
         out->line = out->file ? module->lines.at[n - 1].number : 0;

@@ -142,7 +142,7 @@ static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
     }
     TM_VEC(struct tm_output_options) outputs = {0};
     struct tm_read_options read = options->read;
-    read.session.needs |= TM_NEED_COLLECTIONS;
+    read.session.needs |= TM_NEED_COLLECTIONS | (options->merge ? TM_NEED_LINES : 0U);
     for (size_t i = 0; i < TM_MAX(options->profiles.count, 1); i++) {
         TM_EACH(const struct tm_format *const, format, &options->formats) {
             struct tm_output_options wanted = options->output;

@@ -30,6 +30,7 @@ static inline bool tm_command_takes(const struct tm_command *command, const stru
 }
 
 bool tm_run_convert(struct tm_call *call, struct tm_error *error);
+bool tm_run_lines(struct tm_call *call, struct tm_error *error);
 bool tm_run_batch(struct tm_call *call, struct tm_error *error);
 bool tm_run_merge(struct tm_call *call, struct tm_error *error);
 bool tm_run_info(struct tm_call *call, struct tm_error *error);

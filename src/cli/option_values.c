@@ -148,3 +148,9 @@ TM_TAKE(label)
     return (equals && equals > text && equals[1]) ||
            tm_fail_usage(error, "--label does not take '%s'; give KEY=VALUE", text);
 }
+
+TM_TAKE(symbols)
+{
+    arguments->list_symbols = true;
+    return !*text || tm_take_another(arguments, option, field, text, error);
+}

@@ -21,3 +21,4 @@ TM_TAKE(profiles); /* tm_strings */
 TM_TAKE(count);    /* uint32_t, from 1 */
 TM_TAKE(shard);    /* struct tm_shard */
 TM_TAKE(label);    /* tm_strings */
+TM_TAKE(symbols);  /* tm_strings; the text may be empty */

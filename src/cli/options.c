@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <stdlib.h>
+
 #include "cli/commands.h"
 #include "cli/option_values.h"
 #include "transform/roots.h"
@@ -45,6 +47,14 @@ const struct tm_option tm_options[] = {
     {"names", 0, "STYLE", TM_NAMES, "with module and arguments (the default), or without",
      SETS(truth, read.naming.short_names), CHOICES({"full", false}, {"short", true})},
     {"addresses", 0, NULL, TM_NAMES, "show a frame without a name as module+0xRVA", SETS(flag, read.naming.addresses)},
+    {"symbols", 0, "PATH", TM_NAMES,
+     "look for symbols here too: a folder, a symbol store, srv*CACHE*URL or debuginfod*URL (repeatable)",
+     SETS(another, read.symbol_paths)},
+    {"symbols", 0, "[PATH]", TM_INFO,
+     "list the modules that samples hit and their symbols; with PATH, look there too (repeatable)",
+     SETS(symbols, read.symbol_paths)},
+    {"focus", 0, "TEXT", TM_LINES, "the functions whose name has this", SETS(text, focus)},
+    {"source", 0, "DIR", TM_LINES, "show the source files, which are somewhere in this folder", SETS(text, source)},
     {"process", 0, "NAME|PID", TM_FILTERS, "only this process (repeatable)", SETS(another, read.processes)},
     {"thread", 0, "NAME|TID", TM_FILTERS, "only this thread (repeatable)", SETS(another, read.threads)},
     {"from", 0, "TIME", TM_FILTERS, "start here: 1500ms, 1.5s or 2m into the trace, or an ISO 8601 time",
@@ -71,12 +81,26 @@ struct words {
     char **next, **end;
 };
 
+/* `info --symbols app.etl` and `info --symbols syms/ app.etl` both work: a word is the value unless the trace is still
+ * to come. */
+static bool has_optional_value(const struct tm_arguments *arguments, const struct words *words)
+{
+    if (words->next == words->end || words->next[0][0] == '-')
+        return false;
+    for (char **word = words->next + 1; word < words->end; word++)
+        if (((*word)[0] != '-' || !(*word)[1]) && (word[-1][0] != '-' || strcmp(word[-1], "--json") == 0))
+            return true;
+    return arguments->operands.count;
+}
+
 /* `attached` is the value that came in the option's own word, or NULL. */
 static bool apply(struct tm_arguments *arguments, const struct tm_option *option, const char *attached,
                   struct words *words, struct tm_error *error)
 {
     if (attached && !option->value)
         return tm_fail_usage(error, "--%s takes no value", option->name);
+    if (!attached && option->value && option->value[0] == '[' && !has_optional_value(arguments, words))
+        attached = "";
     if (!attached && option->value && words->next == words->end)
         return tm_fail_usage(error, "--%s needs a value: %s", option->name, option->value);
     const char *text = attached ? attached : option->value ? *words->next++ : "";
@@ -121,6 +145,11 @@ bool tm_parse_arguments(struct tm_arguments *arguments, int count, char **list, 
             only_operands = true;
         else if (!parse_option(arguments, word, &words, error))
             return false;
+    }
+    const char *symbol_path = getenv("_NT_SYMBOL_PATH");
+    if (symbol_path && *symbol_path) {
+        TM_PUSH(arguments->pool, &arguments->read.symbol_paths, symbol_path);
+        TM_PUSH(arguments->pool, &arguments->settings, tm_format(arguments->pool, "symbols=%s", symbol_path));
     }
     if (arguments->profile.by & TM_BY_NONE && arguments->profile.by != TM_BY_NONE)
         return tm_fail_usage(error, "--by none goes with nothing else");

@@ -14,6 +14,9 @@ enum tm_option_group {
     TM_PROFILE = TM_SHAPES | TM_CHOOSES,
     TM_LISTS = 1 << 8, /* takes any number of files */
     TM_BATCHES = 1 << 9,
+    /* Those of one command. */
+    TM_INFO = 1 << 10,
+    TM_LINES = 1 << 11,
     TM_WRITES = 1 << 5,  /* writes a format */
     TM_REPORTS = 1 << 6, /* prints text or JSON */
 };
@@ -23,7 +26,8 @@ struct tm_arguments {
     const struct tm_command *command;
     tm_strings operands;
     bool help, quiet, json, aggregate;
-    const char *output, *files_from;
+    const char *output, *files_from, *focus, *source;
+    bool list_symbols;
     tm_strings settings; /* NAME=VALUE of each option that changes what is written */
     struct tm_batch_options batch;
     const struct tm_format *format;

@@ -34,6 +34,34 @@ bool tm_method_parse(const struct tm_event *event, struct tm_method *out)
     return !in.failed;
 }
 
+bool tm_il_map_parse(const struct tm_event *event, struct tm_il_map *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->method = tm_read_u64(&in);
+    out->version = tm_read_u64(&in);
+    out->cold = tm_read_u8(&in);
+    size_t size = 4 * (size_t)tm_read_u16(&in);
+    out->il_offsets = tm_read_span(&in, size);
+    out->native_offsets = tm_read_span(&in, size);
+    return !in.failed;
+}
+
+/* The entries are in no order. Code that has no IL of its own, or is an epilog, stays with the statement before it. */
+bool tm_il_map_find(const struct tm_il_map *map, uint64_t offset, uint32_t *il)
+{
+    const uint32_t prolog = UINT32_MAX - 1, epilog = UINT32_MAX - 2;
+    bool found = false;
+    for (size_t at = 0, best = 0; at < map->il_offsets.size; at += 4) {
+        uint32_t from = tm_u32_at(map->il_offsets, at), native = tm_u32_at(map->native_offsets, at);
+        if (native <= offset && native >= best && (from < epilog || (from == prolog && !found))) {
+            best = native;
+            *il = from == prolog ? 0 : from;
+            found = true;
+        }
+    }
+    return found;
+}
+
 bool tm_module_parse(const struct tm_event *event, struct tm_module *out)
 {
     struct tm_cursor in = tm_payload(event);

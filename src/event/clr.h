@@ -19,6 +19,15 @@ struct tm_method {
 bool tm_method_parse_range(const struct tm_event *event, struct tm_method *out);
 bool tm_method_parse(const struct tm_event *event, struct tm_method *out);
 
+struct tm_il_map {
+    uint64_t method, version;
+    bool cold;
+    struct tm_span il_offsets, native_offsets;
+};
+bool tm_il_map_parse(const struct tm_event *event, struct tm_il_map *out);
+/* The IL that the instruction at `offset` came from. False if none. */
+bool tm_il_map_find(const struct tm_il_map *map, uint64_t offset, uint32_t *il);
+
 struct tm_module {
     uint64_t id;
     struct tm_span path;

@@ -16,6 +16,7 @@ enum tm_event_kind {
     TM_EVENT_METHOD_UNLOAD,
     TM_EVENT_METHOD_AT_START,
     TM_EVENT_METHOD_AT_END,
+    TM_EVENT_IL_MAP,
     TM_EVENT_MODULE_LOAD,
     TM_EVENT_MODULE_END, /* unloaded, or listed at the end */
     TM_EVENT_GC_START,

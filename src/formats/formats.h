@@ -15,9 +15,9 @@ struct tm_output {
 
 struct tm_format {
     const char *name, *extension, *summary;
-    const char *also;                    /* another ending that means it */
-    bool profile, timeline, collections; /* what it uses */
-    bool gzipped;                        /* always, and so binary */
+    const char *also;                           /* another ending that means it */
+    bool profile, lines, timeline, collections; /* what it uses */
+    bool gzipped;                               /* always, and so binary */
     /* `scratch` may be destroyed afterwards. */
     void (*write)(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out);
 };

@@ -82,7 +82,7 @@ static void write_all_threads(struct writer *writer)
 {
     const struct tm_profile *profile = writer->profile;
     tm_ids order = tm_sorted_samples(writer->pool, profile);
-    begin_profile(writer, tm_format(writer->pool, "All threads (%s)", profile->name));
+    begin_profile(writer, tm_format(writer->pool, "All threads (%s)", profile->columns[profile->shown].type));
     int64_t value = 0;
     for (size_t i = 0; i < order.count; i++) {
         const struct tm_sample *sample = tm_profile_sample(profile, order.at[i]);

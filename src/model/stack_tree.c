@@ -9,6 +9,7 @@ struct tm_stack_tree *tm_tree_create(struct tm_pool *pool)
     tree->strings = tm_interner_make(pool);
     tree->frames = tm_table_make(pool, sizeof(struct tm_frame), sizeof(struct tm_frame));
     tree->nodes = tm_table_make(pool, sizeof(struct tm_stack_node), sizeof(struct tm_stack_node));
+    tree->symbol_sources = tm_table_make(pool, 2 * sizeof(uint32_t), sizeof(struct tm_symbol_source));
     tm_tree_push(tree, 0, tm_tree_add_frame(tree, (struct tm_frame){.kind = TM_FRAME_MARK}));
     return tree;
 }

@@ -26,10 +26,16 @@ struct tm_stack_node {
     uint32_t parent, frame;
 };
 
+/* Where the symbols of a module were found, or else why not. */
+struct tm_symbol_source {
+    uint32_t module, build_id;
+    const char *where, *why;
+};
+
 struct tm_stack_tree {
     struct tm_pool *pool;
     struct tm_interner strings;
-    struct tm_table frames, nodes;
+    struct tm_table frames, nodes, symbol_sources;
 };
 
 struct tm_stack_tree *tm_tree_create(struct tm_pool *pool);

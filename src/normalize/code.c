@@ -18,6 +18,8 @@ void tm_code_init(struct tm_code *code, struct tm_pool *pool)
         .modules.pool = pool,
         .images.pool = pool,
         .pdbs.pool = pool,
+        .il_maps.pool = pool,
+        .mapping_metadata.pool = pool,
         .mapping_owners = tm_table_make(pool, sizeof(uint64_t), sizeof(struct mapping_owner)),
     };
 }
@@ -123,23 +125,21 @@ static void take_pdb(struct tm_session *session, const struct tm_event *event)
                                                                     owner_of(session, pdb.pid), true});
 }
 
-const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct tm_code *code,
-                                                  const struct tm_code_event *event)
+static void take_il_map(struct tm_session *session, const struct tm_event *event)
 {
-    struct tm_image *image = (struct tm_image *)event->detail;
-    if (image->identity)
-        return image->identity;
-    struct tm_image_identity *identity = TM_NEW(pool, struct tm_image_identity);
-    identity->id = "";
-    struct tm_code_hit hit = tm_code_map_find(&code->pdbs, event->process, image->base, image->logged);
-    /* An identity has the time of its image's event. Any other belongs to another image at that base. */
-    struct tm_event record =
-        hit.event && hit.event->time == image->logged ? tm_code_record_event(hit.event->detail) : (struct tm_event){0};
-    struct tm_image_pdb pdb;
-    if (tm_image_pdb_parse(&record, &pdb))
-        *identity = (struct tm_image_identity){tm_pdb_key(pool, pdb.guid.data, pdb.age),
-                                               tm_base_name(tm_from_utf8(pool, pdb.name))};
-    return image->identity = identity;
+    struct tm_il_map map;
+    if (tm_session_check(session, event, tm_il_map_parse(event, &map)) && !map.cold)
+        tm_code_map_add(&session->code.il_maps,
+                        (struct tm_code_event){tm_il_map_key(map.method, map.version), 1, event->time,
+                                               keep(session, event), tm_process_of(session, event), true});
+}
+
+static void take_mapping_metadata(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_mapping_metadata metadata;
+    if (tm_session_check(session, event, tm_mapping_metadata_parse(event, &metadata)))
+        tm_code_map_add(&session->code.mapping_metadata,
+                        (struct tm_code_event){metadata.id, 1, 0, keep(session, event), TM_EVERY_PROCESS, true});
 }
 
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
@@ -152,6 +152,12 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
     case TM_EVENT_IMAGE_LOAD:
     case TM_EVENT_IMAGE_END:
         take_image(session, event);
+        break;
+    case TM_EVENT_IL_MAP:
+        take_il_map(session, event);
+        break;
+    case TM_EVENT_UNIVERSAL_MAPPING_METADATA:
+        take_mapping_metadata(session, event);
         break;
     case TM_EVENT_IMAGE_PDB:
         take_pdb(session, event);
@@ -171,7 +177,8 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
  * order. */
 static enum tm_interest interest(struct tm_session *session, void *state, const struct tm_event_type *type)
 {
-    if (type->kind != TM_EVENT_METHOD_AT_START && type->kind != TM_EVENT_METHOD_AT_END)
+    if (type->kind != TM_EVENT_METHOD_AT_START && type->kind != TM_EVENT_METHOD_AT_END &&
+        !(type->kind == TM_EVENT_IL_MAP && session->options.needs & TM_NEED_LINES))
         return TM_IGNORE;
     return session->stream.header.version < 6 ? TM_AT_ONCE : TM_IN_ORDER;
 }
@@ -180,7 +187,7 @@ const struct tm_collector tm_code_collector = {
     .needs = TM_NEED_TOTALS,
     .kinds = TM_KINDS(TM_EVENT_METHOD_LOAD, TM_EVENT_METHOD_UNLOAD, TM_EVENT_MODULE_LOAD, TM_EVENT_MODULE_END,
                       TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_SYMBOL, TM_EVENT_IMAGE_LOAD, TM_EVENT_IMAGE_END,
-                      TM_EVENT_IMAGE_PDB),
+                      TM_EVENT_IMAGE_PDB, TM_EVENT_UNIVERSAL_MAPPING_METADATA),
     .interest = interest,
     .take = take,
 };

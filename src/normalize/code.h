@@ -15,12 +15,6 @@ struct tm_code_record {
     uint8_t payload[];
 };
 
-/* What tells one build of an image from another. */
-struct tm_image_identity {
-    const char *id;       /* a PDB's GUID and age as a symbol store writes them; empty if unknown */
-    const char *pdb_name; /* or NULL */
-};
-
 /* A file that is mapped into a process. */
 struct tm_image {
     const struct tm_image_identity *identity; /* once it was asked for */
@@ -32,18 +26,22 @@ struct tm_image {
 };
 
 struct tm_code {
-    struct tm_code_map methods; /* to tm_code_record */
-    struct tm_code_map modules; /* to tm_code_record; a module's id stands for an address */
-    struct tm_code_map images;  /* to tm_image */
-    struct tm_code_map pdbs;    /* to tm_code_record, by the image's base */
+    struct tm_code_map methods;          /* to tm_code_record */
+    struct tm_code_map modules;          /* to tm_code_record; a module's id stands for an address */
+    struct tm_code_map images;           /* to tm_image */
+    struct tm_code_map pdbs;             /* to tm_code_record, by the image's base */
+    struct tm_code_map il_maps;          /* to tm_code_record, by tm_il_map_key */
+    struct tm_code_map mapping_metadata; /* to tm_code_record, by its id */
     struct tm_table mapping_owners;
 };
 
 void tm_code_init(struct tm_code *code, struct tm_pool *pool);
 
-/* `event` is one of `code->images`. */
-const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct tm_code *code,
-                                                  const struct tm_code_event *event);
+/* Each compiled version of a method has a map of its own. Methods' ids are addresses, whose top bits are free. */
+static inline uint64_t tm_il_map_key(uint64_t method, uint64_t version)
+{
+    return method ^ version << 48;
+}
 
 /* An event to give to a payload's view. */
 static inline struct tm_event tm_code_record_event(const struct tm_code_record *record)

@@ -2,15 +2,18 @@
 #pragma once
 
 #include "normalize/session.h"
+#include "symbols/library.h"
 
 struct tm_naming {
     bool short_names;
+    bool lines;     /* frames get their source file and line; the pass must have had TM_NEED_LINES */
     bool addresses; /* a frame without a name shows its address */
 };
 
 struct tm_namer;
 
-struct tm_namer *tm_namer_create(struct tm_session *session, struct tm_stack_tree *tree, struct tm_naming naming);
+struct tm_namer *tm_namer_create(struct tm_session *session, struct tm_stack_tree *tree, struct tm_naming naming,
+                                 struct tm_symbol_library *library);
 /* The site's stack in the tree; never the empty one. */
 uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t site);
 /* Names the threads that have none after the outermost frames of their stacks. */

@@ -16,6 +16,7 @@ enum tm_need {
     TM_NEED_THREADS = 1 << 1, /* totals by thread */
     TM_NEED_TIMELINE = 1 << 2,
     TM_NEED_COLLECTIONS = 1 << 3,
+    TM_NEED_LINES = 1 << 4,
 };
 
 struct tm_session_options {

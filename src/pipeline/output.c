@@ -12,6 +12,7 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
 {
     if (options->format->profile)
         tm_plan_profile(pool, &options->profile, read);
+    read->session.needs |= options->format->lines ? TM_NEED_LINES : 0U;
     read->session.needs |=
         (wants_timeline(options) ? TM_NEED_TIMELINE : 0U) | (options->format->collections ? TM_NEED_COLLECTIONS : 0U);
 }

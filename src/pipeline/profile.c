@@ -184,7 +184,8 @@ void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
     if (trace->imported)
         return;
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    const char *advice = "they are native or precompiled code, or stubs; --addresses tells them apart";
+    const char *advice = "they are native or precompiled code; `tracemill info --symbols` says what is missing, and "
+                         "--symbols PATH where to look";
     if (!trace->summary->has_rundown && strcmp(trace->summary->format, "etl") != 0)
         advice = "the trace has no rundown, the list of methods that the runtime writes when a recording is stopped "
                  "cleanly. Stop dotnet-trace with Enter, Ctrl-C or --duration, let it finish, and leave --rundown on";

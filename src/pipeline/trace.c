@@ -105,7 +105,10 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
                        notes->cut ? "cut short" : "damaged");
     if (!check_strictly(trace, error))
         return false;
-    trace->namer = tm_namer_create(session, trace->tree, options->naming);
+    struct tm_naming naming = options->naming;
+    naming.lines = wanted.needs & TM_NEED_LINES;
+    trace->namer = tm_namer_create(session, trace->tree, naming,
+                                   tm_library_create(trace->pool, &options->symbol_paths, input, trace->notes));
     if (session->tally.by_thread || session->tally.timeline)
         tm_name_threads(session, trace->namer, trace->tree);
     return apply_filters(trace, error);

@@ -8,7 +8,7 @@ struct tm_read_options {
     struct tm_session_options session;
     struct tm_naming naming;
     const char *member;
-    tm_strings processes, threads;
+    tm_strings processes, threads, symbol_paths;
     bool strict;
     const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */
 };

@@ -49,3 +49,24 @@ const char *tm_pdb_key(struct tm_pool *pool, const uint8_t *guid, uint32_t age)
     return tm_format(pool, "%08X%04X%04X%016llX%X", tm_u32_at(bytes, 0), tm_u16_at(bytes, 4), tm_u16_at(bytes, 6),
                      (unsigned long long)__builtin_bswap64(tm_u64_at(bytes, 8)), age);
 }
+
+struct tm_function_name tm_parse_ngen_name(struct tm_pool *pool, const char *symbol)
+{
+    const char *token = strstr(symbol, "$#");
+    const char *name = token ? tm_copy(pool, symbol, (size_t)(token - symbol)) : symbol, *open = strchr(name, '('),
+               *close = strrchr(name, ')');
+    if (!open || open == name || close < open)
+        return (struct tm_function_name){NULL, name, ""};
+    return (struct tm_function_name){NULL, tm_copy(pool, name, (size_t)(open - name)),
+                                     tm_copy(pool, open, (size_t)(close + 1 - open))};
+}
+
+struct tm_function_name tm_parse_r2r_name(struct tm_pool *pool, const char *symbol)
+{
+    struct tm_function_name name = tm_parse_perf_map_name(pool, symbol);
+    if (name.arguments)
+        return name;
+    struct tm_text bare = {.pool = pool};
+    put_without_assemblies(&bare, symbol, symbol + strlen(symbol));
+    return tm_parse_ngen_name(pool, tm_text_string(&bare));
+}

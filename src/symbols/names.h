@@ -16,3 +16,7 @@ const char *tm_module_name(struct tm_pool *pool, const char *path);
 struct tm_function_name tm_parse_perf_map_name(struct tm_pool *pool, const char *symbol);
 /* A PDB's GUID and age as a symbol store writes them. */
 const char *tm_pdb_key(struct tm_pool *pool, const uint8_t *guid, uint32_t age);
+/* From an NGEN PDB's `Namespace.Type.Method(arguments)`, which may go on with `{shared}` or `$#assembly#token`. */
+struct tm_function_name tm_parse_ngen_name(struct tm_pool *pool, const char *symbol);
+/* From a ReadyToRun map's `[Assembly]Namespace.Type.Method(arguments)`. */
+struct tm_function_name tm_parse_r2r_name(struct tm_pool *pool, const char *symbol);

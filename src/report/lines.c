@@ -1,0 +1,157 @@
+#include "report/lines.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "io/lines.h"
+#include "report/heading.h"
+
+enum { LONGEST_GAP = 12 };
+
+struct spot {
+    struct spot_key {
+        uint64_t address;
+        uint32_t name, file, line, zero;
+    } key;
+    int64_t self, total;
+    uint32_t last_sample; /* plus one */
+};
+
+static struct tm_table weigh_spots(struct tm_pool *pool, const struct tm_profile *profile,
+                                   struct tm_lines_options options, size_t column)
+{
+    const struct tm_stack_tree *tree = profile->tree;
+    bool *focused = TM_ARRAY(pool, bool, tree->frames.count);
+    for (uint32_t frame = 0; frame < tree->frames.count; frame++)
+        focused[frame] =
+            tm_tree_frame(tree, frame).kind != TM_FRAME_MARK && strstr(tm_frame_name(tree, frame), options.focus);
+    struct tm_table spots = tm_table_make(pool, sizeof(struct spot_key), sizeof(struct spot));
+    for (uint32_t i = 0; i < profile->samples.count; i++) {
+        const struct tm_sample *sample = tm_profile_sample(profile, i);
+        bool innermost = true;
+        for (uint32_t stack = sample->key.stack; stack; stack = tm_tree_node(tree, stack).parent) {
+            struct tm_frame frame = tm_tree_leaf(tree, stack);
+            if (focused[tm_tree_node(tree, stack).frame]) {
+                struct spot *spot = tm_table_put(&spots, &(struct spot_key){options.addresses ? frame.address : 0,
+                                                                            frame.name, frame.file, frame.line});
+                spot->self = tm_add(spot->self, innermost ? sample->values[column] : 0);
+                spot->total = tm_add(spot->total, spot->last_sample == i + 1 ? 0 : sample->values[column]);
+                spot->last_sample = i + 1;
+            }
+            innermost &= frame.kind == TM_FRAME_MARK;
+        }
+    }
+    return spots;
+}
+
+static int by_place(const void *left, const void *right, void *tree)
+{
+    const struct spot_key *a = left, *b = right;
+    if (a->name != b->name || a->file != b->file)
+        return a->name != b->name ? strcmp(tm_tree_text(tree, a->name), tm_tree_text(tree, b->name))
+                                  : strcmp(tm_tree_text(tree, a->file), tm_tree_text(tree, b->file));
+    return a->line != b->line ? TM_COMPARE(a->line, b->line) : TM_COMPARE(a->address, b->address);
+}
+
+/* The longest end of `path` that exists in `folder`. No path from a symbol file leads out of it. */
+static tm_strings read_source(struct tm_pool *pool, const char *folder, const char *path)
+{
+    tm_strings text = {0};
+    for (const char *rest = path; folder && *rest; rest += strcspn(rest, "/"), rest += *rest == '/') {
+        const char *candidate = tm_format(pool, "%s/%s", folder, rest);
+        struct stat status;
+        struct tm_error ignored;
+        struct tm_source *source =
+            !strstr(candidate + strlen(folder), "/../") && stat(candidate, &status) == 0 && S_ISREG(status.st_mode)
+                ? tm_source_open(pool, candidate, &ignored)
+                : NULL;
+        if (!source)
+            continue;
+        struct tm_lines *lines = tm_lines_open(pool, source, false);
+        for (const char *line; (line = tm_lines_next(lines));) {
+            struct tm_text expanded = {.pool = pool};
+            for (; *line; line++)
+                tm_put_bytes(&expanded, *line == '\t' ? "    " : line, *line == '\t' ? 4 : 1);
+            TM_PUSH(pool, &text, tm_text_string(&expanded));
+        }
+        break;
+    }
+    return text;
+}
+
+struct listing {
+    struct tm_report *report;
+    const struct tm_profile *profile;
+    size_t column;
+    int64_t total;
+    tm_strings source;
+};
+
+static struct tm_value source_line(const struct listing *listing, uint32_t line)
+{
+    return tm_string(line && line <= listing->source.count ? listing->source.at[line - 1]
+                     : tm_report_is_json(listing->report)  ? NULL
+                                                           : "");
+}
+
+static void list_spot(const struct listing *listing, const struct spot *spot, uint32_t line_before, bool addresses)
+{
+    const struct tm_stack_tree *tree = listing->profile->tree;
+    struct tm_value blank = tm_string("");
+    if (!tm_report_is_json(listing->report) && line_before && spot->key.line <= listing->source.count &&
+        spot->key.line - line_before <= LONGEST_GAP)
+        for (uint32_t line = line_before + 1; line < spot->key.line; line++)
+            TM_REPORT_ROW(listing->report, blank, blank, blank, blank, blank, blank, tm_int(line),
+                          source_line(listing, line));
+    TM_REPORT_ROW(
+        listing->report, tm_string(tm_tree_text(tree, spot->key.name)),
+        tm_string(spot->key.file ? tm_tree_text(tree, spot->key.file) : NULL),
+        tm_weight_value(listing->profile, spot->self), tm_weight_value(listing->profile, spot->total),
+        tm_share(tm_percent(spot->total, listing->total)),
+        tm_string(addresses ? tm_format(tm_report_pool(listing->report), "0x%" PRIx64, spot->key.address) : NULL),
+        tm_int(spot->key.line ? spot->key.line : TM_UNKNOWN), source_line(listing, spot->key.line));
+}
+
+bool tm_report_lines(struct tm_report *report, const struct tm_profile *profile, struct tm_lines_options options,
+                     struct tm_notes *notes, struct tm_error *error)
+{
+    struct tm_pool *pool = tm_report_pool(report);
+    const struct tm_stack_tree *tree = profile->tree;
+    struct listing listing = {report, profile, tm_profile_text_column(profile)};
+    listing.total = tm_profile_total(profile, listing.column);
+    struct tm_table spots = weigh_spots(pool, profile, options, listing.column);
+    if (!spots.count)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "no function in %s has '%s' in its name; `tracemill top` lists them", profile->name,
+                       options.focus);
+    tm_sort(pool, spots.rows, spots.count, spots.row_size, by_place, profile->tree);
+    tm_report_profile(report, profile);
+    const struct tm_report_column columns[] = {
+        {"function", NULL},         {"file", NULL},
+        {"self", "self"},           {"total", "total"},
+        {"total_percent", "share"}, {"address", options.addresses ? "address" : NULL},
+        {"line", "line"},           {"source", options.source ? "source" : NULL}};
+    const struct spot *before = NULL;
+    TM_EACH_ROW(const struct spot, spot, &spots) {
+        const char *name = tm_tree_text(tree, spot->key.name), *file = tm_tree_text(tree, spot->key.file);
+        bool continues = before && before->key.name == spot->key.name && before->key.file == spot->key.file;
+        if (!before || (!continues && !tm_report_is_json(report))) {
+            if (before)
+                tm_report_end(report);
+            TM_REPORT_TABLE(report, "lines", *file ? tm_format(pool, "%s in %s", name, file) : name, columns);
+        }
+        if (!before || before->key.file != spot->key.file)
+            listing.source = read_source(pool, options.source, file);
+        if (!spot->key.line && !options.addresses)
+            tm_warn(notes,
+                    *file ? "some frames have no line: they are precompiled, or the trace lacks their IL maps (runtime "
+                            "keyword 0x20000)"
+                          : "some frames have no line: name their symbols with --symbols PATH, or use --addresses");
+        if (*file && options.source && !listing.source.count)
+            tm_warn(notes, "%s was not found in %s", file, options.source);
+        list_spot(&listing, spot, continues ? before->key.line : 0, options.addresses);
+        before = spot;
+    }
+    tm_report_end(report);
+    return true;
+}

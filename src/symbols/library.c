@@ -1,0 +1,144 @@
+#include "symbols/library.h"
+
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/table.h"
+#include "base/text.h"
+
+struct tm_symbol_library {
+    struct tm_pool *pool;
+    struct tm_notes *notes;
+    struct tm_input *input;
+    struct tm_symbol_store *store;
+    struct tm_spool spool;
+    struct tm_interner requests;
+    TM_VEC(struct tm_found_symbols *) answers; /* by request */
+};
+
+struct search {
+    struct tm_symbol_library *library;
+    const struct tm_symbol_request *request;
+    struct tm_found_symbols *found;
+    bool guessing;       /* at a path from the trace, where another build is no surprise */
+    const char *trouble; /* with a file that the user supplied */
+};
+
+struct tm_symbol_library *tm_library_create(struct tm_pool *pool, const tm_strings *paths, struct tm_input *input,
+                                            struct tm_notes *notes)
+{
+    struct tm_symbol_library *library = TM_NEW(pool, struct tm_symbol_library);
+    *library = (struct tm_symbol_library){
+        pool, notes, input, tm_symbol_store_create(pool, paths, notes), {.pool = pool}, tm_interner_make(pool)};
+    return library;
+}
+
+static tm_symbol_opener *opener_of(enum tm_symbol_kind kind)
+{
+    return kind == TM_SYMBOLS_PDB            ? tm_pdb_open
+           : kind == TM_SYMBOLS_PORTABLE_PDB ? tm_portable_pdb_open
+           : kind == TM_SYMBOLS_ELF          ? tm_elf_open
+                                             : tm_map_file_open;
+}
+
+/* True ends the search. An ELF file without lines is kept, while one with them is looked for. */
+static bool consider(struct search *search, struct tm_pool *pool, struct tm_source *source, const char *where,
+                     struct tm_error *error)
+{
+    struct tm_symbol_library *library = search->library;
+    const struct tm_symbol_request *request = search->request;
+    struct tm_found_symbols *found = search->found;
+    struct tm_region region;
+    bool readable = source && tm_spool_region(&library->spool, source, &region, error);
+    if (readable && source->error.kind)
+        *error = source->error;
+    struct tm_symbol_file *file =
+        readable && !source->error.kind ? opener_of(request->kind)(pool, region, error) : NULL;
+    bool matches = file && strcasecmp(file->id, request->id) == 0,
+         enough = matches && (request->kind != TM_SYMBOLS_ELF || file->has_lines);
+    if (enough || (matches && !found->file)) {
+        *found = (struct tm_found_symbols){file, tm_copy_string(library->pool, where)};
+        return enough;
+    }
+    /* A managed module may have a Windows PDB of the same name, which has no lines for IL that are read here. */
+    bool other_format = !file && request->kind == TM_SYMBOLS_PORTABLE_PDB && error->kind == TM_ERROR_UNSUPPORTED;
+    if (!found->file && (file || error->kind != TM_ERROR_MISSING)) {
+        found->why = file ? tm_format(library->pool, "%s does not match: it is of another build (%s, not %s)", where,
+                                      file->id, request->id)
+                          : tm_format(library->pool, "%s cannot be used: %s", where, error->message);
+        search->trouble = search->guessing || other_format ? search->trouble : found->why;
+    }
+    tm_pool_destroy(pool);
+    return false;
+}
+
+static bool consider_path(void *context, const char *path)
+{
+    struct search *search = context;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (search->guessing && !status.st_size)) /* as files in /proc are */
+        return false;
+    struct tm_pool *pool = tm_pool_child(search->library->pool);
+    struct tm_error error;
+    return consider(search, pool, tm_source_open(pool, path, &error), path, &error);
+}
+
+static bool search_members(struct search *search)
+{
+    struct tm_input *input = search->library->input;
+    const struct tm_symbol_request *request = search->request;
+    /* Those filed under the right key first, so that other builds need not be unpacked. */
+    for (int keyed = 1; keyed >= 0; keyed--) {
+        TM_EACH(const struct tm_member, member, &input->members) {
+            const char *name = tm_base_name(member->name);
+            if (!member->archive ||
+                (strcasecmp(name, request->name) != 0 &&
+                 (!request->other_name || strcasecmp(name, request->other_name) != 0)) ||
+                (strcasestr(member->name, request->id) != NULL) != keyed)
+                continue;
+            struct tm_pool *pool = tm_pool_child(search->library->pool);
+            struct tm_error error;
+            if (consider(search, pool, tm_member_open(input, member, pool, &error),
+                         tm_format(pool, "%s in the archive", member->name), &error))
+                return true;
+        }
+    }
+    return false;
+}
+
+const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library,
+                                               const struct tm_symbol_request *request)
+{
+    uint32_t id = tm_intern_string(&library->requests,
+                                   tm_format(library->pool, "%d %s %s", request->kind, request->id, request->name));
+    TM_COVER(library->pool, &library->answers, id);
+    if (library->answers.at[id])
+        return library->answers.at[id];
+    struct tm_found_symbols *found = library->answers.at[id] = TM_NEW(library->pool, struct tm_found_symbols);
+    struct search search = {library, request, found};
+    const char *why = NULL;
+    bool done =
+        search_members(&search) || tm_symbol_store_search(library->store, request, consider_path, &search, &why);
+    search.guessing = true;
+    for (size_t i = 0; i < TM_COUNT(request->recorded) && !done; i++)
+        done = request->recorded[i] && request->recorded[i][0] == '/' && consider_path(&search, request->recorded[i]);
+    if (!found->file && search.trouble)
+        tm_warn(library->notes, "%s; give --symbols the file of the build that was traced", search.trouble);
+    if (!found->file && !found->why)
+        found->why = tm_format(library->pool, "%s was not found%s%s", request->name, why ? ": " : "", why ? why : "");
+    return found;
+}
+
+bool tm_library_look_up(struct tm_symbol_library *library, const struct tm_found_symbols *found, uint64_t address,
+                        struct tm_symbol *out)
+{
+    *out = (struct tm_symbol){0};
+    if (!found->file)
+        return false;
+    bool sound = !found->file->damage.kind, known = found->file->find(found->file, address, out);
+    if (found->file->damage.kind && (sound || !known))
+        tm_warn(library->notes, "%s is damaged (%s), so names or lines are missing; get the file again", found->where,
+                found->file->damage.message);
+    return known;
+}

@@ -1,0 +1,23 @@
+/* library.h: finds, checks and opens symbol files, each once and only when asked. */
+#pragma once
+
+#include "io/input.h"
+#include "symbols/store.h"
+#include "symbols/symbol_file.h"
+
+struct tm_symbol_library;
+
+/* It holds as long as the library. */
+struct tm_found_symbols {
+    struct tm_symbol_file *file; /* NULL if none matches */
+    const char *where, *why;     /* where it was found; else why not */
+};
+
+/* Looks among the members of `input`, then in `paths`, then where the trace says that the files were. */
+struct tm_symbol_library *tm_library_create(struct tm_pool *pool, const tm_strings *paths, struct tm_input *input,
+                                            struct tm_notes *notes);
+const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library,
+                                               const struct tm_symbol_request *request);
+/* Clears `out` first, and warns of damage. */
+bool tm_library_look_up(struct tm_symbol_library *library, const struct tm_found_symbols *found, uint64_t address,
+                        struct tm_symbol *out);

@@ -1,0 +1,33 @@
+/* store.h: the places that the user named for symbols: folders, symbol stores and servers. */
+#pragma once
+
+#include "base/notes.h"
+
+enum tm_symbol_kind {
+    TM_SYMBOLS_PDB,
+    TM_SYMBOLS_PORTABLE_PDB,
+    TM_SYMBOLS_ELF,
+    TM_SYMBOLS_R2R_MAP,
+    TM_SYMBOLS_PERF_MAP
+};
+
+/* All of it comes from a trace, and may be anything. */
+struct tm_symbol_request {
+    enum tm_symbol_kind kind;
+    const char *name;        /* of the symbol file, without a folder: X.pdb, libx.so, X.ni.r2rmap, perf-12.map */
+    const char *id;          /* as in tm_symbol_file; empty for a perf map */
+    const char *other_name;  /* a file that may hold the symbols too (the assembly, an ELF debug link), or NULL */
+    unsigned version;        /* of a ReadyToRun map */
+    const char *recorded[3]; /* paths on the traced machine, or NULL; not the store's concern */
+};
+
+struct tm_symbol_store;
+
+/* Each of `paths` is a file, a folder (plain or a symbol store), an http(s) URL, `srv*[CACHE*]...URL`, `cache*DIR` or
+ * `debuginfod*URL`, or several of these with `;` between. Nothing is touched until the first search. */
+struct tm_symbol_store *tm_symbol_store_create(struct tm_pool *pool, const tm_strings *paths, struct tm_notes *notes);
+
+/* Offers each existing file that may answer `request` to `accept`, in the order of the paths, until that returns true.
+ * A download is offered from the cache. Trouble with a server is a warning, and its last cause is left in `*why`. */
+bool tm_symbol_store_search(struct tm_symbol_store *store, const struct tm_symbol_request *request,
+                            bool (*accept)(void *context, const char *path), void *context, const char **why);

@@ -1,0 +1,37 @@
+/* symbol_file.h: one interface to every kind of file that names addresses.
+ * A file lives in the pool that opened it, and reads its region lazily, so that must stay open as long.
+ * Opening is cheap and gives NULL on failure. Damage that is met later costs names, and is kept in `damage`. */
+#pragma once
+
+#include "base/notes.h"
+#include "io/source.h"
+
+/* All text is valid UTF-8, and lives as long as the file. */
+struct tm_symbol {
+    const char *name; /* NULL if the file has only lines; C++ is undecorated and has no arguments */
+    const char *file; /* or NULL */
+    uint32_t line;
+};
+
+struct tm_symbol_file {
+    const char *id; /* compared with a request's, in any case; empty if the format has none */
+    /* `out` starts zeroed. False if nothing is known of the address. */
+    bool (*find)(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out);
+    /* ELF only: the address that the program headers give to an offset in the file. */
+    uint64_t (*address_of_offset)(struct tm_symbol_file *file, uint64_t offset);
+    bool has_lines;
+    struct tm_error damage;
+};
+
+typedef struct tm_symbol_file *tm_symbol_opener(struct tm_pool *pool, struct tm_region region, struct tm_error *error);
+
+/* A Windows PDB. The id is as tm_pdb_key writes it, and an address is an RVA. */
+tm_symbol_opener tm_pdb_open;
+/* A portable PDB, or an assembly that embeds one; TM_ERROR_MISSING for an assembly that does not.
+ * The id is tm_pdb_key with age 0xFFFFFFFF. An address is a method's token << 32 | an IL offset. */
+tm_symbol_opener tm_portable_pdb_open;
+/* The id is the build id in hex, and an address is a virtual one of the file. */
+tm_symbol_opener tm_elf_open;
+/* perf-PID.map, whose addresses are absolute, or a ReadyToRun map, whose are RVAs and whose id is its signature in hex.
+ * Names are as they stand in the file. */
+tm_symbol_opener tm_map_file_open;

@@ -27,6 +27,7 @@ static void read_definition_6(struct tm_pool *pool, struct tm_cursor *in, struct
     type->provider = tm_from_utf8(pool, tm_nettrace_read_string(in));
     type->id = (uint32_t)tm_read_varint(in);
     type->name = tm_from_utf8(pool, tm_nettrace_read_string(in));
+    type->fields = tm_nettrace_read_schema(pool, *in, 6, type->provider);
     for (unsigned fields = tm_read_u16(in); fields && !in->failed; fields--)
         tm_skip(in, tm_read_u16(in));
     if (tm_left(in))
@@ -41,6 +42,7 @@ static void read_definition(struct tm_pool *pool, struct tm_cursor *in, struct t
     tm_skip(in, 8); /* keywords */
     type->version = (uint8_t)tm_read_u32(in);
     tm_skip(in, 4); /* level */
+    type->fields = tm_nettrace_read_schema(pool, *in, 5, type->provider);
 }
 
 bool tm_nettrace_define(struct tm_nettrace *reader, struct tm_cursor record)

@@ -58,5 +58,8 @@ void tm_nettrace_read_labels(struct tm_nettrace *reader, struct tm_cursor *in);
 
 /* One metadata record. False if it is damaged. */
 bool tm_nettrace_define(struct tm_nettrace *reader, struct tm_cursor record);
+/* The fields that a metadata record describes from `in` on. None if the description is damaged. */
+struct tm_fields tm_nettrace_read_schema(struct tm_pool *pool, struct tm_cursor in, unsigned version,
+                                         const char *provider);
 /* Notes that a thread has used the sequence numbers up to `sequence`, and counts those that were not seen. */
 struct tm_nettrace_thread *tm_nettrace_checkpoint(struct tm_nettrace *reader, uint64_t key, uint32_t sequence);

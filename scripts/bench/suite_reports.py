@@ -1,0 +1,21 @@
+"""Each report against `convert -f folded` on the large trace."""
+from measure import Bench
+
+TIMES_AS_LONG = 2
+REPORTS = ("top", "top --own Shop --focus Shop --stacks", "top --repair-stacks --hide System", "tree", "tree --callers",
+           "samples", "threads", "report topN", "gc", "suspensions", "events", "jit")
+
+
+def run(bench: Bench) -> None:
+    trace = bench.recorded("crowd", 60)
+    commands = [report.split() for report in REPORTS]
+    baseline, *costs = bench.side_by_side(
+        [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "reports.folded"],
+        *([bench.binary, name, trace, *options] for name, *options in commands))
+    print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB\n  {'convert -f folded':38}{baseline}")
+    for report, cost in zip(REPORTS, costs):
+        ratio = cost.seconds / baseline.seconds
+        met = ratio <= TIMES_AS_LONG
+        bench.missed += not met
+        print(f"  {report:38}{cost}, {ratio:.2f} times as long "
+              f"(target at most {TIMES_AS_LONG}: {'met' if met else 'MISSED'})")

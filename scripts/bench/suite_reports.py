@@ -1,5 +1,5 @@
 """Each report against `convert -f folded` on the large trace."""
-from measure import Bench
+from measure import Bench, Command
 
 TIMES_AS_LONG = 2
 REPORTS = ("top", "top --own Shop --focus Shop --stacks", "top --repair-stacks --hide System", "tree", "tree --callers",
@@ -8,10 +8,9 @@ REPORTS = ("top", "top --own Shop --focus Shop --stacks", "top --repair-stacks -
 
 def run(bench: Bench) -> None:
     trace = bench.recorded("crowd", 60)
-    commands = [report.split() for report in REPORTS]
+    commands: list[Command] = [[bench.binary, name, trace, *options] for name, *options in map(str.split, REPORTS)]
     baseline, *costs = bench.side_by_side(
-        [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "reports.folded"],
-        *([bench.binary, name, trace, *options] for name, *options in commands))
+        [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "reports.folded"], *commands)
     print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB\n  {'convert -f folded':38}{baseline}")
     for report, cost in zip(REPORTS, costs):
         ratio = cost.seconds / baseline.seconds

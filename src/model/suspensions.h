@@ -1,0 +1,49 @@
+/* suspensions.h: how long the runtime took to stop its threads, the heaps that it chose, and its GC handles.
+ * Threads and processes are indexes in the summary. Times are in nanoseconds. */
+#pragma once
+
+#include "base/table.h"
+
+#define TM_UNKNOWN_HANDLE_KIND UINT32_MAX
+
+/* A stack: a site during the pass, and a stack of the tree once it has names. 0 is none. */
+struct tm_whereabouts {
+    uint32_t site, stack;
+};
+
+/* Events of one type that one thread logged from one stack. */
+struct tm_activity {
+    const char *provider, *event;
+    int64_t first, last, count;
+    uint32_t thread;
+    struct tm_whereabouts where;
+};
+
+struct tm_suspension {
+    int64_t start, duration; /* until it took effect */
+    uint32_t thread, reason;
+    struct tm_whereabouts where;
+    TM_VEC(struct tm_activity) meanwhile;
+    int64_t unlisted; /* events for which `meanwhile` had no room */
+};
+
+struct tm_suspension_total {
+    uint32_t thread, reason; /* the key */
+    int64_t count, slow, time, longest;
+};
+
+struct tm_heap_choice {
+    uint32_t process, heaps; /* the key */
+    int64_t collections, first, least_budget, most_budget, budget_sum;
+};
+
+struct tm_handle_total {
+    uint32_t thread, kind; /* the key */
+    int64_t set, destroyed, live;
+};
+
+struct tm_suspensions {
+    int64_t threshold;
+    TM_VEC(struct tm_suspension) slow;
+    struct tm_table totals, heaps, handles;
+};

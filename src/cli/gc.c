@@ -1,0 +1,142 @@
+/* gc.c: the gc command. */
+#include "report/gc.h"
+#include "cli/call.h"
+
+static struct tm_profile *build(struct tm_trace *trace, const char *name, enum tm_origin origin, bool large)
+{
+    struct tm_selection selection = {
+        .kind = tm_profile_kind_named(name), .name = name, .origin = origin, .large = large};
+    return tm_build_profile(trace->session, trace->namer, trace->tree, &selection);
+}
+
+static const char *recording(const struct tm_trace *trace, const char *name)
+{
+    return tm_recording_command(trace->pool, tm_profile_kind_named(name), name,
+                                strcmp(trace->summary->format, "etl") == 0);
+}
+
+static struct tm_gc_evidence gather_evidence(struct tm_trace *trace)
+{
+    struct tm_gc_evidence evidence = {.cpu = build(trace, "cpu", TM_FROM_NOTHING, false)};
+    evidence.induced = build(trace, "gc-induced", TM_FROM_NOTHING, false);
+    evidence.large_triggers = build(trace, "gc-induced", TM_FROM_LARGE_OBJECT_GC, false);
+    evidence.large_allocations = build(trace, "alloc", TM_FROM_NOTHING, true);
+    if (!trace->collections->count && !tm_session_count(trace->session, TM_EVENT_GC_START))
+        evidence.record_collections = recording(trace, "gc-induced");
+    if (!tm_has_profile(trace->session, trace->namer, trace->tree,
+                        &(struct tm_selection){.kind = tm_profile_kind_named("alloc")}))
+        evidence.record_allocations = recording(trace, "alloc");
+    if (!evidence.cpu->samples.count && !evidence.cpu->offered)
+        evidence.record_cpu = recording(trace, "cpu");
+    return evidence;
+}
+
+static bool fail_as_filtered(struct tm_pool *pool, const tm_collections *all, struct tm_error *error)
+{
+    uint32_t generations = 0, types = 0, reasons = 0;
+    int64_t longest = 0;
+    TM_EACH(const struct tm_collection, row, all) {
+        generations |= row->generation >= TM_GEN0 && row->generation <= TM_GEN2 ? 1U << row->generation : 0;
+        types |= row->type < TM_GC_TYPES ? 1U << row->type : 0;
+        reasons |= row->reason < TM_GC_REASONS ? 1U << row->reason : 0;
+        longest = TM_MAX(longest, row->pause);
+    }
+    struct tm_text lists[] = {{.pool = pool}, {.pool = pool}, {.pool = pool}};
+    for (uint32_t i = 0; i < TM_GC_REASONS; i++) {
+        if (generations >> i & 1)
+            tm_put_item(&lists[0], tm_format(pool, "%u", i));
+        if (types >> i & 1)
+            tm_put_item(&lists[1], tm_gc_type_name(i));
+        if (reasons >> i & 1)
+            tm_put_item(&lists[2], tm_gc_reason_name(i));
+    }
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "the filters leave none of its %zu collections; it has generations %s; types %s; reasons %s; and "
+                   "pauses of up to %.3f ms",
+                   all->count, tm_text_string(&lists[0]), tm_text_string(&lists[1]), tm_text_string(&lists[2]),
+                   (double)longest / 1e6);
+}
+
+static bool choose(struct tm_trace *trace, const struct tm_gc_filter *filter, tm_collections *chosen,
+                   struct tm_error *error)
+{
+    const struct tm_read_options *options = trace->options;
+    TM_EACH(const struct tm_collection, row, trace->collections)
+        if (tm_gc_filter_takes(filter, row))
+            TM_PUSH(trace->pool, chosen, *row);
+    if (trace->collections->count)
+        return chosen->count || fail_as_filtered(trace->pool, trace->collections, error);
+    bool narrowed = options->processes.count || options->session.from.given || options->session.to.given;
+    return !narrowed || !tm_session_count(trace->session, TM_EVENT_GC_END) ||
+           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "the filters leave none of its collections; `tracemill gc --list` without --process, --from and "
+                   "--to shows what there is");
+}
+
+static bool resolve_time(const struct tm_summary *summary, struct tm_moment at, int64_t *time, struct tm_error *error)
+{
+    if (at.absolute && summary->start_utc == TM_UNKNOWN)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "does not say when it started; give --at as a time from its start, such as 1.5s");
+    *time = at.absolute ? tm_add(at.nanoseconds, -summary->start_utc) : at.nanoseconds;
+    return (*time >= 0 && *time <= summary->duration) ||
+           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "--at is %.3f ms from its start, and it covers %.3f ms",
+                   (double)*time / 1e6, (double)summary->duration / 1e6);
+}
+
+static struct tm_sink *open_plot(struct tm_call *call, struct tm_error *error)
+{
+    const char *path = call->arguments.plot, *output = call->arguments.output ? call->arguments.output : "-";
+    if (strcmp(path, output) == 0 || (strcmp(output, "-") != 0 && tm_same_file(output, path)))
+        tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET,
+                     "the plot and the report would both go to %s; give --plot another name", path);
+    else if (tm_same_file(call->arguments.operands.at[0], path))
+        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                     "the output %s is an input, and is not overwritten; give --plot another name", path);
+    else
+        return tm_sink_open(call->pool, path, tm_packing_of(path), error);
+    return NULL;
+}
+
+static bool write_plot(struct tm_trace *trace, const tm_collections *rows, struct tm_sink *sink, struct tm_error *error)
+{
+    if (!rows->count)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no collections to plot. To record them: %s",
+                       recording(trace, "gc-induced"));
+    tm_plot_gc(trace->pool, tm_sink_text(sink), trace->summary, rows);
+    return tm_sink_commit(sink, error);
+}
+
+bool tm_run_gc(struct tm_call *call, struct tm_error *error)
+{
+    struct tm_arguments *arguments = &call->arguments;
+    if (arguments->list && arguments->at.given)
+        return tm_fail_usage(error, "give --list or --at, not both");
+    /* The filter is applied here and not in the pass, since findings and the allocation rate need every row. */
+    struct tm_gc_filter filter = arguments->read.gc_filter;
+    arguments->read.gc_filter = (struct tm_gc_filter){0};
+    arguments->read.session.needs |= TM_NEED_COLLECTIONS;
+    if (!arguments->list && !arguments->at.given)
+        arguments->read.session.needs |= TM_NEED_TOTALS | TM_NEED_TIMELINE;
+
+    struct tm_printing printing;
+    struct tm_sink *plot = arguments->plot ? open_plot(call, error) : NULL;
+    if ((arguments->plot && !plot) || !tm_call_begin_report(call, &printing, error))
+        return false;
+    struct tm_trace *trace = tm_call_read(call, arguments->operands.at[0], error);
+    tm_collections chosen = {0};
+    int64_t time = 0;
+    if (!trace || !choose(trace, &filter, &chosen, error) ||
+        (arguments->at.given && !resolve_time(trace->summary, arguments->at, &time, error)) ||
+        (plot && !write_plot(trace, &chosen, plot, error)))
+        return false;
+    if (arguments->list) {
+        tm_report_gc_list(printing.report, trace->summary, &chosen);
+    } else if (arguments->at.given) {
+        tm_report_gc_at(printing.report, trace->summary, &chosen, time);
+    } else {
+        struct tm_gc_evidence evidence = gather_evidence(trace);
+        tm_report_gc(printing.report, trace->summary, trace->collections, &chosen, &evidence);
+    }
+    return tm_call_end_report(call, &printing, error);
+}

@@ -34,7 +34,9 @@ struct tm_suspension_total {
 
 struct tm_heap_choice {
     uint32_t process, heaps; /* the key */
-    int64_t collections, first, least_budget, most_budget, budget_sum;
+    int64_t collections, first;
+    int64_t budgets; /* how many of them set one */
+    int64_t least_budget, most_budget, budget_sum;
 };
 
 struct tm_handle_total {

@@ -143,10 +143,12 @@ static void take_heaps(struct tm_session *session, const struct tm_event *event)
         return;
     struct tm_heap_choice *choice =
         tm_table_put(&session->suspensions->heaps, (uint32_t[]){tm_process_of(session, event), history.heaps});
-    if (!choice->collections++) {
+    if (!choice->collections++)
         choice->first = event->time;
+    if (!history.gen0_budget) /* as after a background collection */
+        return;
+    if (!choice->budgets++)
         choice->least_budget = history.gen0_budget;
-    }
     choice->least_budget = TM_MIN(choice->least_budget, history.gen0_budget);
     choice->most_budget = TM_MAX(choice->most_budget, history.gen0_budget);
     choice->budget_sum = tm_add(choice->budget_sum, history.gen0_budget);

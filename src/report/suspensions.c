@@ -143,8 +143,9 @@ static void put_heaps(struct writer *writer)
         const struct tm_process *process = &writer->summary->processes.at[choice->process];
         if (process->chosen)
             TM_REPORT_ROW(writer->report, tm_int(process->pid), tm_int(choice->heaps), tm_int(choice->collections),
-                          tm_ms(choice->first), tm_bytes(choice->least_budget),
-                          tm_bytes(choice->budget_sum / choice->collections), tm_bytes(choice->most_budget));
+                          tm_ms(choice->first), tm_bytes(choice->budgets ? choice->least_budget : TM_UNKNOWN),
+                          tm_bytes(choice->budgets ? choice->budget_sum / choice->budgets : TM_UNKNOWN),
+                          tm_bytes(choice->budgets ? choice->most_budget : TM_UNKNOWN));
     }
     tm_report_end(writer->report);
 }

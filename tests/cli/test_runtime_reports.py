@@ -88,10 +88,10 @@ class Suspensions(Scripted):
 
     def test_budgets_are_summed_up_for_each_heap_count(self):
         path = self.play([(ms, clr.global_history(heaps=heaps, budget=budget), {})
-                          for ms, heaps, budget in [(1, 1, 100), (2, 4, 500), (3, 1, 300)]])
+                          for ms, heaps, budget in [(1, 1, 100), (2, 4, 500), (3, 1, 300), (4, 1, 0)]])
         self.assertEqual(pick(report("suspensions", path)["heaps"], "heap_count", "collections",
                               "min_gen0_budget_bytes", "mean_gen0_budget_bytes", "max_gen0_budget_bytes"),
-                         [(1, 2, 100, 200, 300), (4, 1, 500, 500, 500)])
+                         [(1, 3, 100, 200, 300), (4, 1, 500, 500, 500)])
 
     def test_a_destroyed_handle_has_the_kind_that_it_was_set_with(self):
         events = [handle_set(8, PINNED), handle_set(16, PINNED), handle_destroyed(8), handle_set(8, STRONG),

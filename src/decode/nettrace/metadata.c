@@ -28,8 +28,12 @@ static void read_definition_6(struct tm_pool *pool, struct tm_cursor *in, struct
     type->id = (uint32_t)tm_read_varint(in);
     type->name = tm_from_utf8(pool, tm_nettrace_read_string(in));
     type->fields = tm_nettrace_read_schema(pool, *in, 6, type->provider);
-    for (unsigned fields = tm_read_u16(in); fields && !in->failed; fields--)
-        tm_skip(in, tm_read_u16(in));
+    struct tm_cursor rest = *in; /* damaged fields cost the options too, but not the events */
+    for (unsigned fields = tm_read_u16(&rest); fields && !rest.failed; fields--)
+        tm_skip(&rest, tm_read_u16(&rest));
+    if (rest.failed)
+        return;
+    *in = rest;
     if (tm_left(in))
         read_options(tm_read_part(in, tm_read_u16(in)), type);
 }

@@ -61,12 +61,12 @@ static tm_strings name_traces(struct tm_pool *pool, const char *file, const tm_r
 }
 
 static void convert_one(struct worker *worker, struct tm_input *input, const tm_recordings *recordings,
-                        const tm_strings *names, uint32_t index)
+                        const char *name, uint32_t index)
 {
     struct tm_pool *pool = tm_pool_child(input->pool);
     const struct tm_recording *recording = &recordings->at[index];
     struct tm_entry entry = tm_batch_entry(worker->options, &worker->files->at[worker->task.file]);
-    entry.name = names->at[index];
+    entry.name = name;
     entry.member = *recording->name ? recording->name : NULL;
     entry.index = index;
     entry.traces = (uint32_t)recordings->count;
@@ -103,8 +103,9 @@ static bool serve_input(struct tm_pool *pool, void *context, struct tm_error *er
         else if (index >= recordings.count)
             return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
                            "changed while it was being read; run the batch again");
-        if (index != TM_WHOLE_INPUT || recordings.count == 1)
-            convert_one(worker, input, &recordings, &names, recordings.count == 1 ? 0 : index);
+        index = recordings.count == 1 ? 0 : index;
+        if (index < names.count)
+            convert_one(worker, input, &recordings, names.at[index], index);
         await_task(worker);
     } while (!worker->ended && worker->task.file == number);
     return true;

@@ -144,3 +144,10 @@ bool tm_call_end_report(struct tm_call *call, struct tm_printing *printing, stru
     tm_report_close(printing->report);
     return tm_sink_commit(printing->sink, error);
 }
+
+struct tm_view_options tm_call_view_options(const struct tm_call *call, uint32_t rows)
+{
+    struct tm_view_options options = call->arguments.view;
+    options.rows = options.rows ? options.rows : rows;
+    return options;
+}

@@ -23,6 +23,9 @@ bool tm_call_gather_inputs(struct tm_call *call, struct tm_error *error);
 /* False if `output` is one of the operands. */
 bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error);
 
+/* --own, --group and -n, whose default is `rows`. */
+struct tm_view_options tm_call_view_options(const struct tm_call *call, uint32_t rows);
+
 /* A report on its way to -o or standard output. */
 struct tm_printing {
     struct tm_sink *sink;

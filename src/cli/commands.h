@@ -30,6 +30,15 @@ static inline bool tm_command_takes(const struct tm_command *command, const stru
 }
 
 bool tm_run_convert(struct tm_call *call, struct tm_error *error);
+bool tm_run_top(struct tm_call *call, struct tm_error *error);
+bool tm_run_tree(struct tm_call *call, struct tm_error *error);
+bool tm_run_report(struct tm_call *call, struct tm_error *error);
+bool tm_run_samples(struct tm_call *call, struct tm_error *error);
+bool tm_run_threads(struct tm_call *call, struct tm_error *error);
+bool tm_run_gc(struct tm_call *call, struct tm_error *error);
+bool tm_run_suspensions(struct tm_call *call, struct tm_error *error);
+bool tm_run_jit(struct tm_call *call, struct tm_error *error);
+bool tm_run_events(struct tm_call *call, struct tm_error *error);
 bool tm_run_lines(struct tm_call *call, struct tm_error *error);
 bool tm_run_batch(struct tm_call *call, struct tm_error *error);
 bool tm_run_merge(struct tm_call *call, struct tm_error *error);

@@ -154,3 +154,51 @@ TM_TAKE(symbols)
     arguments->list_symbols = true;
     return !*text || tm_take_another(arguments, option, field, text, error);
 }
+
+TM_TAKE(regex)
+{
+    return tm_take_another(arguments, option, field, text, error) && tm_check_regex(arguments->pool, text, error);
+}
+
+TM_TAKE(percent)
+{
+    char *end;
+    *(struct tm_given_percent *)field = (struct tm_given_percent){strtod(text, &end), true};
+    bool plain = end > text && end == text + strspn(text, " 0123456789.");
+    return (plain && !end[strspn(end, " %")]) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a percentage, such as 2.5", option->name, text);
+}
+
+/* `Induced`, spelled just so, is the runtime's one reason; in any other spelling it is the group. */
+TM_TAKE(reasons)
+{
+    tm_strings words = {0};
+    tm_split(arguments->pool, text, ',', &words);
+    TM_EACH(const char *, word, &words) {
+        unsigned set = 0;
+        bool group = strcmp(*word, "Induced") != 0 && tm_take_choice(arguments, option, &set, *word, error);
+        struct tm_text names = {.pool = arguments->pool};
+        for (uint32_t reason = 0; !group && reason < TM_GC_REASONS; reason++) {
+            set |= (unsigned)(strcasecmp(*word, tm_gc_reason_name(reason)) == 0) << reason;
+            tm_put_item(&names, tm_gc_reason_name(reason));
+        }
+        if (!set)
+            return tm_fail_usage(error, "%s, %s", error->message, tm_text_string(&names));
+        *(unsigned *)field |= set;
+    }
+    return words.count || fail_with_words(arguments, option, text, error);
+}
+
+TM_TAKE(length)
+{
+    return tm_parse_duration(text, field) || tm_parse_duration(tm_format(arguments->pool, "%sms", text), field) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a length of time, such as 500us, 10ms or 1.5s",
+                         option->name, text);
+}
+
+TM_TAKE(threshold)
+{
+    struct tm_moment *moment = field;
+    moment->given = true;
+    return tm_take_length(arguments, option, &moment->nanoseconds, text, error);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/plan.h"
+#include "report/view.h"
 
 /* A command takes the options of the groups that it names. */
 enum tm_option_group {
@@ -11,14 +12,32 @@ enum tm_option_group {
     TM_NAMES = 1 << 3,   /* shows frames */
     TM_SHAPES = 1 << 4,  /* shapes profiles */
     TM_CHOOSES = 1 << 7, /* takes one -p */
-    TM_PROFILE = TM_SHAPES | TM_CHOOSES,
+    TM_STACKS = 1 << 12, /* reshapes stacks */
+    TM_PROFILE = TM_SHAPES | TM_CHOOSES | TM_STACKS,
+    TM_RANKS = 1 << 13, /* prints the first rows of something */
+    TM_OWN = 1 << 14,
+    TM_GC_FILTERS = 1 << 15,
+    TM_ROWS = 1 << 16, /* prints rows as they come */
     TM_LISTS = 1 << 8, /* takes any number of files */
     TM_BATCHES = 1 << 9,
     /* Those of one command. */
     TM_INFO = 1 << 10,
     TM_LINES = 1 << 11,
+    TM_TOP = 1 << 17,
+    TM_TREE = 1 << 18,
+    TM_TOP_N = 1 << 19,
+    TM_GC = 1 << 20,
+    TM_SUSPENSIONS = 1 << 21,
+    TM_EVENTS = 1 << 22,
     TM_WRITES = 1 << 5,  /* writes a format */
     TM_REPORTS = 1 << 6, /* prints text or JSON */
+};
+
+enum tm_row_format { TM_ROWS_TEXT, TM_ROWS_JSON, TM_ROWS_CSV };
+
+struct tm_given_percent {
+    double value;
+    bool given;
 };
 
 struct tm_arguments {
@@ -27,7 +46,13 @@ struct tm_arguments {
     tm_strings operands;
     bool help, quiet, json, aggregate;
     const char *output, *files_from, *focus, *source;
-    bool list_symbols;
+    const char *type, *plot;
+    bool list_symbols, stacks, callers, inclusive, verbose, list;
+    struct tm_view_options view;
+    struct tm_given_percent percent;
+    struct tm_moment at, min;
+    tm_strings matches;
+    enum tm_row_format row_format;
     tm_strings settings; /* NAME=VALUE of each option that changes what is written */
     struct tm_batch_options batch;
     const struct tm_format *format;

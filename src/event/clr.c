@@ -190,3 +190,15 @@ int64_t tm_contention_duration(const struct tm_event *event)
     double duration = tm_f64_at(event->payload, 3);
     return duration > 0 ? tm_round(duration) : TM_UNKNOWN;
 }
+
+bool tm_pool_adjustment_parse(const struct tm_event *event, struct tm_pool_adjustment *out)
+{
+    enum { STARVATION = 6, COOPERATIVE_BLOCKING = 8 };
+    struct tm_cursor in = tm_payload(event);
+    tm_skip(&in, 8); /* throughput */
+    out->threads = tm_read_u32(&in);
+    uint32_t reason = tm_read_u32(&in);
+    out->starved = reason == STARVATION;
+    out->blocked = reason == COOPERATIVE_BLOCKING;
+    return !in.failed;
+}

@@ -75,3 +75,9 @@ static inline bool tm_thread_sample_is_managed(const struct tm_event *event)
 {
     return tm_u32_at(event->payload, 0) == 2;
 }
+
+struct tm_pool_adjustment {
+    uint32_t threads;
+    bool starved, blocked; /* why: no work item has started for a while; tasks are waiting on pool threads */
+};
+bool tm_pool_adjustment_parse(const struct tm_event *event, struct tm_pool_adjustment *out);

@@ -5,9 +5,11 @@
 
 enum tm_frame_role {
     TM_ROLE_NONE,
-    TM_ROLE_WAIT,    /* a thread with this leaf uses no processor, even when it is sampled as managed */
-    TM_ROLE_GC_POLL, /* where the sampler's own suspension stops a thread */
-    TM_ROLE_THREAD,  /* the start of a kind of thread */
+    TM_ROLE_WAIT,      /* a thread with this leaf uses no processor, even when it is sampled as managed */
+    TM_ROLE_GC_POLL,   /* where the sampler's own suspension stops a thread */
+    TM_ROLE_PLUMBING,  /* between the code that locks, waits, throws or collects, and the event that says so */
+    TM_ROLE_POOL_WORK, /* a pool thread is running a work item */
+    TM_ROLE_THREAD,    /* the start of a kind of thread */
 };
 
 /* `name` is a frame's name, full or short. */

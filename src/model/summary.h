@@ -4,11 +4,17 @@
 #include "base/number.h"
 #include "base/vec.h"
 
+/* From the thread pool's adjustment events. */
+struct tm_pool_activity {
+    int64_t starved, blocked, most_threads;
+};
+
 /* An id that is used again makes a new process or thread. Entry 0 of both lists stands for none. */
 struct tm_process {
     uint32_t pid;
     uint32_t same_as; /* its own index, unless it stood in for a process that was learnt later */
     const char *name, *command_line, *runtime, *gc_mode;
+    struct tm_pool_activity pool;
     int64_t cpu_time; /* from kernel samples */
     bool chosen;      /* by the filters */
 };

@@ -23,4 +23,5 @@ struct tm_collector {
 #define TM_KINDS(...) ((const enum tm_event_kind[]){__VA_ARGS__, TM_EVENT_OTHER})
 
 extern const struct tm_collector tm_process_collector, tm_code_collector, tm_sample_collector, tm_switch_collector,
-    tm_allocation_collector, tm_wait_collector, tm_occurrence_collector, tm_gc_collector;
+    tm_allocation_collector, tm_wait_collector, tm_occurrence_collector, tm_gc_collector, tm_suspension_collector,
+    tm_jit_collector, tm_listing_collector;

@@ -65,7 +65,7 @@ static bool take_global_history(struct tm_collection *row, const struct tm_event
         return false;
     if (row->heap_count == TM_UNKNOWN) {
         row->heap_count = history.heaps;
-        row->gen0_budget = tm_round((double)history.gen0_budget * history.heaps);
+        row->gen0_budget = history.gen0_budget ? tm_round((double)history.gen0_budget * history.heaps) : TM_UNKNOWN;
         row->compacting = history.compacting;
     }
     return true;

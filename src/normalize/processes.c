@@ -109,11 +109,25 @@ static void take_thread(struct tm_session *session, const struct tm_event *event
         session->summary.threads.at[thread].name = tm_from_utf16(session->pool, said.name);
 }
 
+static void take_adjustment(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_pool_adjustment said;
+    if (!tm_session_covers(session, event->time) ||
+        !tm_session_check(session, event, tm_pool_adjustment_parse(event, &said)))
+        return;
+    struct tm_pool_activity *pool = &process_of(session, event->pid)->pool;
+    pool->starved += said.starved;
+    pool->blocked += said.blocked;
+    pool->most_threads = TM_MAX(pool->most_threads, said.threads);
+}
+
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
 {
     enum tm_event_kind kind = event->type->kind;
     if (kind == TM_EVENT_PROCESS_INFO)
         take_process_info(session, event);
+    else if (kind == TM_EVENT_POOL_ADJUSTMENT)
+        take_adjustment(session, event);
     else if (kind == TM_EVENT_RUNTIME_INFO)
         take_runtime_info(session, event);
     else if (kind == TM_EVENT_THREAD_START || kind == TM_EVENT_THREAD_LISTED || kind == TM_EVENT_THREAD_NAME)
@@ -135,9 +149,10 @@ static void finish(struct tm_session *session, void *state)
 
 const struct tm_collector tm_process_collector = {
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_PROCESS_INFO, TM_EVENT_RUNTIME_INFO, TM_EVENT_UNIVERSAL_PROCESS_PRESENT,
-                      TM_EVENT_UNIVERSAL_PROCESS_START, TM_EVENT_UNIVERSAL_PROCESS_END, TM_EVENT_PROCESS_START,
-                      TM_EVENT_PROCESS_LISTED, TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME),
+    .kinds = TM_KINDS(TM_EVENT_PROCESS_INFO, TM_EVENT_POOL_ADJUSTMENT, TM_EVENT_RUNTIME_INFO,
+                      TM_EVENT_UNIVERSAL_PROCESS_PRESENT, TM_EVENT_UNIVERSAL_PROCESS_START,
+                      TM_EVENT_UNIVERSAL_PROCESS_END, TM_EVENT_PROCESS_START, TM_EVENT_PROCESS_LISTED,
+                      TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME),
     .take = take,
     .finish = finish,
 };

@@ -136,6 +136,9 @@ static uint32_t labels_of(const struct builder *builder, struct tm_profile *prof
     if (!by_process[process])
         by_process[process] =
             tm_profile_label_text(profile, 0, "process", tm_process_name(&session->summary.processes.at[process]));
+    if (builder->selection->with_state && total->key.origin == TM_FROM_THREAD_SAMPLES)
+        return tm_profile_label_text(profile, by_process[process], "state",
+                                     total->key.flags & TM_TALLY_EXTERNAL ? "external" : "managed");
     const char *leaf = session->tally.leaves.at[total->key.leaf];
     return leaf && tm_starts_with(leaf, TM_TYPE_MARK)
                ? tm_profile_label_text(profile, by_process[process], "type", leaf + strlen(TM_TYPE_MARK))

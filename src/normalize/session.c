@@ -8,6 +8,7 @@
 static const struct tm_collector *const collectors[] = {
     &tm_process_collector,    &tm_code_collector, &tm_sample_collector,     &tm_switch_collector,
     &tm_allocation_collector, &tm_wait_collector, &tm_occurrence_collector, &tm_gc_collector,
+    &tm_suspension_collector, &tm_jit_collector,  &tm_listing_collector,
 };
 _Static_assert(TM_COUNT(collectors) <= TM_MOST_COLLECTORS, "a bit for each collector");
 
@@ -100,8 +101,8 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     session->stream = (struct tm_stream){
         .pool = pool,
         .notes = notes,
-        .consumer = {session, options.needs & TM_NEED_TOTALS, options.event_profiles.count > 0, declare, receive,
-                     watermark, name_thread},
+        .consumer = {session, options.needs & TM_NEED_TOTALS, options.event_profiles.count || options.listing, declare,
+                     receive, watermark, name_thread},
         .header = {.pid = TM_NO_ID, .start_utc = TM_UNKNOWN},
         .stacks = tm_stacks_make(pool),
     };

@@ -17,12 +17,17 @@ enum tm_need {
     TM_NEED_TIMELINE = 1 << 2,
     TM_NEED_COLLECTIONS = 1 << 3,
     TM_NEED_LINES = 1 << 4,
+    TM_NEED_SUSPENSIONS = 1 << 5,
+    TM_NEED_COMPILATIONS = 1 << 6,
+    TM_NEED_LISTING = 1 << 7,
 };
 
 struct tm_session_options {
     unsigned needs;
     struct tm_moment from, to;
-    tm_strings event_profiles; /* the patterns after `event:` */
+    int64_t min_suspension;
+    struct tm_listing *listing; /* for TM_NEED_LISTING */
+    tm_strings event_profiles;  /* the patterns after `event:` */
 };
 
 enum { TM_MOST_COLLECTORS = 32 };
@@ -33,6 +38,8 @@ struct tm_session {
     struct tm_stream stream;
     struct tm_summary summary; /* whole after tm_session_finish */
     tm_collections collections;
+    struct tm_suspensions *suspensions;   /* with TM_NEED_SUSPENSIONS */
+    struct tm_compilations *compilations; /* with TM_NEED_COMPILATIONS */
     /* The rest is for collectors. */
     int64_t from, to;
     struct tm_order order;

@@ -22,11 +22,12 @@ static bool check_collections(struct tm_trace *trace, struct tm_error *error)
     const struct tm_read_options *read = trace->options;
     uint64_t in_all = tm_session_count(trace->session, TM_EVENT_GC_END);
     if (!trace->collections->count && in_all &&
-        (read->processes.count || read->session.from.given || read->session.to.given))
-        return tm_fail(
-            error, TM_ERROR_MISSING, TM_NO_OFFSET,
-            "the filters leave none of its %llu collections in %.3f ms; `tracemill info` lists its processes",
-            (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
+        (tm_gc_filter_is_set(&read->gc_filter) || read->processes.count || read->session.from.given ||
+         read->session.to.given))
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "the filters leave none of its %llu collections in %.3f ms; `tracemill gc` without them shows "
+                       "what there is",
+                       (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
     if (!trace->collections->count)
         tm_warn(trace->notes, "has no collections: none happened, or they were not recorded. To record them: "
                               "dotnet-trace collect -p PID --profile gc-collect");

@@ -10,6 +10,7 @@ void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *opti
 {
     const struct tm_profile_kind *kind = options->name ? tm_profile_kind_named(options->name) : NULL;
     read->session.needs |= TM_NEED_TOTALS | (options->by & TM_BY_THREAD ? TM_NEED_THREADS : 0);
+    read->session.needs |= options->shaping.repair ? TM_NEED_TIMELINE : 0U;
     if (!kind)
         read->sample_type = options->name;
     if (!kind || kind->origins[0] != TM_FROM_EVENTS)
@@ -150,6 +151,7 @@ static struct tm_profile *build(struct tm_trace *trace, const struct tm_profile_
 {
     struct tm_selection selection = {.kind = options->name ? tm_profile_kind_named(options->name)
                                                            : default_kind(trace, options),
+                                     .with_state = options->with_state,
                                      .wait_frames = options->wait_frames};
 
     struct tm_profile *profile = NULL;
@@ -164,7 +166,7 @@ static struct tm_profile *build(struct tm_trace *trace, const struct tm_profile_
         fail_as_missing(trace, &selection, profile, error);
         return NULL;
     }
-    tm_profile_add_roots(profile, options->by);
+
     return profile;
 }
 
@@ -173,8 +175,11 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
 {
     struct tm_profile *profile =
         trace->imported ? choose_sample_type(trace->imported, options->name, error) : build(trace, options, error);
-    if (!profile || !tm_profile_choose(profile, options->weight, error))
+    if (!profile || !tm_profile_choose(profile, options->weight, error) ||
+        !tm_profile_shape(profile, &options->shaping, error))
         return NULL;
+    if (profile->summary)
+        tm_profile_add_roots(profile, options->by);
     tm_profile_tag(profile, &options->labels);
     return profile;
 }
@@ -194,11 +199,12 @@ void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
                 advice);
     if (quality.truncated_stacks >= 0.05)
         tm_warn(trace->notes,
-                "%.1f%% of %s is on stacks deeper than the recorder keeps; they start at " TM_TRUNCATED_MARK,
+                "%.1f%% of %s is on stacks deeper than the recorder keeps; they start at " TM_TRUNCATED_MARK
+                ", and --repair-stacks may mend some",
                 quality.truncated_stacks, profile->name);
     if (profile->external)
         tm_warn(trace->notes,
                 "cpu keeps %" PRId64 " of %" PRId64
-                " thread samples; %.1f%% were in native code, where a wait cannot be told from work. -p wall shows all",
+                " thread samples; %.1f%% were in native code, waiting or working. `tracemill samples` shows where",
                 tm_profile_total(profile, 0), profile->offered, tm_percent(profile->external, profile->offered));
 }

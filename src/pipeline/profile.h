@@ -3,6 +3,7 @@
 
 #include "normalize/profiles.h"
 #include "pipeline/trace.h"
+#include "transform/shape.h"
 
 struct tm_profile_options {
     const char *name; /* NULL for the default */
@@ -10,7 +11,8 @@ struct tm_profile_options {
     enum tm_weight weight;
     unsigned by;
     enum tm_origin allocation_origin;
-    bool large;
+    bool large, with_state;
+    struct tm_shaping shaping;
     tm_strings wait_frames;
     tm_strings labels; /* KEY=VALUE */
 };

@@ -49,7 +49,7 @@ static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
     if (!tm_choose_processes(trace->pool, trace->summary, &options->processes, error) ||
         !tm_choose_threads(trace->pool, trace->summary, &options->threads, error))
         return false;
-    tm_keep_chosen_collections(trace->summary, trace->collections);
+    tm_keep_chosen_collections(trace->summary, &options->gc_filter, trace->collections);
     return true;
 }
 

@@ -3,12 +3,14 @@
 
 #include "normalize/namer.h"
 #include "pipeline/recordings.h"
+#include "transform/filter.h"
 
 struct tm_read_options {
     struct tm_session_options session;
     struct tm_naming naming;
     const char *member;
     tm_strings processes, threads, symbol_paths;
+    struct tm_gc_filter gc_filter;
     bool strict;
     const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */
 };

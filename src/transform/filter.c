@@ -69,11 +69,24 @@ bool tm_choose_threads(struct tm_pool *pool, struct tm_summary *summary, const t
     return any || fail_to_match("thread", filters, &present, error);
 }
 
-void tm_keep_chosen_collections(const struct tm_summary *summary, tm_collections *rows)
+static bool set_takes(unsigned set, uint32_t number)
+{
+    return !set || (number < 32 && set >> number & 1);
+}
+
+bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row)
+{
+    return set_takes(filter->generations, row->generation == TM_UNKNOWN ? UINT32_MAX : (uint32_t)row->generation) &&
+           set_takes(filter->types, row->type) && set_takes(filter->reasons, row->reason) &&
+           (!filter->min_pause || row->pause >= filter->min_pause);
+}
+
+void tm_keep_chosen_collections(const struct tm_summary *summary, const struct tm_gc_filter *filter,
+                                tm_collections *rows)
 {
     size_t kept = 0;
     TM_EACH(const struct tm_collection, row, rows)
-        if (summary->processes.at[row->process].chosen)
+        if (summary->processes.at[row->process].chosen && tm_gc_filter_takes(filter, row))
             rows->at[kept++] = *row;
     rows->count = kept;
 }

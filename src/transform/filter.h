@@ -1,4 +1,4 @@
-/* filter.h: --process and --thread. */
+/* filter.h: --process, --thread and the filters of collections. */
 #pragma once
 
 #include "model/gc_table.h"
@@ -10,5 +10,19 @@ bool tm_choose_processes(struct tm_pool *pool, struct tm_summary *summary, const
 /* Among the chosen processes. */
 bool tm_choose_threads(struct tm_pool *pool, struct tm_summary *summary, const tm_strings *filters,
                        struct tm_error *error);
-/* Keeps the rows of chosen processes. */
-void tm_keep_chosen_collections(const struct tm_summary *summary, tm_collections *rows);
+
+/* Each set has a bit for each number; an empty one takes all. */
+struct tm_gc_filter {
+    unsigned generations, types, reasons;
+    int64_t min_pause;
+};
+
+static inline bool tm_gc_filter_is_set(const struct tm_gc_filter *filter)
+{
+    return filter->generations || filter->types || filter->reasons || filter->min_pause;
+}
+
+bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row);
+/* Keeps the rows of chosen processes that the filter takes. */
+void tm_keep_chosen_collections(const struct tm_summary *summary, const struct tm_gc_filter *filter,
+                                tm_collections *rows);

@@ -104,7 +104,7 @@ static size_t waiting_bytes(const struct tm_joiner *joiner, const struct waiting
 static void compact(struct tm_joiner *joiner)
 {
     size_t gone = joiner->first - joiner->queue_base;
-    if (gone < 256 || gone < joiner->queue.count / 2)
+    if (!joiner->queue.at || gone < 256 || gone < joiner->queue.count / 2)
         return;
     size_t bytes =
         gone < joiner->queue.count ? joiner->queue.at[gone].payload_at - joiner->payload_base : joiner->payloads.count;
@@ -227,7 +227,7 @@ static void take_piece(struct tm_joiner *joiner, uint16_t hook, const struct tm_
         kernel = (struct half){split > 0, .frames = {frames.data, split}};
         user = (struct half){frames.size - split >= event->pointer_size,
                              .frames = {frames.data + split, frames.size - split},
-                             .limit = KERNEL_STACK_LIMIT - split / event->pointer_size};
+                             .limit = KERNEL_STACK_LIMIT - split / (event->pointer_size == 4 ? 4 : 8)};
     } else {
         *(hook == USER_KEY ? &user : &kernel) = (struct half){true, true, tm_read_pointer(&in, event->pointer_size)};
     }

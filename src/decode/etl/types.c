@@ -70,7 +70,7 @@ static bool is_manifest(const struct tm_etl_record *record)
 
 static bool is_event_info(const struct tm_etl_record *record)
 {
-    return record->family == TM_RECORD_CLASSIC && record->id == EVENT_INFO_OPCODE &&
+    return record->family == TM_RECORD_CLASSIC && record->id == EVENT_INFO_OPCODE && record->guid &&
            memcmp(record->guid, metadata_guid, 16) == 0;
 }
 

@@ -1,0 +1,66 @@
+/* top_n.c: the layout of `dotnet-trace report topN`, for scripts that read it. */
+#include <stdio.h>
+
+#include "report/top.h"
+
+enum { NAME_WIDTH = 70, FIGURE_WIDTH = 20 };
+
+/* Type.Method(arguments), without the module and namespace. */
+static const char *last_two_parts(const char *name)
+{
+    struct tm_span bare = tm_bare_name(name);
+    size_t dots = 0, depth = 0;
+    for (size_t i = bare.size; i-- > 1;) {
+        depth += (size_t)(bare.data[i] == ']') - (size_t)(depth && bare.data[i] == '[');
+        if (!depth && bare.data[i] == '.' && bare.data[i - 1] != '.' && ++dots == 2)
+            return (const char *)bare.data + i + 1;
+    }
+    return dots ? (const char *)bare.data : name;
+}
+
+/* Two decimals at most, and no zeros at the end. */
+static const char *percent_text(struct tm_pool *pool, double percent)
+{
+    return tm_format(pool, "%g%%", (double)tm_round(percent * 100) / 100);
+}
+
+static void print_function(struct tm_report *report, const struct tm_view *view, const struct tm_rank *rank,
+                           const char *number, int indent, bool verbose)
+{
+    struct tm_span rest = tm_span_of(last_two_parts(tm_view_text(view, rank->name)));
+    const char *inclusive = percent_text(view->pool, tm_percent(rank->weight, view->total)),
+               *exclusive = percent_text(view->pool, tm_percent(rank->other, view->total));
+    do {
+        const uint8_t *start = rest.data;
+        int room = NAME_WIDTH;
+        for (; room && rest.size; room--)
+            tm_next_rune(&rest);
+        tm_report_say(report, "%-*s%.*s%*s    %-*s%-*s", indent, number, (int)(rest.data - start), start,
+                      *number ? room : 0, "", FIGURE_WIDTH, inclusive, FIGURE_WIDTH, exclusive);
+        number = inclusive = exclusive = "";
+    } while (verbose && rest.size);
+}
+
+void tm_report_top_n(struct tm_report *report, struct tm_view *view, bool inclusive, bool verbose)
+{
+    static const struct tm_report_column columns[] = {
+        {"name", NULL}, {"inclusive_percent", NULL}, {"exclusive_percent", NULL}};
+    struct tm_table functions = tm_weigh_functions(view);
+    tm_sort_functions(view, &functions, !inclusive);
+    uint32_t count = TM_MIN(functions.count, view->options.rows);
+    int indent = snprintf(NULL, 0, "%u. ", count);
+    tm_report_say(report, "%-*s%-*s%-*s", indent + NAME_WIDTH + 4,
+                  tm_format(view->pool, "Top %u Functions (%s)", count, inclusive ? "Inclusive" : "Exclusive"),
+                  FIGURE_WIDTH, "Inclusive", FIGURE_WIDTH, "Exclusive");
+    TM_REPORT_TABLE(report, "functions", NULL, columns);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct tm_rank *rank = tm_table_row(&functions, i);
+        if (tm_report_is_json(report))
+            TM_REPORT_ROW(report, tm_string(tm_view_text(view, rank->name)),
+                          tm_share(tm_percent(rank->weight, view->total)),
+                          tm_share(tm_percent(rank->other, view->total)));
+        else
+            print_function(report, view, rank, tm_format(view->pool, "%u.", i + 1), indent, verbose);
+    }
+    tm_report_end(report);
+}

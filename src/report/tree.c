@@ -1,0 +1,98 @@
+#include "report/tree.h"
+
+/* Deeper nodes are indented no further, so that the output does not grow with the square of the depth. */
+enum { DEEPEST_INDENT = 200 };
+
+struct node {
+    uint32_t parent, name;
+    int64_t total, self;
+    tm_ids children;
+};
+
+struct walk {
+    struct tm_report *report;
+    const struct tm_profile *profile;
+    struct tm_table nodes;
+    int64_t total;
+};
+
+static struct node *node_at(const struct walk *walk, uint32_t index)
+{
+    return tm_table_row(&walk->nodes, index);
+}
+
+static void add_sample(struct walk *walk, const tm_ids *path, bool callers, int64_t weight)
+{
+    uint32_t at = 0;
+    for (size_t i = 0; i < path->count; i++) {
+        size_t step = callers ? path->count - 1 - i : i;
+        at = tm_table_index(&walk->nodes, (uint32_t[]){at, tm_tree_frame(walk->profile->tree, path->at[step]).name});
+        struct node *node = node_at(walk, at);
+        node->total = tm_add(node->total, weight);
+        node->self = tm_add(node->self, step + 1 == path->count ? weight : 0);
+    }
+}
+
+static int heaviest_first(const void *left, const void *right, void *context)
+{
+    const struct walk *walk = context;
+    const struct node *a = node_at(walk, *(const uint32_t *)left), *b = node_at(walk, *(const uint32_t *)right);
+    return a->total != b->total
+               ? TM_COMPARE(b->total, a->total)
+               : strcmp(tm_tree_text(walk->profile->tree, a->name), tm_tree_text(walk->profile->tree, b->name));
+}
+
+static void report_children(struct walk *walk, struct node *parent, int depth)
+{
+    struct tm_report *report = walk->report;
+    struct tm_pool *pool = tm_report_pool(report);
+    TM_SORT(pool, &parent->children, heaviest_first, walk);
+    TM_EACH(uint32_t, child, &parent->children) {
+        struct node *node = node_at(walk, *child);
+        const char *name = tm_tree_text(walk->profile->tree, node->name);
+        struct tm_value total = tm_weight_value(walk->profile, node->total),
+                        self = tm_weight_value(walk->profile, node->self),
+                        share = tm_share(tm_percent(node->total, walk->total));
+        if (!tm_report_is_json(report)) {
+            TM_REPORT_ROW(report, total, share, self,
+                          tm_string(tm_format(pool, "%*s%s", TM_MIN(2 * depth, DEEPEST_INDENT), "", name)));
+            report_children(walk, node, depth + 1);
+            continue;
+        }
+        tm_report_section(report, NULL, NULL);
+        tm_report_fact(report, "name", NULL, tm_string(name));
+        tm_report_fact(report, "total", NULL, total);
+        tm_report_fact(report, "total_percent", NULL, share);
+        tm_report_fact(report, "self", NULL, self);
+        tm_report_list(report, "children", NULL);
+        report_children(walk, node, depth + 1);
+        tm_report_end(report);
+        tm_report_end(report);
+    }
+}
+
+void tm_report_tree(struct tm_report *report, const struct tm_profile *profile, bool callers, double min_percent)
+{
+    struct tm_pool *pool = tm_report_pool(report);
+    size_t column = tm_profile_text_column(profile);
+    struct walk walk = {report, profile, tm_table_make(pool, 2 * sizeof(uint32_t), sizeof(struct node)),
+                        tm_profile_total(profile, column)};
+    tm_table_index(&walk.nodes, (uint32_t[]){TM_ABSENT, 0});
+    tm_ids path = {0};
+    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
+        tm_tree_path(profile->tree, sample->key.stack, &path);
+        add_sample(&walk, &path, callers, sample->values[column]);
+    }
+    for (uint32_t index = 1; index < walk.nodes.count; index++)
+        if (tm_percent(node_at(&walk, index)->total, walk.total) >= min_percent)
+            TM_PUSH(pool, &node_at(&walk, node_at(&walk, index)->parent)->children, index);
+    const struct tm_report_column columns[] = {
+        {NULL, "total"},
+        {NULL, "share"},
+        {NULL, "self"},
+        {NULL, callers ? "function, then its callers" : "function, then its callees"}};
+    tm_report_profile(report, profile);
+    TM_REPORT_TABLE(report, "tree", NULL, columns);
+    report_children(&walk, node_at(&walk, 0), 0);
+    tm_report_end(report);
+}

@@ -1,0 +1,72 @@
+/* view.h: a profile as reports see it: a stack is a list of rows' names, some of which are the user's own code. */
+#pragma once
+
+#include "model/profile.h"
+#include "report/heading.h"
+
+#define TM_NO_OWN_CODE "[no own code]"
+
+enum tm_grouping { TM_BY_FUNCTION, TM_BY_MODULE, TM_BY_NAMESPACE };
+
+struct tm_view_options {
+    tm_strings own; /* prefixes of names or modules; without any, all that is not the platform's */
+    enum tm_grouping group;
+    uint32_t rows;
+};
+
+struct tm_step {
+    uint32_t name;     /* a text of the tree: the function, or its group */
+    uint32_t function; /* likewise */
+    bool own, code;
+};
+
+struct tm_view {
+    struct tm_pool *pool;
+    const struct tm_profile *profile;
+    struct tm_view_options options;
+    size_t column;
+    int64_t total;
+    /* Of the stack last loaded: root first, without its type. */
+    TM_VEC(struct tm_step) steps;
+    uint32_t type; /* or 0 */
+    size_t leaf;   /* the step that gets the self weight */
+    /* Private. */
+    TM_VEC(struct tm_frame_view) frames;
+    bool events; /* a stack ends in the runtime's way of raising the event */
+    tm_ids path;
+};
+
+struct tm_view tm_view_make(struct tm_pool *pool, const struct tm_profile *profile, struct tm_view_options options);
+/* It has at least one step. */
+void tm_view_load(struct tm_view *view, uint32_t stack);
+/* Whether the stack last loaded is blocked, or ends in a known wait. */
+bool tm_view_waits(struct tm_view *view);
+/* Whether it is at work for the thread pool. */
+bool tm_view_serves_pool(const struct tm_view *view);
+/* The innermost own function among the first `count` steps, or the outermost of all; else a name that says so. */
+uint32_t tm_view_innermost_own(struct tm_view *view, size_t count);
+uint32_t tm_view_outermost_own(struct tm_view *view);
+
+static inline const char *tm_view_text(const struct tm_view *view, uint32_t text)
+{
+    return tm_tree_text(view->profile->tree, text);
+}
+
+/* Weights by one or two texts. */
+struct tm_rank {
+    uint32_t name, second;
+    int64_t weight, other;
+    const void *last; /* the sample that last added to `weight` */
+};
+
+struct tm_table tm_ranking_make(struct tm_pool *pool);
+/* A sample counts once for each rank, however often it is added. */
+struct tm_rank *tm_ranking_add(struct tm_table *ranking, uint32_t name, uint32_t second, const struct tm_sample *sample,
+                               int64_t weight);
+/* Heaviest first, ties by name. Nothing may be added afterwards. */
+void tm_ranking_sort(const struct tm_view *view, struct tm_table *ranking);
+/* Sorts, and reports the first rows. `first` and `second` name the columns; `second` may be NULL. */
+void tm_report_ranking(struct tm_report *report, const struct tm_view *view, struct tm_table *ranking, const char *key,
+                       const char *title, const char *first, const char *second);
+/* The heaviest stacks, innermost frame first. */
+void tm_report_stacks(struct tm_report *report, struct tm_view *view, const char *key, const char *title);

@@ -1,0 +1,93 @@
+#include "transform/shape.h"
+
+#include <regex.h>
+
+#include "transform/rekey.h"
+
+enum { INCLUDED = 1, EXCLUDED = 2, HIDDEN = 4, ROOT = 8 };
+
+struct shaper {
+    const struct tm_shaping *shaping;
+    uint8_t *marks; /* by text */
+    tm_ids path;
+};
+
+static void release_regex(void *regex)
+{
+    regfree(regex);
+}
+
+static regex_t *compile(struct tm_pool *pool, const char *pattern, struct tm_error *error)
+{
+    regex_t *regex = TM_NEW(pool, regex_t);
+    int status = regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB);
+    if (status == 0) {
+        tm_pool_defer(pool, release_regex, regex);
+        return regex;
+    }
+    char cause[128];
+    regerror(status, regex, cause, sizeof cause);
+    tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET,
+                 "'%s' is no regular expression (%s); put a backslash before ( [ + and the like", pattern, cause);
+    return NULL;
+}
+
+bool tm_check_regex(struct tm_pool *pool, const char *pattern, struct tm_error *error)
+{
+    return compile(pool, pattern, error);
+}
+
+static bool mark_names(struct shaper *shaper, const struct tm_stack_tree *tree, const tm_strings *patterns,
+                       uint8_t mark, struct tm_error *error)
+{
+    TM_EACH(const char *const, pattern, patterns) {
+        const regex_t *regex = compile(tree->pool, *pattern, error);
+        if (!regex)
+            return false;
+        for (uint32_t text = 1; text < tree->strings.keys.count; text++)
+            if (regexec(regex, tm_tree_text(tree, text), 0, NULL, 0) == 0)
+                shaper->marks[text] |= mark;
+    }
+    return true;
+}
+
+static bool reshape(struct tm_profile *profile, struct tm_sample_key *key, void *context)
+{
+    struct shaper *shaper = context;
+    struct tm_stack_tree *tree = profile->tree;
+    tm_tree_path(tree, key->stack, &shaper->path);
+    unsigned seen = 0;
+    uint32_t stack = 0;
+    TM_EACH(uint32_t, frame, &shaper->path) {
+        unsigned marks = shaper->marks[tm_tree_frame(tree, *frame).name];
+        seen |= marks;
+        if (!(marks & HIDDEN) && (seen & ROOT || !shaper->shaping->root))
+            stack = tm_tree_push(tree, stack, *frame);
+    }
+    if (seen & EXCLUDED || (shaper->shaping->include.count && !(seen & INCLUDED)) ||
+        (shaper->shaping->root && !(seen & ROOT)))
+        return false;
+    key->stack = stack ? stack : tm_tree_push_named(tree, 0, "[hidden]");
+    return true;
+}
+
+bool tm_profile_shape(struct tm_profile *profile, const struct tm_shaping *shaping, struct tm_error *error)
+{
+    const struct tm_stack_tree *tree = profile->tree;
+    if (shaping->repair && profile->timelines.count)
+        tm_profile_repair(profile);
+    if (!shaping->include.count && !shaping->exclude.count && !shaping->hide.count && !shaping->root)
+        return true;
+    struct shaper shaper = {shaping, TM_ARRAY(tree->pool, uint8_t, tree->strings.keys.count)};
+    for (uint32_t text = 1; shaping->root && text < tree->strings.keys.count; text++)
+        shaper.marks[text] = strstr(tm_tree_text(tree, text), shaping->root) ? ROOT : 0;
+    if (!mark_names(&shaper, tree, &shaping->include, INCLUDED, error) ||
+        !mark_names(&shaper, tree, &shaping->exclude, EXCLUDED, error) ||
+        !mark_names(&shaper, tree, &shaping->hide, HIDDEN, error))
+        return false;
+    tm_profile_rekey(profile, reshape, &shaper);
+    return profile->samples.count ||
+           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "--include, --exclude and --root leave nothing of %s; `tracemill top` lists its functions",
+                   profile->name);
+}

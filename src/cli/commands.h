@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 
-enum { TM_EXIT_DONE, TM_EXIT_FAILED, TM_EXIT_USAGE };
+enum { TM_EXIT_DONE, TM_EXIT_FAILED, TM_EXIT_USAGE, TM_EXIT_ABOVE_LIMIT };
 
 /* One run of a command. */
 struct tm_call {
@@ -39,6 +39,8 @@ bool tm_run_gc(struct tm_call *call, struct tm_error *error);
 bool tm_run_suspensions(struct tm_call *call, struct tm_error *error);
 bool tm_run_jit(struct tm_call *call, struct tm_error *error);
 bool tm_run_events(struct tm_call *call, struct tm_error *error);
+bool tm_run_heap(struct tm_call *call, struct tm_error *error);
+bool tm_run_diff(struct tm_call *call, struct tm_error *error);
 bool tm_run_lines(struct tm_call *call, struct tm_error *error);
 bool tm_run_batch(struct tm_call *call, struct tm_error *error);
 bool tm_run_merge(struct tm_call *call, struct tm_error *error);

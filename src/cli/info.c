@@ -8,7 +8,8 @@ bool tm_run_info(struct tm_call *call, struct tm_error *error)
 {
     struct tm_profile_options options = {.by = TM_BY_NONE, .prefer_wall = !call->arguments.list_symbols};
     tm_plan_profile(call->pool, &options, &call->arguments.read);
-    call->arguments.read.session.needs |= TM_NEED_COLLECTIONS | (call->arguments.list_symbols ? TM_NEED_LINES : 0U);
+    call->arguments.read.session.needs |=
+        TM_NEED_COLLECTIONS | TM_NEED_LIVE | (call->arguments.list_symbols ? TM_NEED_LINES : 0U);
     struct tm_trace *trace = tm_call_read(call, call->arguments.operands.at[0], error);
     struct tm_printing printing;
     if (!trace || !tm_call_begin_report(call, &printing, error))

@@ -29,6 +29,8 @@ enum tm_option_group {
     TM_GC = 1 << 20,
     TM_SUSPENSIONS = 1 << 21,
     TM_EVENTS = 1 << 22,
+    TM_HEAP = 1 << 23,
+    TM_DIFF = 1 << 24,
     TM_WRITES = 1 << 5,  /* writes a format */
     TM_REPORTS = 1 << 6, /* prints text or JSON */
 };
@@ -47,7 +49,8 @@ struct tm_arguments {
     bool help, quiet, json, aggregate;
     const char *output, *files_from, *focus, *source;
     const char *type, *plot;
-    bool list_symbols, stacks, callers, inclusive, verbose, list;
+    bool list_symbols, stacks, callers, inclusive, verbose, list, normalize;
+    enum { TM_DIFF_TEXT, TM_DIFF_FOLDED, TM_DIFF_PPROF } diff_format;
     struct tm_view_options view;
     struct tm_given_percent percent;
     struct tm_moment at, min;

@@ -30,14 +30,14 @@ static const struct entry runtime[] = {
     {13, "GC/FinalizersStop", "GCFinalizersEnd"},
     {14, "GC/FinalizersStart", "GCFinalizersBegin"},
     {15, "Type/BulkType", "BulkType", TM_EVENT_TYPES},
-    {16, "GC/BulkRootEdge"},
-    {17, "GC/BulkRootConditionalWeakTableElementEdge"},
-    {18, "GC/BulkNode"},
-    {19, "GC/BulkEdge"},
+    {16, "GC/BulkRootEdge", NULL, TM_EVENT_HEAP_ROOTS},
+    {17, "GC/BulkRootConditionalWeakTableElementEdge", NULL, TM_EVENT_HEAP_DEPENDENT_ROOTS},
+    {18, "GC/BulkNode", NULL, TM_EVENT_HEAP_NODES},
+    {19, "GC/BulkEdge", NULL, TM_EVENT_HEAP_EDGES},
     {20, "GC/SampledObjectAllocation", "GCSampledObjectAllocationHigh", TM_EVENT_ALLOCATION_OBJECTS},
-    {21, "GC/BulkSurvivingObjectRanges"},
-    {22, "GC/BulkMovedObjectRanges"},
-    {23, "GC/GenerationRange"},
+    {21, "GC/BulkSurvivingObjectRanges", NULL, TM_EVENT_GC_SURVIVED},
+    {22, "GC/BulkMovedObjectRanges", NULL, TM_EVENT_GC_MOVED},
+    {23, "GC/GenerationRange", NULL, TM_EVENT_GC_GENERATION_RANGE},
     {25, "GC/MarkStackRoots"},
     {26, "GC/MarkFinalizeQueueRoots"},
     {27, "GC/MarkHandles"},
@@ -51,7 +51,7 @@ static const struct entry runtime[] = {
     {35, "GC/Triggered", NULL, TM_EVENT_GC_TRIGGERED},
     {36, "GC/BulkRootCCW"},
     {37, "GC/BulkRCW"},
-    {38, "GC/BulkRootStaticVar"},
+    {38, "GC/BulkRootStaticVar", NULL, TM_EVENT_HEAP_STATIC_ROOTS},
     {39, "GC/DynamicEvent"},
     {44, "IOThreadCreation/Start", "IOThreadCreate"},
     {45, "IOThreadCreation/Stop", "IOThreadTerminate"},
@@ -229,6 +229,11 @@ static const struct entry kernel[] = {
     {0x0F48, "PerfInfo/SetInterval", NULL, TM_EVENT_SAMPLE_INTERVAL},
     {0x0F49, "PerfInfo/CollectionStart", NULL, TM_EVENT_SAMPLE_INTERVAL},
     {0x0F4A, "PerfInfo/CollectionEnd", NULL, TM_EVENT_SAMPLE_INTERVAL},
+    {0x1020, "Heap/Create"},
+    {0x1021, "Heap/Alloc", NULL, TM_EVENT_NATIVE_ALLOCATION},
+    {0x1022, "Heap/ReAlloc", NULL, TM_EVENT_NATIVE_REALLOCATION},
+    {0x1023, "Heap/Destroy", NULL, TM_EVENT_NATIVE_HEAP_DESTROYED},
+    {0x1024, "Heap/Free", NULL, TM_EVENT_NATIVE_FREE},
     {0x1402, "Image/Unload", NULL, TM_EVENT_IMAGE_END},
     {0x1403, "Image/DCStart", NULL, TM_EVENT_IMAGE_LOAD},
     {0x1404, "Image/DCStop", NULL, TM_EVENT_IMAGE_END},
@@ -248,6 +253,22 @@ static const struct entry image_ids[] = {
     {64, "ImageID/FileVersion"},
     {0x100 | 32, "MetaData/EventInfo"},
     {0x100 | 33, "MetaData/EventMapInfo"},
+    {0},
+};
+
+static const struct entry profiler[] = {
+    {1, "ClassIDDefintion", NULL, TM_EVENT_PROFILER_TYPE}, /* so its manifest spells it */
+    {10, "ObjectAllocated", NULL, TM_EVENT_PROFILER_ALLOCATION},
+    {20, "GC/Start", NULL, TM_EVENT_PROFILER_GC_START},
+    {21, "GC/Stop", NULL, TM_EVENT_PROFILER_GC_END},
+    {22, "ObjectsMoved", NULL, TM_EVENT_PROFILER_MOVED},
+    {23, "ObjectsSurvived", NULL, TM_EVENT_PROFILER_SURVIVED},
+    {0},
+};
+
+static const struct entry snapshots[] = {
+    {100, "Snapshot/Data", NULL, TM_EVENT_SNAPSHOT_DATA},
+    {200, "Snapshot/Total", NULL, TM_EVENT_SNAPSHOT_TOTAL},
     {0},
 };
 
@@ -281,6 +302,8 @@ static const struct {
     {"Microsoft-DotNETCore-EventPipe", event_pipe},
     {"Universal.Events", universal_events},
     {TM_KERNEL_PROVIDER, kernel},
+    {TM_PROFILER_PROVIDER, profiler},
+    {TM_SNAPSHOT_PROVIDER, snapshots},
     {TM_IMAGE_ID_PROVIDER, image_ids},
     {"Universal.System", universal_system},
 };

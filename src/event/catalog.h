@@ -6,6 +6,8 @@
 
 #define TM_KERNEL_PROVIDER "Windows Kernel" /* its events' ids are hooks */
 #define TM_IMAGE_ID_PROVIDER "KernelTraceControl"
+#define TM_PROFILER_PROVIDER "ETWClrProfiler"
+#define TM_SNAPSHOT_PROVIDER "Microsoft-Windows-Heap-Snapshot"
 #define TM_RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define TM_RUNDOWN_PROVIDER "Microsoft-Windows-DotNETRuntimeRundown"
 #define TM_PRIVATE_PROVIDER "Microsoft-Windows-DotNETRuntimePrivate"

@@ -147,6 +147,17 @@ static void read_random(struct tm_cursor *in, unsigned pointer_size, struct tm_a
     out->objects = tm_round(1 / chance);
 }
 
+/* ETWClrProfiler says itself how many bytes the object stands for. */
+static void read_profiled(struct tm_cursor *in, struct tm_allocation *out)
+{
+    out->address = tm_read_u64(in);
+    out->type_id = tm_read_u64(in);
+    int64_t size = tm_size(tm_read_u64(in));
+    out->bytes = tm_size(tm_read_u64(in));
+    out->objects = size && size < out->bytes ? (out->bytes + size / 2) / size : 1;
+    out->large = size >= LARGE_OBJECT_SIZE;
+}
+
 bool tm_allocation_parse(const struct tm_event *event, struct tm_allocation *out)
 {
     struct tm_cursor in = tm_payload(event);
@@ -155,6 +166,8 @@ bool tm_allocation_parse(const struct tm_event *event, struct tm_allocation *out
         read_tick(&in, event->pointer_size, out);
     else if (event->type->kind == TM_EVENT_ALLOCATION_RANDOM)
         read_random(&in, event->pointer_size, out);
+    else if (event->type->kind == TM_EVENT_PROFILER_ALLOCATION)
+        read_profiled(&in, out);
     else
         read_objects(&in, event->pointer_size, out);
     return !in.failed;
@@ -177,6 +190,17 @@ bool tm_type_next(struct tm_cursor *in, struct tm_type *out)
     out->name = tm_read_utf16z(in);
     tm_skip(in, 8 * (uint64_t)tm_read_u32(in)); /* type arguments */
     return !in->failed;
+}
+
+bool tm_profiler_type_parse(const struct tm_event *event, struct tm_type *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    out->id = tm_read_u64(&in);
+    out->token = tm_read_u32(&in);
+    tm_skip(&in, 4); /* flags */
+    out->module = tm_read_u64(&in);
+    out->name = tm_read_utf16z(&in);
+    return !in.failed;
 }
 
 struct tm_span tm_exception_type(const struct tm_event *event)

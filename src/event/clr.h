@@ -66,6 +66,9 @@ struct tm_type {
 struct tm_cursor tm_types_open(const struct tm_event *event, size_t *count);
 bool tm_type_next(struct tm_cursor *in, struct tm_type *out);
 
+/* ETWClrProfiler's definition of a class. */
+bool tm_profiler_type_parse(const struct tm_event *event, struct tm_type *out);
+
 /* The type of what was thrown; empty in version 0. */
 struct tm_span tm_exception_type(const struct tm_event *event);
 /* The wait that the runtime measured, in nanoseconds, or TM_UNKNOWN. */

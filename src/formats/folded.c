@@ -9,7 +9,7 @@
 
 struct node {
     uint32_t parent, name;
-    int64_t value;
+    int64_t value, old;
     uint32_t first_child, sibling;
     bool has_line;
 };
@@ -17,7 +17,7 @@ struct node {
 struct item {
     uint32_t child; /* without a child, it is a line */
     struct tm_span name;
-    char tail[24];
+    char tail[48];
 };
 
 struct folder {
@@ -26,6 +26,7 @@ struct folder {
     struct tm_table nodes; /* the profile's stacks, with frames that are spelled alike taken as one */
     TM_VEC(struct item) items;
     struct tm_text prefix;
+    bool paired;
 };
 
 static struct node *node_at(const struct folder *folder, uint32_t index)
@@ -40,7 +41,7 @@ static void add_stacks(struct folder *folder, const struct tm_profile *profile)
     uint32_t *node_of = TM_ARRAY(folder->pool, uint32_t, tree->nodes.count),
              *name_of = TM_ARRAY(folder->pool, uint32_t, tree->frames.count);
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples)
-        if (sample->values[column] || profile->summary)
+        if (sample->values[column] || profile->summary || folder->paired)
             for (uint32_t stack = sample->key.stack; stack && !node_of[stack]; stack = tm_tree_node(tree, stack).parent)
                 node_of[stack] = 1;
     for (uint32_t stack = 1; stack < tree->nodes.count; stack++) {
@@ -57,10 +58,13 @@ static void add_stacks(struct folder *folder, const struct tm_profile *profile)
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
         struct node *node = node_at(folder, node_of[sample->key.stack]);
         node->value = tm_add(node->value, sample->values[column]);
-        node->has_line |= sample->values[column] || profile->summary;
+        node->old = tm_add(node->old, sample->values[0]);
+        node->has_line |= sample->values[column] || profile->summary || folder->paired;
     }
-    TM_EACH_ROW(struct node, node, &folder->nodes)
+    TM_EACH_ROW(struct node, node, &folder->nodes) {
         node->value = tm_profile_display(profile, column, node->value);
+        node->old = tm_profile_display(profile, column, node->old);
+    }
     folder->prefix.size = 0;
 }
 
@@ -88,7 +92,8 @@ static void write_under(struct folder *folder, uint32_t parent, struct tm_text *
         if (node->first_child)
             TM_PUSH(folder->pool, &folder->items, (struct item){child, item.name, ";"});
         if (node->has_line) {
-            snprintf(item.tail, sizeof item.tail, " %" PRId64 "\n", node->value);
+            size_t size = folder->paired ? (size_t)snprintf(item.tail, sizeof item.tail, " %" PRId64, node->old) : 0;
+            snprintf(item.tail + size, sizeof item.tail - size, " %" PRId64 "\n", node->value);
             TM_PUSH(folder->pool, &folder->items, item);
         }
     }
@@ -111,7 +116,8 @@ static void write_under(struct folder *folder, uint32_t parent, struct tm_text *
 void tm_folded_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out)
 {
     struct folder folder = {scratch, tm_interner_make(scratch),
-                            tm_table_make(scratch, 2 * sizeof(uint32_t), sizeof(struct node)), .prefix.pool = scratch};
+                            tm_table_make(scratch, 2 * sizeof(uint32_t), sizeof(struct node)), .prefix.pool = scratch,
+                            .paired = output->paired};
     tm_table_index(&folder.nodes, (uint32_t[]){TM_ABSENT, 0});
     add_stacks(&folder, output->profile);
     for (uint32_t index = 1; index < folder.nodes.count; index++) {

@@ -11,6 +11,7 @@ struct tm_output {
     const struct tm_profile *profile;
     const struct tm_summary *summary;
     const tm_collections *collections;
+    bool paired; /* the profile is from tm_compare, and folded lines get both values */
 };
 
 struct tm_format {

@@ -15,8 +15,9 @@ struct tm_process {
     uint32_t same_as; /* its own index, unless it stood in for a process that was learnt later */
     const char *name, *command_line, *runtime, *gc_mode;
     struct tm_pool_activity pool;
-    int64_t cpu_time; /* from kernel samples */
-    bool chosen;      /* by the filters */
+    int64_t blind_collections; /* that a replay of its heap could not follow */
+    int64_t cpu_time;          /* from kernel samples */
+    bool chosen;               /* by the filters */
 };
 
 struct tm_thread {
@@ -30,6 +31,13 @@ struct tm_event_count {
     int64_t count;
 };
 
+struct tm_snapshot {
+    int64_t time;
+    uint32_t process;
+    const struct tm_heap_graph *graph; /* NULL for a native heap, whose blocks are among the totals */
+    const char *refusal;               /* why it cannot be used, or NULL */
+};
+
 struct tm_summary {
     const char *format, *system;
     unsigned version, pointer_size, processors;
@@ -41,6 +49,7 @@ struct tm_summary {
     TM_VEC(struct tm_event_count) counts; /* sorted by provider and name */
     TM_VEC(struct tm_process) processes;
     TM_VEC(struct tm_thread) threads;
+    TM_VEC(struct tm_snapshot) snapshots; /* of heaps; users count them from 1 */
 };
 
 static inline const char *tm_process_name(const struct tm_process *process)

@@ -23,5 +23,6 @@ struct tm_collector {
 #define TM_KINDS(...) ((const enum tm_event_kind[]){__VA_ARGS__, TM_EVENT_OTHER})
 
 extern const struct tm_collector tm_process_collector, tm_code_collector, tm_sample_collector, tm_switch_collector,
-    tm_allocation_collector, tm_wait_collector, tm_occurrence_collector, tm_gc_collector, tm_suspension_collector,
+    tm_allocation_collector, tm_wait_collector, tm_occurrence_collector, tm_gc_collector, tm_live_collector,
+    tm_heap_dump_collector, tm_native_heap_collector, tm_native_snapshot_collector, tm_suspension_collector,
     tm_jit_collector, tm_listing_collector;

@@ -23,7 +23,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .count = {"alloc_objects", "count"},
      .weight = {"alloc_space", "bytes"},
      .period = {"space", "bytes"},
-     .origins = {TM_FROM_TICKS, TM_FROM_RANDOM_SAMPLES, TM_FROM_OBJECT_SAMPLES},
+     .origins = {TM_FROM_TICKS, TM_FROM_RANDOM_SAMPLES, TM_FROM_OBJECT_SAMPLES, TM_FROM_PROFILER, TM_FROM_NATIVE_HEAP},
      .by_default = true,
      .providers = RUNTIME("0x19:5"),
      .perfview = "/DotNetAllocSampled"},
@@ -50,6 +50,15 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .origins = {TM_FROM_THROWS},
      .by_default = true,
      .providers = RUNTIME("0x8018:4")},
+    {.name = "heap",
+     .summary = "a heap snapshot: objects by type, or native blocks by stack",
+     .count = {"inuse_objects", "count"},
+     .weight = {"inuse_space", "bytes"},
+     .period = {"space", "bytes"},
+     .origins = {TM_FROM_SNAPSHOT, TM_FROM_LIVE_NATIVE_HEAP},
+     .by_default = true,
+     .needs = TM_NEED_SNAPSHOTS,
+     .evidence = TM_EVENT_HEAP_NODES},
     {.name = "wall",
      .summary = "samples of every thread, running or waiting",
      .count = {"samples", "count"},
@@ -59,6 +68,24 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .by_default = true,
      .perfview = "/ThreadTime",
      .providers = SAMPLER "," RUNTIME("0x20019:5")},
+    {.name = "live",
+     .summary = "sampled allocations that are still alive at the end",
+     .count = {"inuse_objects", "count"},
+     .weight = {"inuse_space", "bytes"},
+     .period = {"space", "bytes"},
+     .origins = {TM_FROM_LIVE_TICKS, TM_FROM_LIVE_RANDOM_SAMPLES, TM_FROM_LIVE_OBJECT_SAMPLES, TM_FROM_LIVE_PROFILER,
+                 TM_FROM_LIVE_NATIVE_HEAP},
+     .needs = TM_NEED_LIVE,
+     .evidence = TM_EVENT_GC_MOVED,
+     .providers = RUNTIME("0x1400019:5"),
+     .perfview = "/DotNetAllocSampled"},
+    {.name = "retained",
+     .summary = "a managed heap snapshot, each object under the types that keep it alive",
+     .count = {"inuse_objects", "count"},
+     .weight = {"inuse_space", "bytes"},
+     .period = {"space", "bytes"},
+     .needs = TM_NEED_SNAPSHOTS,
+     .evidence = TM_EVENT_HEAP_NODES},
     {.name = "gc-induced",
      .summary = "pauses of the collections that the program asked for",
      .count = {"collections", "count"},
@@ -87,6 +114,10 @@ const struct tm_profile_kind *tm_profile_kind_named(const char *name)
 const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name,
                                  bool windows)
 {
+    if (kind->needs & TM_NEED_SNAPSHOTS)
+        return windows && kind->origins[0] ? "dotnet-gcdump collect -p PID, or for a native heap wpr -snapshotconfig "
+                                             "heap and wpr -singlesnapshot heap"
+                                           : "dotnet-gcdump collect -p PID";
     if (windows && kind->providers && !strstr(kind->providers, ":0x40000000018"))
         return tm_format(pool, "PerfView collect %s", kind->perfview ? kind->perfview : "");
     const char *providers = kind->providers ? kind->providers : name + strlen(TM_EVENT_PROFILE);

@@ -1,7 +1,7 @@
 /* profile_kinds.h: the table of profiles. `-p`, the default, `info` and every message about profiles read it. */
 #pragma once
 
-#include "normalize/tally.h"
+#include "normalize/session.h"
 
 #define TM_EVENT_PROFILE "event:"
 
@@ -9,10 +9,12 @@ struct tm_profile_kind {
     const char *name, *summary;
     struct tm_value_type count, weight; /* `weight` has no type where there is only a count */
     struct tm_value_type period;
-    enum tm_origin origins[4]; /* the best first: each process gets the first that it has */
+    enum tm_origin origins[5]; /* the best first: each process gets the first that it has */
     bool by_default;
-    const char *providers; /* that record it, as dotnet-trace takes them */
-    const char *perfview;  /* PerfView's option, where its default does not record it */
+    unsigned needs;              /* beyond the totals */
+    enum tm_event_kind evidence; /* where a pass did not have those: an event that shows that the trace has it */
+    const char *providers;       /* that record it, as dotnet-trace takes them */
+    const char *perfview;        /* PerfView's option, where its default does not record it */
 };
 
 /* In the order in which the default is chosen. The last has no name. */

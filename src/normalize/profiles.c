@@ -71,6 +71,9 @@ static enum tm_frame_role role_of(struct builder *builder, uint32_t stack)
 
 static bool is_candidate(const struct builder *builder, const struct tm_total *total)
 {
+    if (total->key.origin == TM_FROM_SNAPSHOT &&
+        (uint32_t)total->key.flags >> TM_TALLY_SNAPSHOT_SHIFT != builder->selection->snapshot)
+        return false;
     return total->key.origin == builder->origins[process_of(builder->session, total)] &&
            (!builder->selection->large || total->key.flags & TM_TALLY_LARGE);
 }
@@ -125,7 +128,7 @@ static int64_t period_of(const struct tm_profile *profile)
     int64_t count = tm_profile_total(profile, 0);
     if (strcmp(profile->period_type.unit, "nanoseconds") == 0)
         return count > 0 ? tm_whole_microseconds(tm_profile_total(profile, 1) / count) : 0;
-    return strcmp(profile->period_type.unit, "bytes") == 0 ? TICK_DISTANCE : 1;
+    return strcmp(profile->columns[0].type, "alloc_objects") == 0 ? TICK_DISTANCE : 1;
 }
 
 static uint32_t labels_of(const struct builder *builder, struct tm_profile *profile, uint32_t *by_process,

@@ -9,6 +9,7 @@ struct tm_selection {
     const char *name;       /* as the user gave it, for `event:` */
     enum tm_origin origin;  /* to overrule the kind's order, or TM_FROM_NOTHING */
     bool with_state;        /* thread samples get a label `state`: managed or external */
+    uint32_t snapshot;      /* its index, for TM_FROM_SNAPSHOT */
     bool large;             /* only the large object heap */
     bool unfiltered;        /* also the processes and threads that were not chosen */
     tm_strings wait_frames; /* parts of further names that mean a wait */

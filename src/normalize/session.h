@@ -20,6 +20,8 @@ enum tm_need {
     TM_NEED_SUSPENSIONS = 1 << 5,
     TM_NEED_COMPILATIONS = 1 << 6,
     TM_NEED_LISTING = 1 << 7,
+    TM_NEED_LIVE = 1 << 8,
+    TM_NEED_SNAPSHOTS = 1 << 9,
 };
 
 struct tm_session_options {

@@ -12,6 +12,14 @@ enum tm_origin {
     TM_FROM_TICKS,
     TM_FROM_RANDOM_SAMPLES,
     TM_FROM_OBJECT_SAMPLES,
+    TM_FROM_PROFILER,
+    TM_FROM_NATIVE_HEAP,
+    TM_FROM_LIVE_TICKS, /* the five above again, for what is still alive */
+    TM_FROM_LIVE_RANDOM_SAMPLES,
+    TM_FROM_LIVE_OBJECT_SAMPLES,
+    TM_FROM_LIVE_PROFILER,
+    TM_FROM_LIVE_NATIVE_HEAP,
+    TM_FROM_SNAPSHOT, /* a native one; the key's leaf is 0, and its flags have the snapshot's index */
     TM_FROM_CONTENTION,
     TM_FROM_WAITS,
     TM_FROM_THROWS,
@@ -20,7 +28,12 @@ enum tm_origin {
     TM_FROM_EVENTS, /* plus the index of the pattern */
 };
 
-enum { TM_TALLY_EXTERNAL = 1, TM_TALLY_LARGE = 2 };
+enum { TM_TALLY_EXTERNAL = 1, TM_TALLY_LARGE = 2, TM_TALLY_SNAPSHOT_SHIFT = 2 };
+
+static inline enum tm_origin tm_live_origin(enum tm_origin allocated)
+{
+    return allocated - TM_FROM_TICKS + TM_FROM_LIVE_TICKS;
+}
 
 struct tm_tally_key {
     uint32_t site, thread;
@@ -49,7 +62,7 @@ void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread,
 /* A time starts at `start`, and is in whole microseconds. */
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight);
 
-/* A leaf such as `[blocked]`. `mark` must be a constant. */
+/* A leaf such as `[blocked]`. `mark` is known by its address, and must last. */
 uint32_t tm_tally_mark_leaf(struct tm_tally *tally, const char *mark);
 /* The leaf for a type with this UTF-16 name. */
 uint32_t tm_tally_type_leaf(struct tm_tally *tally, struct tm_span name);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "pipeline/heaps.h"
 #include "transform/merge.h"
 #include "transform/roots.h"
 
@@ -11,6 +12,7 @@ void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *opti
     const struct tm_profile_kind *kind = options->name ? tm_profile_kind_named(options->name) : NULL;
     read->session.needs |= TM_NEED_TOTALS | (options->by & TM_BY_THREAD ? TM_NEED_THREADS : 0);
     read->session.needs |= options->shaping.repair ? TM_NEED_TIMELINE : 0U;
+    read->session.needs |= kind ? kind->needs : TM_NEED_SNAPSHOTS;
     if (!kind)
         read->sample_type = options->name;
     if (!kind || kind->origins[0] != TM_FROM_EVENTS)
@@ -24,6 +26,13 @@ void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *opti
 
 static bool has(struct tm_trace *trace, const struct tm_profile_kind *kind)
 {
+    struct tm_error refusal;
+    if (kind->needs && !(kind->needs & trace->session->options.needs))
+        return tm_session_count(trace->session, kind->evidence) || tm_has_snapshot(trace, kind);
+    if (tm_has_snapshot(trace, kind))
+        return true;
+    if (kind->needs & TM_NEED_LIVE && !tm_check_replay(trace, kind, &refusal))
+        return false;
     return kind->origins[0] != TM_FROM_EVENTS &&
            tm_has_profile(trace->session, trace->namer, trace->tree, &(struct tm_selection){.kind = kind});
 }
@@ -41,6 +50,8 @@ static const struct tm_profile_kind *default_kind(struct tm_trace *trace, const 
 {
     if (options->large || options->allocation_origin)
         return tm_profile_kind_named("alloc");
+    if (options->snapshot)
+        return tm_profile_kind_named("heap");
     if (options->prefer_wall && has(trace, tm_profile_kind_named("wall")))
         return tm_profile_kind_named("wall");
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
@@ -156,10 +167,17 @@ static struct tm_profile *build(struct tm_trace *trace, const struct tm_profile_
 
     struct tm_profile *profile = NULL;
     if (selection.kind) {
-        bool allocations = selection.kind->origins[0] == TM_FROM_TICKS;
+        bool live = selection.kind->needs & TM_NEED_LIVE,
+             allocations = live || selection.kind->origins[0] == TM_FROM_TICKS;
+        if (live && !tm_check_replay(trace, selection.kind, error))
+            return NULL;
         selection.name = options->name ? options->name : selection.kind->name;
         selection.large = allocations && options->large;
         selection.origin = allocations ? options->allocation_origin : TM_FROM_NOTHING;
+        if (live && selection.origin)
+            selection.origin = tm_live_origin(selection.origin);
+        if (tm_has_snapshot(trace, selection.kind))
+            return tm_snapshot_profile(trace, selection, options->snapshot, error);
         profile = tm_build_profile(trace->session, trace->namer, trace->tree, &selection);
     }
     if (!profile || !profile->samples.count) {

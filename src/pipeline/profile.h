@@ -11,6 +11,7 @@ struct tm_profile_options {
     enum tm_weight weight;
     unsigned by;
     enum tm_origin allocation_origin;
+    uint32_t snapshot; /* from 1; 0 for the last */
     bool large, with_state;
     struct tm_shaping shaping;
     tm_strings wait_frames;

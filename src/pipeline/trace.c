@@ -4,6 +4,7 @@
 #include "formats/import.h"
 #include "normalize/profile_kinds.h"
 #include "pipeline/etl_parts.h"
+#include "pipeline/heaps.h"
 #include "transform/filter.h"
 
 static bool decode(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
@@ -14,9 +15,8 @@ static bool decode(struct tm_trace *trace, struct tm_input *input, const struct 
     struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
     if (!source)
         return false;
-    if (recording->content != TM_CONTENT_NETTRACE)
-        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
-                       "is a heap snapshot, which this tracemill does not read");
+    if (recording->content == TM_CONTENT_GCDUMP)
+        return tm_take_gcdump(trace, source, error);
     return tm_nettrace_decode(source, &trace->session->stream, error);
 }
 
@@ -99,7 +99,7 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     take_over_damage(trace, input, recording);
     if (!tm_session_finish(session, error))
         return false;
-    if (!trace->summary->events && (notes->cut || notes->damaged))
+    if (!trace->summary->events && !trace->summary->snapshots.count && (notes->cut || notes->damaged))
         return tm_fail(error, notes->cut ? TM_ERROR_CUT : TM_ERROR_DAMAGED, TM_NO_OFFSET,
                        "the trace is %s before its first event; copy the file again, or record anew",
                        notes->cut ? "cut short" : "damaged");

@@ -1,0 +1,89 @@
+#include "cli/call.h"
+#include "report/changes.h"
+#include "transform/compare.h"
+#include "transform/roots.h"
+
+struct heap {
+    const char *path;
+    const struct tm_profile *profile;
+    uint32_t pid;
+};
+
+static void report_file(struct tm_call *call, struct tm_report *report, struct heap *heap)
+{
+    static const struct tm_report_column columns[] = {
+        {"number", "--snapshot"}, {"time_ms", "at"}, {"pid", "pid"}, {"refusal", "refused because"}};
+    const struct tm_summary *summary = heap->profile->summary;
+    heap->pid = summary && heap->profile->samples.count
+                    ? summary->processes.at[tm_profile_sample(heap->profile, 0)->key.process].pid
+                    : TM_NO_ID;
+    tm_report_section(report, NULL, heap->path);
+    tm_report_fact(report, "file", NULL, tm_string(heap->path));
+    tm_report_fact(report, "pid", "Process", tm_int(heap->pid == TM_NO_ID ? TM_UNKNOWN : heap->pid));
+    tm_report_heap(report, heap->profile, tm_call_view_options(call, 40).rows);
+    TM_REPORT_TABLE(report, "snapshots", "Snapshots", columns);
+    for (size_t i = 0;
+         summary && i < summary->snapshots.count && (summary->snapshots.count > 1 || tm_report_is_json(report)); i++) {
+        const struct tm_snapshot *snapshot = &summary->snapshots.at[i];
+        uint32_t pid = summary->processes.at[snapshot->process].pid;
+        TM_REPORT_ROW(report, tm_int((int64_t)i + 1), tm_ms(snapshot->time), tm_int(pid == TM_NO_ID ? TM_UNKNOWN : pid),
+                      tm_string(snapshot->refusal));
+    }
+    tm_report_end(report);
+    tm_report_end(report);
+}
+
+static bool report_change(struct tm_call *call, struct tm_report *report, const struct heap *old,
+                          const struct heap *new, struct tm_error *error)
+{
+    tm_call_about(call, new->path);
+    const struct tm_profile *pair = tm_compare(call->pool, old->profile, new->profile, false, error);
+    if (!pair)
+        return false;
+    if (old->pid != new->pid && old->pid != TM_NO_ID &&new->pid != TM_NO_ID)
+        tm_warn(&call->notes,
+                "its process id, %u, differs from that of %s, %u, so growth between them need not be a leak", new->pid,
+                old->path, old->pid);
+    tm_report_section(report, NULL, tm_format(call->pool, "From %s to %s", old->path, new->path));
+    tm_report_fact(report, "old", NULL, tm_string(old->path));
+    tm_report_fact(report, "new", NULL, tm_string(new->path));
+    tm_report_growth(report, pair, tm_call_view_options(call, 20).rows);
+    tm_report_end(report);
+    return true;
+}
+
+bool tm_run_heap(struct tm_call *call, struct tm_error *error)
+{
+    struct tm_arguments *arguments = &call->arguments;
+    arguments->profile.name = "heap";
+    arguments->profile.by = TM_BY_NONE;
+    tm_plan_profile(call->pool, &arguments->profile, &arguments->read);
+    struct tm_printing printing;
+    if (!tm_call_begin_report(call, &printing, error))
+        return false;
+    TM_VEC(struct heap) heaps = {0};
+    tm_report_list(printing.report, "heaps", NULL);
+    TM_EACH(const char *, path, &arguments->operands) {
+        struct heap heap = {*path, tm_call_profile(call, call->pool, *path, &arguments->profile, error)};
+        if (heap.profile && (heap.profile->column_count != 2 || heap.profile->shown != 1)) {
+            tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                         "does not have just a count and a size for each stack; compare it with `tracemill diff`");
+            heap.profile = NULL;
+        }
+        if (heap.profile) {
+            report_file(call, printing.report, &heap);
+            TM_PUSH(call->pool, &heaps, heap);
+        } else {
+            tm_call_about(call, NULL);
+            tm_print_error(*path, error);
+            call->status = TM_EXIT_FAILED;
+        }
+    }
+    tm_report_end(printing.report);
+    tm_report_list(printing.report, "changes", NULL);
+    for (size_t i = 1; i < heaps.count; i++)
+        if (!report_change(call, printing.report, &heaps.at[i - 1], &heaps.at[i], error))
+            return false;
+    tm_report_end(printing.report);
+    return !heaps.count || tm_call_end_report(call, &printing, error);
+}

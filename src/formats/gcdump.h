@@ -1,0 +1,18 @@
+/* gcdump.h: reads a heap snapshot of dotnet-gcdump, PerfView or Visual Studio. */
+#pragma once
+
+#include "base/notes.h"
+#include "io/source.h"
+#include "model/summary.h"
+
+struct tm_gcdump {
+    const struct tm_heap_graph *graph;
+    unsigned pointer_size;
+    /* These are left as they are where the file does not say. */
+    uint32_t pid;
+    const char *process_name;
+};
+
+/* A cut after the graph costs only a warning. */
+bool tm_gcdump_read(struct tm_pool *pool, struct tm_source *source, struct tm_gcdump *out, struct tm_notes *notes,
+                    struct tm_error *error);

@@ -1,0 +1,13 @@
+/* changes.h: what differs between the sides of a pair from tm_compare. */
+#pragma once
+
+#include "report/view.h"
+
+/* The most that the total, or one function's self weight, grew, in percent of the old total. */
+double tm_largest_growth(struct tm_pool *pool, const struct tm_profile *pair);
+/* The largest changes of self weight and of total weight. */
+void tm_report_diff(struct tm_report *report, const struct tm_profile *pair, uint32_t rows);
+/* The frames that grew most and shrank most, and the stacks that only one side has. */
+void tm_report_growth(struct tm_report *report, const struct tm_profile *pair, uint32_t rows);
+/* A `heap` profile's size, and its largest types or the frames that most allocations cross. */
+void tm_report_heap(struct tm_report *report, const struct tm_profile *heap, uint32_t rows);

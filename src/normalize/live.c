@@ -15,7 +15,7 @@ struct heap {
     struct tm_replay replay;
     struct running blocking, background;
     bool doubted; /* the last collection reported no survivors; its statistics will say whether there were none */
-    int64_t collections, blind;
+    int64_t collections, silent, blind; /* silent: without survivors' events; blind: although there were survivors */
 };
 
 struct state {
@@ -88,6 +88,7 @@ static void take_end(struct heap *heap, struct running *running, bool of_profile
     running->open = false;
     heap->collections++;
     heap->doubted = tm_replay_collect(&heap->replay, &running->sweep) && !running->sweep.kept.count && !of_profiler;
+    heap->silent += heap->doubted;
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -131,7 +132,9 @@ static void finish(struct tm_session *session, void *context)
         /* The profiler's objects can be followed only by its own events, which then make the runtime's needless. */
         struct tm_process *process = &session->summary.processes.at[index / 2];
         bool unfollowed = heap != of_runtime && of_runtime && !heap->collections && alive->count;
-        if (heap == of_runtime || heap->collections || unfollowed)
+        if (2 * heap->silent > heap->collections) /* too many to take on the word of the statistics alone */
+            process->blind_collections = heap->silent;
+        else if (heap == of_runtime || heap->collections || unfollowed)
             process->blind_collections = unfollowed ? of_runtime->collections : heap->blind + heap->doubted;
     }
 }

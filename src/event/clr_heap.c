@@ -13,7 +13,7 @@ static bool has_moved(const struct tm_event *event)
 bool tm_kept_ranges_open(const struct tm_event *event, struct tm_kept_ranges *out)
 {
     struct tm_cursor in = tm_payload(event);
-    size_t pointers = (has_moved(event) ? 2U : 1U) * event->pointer_size;
+    size_t pointers = (size_t)(has_moved(event) ? 2 : 1) * event->pointer_size;
     out->event = event;
     if (is_of_profiler(event)) {
         uint32_t count = tm_read_u32(&in);

@@ -9,6 +9,12 @@ struct segment {
     struct tm_span frames;
 };
 
+static bool read_layout(struct tm_cursor *in, uint16_t known_version)
+{
+    uint16_t version = tm_read_u16(in);
+    return tm_read_u16(in) == 8 && version == known_version;
+}
+
 static const char *read_stack(struct tm_cursor *in, const struct tm_table *segments, struct tm_stacks *stacks,
                               struct tm_table *out)
 {
@@ -32,7 +38,7 @@ static const char *read_stacks(struct tm_cursor *in, struct tm_stacks *stacks, s
 {
     uint32_t segment_count = tm_read_u32(in);
     uint32_t stack_count = tm_read_u32(in);
-    if (tm_read_u16(in) != 1 || tm_read_u16(in) != 8)
+    if (!read_layout(in, 1))
         return "it is not of version 1 and 64 bits, the only layout that is known";
     struct tm_table segments = tm_table_make(out->pool, sizeof(uint64_t), sizeof(struct segment));
     for (; segment_count; segment_count--) {
@@ -50,7 +56,7 @@ static const char *read_stacks(struct tm_cursor *in, struct tm_stacks *stacks, s
 
 static const char *read_heap(struct tm_cursor *in, struct tm_table *out)
 {
-    if (tm_read_u16(in) != 2 || tm_read_u16(in) != 8)
+    if (!read_layout(in, 2))
         return "a heap is not of version 2 and 64 bits, the only layout that is known";
     tm_skip(in, 28); /* its handle and sizes */
     for (;;) {

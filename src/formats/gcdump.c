@@ -74,7 +74,7 @@ static bool read_node(struct tm_pool *pool, struct tm_cursor in, const tm_ids *s
                       struct tm_heap_graph *graph)
 {
     int64_t head = read_packed(&in), type = head / 2, index = (int64_t)graph->nodes.count;
-    if (head < 0 || type >= (int64_t)sizes->count)
+    if (head < 0 || !sizes->at || type >= (int64_t)sizes->count)
         return false;
     int64_t size = head % 2 ? (uint32_t)read_packed(&in) : sizes->at[type] == UINT32_MAX ? 0 : sizes->at[type];
     for (size_t edges = tm_checked_count(&in, (uint64_t)read_packed(&in), 1); edges; edges--) {

@@ -70,7 +70,7 @@ void tm_report_starvation(struct tm_report *report, const struct tm_summary *sum
                    profiles.wall ? tm_share(share) : tm_int(TM_UNKNOWN));
     tm_ranking_sort(&view, &found.blockers);
     TM_REPORT_TABLE(report, "blockers", NULL, columns);
-    for (uint32_t i = 0; i < found.blockers.count && i < SHOWN_BLOCKERS; i++) {
+    for (uint32_t i = 0; profile && i < found.blockers.count && i < SHOWN_BLOCKERS; i++) {
         const struct tm_rank *rank = tm_table_row(&found.blockers, i);
         TM_REPORT_ROW(report, tm_ms(rank->weight), tm_string(tm_view_text(&view, rank->name)));
     }

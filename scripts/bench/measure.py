@@ -63,9 +63,12 @@ class Bench:
 
     def target(self, what: str, ratio: float, at_least: float) -> None:
         """Prints a ratio beside its target. A miss fails the run."""
-        met = ratio >= at_least
+        self.limit(f"{ratio:.1f} times {what}", f"{at_least:g}", ratio >= at_least)
+
+    def limit(self, figure: str, target: str, met: bool) -> None:
+        """Prints any figure beside its target. A miss fails the run."""
         self.missed += not met
-        print(f"  {ratio:.1f} times {what} (target {at_least:g}: {'met' if met else 'MISSED'})")
+        print(f"  {figure} (target {target}: {'met' if met else 'MISSED'})")
 
     def dotnet(self, program: str) -> Path:
         """The path of Workload, Reference, dotnet-trace or dotnet-gcdump, which is built if need be."""

@@ -8,11 +8,6 @@ BIG_BYTES = 10**9
 PEAK_MB = 256
 
 
-def limit(bench: Bench, figure: str, target: str, met: bool) -> None:
-    bench.missed += not met
-    print(f"  {figure} (target {target}: {'met' if met else 'MISSED'})")
-
-
 def time_real_trace(bench: Bench) -> None:
     if not REAL_TRACE.exists():
         print(f"{REAL_TRACE.name}: skipped, since ../shared does not have it")
@@ -23,7 +18,7 @@ def time_real_trace(bench: Bench) -> None:
     print(f"{REAL_TRACE.name}, {REAL_TRACE.stat().st_size / 1e6:.1f} MB")
     print(f"  {'tracemill':14}{ours}\n  {'unzip | md5sum':14}{baseline}")
     ratio = ours.seconds / baseline.seconds
-    limit(bench, f"{ratio:.2f} times as long", f"at most {TIMES_AS_LONG}", ratio <= TIMES_AS_LONG)
+    bench.limit(f"{ratio:.2f} times as long", f"at most {TIMES_AS_LONG}", ratio <= TIMES_AS_LONG)
 
 
 def weigh_big_trace(bench: Bench) -> None:
@@ -34,7 +29,7 @@ def weigh_big_trace(bench: Bench) -> None:
     cost = measure([bench.binary, "convert", trace, "--format", "pprof", "-o", bench.work / "big.pb.gz"])
     print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB, one run\n  {'tracemill':14}{cost}")
     peak = cost.peak_bytes / 1e6
-    limit(bench, f"{peak:.1f} MB at the peak", f"under {PEAK_MB}", peak < PEAK_MB)
+    bench.limit(f"{peak:.1f} MB at the peak", f"under {PEAK_MB}", peak < PEAK_MB)
 
 
 def run(bench: Bench) -> None:

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "cli/follow.h"
 #include "event/fields.h"
 #include "io/spool.h"
 #include "normalize/listing.h"
@@ -368,6 +369,8 @@ static bool count_events(struct tm_call *call, struct tm_error *error)
 
 bool tm_run_events(struct tm_call *call, struct tm_error *error)
 {
+    if (call->arguments.follow)
+        return tm_follow_input(call, true, error);
     if (call->arguments.matches.count)
         return list_events(call, error);
     return call->arguments.stacks ? tm_fail_usage(error, "--stacks needs the events to print: --match PROVIDER/NAME")

@@ -1,6 +1,6 @@
 /* gc.c: the gc command. */
 #include "report/gc.h"
-#include "cli/call.h"
+#include "cli/follow.h"
 
 static struct tm_profile *build(struct tm_trace *trace, const char *name, enum tm_origin origin, bool large)
 {
@@ -110,6 +110,13 @@ static bool write_plot(struct tm_trace *trace, const tm_collections *rows, struc
 bool tm_run_gc(struct tm_call *call, struct tm_error *error)
 {
     struct tm_arguments *arguments = &call->arguments;
+    if (arguments->follow && (arguments->at.given || arguments->plot))
+        return tm_fail_usage(error, "--follow lists collections, so it goes with neither --at nor --plot");
+    if (arguments->follow)
+        return tm_follow_input(call, false, error);
+    if (arguments->row_format == TM_ROWS_CSV)
+        return tm_fail_usage(error, "-f csv goes with --follow; for a whole trace, use `tracemill convert -f gc-csv`");
+    arguments->json |= arguments->row_format == TM_ROWS_JSON;
     if (arguments->list && arguments->at.given)
         return tm_fail_usage(error, "give --list or --at, not both");
     /* The filter is applied here and not in the pass, since findings and the allocation rate need every row. */

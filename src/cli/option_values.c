@@ -202,3 +202,21 @@ TM_TAKE(threshold)
     moment->given = true;
     return tm_take_length(arguments, option, &moment->nanoseconds, text, error);
 }
+
+TM_TAKE(duration)
+{
+    static const int64_t next_unit[] = {60, 60, 24, 0};
+    int64_t *duration = field, unit = 1000000000;
+    tm_strings parts = {0};
+    if (!tm_parse_duration(text, duration))
+        tm_split(arguments->pool, text, ':', &parts);
+    bool valid = parts.count <= TM_COUNT(next_unit);
+    for (size_t i = 0; valid && i < parts.count; unit *= next_unit[i++]) {
+        uint32_t number;
+        valid = parse_number(parts.at[parts.count - 1 - i], '\0', &number);
+        *duration = (i ? *duration : 0) + tm_round((double)number * (double)unit);
+    }
+    return (valid && *duration > 0) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a length of time, such as 30s, 5m or 00:01:30",
+                         option->name, text);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/plan.h"
+#include "report/gc_lines.h"
 #include "report/view.h"
 
 /* A command takes the options of the groups that it names. */
@@ -31,11 +32,18 @@ enum tm_option_group {
     TM_EVENTS = 1 << 22,
     TM_HEAP = 1 << 23,
     TM_DIFF = 1 << 24,
+    TM_WATCH = 1 << 25,
     TM_WRITES = 1 << 5,  /* writes a format */
     TM_REPORTS = 1 << 6, /* prints text or JSON */
 };
 
-enum tm_row_format { TM_ROWS_TEXT, TM_ROWS_JSON, TM_ROWS_CSV };
+struct tm_watch_options {
+    const char *socket, *save;
+    tm_strings providers;
+    int64_t duration;
+    uint32_t buffer_mb;
+    bool events;
+};
 
 struct tm_given_percent {
     double value;
@@ -54,6 +62,8 @@ struct tm_arguments {
     struct tm_view_options view;
     struct tm_given_percent percent;
     struct tm_moment at, min;
+    bool follow;
+    struct tm_watch_options watch;
     tm_strings matches;
     enum tm_row_format row_format;
     tm_strings settings; /* NAME=VALUE of each option that changes what is written */

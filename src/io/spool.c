@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-static const char *temporary_folder(void)
+const char *tm_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
@@ -15,9 +15,9 @@ static const char *temporary_folder(void)
 
 static bool open_spool(struct tm_spool *spool)
 {
-    spool->fd = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    spool->fd = open(tm_temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (spool->fd < 0) {
-        char *path = (char *)tm_format(spool->pool, "%s/tracemill-XXXXXX", temporary_folder());
+        char *path = (char *)tm_format(spool->pool, "%s/tracemill-XXXXXX", tm_temporary_folder());
         if ((spool->fd = mkostemp(path, O_CLOEXEC)) < 0)
             return false;
         unlink(path);
@@ -30,8 +30,8 @@ bool tm_spool_write(struct tm_spool *spool, const void *data, size_t size, struc
 {
     if ((!spool->open && !open_spool(spool)) || !tm_write_all(spool->fd, data, size))
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                       "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room", temporary_folder(),
-                       strerror(errno));
+                       "cannot write a temporary file in %s: %s; set TMPDIR to a folder with room",
+                       tm_temporary_folder(), strerror(errno));
     spool->size += size;
     return true;
 }

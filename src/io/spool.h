@@ -16,3 +16,5 @@ bool tm_spool_write(struct tm_spool *spool, const void *data, size_t size, struc
  * A source that ends early gives what it had; its `error` says so. */
 bool tm_spool_region(struct tm_spool *spool, struct tm_source *source, struct tm_region *region,
                      struct tm_error *error);
+/* TMPDIR, or /tmp. */
+const char *tm_temporary_folder(void);

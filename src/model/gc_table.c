@@ -38,25 +38,30 @@ double tm_collection_survival(const struct tm_collection *collection)
                : NAN;
 }
 
+struct tm_distribution tm_distribution_of(struct tm_pool *pool, tm_figures *figures)
+{
+    struct tm_distribution result = {(int64_t)figures->count, 0, TM_UNKNOWN, TM_UNKNOWN, TM_UNKNOWN};
+    if (!figures->count)
+        return result;
+    TM_SORT(pool, figures, tm_by_i64, NULL);
+    for (size_t i = 0; i < figures->count; i++)
+        result.total = tm_add(result.total, figures->at[i]);
+    result.p50 = figures->at[(figures->count * 50 + 99) / 100 - 1];
+    result.p99 = figures->at[(figures->count * 99 + 99) / 100 - 1];
+    result.max = figures->at[figures->count - 1];
+    return result;
+}
+
 struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, uint32_t process,
                                                    size_t offset)
 {
-    TM_VEC(int64_t) values = {0};
-    struct tm_distribution result = {0, 0, TM_UNKNOWN, TM_UNKNOWN, TM_UNKNOWN};
+    tm_figures figures = {0};
     TM_EACH(const struct tm_collection, row, rows) {
         int64_t value = *(const int64_t *)((const char *)row + offset);
-        if (value != TM_UNKNOWN && (!process || row->process == process)) {
-            TM_PUSH(pool, &values, value);
-            result.total = tm_add(result.total, value);
-        }
+        if (value != TM_UNKNOWN && (!process || row->process == process))
+            TM_PUSH(pool, &figures, value);
     }
-    if (values.count) {
-        TM_SORT(pool, &values, tm_by_i64, NULL);
-        result.count = (int64_t)values.count;
-        result.p50 = values.at[(values.count * 50 + 99) / 100 - 1];
-        result.p99 = values.at[(values.count * 99 + 99) / 100 - 1];
-        result.max = values.at[values.count - 1];
-    }
-    tm_release(pool, values.at);
+    struct tm_distribution result = tm_distribution_of(pool, &figures);
+    tm_release(pool, figures.at);
     return result;
 }

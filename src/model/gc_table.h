@@ -43,6 +43,9 @@ double tm_collection_survival(const struct tm_collection *collection);
 struct tm_distribution {
     int64_t count, total, p50, p99, max;
 };
+typedef TM_VEC(int64_t) tm_figures;
+/* Sorts them. */
+struct tm_distribution tm_distribution_of(struct tm_pool *pool, tm_figures *figures);
 /* Of the figure at `offset` in the rows of `process`, or of all rows if that is 0. By nearest rank. */
 struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, uint32_t process,
                                                    size_t offset);

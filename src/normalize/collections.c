@@ -43,7 +43,11 @@ static int64_t plus(int64_t total, int64_t time)
 static void settle(struct tm_session *session, struct state *state, struct pending *pending)
 {
     const struct tm_collection *row = &pending->draft.row;
-    if (pending->present && pending->ended) {
+    struct tm_follower *follower = session->options.follower;
+    if (pending->present && pending->ended && follower && follower->take_collection) {
+        if (tm_session_covers(session, row->start))
+            follower->take_collection(follower, row);
+    } else if (pending->present && pending->ended) {
         TM_PUSH(session->pool, &state->drafts, pending->draft);
         bool induced = tm_reason_in(row->reason, TM_REASONS_INDUCED);
         if (pending->cause.site && tm_session_covers(session, row->start) &&
@@ -212,6 +216,25 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     }
 }
 
+static bool is_whole(const struct heap *heap, const struct pending *pending, bool idle)
+{
+    const struct tm_collection *row = &pending->draft.row;
+    return pending->ended && heap->payer != pending &&
+           (idle ||
+            (row->heap_after != TM_UNKNOWN && row->heap_count > 0 && pending->draft.histories >= row->heap_count));
+}
+
+static void tick(struct tm_session *session, void *context, bool idle)
+{
+    struct state *state = context;
+    TM_EACH(struct heap *, heap, &state->heaps) {
+        if (*heap && is_whole(*heap, &(*heap)->blocking, idle))
+            settle(session, state, &(*heap)->blocking);
+        if (*heap && is_whole(*heap, &(*heap)->background, idle))
+            settle(session, state, &(*heap)->background);
+    }
+}
+
 static void finish(struct tm_session *session, void *context)
 {
     struct state *state = context;
@@ -239,4 +262,5 @@ const struct tm_collector tm_gc_collector = {
                       TM_EVENT_SUSPEND_END, TM_EVENT_RESTART_END),
     .take = take,
     .finish = finish,
+    .tick = tick,
 };

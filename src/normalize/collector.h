@@ -18,6 +18,7 @@ struct tm_collector {
     void (*start)(struct tm_session *session, void *state);
     void (*take)(struct tm_session *session, void *state, const struct tm_event *event);
     void (*finish)(struct tm_session *session, void *state);
+    void (*tick)(struct tm_session *session, void *state, bool idle); /* see tm_session_tick */
 };
 
 #define TM_KINDS(...) ((const enum tm_event_kind[]){__VA_ARGS__, TM_EVENT_OTHER})

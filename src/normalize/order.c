@@ -66,8 +66,14 @@ void tm_order_add(struct tm_order *order, const struct tm_event *event)
 
 void tm_order_advance(struct tm_order *order, int64_t time)
 {
+    order->put_off = time == INT64_MAX ? 0 : time;
     if (time == INT64_MAX || order->waiting.count >= 2 * order->held_back + WORTH_SORTING)
         release_up_to(order, time);
+}
+
+void tm_order_catch_up(struct tm_order *order)
+{
+    release_up_to(order, order->put_off);
 }
 
 void tm_order_flush(struct tm_order *order)

@@ -120,8 +120,7 @@ const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_k
                                            : "dotnet-gcdump collect -p PID";
     if (windows && kind->providers && !strstr(kind->providers, ":0x40000000018"))
         return tm_format(pool, "PerfView collect %s", kind->perfview ? kind->perfview : "");
-    const char *providers = kind->providers ? kind->providers : name + strlen(TM_EVENT_PROFILE);
-    return tm_format(pool, "dotnet-trace collect -p PID --providers %.*s", (int)strcspn(providers, "/"), providers);
+    return tm_format(pool, "dotnet-trace collect -p PID --providers %s", tm_profile_providers(pool, kind, name));
 }
 
 const char *tm_profile_kind_names(struct tm_pool *pool)
@@ -130,4 +129,14 @@ const char *tm_profile_kind_names(struct tm_pool *pool)
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
         tm_put_item(&list, kind->name);
     return tm_text_string(&list);
+}
+
+const char *tm_profile_providers(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name)
+{
+    if (kind->needs & TM_NEED_SNAPSHOTS)
+        return RUNTIME("0x1980001:5");
+    if (kind->providers)
+        return kind->providers;
+    name += strlen(TM_EVENT_PROFILE);
+    return tm_format(pool, "%.*s::5", (int)strcspn(name, "/"), name);
 }

@@ -27,3 +27,5 @@ const char *tm_recording_command(struct tm_pool *pool, const struct tm_profile_k
                                  bool windows);
 /* All names, for a message. */
 const char *tm_profile_kind_names(struct tm_pool *pool);
+/* The providers that record it. `name` matters for `event:`. */
+const char *tm_profile_providers(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name);

@@ -27,6 +27,7 @@ static void begin(struct tm_session *session)
     if (session->begun)
         return;
     session->begun = true;
+    session->summary.start_utc = session->stream.header.start_utc;
     session->from = resolve(session, session->options.from, INT64_MIN);
     session->to = resolve(session, session->options.to, INT64_MAX);
     if (session->stream.header.pid != TM_NO_ID)
@@ -109,6 +110,8 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     };
     session->order = (struct tm_order){.pool = pool, .notes = notes, .release = release, .context = session};
     session->scratch.pool = pool;
+    if (options.follower)
+        options.follower->session = session;
     tm_directory_init(&session->directory, pool, &session->summary);
     tm_code_init(&session->code, pool);
     tm_sites_init(&session->sites, pool, &session->stream.stacks);
@@ -121,6 +124,14 @@ bool tm_session_check(struct tm_session *session, const struct tm_event *event, 
     if (!parsed && !session->short_payloads++)
         tm_error_set(&session->first_short_payload, TM_ERROR_DAMAGED, event->payload_offset, "%s", event->type->name);
     return parsed;
+}
+
+void tm_session_tick(struct tm_session *session, bool idle)
+{
+    (idle ? tm_order_flush : tm_order_catch_up)(&session->order);
+    for (size_t i = 0; i < TM_COUNT(collectors); i++)
+        if (session->states[i] && collectors[i]->tick)
+            collectors[i]->tick(session, session->states[i], idle);
 }
 
 uint64_t tm_session_count(const struct tm_session *session, enum tm_event_kind kind)

@@ -24,9 +24,17 @@ enum tm_need {
     TM_NEED_SNAPSHOTS = 1 << 9,
 };
 
+/* For a trace that is still being written. */
+struct tm_follower {
+    struct tm_session *session; /* set when that is made */
+    /* If set, it gets each collection as it ends, in place of the session's table. `allocated` is then unknown. */
+    void (*take_collection)(struct tm_follower *follower, const struct tm_collection *row);
+};
+
 struct tm_session_options {
     unsigned needs;
     struct tm_moment from, to;
+    struct tm_follower *follower; /* or NULL */
     int64_t min_suspension;
     struct tm_listing *listing; /* for TM_NEED_LISTING */
     tm_strings event_profiles;  /* the patterns after `event:` */
@@ -59,6 +67,8 @@ struct tm_session {
 /* Give its `stream` to a decoder, then finish it. */
 struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_options options, struct tm_notes *notes);
 bool tm_session_finish(struct tm_session *session, struct tm_error *error);
+/* Hands on what has waited for a live stream: what is sure to be in order or, if the stream is `idle`, everything. */
+void tm_session_tick(struct tm_session *session, bool idle);
 /* How many events of this kind the trace has, wanted or not. */
 uint64_t tm_session_count(const struct tm_session *session, enum tm_event_kind kind);
 

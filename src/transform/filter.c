@@ -23,6 +23,11 @@ static bool matches(const tm_strings *filters, uint32_t id, const char *name)
     return false;
 }
 
+bool tm_filters_take(const tm_strings *filters, uint32_t id, const char *name)
+{
+    return !filters->count || matches(filters, id, name);
+}
+
 static void list(struct tm_text *text, const char *name, uint32_t id)
 {
     if (text->size < LONGEST_LIST)

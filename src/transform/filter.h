@@ -7,6 +7,7 @@
  * Sets `chosen` in the summary. A list that matches nothing is an error that says what there is. */
 bool tm_choose_processes(struct tm_pool *pool, struct tm_summary *summary, const tm_strings *filters,
                          struct tm_error *error);
+bool tm_filters_take(const tm_strings *filters, uint32_t id, const char *name);
 /* Among the chosen processes. */
 bool tm_choose_threads(struct tm_pool *pool, struct tm_summary *summary, const tm_strings *filters,
                        struct tm_error *error);

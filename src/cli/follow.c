@@ -1,0 +1,104 @@
+#include "cli/follow.h"
+
+#include <unistd.h>
+
+#include "cli/events.h"
+
+struct following {
+    struct tm_follower follower; /* first, so that its callback finds the rest */
+    struct tm_call *call;
+    struct tm_sink *sink;
+    struct tm_gc_lines lines;
+    struct tm_live caller; /* as it was given */
+    bool warned;
+};
+
+static void take_collection(struct tm_follower *follower, const struct tm_collection *row)
+{
+    struct following *following = (struct following *)follower;
+    const struct tm_read_options *read = &following->call->arguments.read;
+    const struct tm_summary *summary = &follower->session->summary;
+    const struct tm_process *process = &summary->processes.at[row->process];
+    bool alone = follower->session->stream.header.pid != TM_NO_ID; /* and not named until the end */
+    if (!tm_gc_filter_takes(&read->gc_filter, row) ||
+        (!alone && !tm_filters_take(&read->processes, process->pid, process->name)))
+        return;
+    tm_gc_lines_add(&following->lines, summary, row);
+    tm_sink_flush(following->sink);
+}
+
+static bool tick(void *context, bool idle)
+{
+    struct following *following = context;
+    struct tm_session *session = following->follower.session;
+    if (session)
+        tm_session_tick(session, idle);
+    if (session && session->stream.events_lost && !following->warned && !following->call->arguments.quiet) {
+        following->warned = true;
+        tm_print_diagnostic(following->call->subject, "warning",
+                            "reading has fallen behind, and the process is dropping events; ask for fewer, raise "
+                            "--buffersize, or send the output somewhere faster");
+    }
+    return tm_sink_flush(following->sink);
+}
+
+static bool stop(void *context)
+{
+    const struct tm_live *caller = &((struct following *)context)->caller;
+    return caller->stop && caller->stop(caller->context);
+}
+
+static struct tm_trace *read_live(struct following *following, struct tm_live *live, struct tm_error *error)
+{
+    struct tm_call *call = following->call;
+    live->context = following;
+    live->tick = tick;
+    live->stop = stop;
+    struct tm_source *source = tm_live_source(call->pool, live, error);
+    struct tm_input *input = source ? tm_input_of_source(call->pool, source, "-", error) : NULL;
+    const struct tm_recording *recording = input ? tm_only_recording(input, NULL, error) : NULL;
+    return recording ? tm_trace_read(call->pool, input, recording, &call->arguments.read, &call->notes, error) : NULL;
+}
+
+bool tm_follow(struct tm_call *call, struct tm_live *live, bool events, struct tm_error *error)
+{
+    struct tm_arguments *arguments = &call->arguments;
+    struct following following = {.call = call, .sink = tm_call_open_text(call, error), .caller = *live};
+    if (!following.sink)
+        return false;
+    following.lines = (struct tm_gc_lines){call->pool, tm_sink_text(following.sink),
+                                           arguments->json ? TM_ROWS_JSON : arguments->row_format};
+    arguments->read.session.follower = &following.follower;
+    struct tm_event_printer *printer = events ? tm_events_begin(call, following.sink) : NULL;
+    if (!events) {
+        arguments->read.session.needs |= TM_NEED_COLLECTIONS;
+        following.follower.take_collection = take_collection;
+        tm_gc_lines_begin(&following.lines);
+    }
+    int64_t began = tm_monotonic_now();
+    struct tm_trace *trace = read_live(&following, live, error);
+    if (!trace || (printer && !tm_events_end(printer, trace, error)))
+        return false;
+    int64_t duration = following.caller.stop ? tm_monotonic_now() - began : trace->summary->to;
+    const char *summary = events ? tm_format(call->pool, "%lld events in %.1f s", (long long)trace->summary->events,
+                                             (double)duration / 1e9)
+                                 : tm_gc_lines_summary(&following.lines, duration);
+    bool inline_summary = !events && following.lines.format == TM_ROWS_TEXT;
+    if (inline_summary)
+        tm_putf(following.lines.out, "\n%s\n", summary);
+    if (!tm_sink_commit(following.sink, error))
+        return false;
+    if (!inline_summary && !arguments->quiet)
+        tm_print_diagnostic(NULL, NULL, summary);
+    return true;
+}
+
+bool tm_follow_input(struct tm_call *call, bool events, struct tm_error *error)
+{
+    const char *path = call->arguments.operands.at[0];
+    if (strcmp(path, "-") != 0)
+        return tm_fail_usage(
+            error, "--follow reads standard input; for a growing file, pipe `tail -c +1 -f %s` to it and name -", path);
+    tm_call_about(call, path);
+    return tm_follow(call, &(struct tm_live){.fd = STDIN_FILENO}, events, error);
+}

@@ -63,6 +63,20 @@ static struct number final_number(const char *line, size_t size)
     return digits ? number : (struct number){0};
 }
 
+/* What is not UTF-8 was most likely saved as "ANSI", which is Windows-1252: Latin-1 but for 0x80 to 0x9F. */
+static void put_name(struct tm_text *name, struct tm_span bytes)
+{
+    static const uint16_t windows[] = u"€\ufffd‚ƒ„…†‡ˆ‰Š‹Œ\ufffdŽ\ufffd\ufffd‘’“”•–—˜™š›œ\ufffdžŸ";
+    bool utf8 = true;
+    for (struct tm_span in = bytes; in.size && utf8;)
+        utf8 = tm_next_rune(&in) != TM_BAD_RUNE;
+    if (utf8)
+        tm_put_utf8(name, bytes);
+    for (size_t i = 0; !utf8 && i < bytes.size; i++)
+        tm_put_rune(name,
+                    bytes.data[i] >= 0x80 && bytes.data[i] < 0xA0 ? windows[bytes.data[i] - 0x80] : bytes.data[i]);
+}
+
 static uint32_t frame_for(struct reader *reader, const char *name, size_t size)
 {
     uint32_t id = tm_intern(&reader->names, name, size);
@@ -70,7 +84,7 @@ static uint32_t frame_for(struct reader *reader, const char *name, size_t size)
     if (!reader->frame_of.at[id]) {
         struct tm_stack_tree *tree = reader->profile->tree;
         reader->name.size = 0;
-        tm_put_utf8(&reader->name, (struct tm_span){(const uint8_t *)name, size});
+        put_name(&reader->name, (struct tm_span){(const uint8_t *)name, size});
         reader->frame_of.at[id] = tm_tree_add_frame(tree, tm_frame_named(tree, tm_text_string(&reader->name)));
     }
     return reader->frame_of.at[id];

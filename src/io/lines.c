@@ -1,6 +1,6 @@
 #include "io/lines.h"
 
-enum { LONGEST_LINE = 64 << 20 };
+enum { LONGEST_LINE = 64 << 20, BARE_UTF16_BYTES = 12 };
 
 struct tm_lines {
     struct tm_source *source;
@@ -38,20 +38,33 @@ static size_t find_end(const struct tm_lines *lines, struct tm_span bytes, size_
     return at;
 }
 
+/* Without a mark, UTF-16 shows in the zero half of each of its first letters. */
+static bool is_bare_utf16(struct tm_span head, bool big_endian)
+{
+    for (size_t at = 0; at < BARE_UTF16_BYTES; at += 2)
+        if (tm_u8_at(head, at + !big_endian) || tm_u8_at(head, at + big_endian) < '\t')
+            return false;
+    return head.size >= BARE_UTF16_BYTES;
+}
+
+bool tm_lines_are_utf16(struct tm_span head)
+{
+    return TM_SPAN_HAS(head, 0, "\xff\xfe") || TM_SPAN_HAS(head, 0, "\xfe\xff") || is_bare_utf16(head, false) ||
+           is_bare_utf16(head, true);
+}
+
 struct tm_lines *tm_lines_open(struct tm_pool *pool, struct tm_source *source, bool nul_separated)
 {
     struct tm_lines *lines = TM_NEW(pool, struct tm_lines);
     *lines = (struct tm_lines){.source = source, .line = {.pool = pool}, .swapped = {.pool = pool}, .unit = 1};
-    struct tm_span head = tm_source_peek(source, 3);
-    lines->big_endian = TM_SPAN_HAS(head, 0, "\xfe\xff");
-    if (lines->big_endian || TM_SPAN_HAS(head, 0, "\xff\xfe")) {
+    struct tm_span head = tm_source_peek(source, nul_separated ? LONGEST_LINE : BARE_UTF16_BYTES);
+    /* Zero-ended names of one letter look like UTF-16, but have no line end. */
+    bool letters = nul_separated && is_bare_utf16(head, false) && !memchr(head.data, '\n', head.size);
+    if (tm_lines_are_utf16(head) && !letters) {
         lines->unit = 2;
-        tm_source_take(source, 2);
-    } else if (TM_SPAN_HAS(head, 0, "\xef\xbb\xbf")) {
-        tm_source_take(source, 3);
+        lines->big_endian = TM_SPAN_HAS(head, 0, "\xfe\xff") || is_bare_utf16(head, true);
     }
     if (nul_separated) {
-        head = tm_source_peek(source, LONGEST_LINE);
         lines->zero_ends = true;
         lines->zero_ends = find_end(lines, head, 0) + lines->unit <= head.size;
     }
@@ -70,7 +83,10 @@ static const char *decode(struct tm_lines *lines, struct tm_span bytes)
         tm_put_utf16(&lines->line, bytes);
     else
         tm_put_bytes(&lines->line, bytes.data, bytes.size);
-    return tm_text_string(&lines->line);
+    /* Files that were joined have a mark at the start of each part, and `copy a+b` ends them with Ctrl-Z. */
+    const char *line = tm_text_string(&lines->line);
+    line += *line == '\x1a';
+    return tm_starts_with(line, "\xef\xbb\xbf") ? line + 3 : line;
 }
 
 const char *tm_lines_next(struct tm_lines *lines)

@@ -6,6 +6,7 @@
 
 struct tm_lines;
 
+bool tm_lines_are_utf16(struct tm_span head);
 /* With `nul_separated`, a zero byte ends a line too and, in a file that has one, nothing else does, as `find -print0`
  * needs. */
 struct tm_lines *tm_lines_open(struct tm_pool *pool, struct tm_source *source, bool nul_separated);

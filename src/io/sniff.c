@@ -49,22 +49,25 @@ static struct tm_sniffed sniff_serialized(struct tm_span head)
     return (struct tm_sniffed){TM_CONTENT_NETTRACE, NULL};
 }
 
+static bool is_text(struct tm_span head)
+{
+    size_t unit = tm_lines_are_utf16(head) ? 2 : 1;
+    bool big_endian = unit == 2 && (head.data[0] == 0xFE || !head.data[0]);
+    for (size_t at = 0; at + unit <= head.size; at += unit) {
+        unsigned code = unit == 1    ? head.data[at]
+                        : big_endian ? __builtin_bswap16(tm_u16_at(head, at))
+                                     : tm_u16_at(head, at);
+        if (code < 0x20 && (code < '\t' || code > '\r') && code != 0x1B && code != 0x1A)
+            return false;
+    }
+    return true;
+}
+
 /* PowerShell's `>` decodes a program's output as text, and writes that as UTF-16 or UTF-8. */
 static bool is_redirected_trace(struct tm_span head)
 {
     return TM_SPAN_HAS(head, 0, "\xff\xfeN\0e\0t\0t\0r\0a\0c\0e\0") || TM_SPAN_HAS(head, 0, "\xef\xbb\xbfNettrace") ||
-           TM_SPAN_HAS(head, 0, "\xff\xfeP\0K\0\3\0\4\0");
-}
-
-static bool is_text(struct tm_span head)
-{
-    if (TM_SPAN_HAS(head, 0, "\xff\xfe") || TM_SPAN_HAS(head, 0, "\xfe\xff"))
-        return true;
-    for (size_t i = 0; i < head.size; i++)
-        if (head.data[i] < 0x20 && (head.data[i] < '\t' || head.data[i] > '\r') && head.data[i] != 0x1B &&
-            head.data[i] != 0x1A)
-            return false;
-    return true;
+           ((TM_SPAN_HAS(head, 0, "\xff\xfe") || TM_SPAN_HAS(head, 0, "\xef\xbb\xbf")) && !is_text(head));
 }
 
 /* A ValueType of profile.proto: the indexes of a name and of a unit. */

@@ -1,10 +1,11 @@
 """What the benchmark suites share: the tools, the traces, and measuring commands side by side."""
+import contextlib
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,15 +35,33 @@ def execute(command: Command) -> None:
                          f"{done.stdout[-2000:].decode(errors='replace')}")
 
 
-def measure(command: Command) -> Cost:
-    """Wall time and peak resident memory of one run.
+def execute_fed(command: Command, chunks: Iterable[bytes]) -> None:
+    """Runs a command that reads the chunks from a pipe. Its messages are not held back."""
+    process = subprocess.Popen(command, stdin=subprocess.PIPE)
+    assert process.stdin
+    with contextlib.suppress(BrokenPipeError), process.stdin:
+        process.stdin.writelines(chunks)
+    if process.wait() != 0:
+        raise BenchError(f"{' '.join(map(str, command))} gave status {process.returncode}")
+
+
+def folded_weights(path: Path) -> dict[str, int]:
+    return {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in path.read_text().splitlines())}
+
+
+def measure(command: Command, feed: Iterable[bytes] | None = None) -> Cost:
+    """Wall time and peak resident memory of one run, with `feed` as its standard input.
 
     GNU time starts the command, because Linux counts the memory of the forking process in a child's peak,
     and Python's is larger than that of a small conversion.
     """
     with tempfile.NamedTemporaryFile("r") as report:
         start = time.perf_counter()
-        execute(["time", "--format", "%M", "--output", report.name, *command])
+        timed: Command = ["time", "--format", "%M", "--output", report.name, *command]
+        if feed is None:
+            execute(timed)
+        else:
+            execute_fed(timed, feed)
         return Cost(time.perf_counter() - start, int(report.read()) * 1024)
 
 
@@ -53,6 +72,7 @@ class Bench:
     binary: Path
     work: Path
     runs: int
+    peer: Path | None = None
     missed: int = 0
 
     def side_by_side(self, *commands: Command) -> list[Cost]:
@@ -64,6 +84,10 @@ class Bench:
     def target(self, what: str, ratio: float, at_least: float) -> None:
         """Prints a ratio beside its target. A miss fails the run."""
         self.limit(f"{ratio:.1f} times {what}", f"{at_least:g}", ratio >= at_least)
+
+    def ceiling(self, what: str, ratio: float, at_most: float) -> None:
+        """As `target`, for a ratio that must stay low."""
+        self.limit(f"{ratio:.2f} times {what}", f"at most {at_most:g}", ratio <= at_most)
 
     def limit(self, figure: str, target: str, met: bool) -> None:
         """Prints any figure beside its target. A miss fails the run."""
@@ -82,9 +106,12 @@ class Bench:
         execute(["zstd", "--decompress", "--force", ROOT / f"testdata/{name}.nettrace.zst", "-o", path])
         return path
 
-    def recorded(self, scenario: str, seconds: int, *options: str) -> Path:
-        """SCENARIO.nettrace in the work folder, recorded once, with these options of `dotnet-trace collect`."""
-        path = self.work / f"{scenario}.nettrace"
+    def recorded(self, scenario: str, seconds: int, *options: str, name: str = "") -> Path:
+        """A trace in the work folder, recorded once, with these options of `dotnet-trace collect`.
+
+        It is named for the scenario, unless `name` sets it apart from a bundled trace.
+        """
+        path = self.work / f"{name or scenario}.nettrace"
         if not path.exists():
             print(f"recording {seconds} s of {scenario} into {path}")
             partial = path.with_suffix(".partial.nettrace")

@@ -3,11 +3,8 @@ from pathlib import Path
 
 from measure import Bench, BenchError
 
-TIMES_FASTER = 20
-TIMES_LESS_MEMORY = 4
 
-
-def compare(bench: Bench, trace: Path) -> None:
+def compare(bench: Bench, trace: Path, times_faster: float, times_less_memory: float) -> None:
     outputs = [bench.work / f"{name}.speedscope.json" for name in ("tracemill", "dotnet-trace")]
     for output in outputs:
         output.unlink(missing_ok=True)
@@ -23,10 +20,10 @@ def compare(bench: Bench, trace: Path) -> None:
         print(f"  {name:14}{cost}, wrote {output.stat().st_size / 1e6:.2f} MB")
         output.unlink()
     ours, theirs = costs
-    bench.target("faster", theirs.seconds / ours.seconds, TIMES_FASTER)
-    bench.target("less memory", theirs.peak_bytes / ours.peak_bytes, TIMES_LESS_MEMORY)
+    bench.target("faster", theirs.seconds / ours.seconds, times_faster)
+    bench.target("less memory", theirs.peak_bytes / ours.peak_bytes, times_less_memory)
 
 
 def run(bench: Bench) -> None:
-    compare(bench, bench.bundled("cpu"))
-    compare(bench, bench.recorded("crowd", 60))
+    compare(bench, bench.bundled("cpu"), times_faster=20, times_less_memory=4)
+    compare(bench, bench.recorded("crowd", 60), times_faster=50, times_less_memory=10)

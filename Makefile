@@ -1,7 +1,7 @@
 # `make` builds build/tracemill. docs/development.md describes the other targets.
 VERSION := 0.1.0
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -flto=auto
 PYTHON ?= python3
 MAKEFLAGS += --no-builtin-rules
 
@@ -19,7 +19,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/profile.pb-c.o
 MAIN := $(BUILD)/src/cli/main.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all sanitized test test-unit test-cli test-build test-cluster lint format bench clean
+.PHONY: all sanitized test test-unit test-cli test-build test-cluster fuzz lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -68,6 +68,13 @@ lint: $(BUILD)/generated/profile.pb-c.h
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror'
 	scripts/lint $(LANGUAGE)
 
+$(BUILD)/fuzzer: $(BUILD)/tests/fuzz/targets.o $(BUILD)/tests/fuzz/listener.o $(BUILD)/libtracemill.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
+
+fuzz: $(BUILD)/tracemill
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/fuzzer
+	$(PYTHON) scripts/fuzz.py --binary $< --fuzzer $(BUILD)/fuzz/fuzzer --work $(BUILD)/fuzz/work $(FUZZ)
+
 format:
 	clang-format -i $$(find src tests -name '*.[ch]')
 
@@ -77,4 +84,4 @@ bench: $(BUILD)/tracemill
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d) $(wildcard $(BUILD)/tests/fuzz/*.d)

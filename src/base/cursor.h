@@ -132,6 +132,8 @@ static inline uint64_t tm_read_pointer(struct tm_cursor *in, unsigned pointer_si
 /* Seven bits to a byte, lowest first. */
 static inline uint64_t tm_read_varint(struct tm_cursor *in)
 {
+    if (in->at < in->end && *in->at < 0x80)
+        return *in->at++;
     uint64_t value = 0;
     for (unsigned i = 0; i < 10 && i < tm_left(in); i++) {
         value |= (uint64_t)(in->at[i] & 0x7F) << (7 * i);

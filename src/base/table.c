@@ -13,6 +13,12 @@ uint64_t tm_stable_hash(const void *data, size_t size)
     return XXH3_64bits(data, size);
 }
 
+struct tm_wide_hash tm_wide_hash(const void *data, size_t size)
+{
+    XXH128_hash_t hash = XXH3_128bits(data, size);
+    return (struct tm_wide_hash){hash.low64, hash.high64};
+}
+
 /* The pool's address varies from run to run, so a file cannot be made to collide. No output depends on a hash. */
 static inline uint32_t hash_of(const struct tm_pool *pool, const void *data, size_t size)
 {

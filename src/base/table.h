@@ -69,5 +69,10 @@ static inline const char *tm_interned(const struct tm_interner *interner, uint32
     return (const char *)interner->keys.at[id].data;
 }
 
+struct tm_wide_hash {
+    uint64_t low, high;
+};
+/* Wide enough to stand for the bytes. */
+struct tm_wide_hash tm_wide_hash(const void *data, size_t size);
 /* The same on every machine and in every release. */
 uint64_t tm_stable_hash(const void *data, size_t size);

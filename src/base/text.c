@@ -171,17 +171,21 @@ const char *tm_format(struct tm_pool *pool, const char *format, ...)
     return settle(&text);
 }
 
+#define CUT_NAME "[cut at the name length limit]"
+
 const char *tm_from_utf16(struct tm_pool *pool, struct tm_span utf16)
 {
     struct tm_text text = {.pool = pool};
-    tm_put_utf16(&text, utf16);
+    tm_put_utf16(&text, (struct tm_span){utf16.data, TM_MIN(utf16.size, 2 * (size_t)TM_LONGEST_NAME)});
+    tm_put(&text, utf16.size / 2 > TM_LONGEST_NAME ? CUT_NAME : "");
     return settle(&text);
 }
 
 const char *tm_from_utf8(struct tm_pool *pool, struct tm_span utf8)
 {
     struct tm_text text = {.pool = pool};
-    tm_put_utf8(&text, utf8);
+    tm_put_utf8(&text, (struct tm_span){utf8.data, TM_MIN(utf8.size, TM_LONGEST_NAME)});
+    tm_put(&text, utf8.size > TM_LONGEST_NAME ? CUT_NAME : "");
     return settle(&text);
 }
 

@@ -61,7 +61,9 @@ static inline struct tm_span tm_text_span(const struct tm_text *text)
     return (struct tm_span){(const uint8_t *)text->data, text->size};
 }
 
-/* New strings in `pool`. */
+enum { TM_LONGEST_NAME = 65536 };
+
+/* New strings in `pool`. Foreign text is cut after TM_LONGEST_NAME units, and then says so. */
 const char *tm_format(struct tm_pool *pool, const char *format, ...) TM_PRINTF(2) __attribute__((returns_nonnull));
 const char *tm_from_utf16(struct tm_pool *pool, struct tm_span utf16) __attribute__((returns_nonnull));
 const char *tm_from_utf8(struct tm_pool *pool, struct tm_span utf8) __attribute__((returns_nonnull));

@@ -58,6 +58,8 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
     if (arguments->operands.count < command->fewest || arguments->operands.count > command->most)
         return tm_fail_usage(error, "%s takes %s, and was given %zu names", command->name, command->operands,
                              arguments->operands.count);
+    if (arguments->max_memory)
+        tm_pool_set_limit(pool, arguments->max_memory);
     return command->run(call, error);
 }
 

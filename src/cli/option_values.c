@@ -220,3 +220,19 @@ TM_TAKE(duration)
            tm_fail_usage(error, "--%s does not take '%s'; give a length of time, such as 30s, 5m or 00:01:30",
                          option->name, text);
 }
+
+TM_TAKE(size)
+{
+    static const char units[] = "KkMmGgTt";
+    char *end;
+    double size = strtod(text, &end);
+    bool plain = end > text && end == text + strspn(text, " 0123456789.");
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    size *= unit ? (double)(UINT64_C(1024) << 10 * ((unit - units) / 2)) : 1;
+    end += unit != NULL;
+    *(size_t *)field = plain ? (size_t)tm_round(size) : 0;
+    return (plain && size >= 1 << 16 && (!*end || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0)) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a size with its unit, such as 512M or 4G", option->name,
+                         text);
+}

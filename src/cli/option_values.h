@@ -28,3 +28,4 @@ TM_TAKE(reasons);   /* unsigned, a set of reasons */
 TM_TAKE(length);    /* int64_t nanoseconds; a bare number is milliseconds */
 TM_TAKE(threshold); /* struct tm_moment, from a length */
 TM_TAKE(duration);  /* int64_t nanoseconds, above 0; also [[[DD:]HH:]MM:]SS, as dotnet-trace has it */
+TM_TAKE(size);      /* size_t bytes, with K, M, G or T as powers of 1024 */

@@ -62,6 +62,7 @@ struct tm_arguments {
     struct tm_view_options view;
     struct tm_given_percent percent;
     struct tm_moment at, min;
+    size_t max_memory;
     bool follow;
     struct tm_watch_options watch;
     tm_strings matches;

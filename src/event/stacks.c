@@ -8,32 +8,90 @@ struct link {
     uint32_t first, second, is_leaf;
 };
 
+/* A stack is known by 96 bits of its hash. Comparing its bytes too would triple the cache misses of a busy trace. */
+struct tm_stack_slot {
+    uint64_t low;
+    uint32_t high, index; /* 0 is free */
+};
+
+enum { FIRST_SLOTS = 256 };
+
 struct tm_stacks tm_stacks_make(struct tm_pool *pool)
 {
-    return (struct tm_stacks){.plain = tm_interner_make(pool),
-                              .links = tm_table_make(pool, sizeof(struct link), sizeof(struct link))};
+    struct tm_stacks stacks = {.pool = pool, .links = tm_table_make(pool, sizeof(struct link), sizeof(struct link))};
+    TM_PUSH(pool, &stacks.plain, tm_span_of(""));
+    return stacks;
 }
 
 static uint32_t checked_index(const struct tm_stacks *stacks, size_t index)
 {
     if (index >= TRUNCATED)
-        tm_pool_exhausted(stacks->plain.pool);
+        tm_pool_exhausted(stacks->pool);
     return (uint32_t)index;
+}
+
+static size_t home_of(const struct tm_stacks *stacks, uint64_t low)
+{
+    return (size_t)((low ^ (uintptr_t)stacks->pool) * 0x9E3779B97F4A7C15U >> 32) & stacks->slot_mask;
+}
+
+static struct tm_stack_slot *slot_of(const struct tm_stacks *stacks, uint64_t low, uint32_t high)
+{
+    size_t at = home_of(stacks, low);
+    while (stacks->slots[at].index && (stacks->slots[at].low != low || stacks->slots[at].high != high))
+        at = (at + 1) & stacks->slot_mask;
+    return &stacks->slots[at];
+}
+
+static void make_room(struct tm_stacks *stacks)
+{
+    struct tm_stack_slot *old = stacks->slots;
+    size_t count = old ? stacks->slot_mask + 1 : 0, grown = TM_MAX(2 * count, FIRST_SLOTS);
+    if (old && (stacks->plain.count + TM_STACK_BATCH) * 4 < count * 3)
+        return;
+    stacks->slots = memset(tm_resize(stacks->pool, NULL, grown, sizeof *old), 0, grown * sizeof *old);
+    stacks->slot_mask = grown - 1;
+    for (size_t i = 0; i < count; i++)
+        if (old[i].index)
+            *slot_of(stacks, old[i].low, old[i].high) = old[i];
+    tm_release(stacks->pool, old);
+}
+
+static uint32_t keep(struct tm_stacks *stacks, struct tm_span frames, size_t depth, unsigned pointer_size)
+{
+    uint64_t *addresses = TM_ARRAY(stacks->pool, uint64_t, depth);
+    struct tm_cursor in = tm_cursor_over(frames, 0);
+    for (size_t i = 0; i < depth; i++)
+        addresses[i] = tm_read_pointer(&in, pointer_size);
+    TM_PUSH(stacks->pool, &stacks->plain, (struct tm_span){(const uint8_t *)addresses, depth * sizeof *addresses});
+    return checked_index(stacks, stacks->plain.count - 1);
+}
+
+void tm_stacks_add_batch(struct tm_stacks *stacks, const struct tm_span *frames, size_t count, unsigned pointer_size,
+                         size_t recorder_limit, uint32_t *handles)
+{
+    struct tm_wide_hash hashes[TM_STACK_BATCH];
+    make_room(stacks);
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = tm_wide_hash(frames[i].data, frames[i].size);
+        __builtin_prefetch(&stacks->slots[home_of(stacks, hashes[i].low += pointer_size)]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t depth = pointer_size == 4 ? frames[i].size / 4 : frames[i].size / 8;
+        struct tm_stack_slot *slot = slot_of(stacks, hashes[i].low, (uint32_t)hashes[i].high);
+        if (depth && !slot->index)
+            *slot = (struct tm_stack_slot){hashes[i].low, (uint32_t)hashes[i].high,
+                                           keep(stacks, frames[i], TM_MIN(depth, TM_MAX_STACK_DEPTH), pointer_size)};
+        handles[i] = slot->index | (depth && (depth == recorder_limit || depth > TM_MAX_STACK_DEPTH) ? TRUNCATED : 0);
+        stacks->over_limit |= depth > TM_MAX_STACK_DEPTH;
+    }
 }
 
 uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned pointer_size, size_t recorder_limit)
 {
-    size_t depth = pointer_size == 4 ? frames.size / 4 : frames.size / 8;
-    uint32_t mark = depth && (depth == recorder_limit || depth > TM_MAX_STACK_DEPTH) ? TRUNCATED : 0;
-    depth = TM_MIN(depth, TM_MAX_STACK_DEPTH);
-    const void *wide = frames.data;
-    if (pointer_size == 4) {
-        TM_RESERVE(stacks->plain.pool, &stacks->widened, depth);
-        for (size_t i = 0; i < depth; i++)
-            stacks->widened.at[i] = tm_u32_at(frames, 4 * i);
-        wide = stacks->widened.at;
-    }
-    return checked_index(stacks, tm_intern(&stacks->plain, wide, depth * 8)) | mark;
+    uint32_t handle;
+    tm_stacks_add_batch(stacks, &frames, 1, pointer_size, recorder_limit, &handle);
+    return handle;
 }
 
 static uint32_t link_to(struct tm_stacks *stacks, uint32_t first, uint32_t second, uint32_t is_leaf)
@@ -43,7 +101,7 @@ static uint32_t link_to(struct tm_stacks *stacks, uint32_t first, uint32_t secon
 
 uint32_t tm_stacks_promise(struct tm_stacks *stacks)
 {
-    TM_PUSH(stacks->plain.pool, &stacks->promises, 0);
+    TM_PUSH(stacks->pool, &stacks->promises, 0);
     return checked_index(stacks, stacks->promises.count - 1) | PROMISE;
 }
 
@@ -70,7 +128,7 @@ uint32_t tm_stacks_from(struct tm_stacks *stacks, uint32_t handle, uint64_t addr
 {
     handle = settled(stacks, handle);
     if (!address ||
-        (!(handle & (PROMISE | LINK)) && tm_u64_at(stacks->plain.keys.at[tm_stacks_index(handle)], 0) == address))
+        (!(handle & (PROMISE | LINK)) && tm_u64_at(stacks->plain.at[tm_stacks_index(handle)], 0) == address))
         return handle;
     uint32_t alone =
         tm_stacks_add(stacks, (struct tm_span){(const uint8_t *)&address, sizeof address}, sizeof address, 0);
@@ -94,8 +152,8 @@ static void append(const struct tm_stacks *stacks, uint32_t handle, struct tm_fr
         if (link->is_leaf && out->addresses.count > before + 1 && leaf[0] == leaf[1])
             memmove(leaf, leaf + 1, (--out->addresses.count - before) * sizeof *leaf);
     } else {
-        struct tm_span frames = stacks->plain.keys.at[tm_stacks_index(handle)];
-        TM_RESERVE(stacks->plain.pool, &out->addresses, out->addresses.count + frames.size / 8);
+        struct tm_span frames = stacks->plain.at[tm_stacks_index(handle)];
+        TM_RESERVE(stacks->pool, &out->addresses, out->addresses.count + frames.size / 8);
         memcpy(out->addresses.at + out->addresses.count, frames.data, frames.size);
         out->addresses.count += frames.size / 8;
         out->truncated |= (handle & TRUNCATED) != 0;

@@ -8,17 +8,24 @@ enum { TM_MAX_STACK_DEPTH = 16384 };
 typedef TM_VEC(uint64_t) tm_addresses;
 
 struct tm_stacks {
-    struct tm_interner plain;
+    struct tm_pool *pool;
+    TM_VEC(struct tm_span) plain;
+    struct tm_stack_slot *slots;
+    size_t slot_mask;
     struct tm_table links;
     tm_ids promises;
     uint64_t kernel_start; /* the lowest address of the kernel; set it before joining */
-    tm_addresses widened;
+    bool over_limit;       /* some stack passed TM_MAX_STACK_DEPTH */
 };
 
 struct tm_stacks tm_stacks_make(struct tm_pool *pool);
 /* `frames` are pointers of `pointer_size` bytes, leaf first. A stack that has `recorder_limit` frames, or passes
  * TM_MAX_STACK_DEPTH, is marked as truncated. */
 uint32_t tm_stacks_add(struct tm_stacks *stacks, struct tm_span frames, unsigned pointer_size, size_t recorder_limit);
+/* The same for several at once, which is faster, since their memory is fetched side by side. */
+enum { TM_STACK_BATCH = 32 };
+void tm_stacks_add_batch(struct tm_stacks *stacks, const struct tm_span *frames, size_t count, unsigned pointer_size,
+                         size_t recorder_limit, uint32_t *handles);
 /* A handle for a stack that the trace defines later. Until then it has no frames. */
 uint32_t tm_stacks_promise(struct tm_stacks *stacks);
 /* `handle` must not be made from `promise`. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "io/deflate64.h"
 
 struct tm_archive {
     struct tm_pool *pool;
@@ -13,6 +14,7 @@ struct tm_archive {
     enum tm_content kind;
     struct archive *reader;
     size_t next; /* the number of the member that the reader comes to next */
+    size_t deflate64_passed;
     uint64_t position;
     bool ran_out;         /* the reader asked for bytes past the end */
     struct tm_span block; /* what is left of the member's current block */
@@ -92,7 +94,7 @@ static void explain(struct tm_archive *self, struct tm_error *error)
 static bool restart(struct tm_archive *self)
 {
     close_reader(self);
-    self->next = self->position = 0;
+    self->next = self->deflate64_passed = self->position = 0;
     if (!(self->reader = archive_read_new()))
         tm_pool_exhausted(self->pool);
     if (self->kind == TM_CONTENT_ZIP)
@@ -172,11 +174,18 @@ struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool,
     while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
         struct archive_entry *entry;
         status = archive_read_next_header(self->reader, &entry);
-        if ((status == ARCHIVE_OK || status == ARCHIVE_WARN) && archive_entry_filetype(entry) == AE_IFREG &&
-            self->next++ == number) {
+        bool listed = status == ARCHIVE_OK || status == ARCHIVE_WARN;
+        const char *format = listed ? archive_format_name(self->reader) : NULL;
+        bool deflate64 = format && strstr(format, "deflation-64");
+        self->deflate64_passed += deflate64;
+        if (listed && archive_entry_filetype(entry) == AE_IFREG && self->next++ == number) {
             *name = member_name(pool, entry, number);
             self->block.size = self->delivered = self->hole = 0;
-            return tm_source_create(pool, fill_member, self);
+            struct tm_source *source = deflate64 && !archive_entry_is_encrypted(entry)
+                                           ? tm_zip_deflate64_member(pool, self->region, self->deflate64_passed - 1)
+                                           : tm_source_create(pool, fill_member, self);
+            source->packed_size = &self->region.size;
+            return source;
         }
     }
     if (status != ARCHIVE_EOF)

@@ -231,5 +231,7 @@ struct tm_source *tm_source_decompress(struct tm_pool *pool, struct tm_source *p
     self->codec = &codecs[kind];
     self->packed = packed;
     tm_pool_defer(pool, stop, self);
-    return tm_source_create(pool, fill, self);
+    struct tm_source *source = tm_source_create(pool, fill, self);
+    source->packed_size = packed->packed_size ? packed->packed_size : &packed->offset;
+    return source;
 }

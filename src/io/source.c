@@ -163,6 +163,8 @@ void tm_source_take(struct tm_source *source, size_t size)
 
 void tm_source_drain(struct tm_source *source)
 {
-    for (size_t size; !source->seekable && (size = tm_source_peek_some(source).size);)
+    uint64_t start = source->offset;
+    for (size_t size;
+         !source->seekable && source->offset - start < TM_LONGEST_WASTE && (size = tm_source_peek_some(source).size);)
         tm_source_take(source, size);
 }

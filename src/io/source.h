@@ -20,6 +20,7 @@ struct tm_source {
     uint64_t offset;       /* of the next byte */
     bool seekable;         /* then `region` holds the whole stream */
     struct tm_region region;
+    const uint64_t *packed_size; /* of the file that this is unpacked from, so far; NULL if it is not packed */
     uint8_t *buffer;
     size_t at, end, capacity;
     bool ended;
@@ -40,7 +41,9 @@ struct tm_span tm_source_peek(struct tm_source *source, size_t size);
 struct tm_span tm_source_peek_some(struct tm_source *source);
 /* Takes `size` bytes of the last peek. */
 void tm_source_take(struct tm_source *source, size_t size);
-/* Reads to the end, so that checksums are checked. */
+/* The most bytes that are read with nothing of use in them, since a small file can unpack to terabytes. */
+#define TM_LONGEST_WASTE (UINT64_C(256) << 20)
+/* Reads to the end, so that checksums are checked, but no further than TM_LONGEST_WASTE. */
 void tm_source_drain(struct tm_source *source);
 
 /* Reads up to `size` bytes from `offset`; fewer at the end of the region or on a failure. */

@@ -7,6 +7,9 @@
 
 #include "base/text.h"
 
+/* Real traces pack 5 to 50 times. */
+enum { MOST_EXPANSION = 500 };
+
 const char *tm_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
@@ -49,6 +52,12 @@ bool tm_spool_region(struct tm_spool *spool, struct tm_source *source, struct tm
         if (!tm_spool_write(spool, bytes.data, bytes.size, error))
             return false;
         tm_source_take(source, bytes.size);
+        if (source->packed_size && source->offset > TM_LONGEST_WASTE &&
+            source->offset / MOST_EXPANSION > *source->packed_size)
+            return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                           "unpacks to over %d times its size, which is past the expansion limit; if it is no "
+                           "decompression bomb, unpack it first",
+                           MOST_EXPANSION);
     } while (bytes.size);
     *region = (struct tm_region){spool->fd, start, spool->size - start};
     return true;

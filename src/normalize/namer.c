@@ -87,6 +87,23 @@ static void resolve(struct tm_namer *namer, struct place *place, int64_t time)
     *place = (struct place){place->key, resolved.from, resolved.until, tm_tree_add_frame(namer->tree, frame)};
 }
 
+static uint32_t frame_at(struct tm_namer *namer, struct tm_site site, size_t depth)
+{
+    uint32_t process = namer->session->summary.processes.at[site.process].same_as;
+    struct place *place =
+        tm_table_put(&namer->places, &(struct tm_address){namer->frames.addresses.at[depth], process, depth > 0});
+    if (site.time < place->from || site.time >= place->until)
+        resolve(namer, place, site.time);
+    return place->frame;
+}
+
+uint32_t tm_namer_leaf(struct tm_namer *namer, uint32_t index)
+{
+    struct tm_site site = namer->session->sites.all.at[index];
+    tm_stacks_frames(&namer->session->stream.stacks, site.stack, &namer->frames);
+    return namer->frames.addresses.count ? frame_at(namer, site, 0) : 0;
+}
+
 uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t index)
 {
     struct tm_session *session = namer->session;
@@ -94,16 +111,12 @@ uint32_t tm_namer_stack(struct tm_namer *namer, uint32_t index)
     if (namer->stacks.at[index])
         return namer->stacks.at[index];
     struct tm_site site = session->sites.all.at[index];
-    uint32_t process = session->summary.processes.at[site.process].same_as, stack = 0;
+    uint32_t stack = 0;
     tm_stacks_frames(&session->stream.stacks, site.stack, &namer->frames);
     const tm_addresses *addresses = &namer->frames.addresses;
     if (!addresses->count || namer->frames.truncated)
         stack = tm_tree_push_named(namer->tree, 0, addresses->count ? TM_TRUNCATED_MARK : TM_NO_STACK_MARK);
-    for (size_t i = addresses->count; i--;) {
-        struct place *place = tm_table_put(&namer->places, &(struct tm_address){addresses->at[i], process, i > 0});
-        if (site.time < place->from || site.time >= place->until)
-            resolve(namer, place, site.time);
-        stack = tm_tree_push(namer->tree, stack, place->frame);
-    }
+    for (size_t i = addresses->count; i--;)
+        stack = tm_tree_push(namer->tree, stack, frame_at(namer, site, i));
     return namer->stacks.at[index] = stack;
 }

@@ -55,9 +55,8 @@ static struct builder start(struct tm_session *session, struct tm_namer *namer, 
     return builder;
 }
 
-static enum tm_frame_role role_of(struct builder *builder, uint32_t stack)
+static enum tm_frame_role role_of(struct builder *builder, uint32_t frame)
 {
-    uint32_t frame = tm_tree_node(builder->tree, stack).frame;
     TM_COVER(builder->session->pool, &builder->roles, frame);
     if (!builder->roles.at[frame]) {
         const char *name = tm_frame_name(builder->tree, frame);
@@ -82,12 +81,14 @@ static bool is_candidate(const struct builder *builder, const struct tm_total *t
 static uint32_t stack_of(struct builder *builder, const struct tm_total *total)
 {
     bool must_run = builder->running_only && total->key.origin == TM_FROM_THREAD_SAMPLES;
-    if (must_run && total->key.flags & TM_TALLY_EXTERNAL)
+    if (must_run && (total->key.flags & TM_TALLY_EXTERNAL ||
+                     role_of(builder, tm_namer_leaf(builder->namer, total->key.site)) == TM_ROLE_WAIT))
         return 0;
     uint32_t stack = tm_namer_stack(builder->namer, total->key.site);
-    while (must_run && role_of(builder, stack) == TM_ROLE_GC_POLL && tm_tree_node(builder->tree, stack).parent)
+    while (must_run && role_of(builder, tm_tree_node(builder->tree, stack).frame) == TM_ROLE_GC_POLL &&
+           tm_tree_node(builder->tree, stack).parent)
         stack = tm_tree_node(builder->tree, stack).parent;
-    if (must_run && role_of(builder, stack) == TM_ROLE_WAIT)
+    if (must_run && role_of(builder, tm_tree_node(builder->tree, stack).frame) == TM_ROLE_WAIT)
         return 0;
     return total->key.leaf
                ? tm_tree_push_named(builder->tree, stack, builder->session->tally.leaves.at[total->key.leaf])

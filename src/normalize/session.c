@@ -74,6 +74,15 @@ static void release(void *context, const struct tm_event *event)
     hand_out(context, event, event->type->in_order);
 }
 
+/* A sample's way to its total is three dependent reads that miss the cache. Here each is made for many samples at once.
+ */
+static void foresee(void *context, const uint32_t *stacks, size_t count)
+{
+    const struct tm_session *session = context;
+    for (size_t i = 0; i < count; i++)
+        tm_tally_foresee(&session->tally, tm_sites_guess(&session->sites, stacks[i]));
+}
+
 static void receive(void *context, const struct tm_event *event)
 {
     struct tm_session *session = context;
@@ -108,7 +117,11 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
         .header = {.pid = TM_NO_ID, .start_utc = TM_UNKNOWN},
         .stacks = tm_stacks_make(pool),
     };
-    session->order = (struct tm_order){.pool = pool, .notes = notes, .release = release, .context = session};
+    session->order = (struct tm_order){.pool = pool,
+                                       .notes = notes,
+                                       .release = release,
+                                       .context = session,
+                                       .foresee = session->stream.consumer.wants_stacks ? foresee : NULL};
     session->scratch.pool = pool;
     if (options.follower)
         options.follower->session = session;
@@ -220,6 +233,10 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
                      session->short_payloads, first->message);
         tm_warn_damage(session->stream.notes, first);
     }
+    if (session->stream.stacks.over_limit)
+        tm_warn(session->stream.notes,
+                "some stacks pass the stack depth limit of %d frames; their innermost frames are kept",
+                TM_MAX_STACK_DEPTH);
     summarize(session);
     warn_of_lost_events(session);
     if ((session->options.from.absolute || session->options.to.absolute) && session->summary.start_utc == TM_UNKNOWN)

@@ -84,3 +84,8 @@ uint32_t tm_sites_find(struct tm_sites *sites, uint32_t process, uint32_t stack,
     current->checked = changes;
     return current->site;
 }
+
+uint32_t tm_sites_guess(const struct tm_sites *sites, uint32_t stack)
+{
+    return tm_stacks_index(stack) < sites->first.count ? sites->first.at[tm_stacks_index(stack)].site : 0;
+}

@@ -52,6 +52,13 @@ static uint32_t find_total(struct tm_tally *tally, struct tm_tally_key key)
     return *last - 1;
 }
 
+void tm_tally_foresee(const struct tm_tally *tally, uint32_t site)
+{
+    for (size_t slot = 2 * (size_t)site; slot < 2 * (size_t)site + 2 && slot < tally->last_totals.count; slot++)
+        __builtin_prefetch(tally->totals.rows +
+                           (tally->last_totals.at[slot] - (tally->last_totals.at[slot] > 0)) * tally->totals.row_size);
+}
+
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight)
 {
     uint32_t thread = key.thread;

@@ -59,6 +59,8 @@ struct tm_tally {
 };
 
 void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread, bool timeline);
+/* Fetches the site's last totals into the cache. */
+void tm_tally_foresee(const struct tm_tally *tally, uint32_t site);
 /* A time starts at `start`, and is in whole microseconds. */
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight);
 

@@ -1,6 +1,7 @@
 """What the command-line tests share: running the binary, parsing its output, finding traces and optional tools."""
 import csv
 import gzip
+import hashlib
 import io
 import json
 import os
@@ -130,12 +131,22 @@ def reference(path):
         return read_answers(prefix)
 
 
+def keep_inputs(args, stdin):
+    """Saves small inputs as seeds for the fuzzers, if scripts/fuzz.py asked for that."""
+    folder = os.environ.get("TRACEMILL_KEEP_INPUTS")
+    files = [arg.read_bytes() for arg in args if folder and isinstance(arg, Path) and arg.is_file()]
+    for data in (*files, stdin):
+        if folder and isinstance(data, bytes) and len(data) < 70_000:
+            Path(folder, hashlib.sha1(data).hexdigest()).write_bytes(data)
+
+
 def run(*args, stdin=None, status=0, cwd=None, env=None):
     """Runs tracemill, with the bytes `stdin` on a pipe. `status` is a number, a tuple of them, or None for any.
 
     A signal or a sanitizer's report always fails the test.
     """
     command = [str(part) for part in (BINARY, *args)]
+    keep_inputs(args, stdin)
     data = stdin.encode() if isinstance(stdin, str) else stdin or b""
     done = subprocess.run(command, input=data, capture_output=True, cwd=cwd, env={**os.environ, **(env or {})},
                           timeout=HANG_SECONDS)

@@ -27,7 +27,8 @@ static inline void read_payload(struct tm_cursor *in, struct record *record)
 }
 
 /* A field that is left out keeps its value from the record before. */
-static inline void read_compressed(struct tm_cursor *in, unsigned version, struct record *record)
+__attribute__((always_inline)) static inline void read_compressed(struct tm_cursor *in, unsigned version,
+                                                                  struct record *record)
 {
     uint8_t flags = tm_read_u8(in);
     if (flags & HAS_METADATA)
@@ -83,7 +84,7 @@ static void read_plain(struct tm_cursor *block, unsigned version, struct record 
         tm_skip(block, TM_MIN((0 - tm_offset(block)) % 4, tm_left(block)));
 }
 
-static inline void deliver(struct tm_nettrace *reader, const struct record *record)
+__attribute__((always_inline)) static inline void deliver(struct tm_nettrace *reader, const struct record *record)
 {
     struct tm_stream *stream = reader->stream;
     uint32_t definition = tm_id_map_get(&reader->metadata, record->metadata);
@@ -184,7 +185,10 @@ void tm_nettrace_read_metadata(struct tm_nettrace *reader, struct tm_cursor *in)
     }
     bool compressed = read_block_header(in);
     for (struct record record = {0}; tm_left(in);) {
-        (compressed ? read_compressed : read_plain)(in, reader->version, &record);
+        if (compressed)
+            read_compressed(in, reader->version, &record);
+        else
+            read_plain(in, reader->version, &record);
         if (!in->failed)
             define(reader, &record, in);
     }

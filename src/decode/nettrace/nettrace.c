@@ -85,12 +85,17 @@ static enum framing peek_block(struct tm_source *source, unsigned version, struc
 }
 
 /* Skips to the next object of a known type. False if there is none. */
-static bool find_next_block(struct tm_source *source)
+static bool find_next_block(struct tm_source *source, struct tm_notes *notes)
 {
+    uint64_t start = source->offset;
     for (tm_source_take(source, tm_source_peek(source, 1).size);;) {
         struct tm_span bytes = tm_source_peek_some(source);
         if (!bytes.size)
             return false;
+        if (source->offset - start > TM_LONGEST_WASTE) {
+            tm_warn_loss(notes, "no block follows within the search limit of 256 MiB, so the rest is not read");
+            return false;
+        }
         const uint8_t *tag = memchr(bytes.data, BEGIN_TAG, bytes.size);
         tm_source_take(source, tag ? (size_t)(tag - bytes.data) : bytes.size);
         struct frame frame;
@@ -154,14 +159,14 @@ static void read_blocks(struct tm_nettrace *reader, struct tm_source *source)
             /* One damaged byte can look like the end, so what follows it counts. */
             tm_source_take(source, reader->version >= 6 ? 4 : 1);
             uint64_t offset = source->offset;
-            if (reader->version >= 6 ? tm_u64_at(tm_source_peek(source, 8), 0) != 0 : find_next_block(source)) {
+            if (reader->version >= 6 ? tm_u64_at(tm_source_peek(source, 8), 0) != 0 : find_next_block(source, notes)) {
                 tm_error_set(&damage, TM_ERROR_DAMAGED, offset, "the trace is damaged: data follows its end mark");
                 framing = reader->version >= 6 ? ENDED : FRAMED;
             }
         }
         if (damage.kind)
             tm_warn_damage(notes, &damage);
-    } while (framing == FRAMED || (framing == GARBLED && find_next_block(source)));
+    } while (framing == FRAMED || (framing == GARBLED && find_next_block(source, notes)));
     tm_source_drain(source);
     if (source->error.kind) {
         tm_warn_damage(notes, &source->error);

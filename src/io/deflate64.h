@@ -1,0 +1,9 @@
+/* deflate64.h: zip method 9, which Windows Explorer uses for large files and libarchive lacks. */
+#pragma once
+
+#include "io/source.h"
+
+/* Unpacks `packed`, and checks the result against `crc`. */
+struct tm_source *tm_source_deflate64(struct tm_pool *pool, struct tm_source *packed, uint32_t crc);
+/* The member of the zip that is the `index`th of that method, by position. Its source fails if that cannot be found. */
+struct tm_source *tm_zip_deflate64_member(struct tm_pool *pool, struct tm_region zip, size_t index);

@@ -1,0 +1,206 @@
+/* targets.c: a libFuzzer target for each parser of ours. FUZZ_TARGET names the one to run.
+ * Whatever parses goes on through the collectors and writers, since a wrong figure does its harm there. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "batch/entry.h"
+#include "decode/etl/unpack.h"
+#include "event/catalog.h"
+#include "formats/import.h"
+#include "io/deflate64.h"
+#include "listener.h"
+#include "pipeline/output.h"
+#include "symbols/names.h"
+#include "symbols/symbol_file.h"
+
+enum { MEMORY_LIMIT = 192 << 20 };
+
+struct attempt {
+    const struct target *target;
+    struct tm_span bytes;
+    struct tm_notes notes;
+};
+
+struct target {
+    const char *name;
+    void (*run)(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error);
+    enum tm_content content;
+    tm_symbol_opener *open;
+};
+
+static struct tm_region region_of(struct tm_pool *pool, struct tm_span bytes)
+{
+    int fd = memfd_create("input", 0);
+    if (fd < 0 || !tm_write_all(fd, bytes.data, bytes.size))
+        abort();
+    tm_close_with(pool, fd);
+    return (struct tm_region){fd, 0, bytes.size};
+}
+
+static void discard(struct tm_text *text)
+{
+    text->size = 0;
+}
+
+static void write_all(struct tm_pool *pool, const struct tm_output *output)
+{
+    struct tm_text out = {.pool = pool};
+    tm_text_reserve(&out, 4096);
+    out.drain = discard;
+    for (const struct tm_format *format = tm_formats; format->name; format++)
+        if ((output->profile || !format->profile) && (output->collections || !format->collections))
+            format->write(pool, output, &out);
+}
+
+static void write_profiles(struct tm_trace *trace)
+{
+    struct tm_error error;
+    write_all(trace->pool, &(struct tm_output){"", NULL, trace->summary, trace->collections});
+    tm_strings names = tm_trace_profiles(trace);
+    TM_EACH(const char *, name, &names) {
+        struct tm_profile_options options = {.name = *name, .shaping.repair = true};
+        write_all(trace->pool, &(struct tm_output){"", tm_trace_profile(trace, &options, &error), trace->summary,
+                                                   trace->collections});
+    }
+}
+
+static struct tm_session_options everything(struct tm_pool *pool)
+{
+    return (struct tm_session_options){.needs = ~0U, .listing = listener_create(pool)};
+}
+
+static void run_trace(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    struct tm_input input = {
+        .pool = pool, .path = "", .stream = tm_source_of_region(pool, region_of(pool, attempt->bytes))};
+    const struct tm_member *member = &(struct tm_member){.name = ""};
+    struct tm_recording recording = {"", attempt->target->content, .members = {&member, 1, 1}};
+    struct tm_read_options options = {.session = everything(pool)};
+    struct tm_trace *trace = tm_trace_read(pool, &input, &recording, &options, &attempt->notes, error);
+    if (trace)
+        write_profiles(trace);
+}
+
+/* Events without a container: provider and pointer size, id, version, thread, size, payload. */
+static void run_payloads(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    static const char *const providers[] = {
+        TM_RUNTIME_PROVIDER,  TM_RUNDOWN_PROVIDER,  TM_PRIVATE_PROVIDER,  TM_KERNEL_PROVIDER,
+        TM_IMAGE_ID_PROVIDER, TM_PROFILER_PROVIDER, TM_SNAPSHOT_PROVIDER, "Microsoft-DotNETCore-SampleProfiler"};
+    struct tm_read_options options = {.session = everything(pool)};
+    struct tm_session *session = tm_session_create(pool, options.session, &attempt->notes);
+    struct tm_stream *stream = &session->stream;
+    stream->header =
+        (struct tm_trace_header){.format = "etl", .pid = 1, .tick = 1, .sample_interval = 1000000, .ordered = true};
+    uint32_t stack = tm_stacks_add(&stream->stacks, tm_span_of("AAAAAAAABBBBBBBB"), 8, 0);
+    for (struct tm_cursor in = tm_cursor_over(attempt->bytes, 0); tm_left(&in);) {
+        uint8_t provider = tm_read_u8(&in);
+        struct tm_event_type type = {providers[provider % TM_COUNT(providers)], "", .id = tm_read_u16(&in)};
+        struct tm_event event = {.time = (int64_t)tm_offset(&in) * 100000,
+                                 .pid = 1,
+                                 .stack = stack,
+                                 .pointer_size = provider & 0x80 ? 4 : 8};
+        event.version = type.version = tm_read_u8(&in);
+        event.tid = tm_read_u8(&in);
+        event.payload = tm_read_span(&in, tm_read_u16(&in));
+        event.type = tm_stream_declare(stream, type);
+        tm_stream_count(stream, event.type, event.time);
+        stream->consumer.event(stream->consumer.context, &event);
+    }
+    struct tm_trace trace = {.pool = pool,
+                             .options = &options,
+                             .notes = &attempt->notes,
+                             .session = session,
+                             .tree = tm_tree_create(pool),
+                             .summary = &session->summary,
+                             .collections = &session->collections};
+    tm_session_finish(session, error);
+    trace.namer =
+        tm_namer_create(session, trace.tree, options.naming,
+                        tm_library_create(pool, &options.symbol_paths, TM_NEW(pool, struct tm_input), trace.notes));
+    write_profiles(&trace);
+}
+
+static void run_unpackers(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    enum { SIZE = 70000 };
+    struct tm_span packed = {
+        memcpy(tm_alloc(pool, attempt->bytes.size + TM_UNPACK_SLACK, 1), attempt->bytes.data, attempt->bytes.size),
+        attempt->bytes.size};
+    uint8_t *out = tm_alloc(pool, SIZE + TM_UNPACK_SLACK, 1);
+    if (tm_unpack_xpress(packed, out, SIZE) > SIZE || tm_unpack_xpress_huffman(packed, out, SIZE) > SIZE ||
+        tm_unpack_lznt1(packed, out, SIZE) > SIZE)
+        abort();
+    tm_source_peek(tm_source_deflate64(pool, tm_source_of_bytes(pool, attempt->bytes), 0), SIZE);
+    tm_source_peek(tm_zip_deflate64_member(pool, region_of(pool, attempt->bytes), 0), SIZE);
+}
+
+static void run_profile(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    struct tm_source *source = tm_source_of_bytes(pool, attempt->bytes);
+    tm_sniff(source);
+    struct tm_output output = {"", (attempt->target->content == TM_CONTENT_PPROF ? tm_pprof_read : tm_folded_read)(
+                                       source, tm_tree_create(pool), &attempt->notes, error)};
+    write_all(pool, &output);
+}
+
+static void run_symbols(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    struct tm_symbol_file *file = attempt->target->open(pool, region_of(pool, attempt->bytes), error);
+    for (uint64_t i = 0; file && i < 96; i++) {
+        struct tm_symbol symbol = {0};
+        if (file->find(file,
+                       attempt->target->open == tm_portable_pdb_open ? (0x06000000 + i) << 32 | i : 0x1000 + 11 * i,
+                       &symbol) &&
+            symbol.name)
+            tm_parse_r2r_name(pool, symbol.name);
+    }
+}
+
+static void run_manifest(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    struct tm_entry entry;
+    if (tm_parse_entry(pool, tm_copy(pool, attempt->bytes.data, attempt->bytes.size), &entry, error))
+        tm_put_entry(&(struct tm_text){.pool = pool}, &entry);
+}
+
+static const struct target targets[] = {
+    {"nettrace", run_trace, TM_CONTENT_NETTRACE},
+    {"etl", run_trace, TM_CONTENT_ETL},
+    {"gcdump", run_trace, TM_CONTENT_GCDUMP},
+    {"payloads", run_payloads},
+    {"unpackers", run_unpackers},
+    {"pprof", run_profile, TM_CONTENT_PPROF},
+    {"folded", run_profile, TM_CONTENT_FOLDED},
+    {"pdb", run_symbols, .open = tm_pdb_open},
+    {"portable-pdb", run_symbols, .open = tm_portable_pdb_open},
+    {"map", run_symbols, .open = tm_map_file_open},
+    {"manifest", run_manifest},
+};
+
+static bool attempt_once(struct tm_pool *pool, void *context, struct tm_error *error)
+{
+    struct attempt *attempt = context;
+    attempt->notes.pool = pool;
+    attempt->target->run(pool, attempt, error);
+    return true;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const char *name = getenv("FUZZ_TARGET");
+    for (size_t i = 0; name && i < TM_COUNT(targets); i++) {
+        if (strcmp(name, targets[i].name) != 0)
+            continue;
+        struct tm_pool *pool = tm_pool_create(MEMORY_LIMIT);
+        struct tm_error error = {0};
+        tm_pool_try(pool, attempt_once, &(struct attempt){&targets[i], {data, size}}, &error);
+        tm_pool_destroy(pool);
+        return 0;
+    }
+    fputs("set FUZZ_TARGET to the name of a target\n", stderr);
+    exit(2);
+}

@@ -164,7 +164,7 @@ TM_TAKE(percent)
 {
     char *end;
     *(struct tm_given_percent *)field = (struct tm_given_percent){strtod(text, &end), true};
-    bool plain = end > text && end == text + strspn(text, " 0123456789.");
+    bool plain = end > text && end <= text + strspn(text, " 0123456789.");
     return (plain && !end[strspn(end, " %")]) ||
            tm_fail_usage(error, "--%s does not take '%s'; give a percentage, such as 2.5", option->name, text);
 }
@@ -226,13 +226,14 @@ TM_TAKE(size)
     static const char units[] = "KkMmGgTt";
     char *end;
     double size = strtod(text, &end);
-    bool plain = end > text && end == text + strspn(text, " 0123456789.");
+    bool plain = end > text && end <= text + strspn(text, " 0123456789.");
     end += strspn(end, " ");
     const char *unit = *end ? strchr(units, *end) : NULL;
     size *= unit ? (double)(UINT64_C(1024) << 10 * ((unit - units) / 2)) : 1;
     end += unit != NULL;
     *(size_t *)field = plain ? (size_t)tm_round(size) : 0;
-    return (plain && size >= 1 << 16 && (!*end || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0)) ||
-           tm_fail_usage(error, "--%s does not take '%s'; give a size with its unit, such as 512M or 4G", option->name,
-                         text);
+    return (plain && size >= 1 << 16 &&
+            (!*end || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0 || strcmp(end, "i") == 0)) ||
+           tm_fail_usage(error, "--%s does not take '%s'; give a size of 64K or more with its unit, such as 512M or 4G",
+                         option->name, text);
 }

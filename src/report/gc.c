@@ -134,7 +134,8 @@ void tm_report_gc(struct tm_report *report, const struct tm_summary *summary, co
     tm_report_list(report, "processes", NULL);
     TM_EACH(const uint32_t, process, &processes) {
         tm_collections every = tm_gc_rows_of(pool, all, *process), rows = tm_gc_rows_of(pool, chosen, *process);
-        report_process(report, summary, &every, &rows);
+        if (rows.count)
+            report_process(report, summary, &every, &rows);
         tm_release(pool, every.at);
         tm_release(pool, rows.at);
     }

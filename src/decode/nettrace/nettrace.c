@@ -96,8 +96,11 @@ static bool find_next_block(struct tm_source *source, struct tm_notes *notes)
             tm_warn_loss(notes, "no block follows within the search limit of 256 MiB, so the rest is not read");
             return false;
         }
-        const uint8_t *tag = memchr(bytes.data, BEGIN_TAG, bytes.size);
-        tm_source_take(source, tag ? (size_t)(tag - bytes.data) : bytes.size);
+        size_t skipped = 0;
+        while (skipped < bytes.size && (bytes.data[skipped] | 1) != BEGIN_TAG)
+            skipped++;
+        bool tag = skipped < bytes.size;
+        tm_source_take(source, skipped);
         struct frame frame;
         if (tag && peek_object(source, &frame) == FRAMED && frame.kind < TM_COUNT(block_kinds))
             return true;

@@ -95,7 +95,7 @@ void tm_put_value_json(struct tm_text *out, struct tm_value value)
         tm_put_char(out, edges[1]);
 }
 
-void tm_put_value_csv(struct tm_text *out, struct tm_value value)
+static void put_value_csv(struct tm_text *out, struct tm_value value)
 {
     if (value.kind == TM_VALUE_TEXT)
         tm_put_csv(out, value.text);
@@ -141,7 +141,7 @@ void tm_put_csv_header(struct tm_text *out, const char *const *names, size_t cou
 void tm_put_csv_row(struct tm_text *out, const struct tm_value *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        tm_put_value_csv(out, values[i]);
+        put_value_csv(out, values[i]);
         tm_put(out, i + 1 < count ? "," : "\r\n");
     }
 }

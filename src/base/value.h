@@ -38,7 +38,6 @@ struct tm_value tm_string(const char *text);
 struct tm_value tm_list(const tm_strings *list);
 
 void tm_put_value_json(struct tm_text *out, struct tm_value value);
-void tm_put_value_csv(struct tm_text *out, struct tm_value value);
 /* For people: with units, and `-` where unknown. */
 void tm_put_value_plain(struct tm_text *out, struct tm_value value);
 

@@ -27,7 +27,7 @@ struct tm_entry tm_batch_entry(const struct tm_batch_options *options, const str
     return entry;
 }
 
-void tm_entry_fail(struct tm_pool *pool, struct tm_entry *entry, const struct tm_error *error)
+static void fail_entry(struct tm_pool *pool, struct tm_entry *entry, const struct tm_error *error)
 {
     struct tm_error located = *error;
     tm_error_locate(&located, NULL);
@@ -179,7 +179,7 @@ void tm_batch_convert(struct tm_pool *pool, const struct tm_batch_options *optio
         entry->status = TM_STATUS_SKIPPED;
         tm_warn(&job.notes, "%s", error.message);
     } else {
-        tm_entry_fail(pool, entry, &error);
+        fail_entry(pool, entry, &error);
         entry->part_names.count = entry->part_paths.count = 0;
     }
     entry->warnings = job.notes.lines;

@@ -72,7 +72,7 @@ bool tm_module_parse(const struct tm_event *event, struct tm_module *out)
     if (tm_left(&in) > 2) {
         tm_skip(&in, 2);
         out->pdb_guid = tm_read_span(&in, 16);
-        out->pdb_age = tm_read_u32(&in);
+        tm_skip(&in, 4); /* the PDB's age */
         out->pdb_path = tm_read_utf16z(&in);
     }
     return !in.failed;

@@ -32,7 +32,6 @@ struct tm_module {
     uint64_t id;
     struct tm_span path;
     struct tm_span pdb_guid, pdb_path; /* empty before version 2 */
-    uint32_t pdb_age;
 };
 bool tm_module_parse(const struct tm_event *event, struct tm_module *out);
 

@@ -11,8 +11,6 @@ enum tm_etl_in_type {
     TM_ETL_IN_UTF16 = 1,
     TM_ETL_IN_UTF8 = 2,
     TM_ETL_IN_BINARY = 14,
-    TM_ETL_IN_COUNTED_UTF16 = 22,
-    TM_ETL_IN_COUNTED_UTF8 = 23,
     TM_ETL_IN_STRUCT = 24, /* only in TraceLogging */
     TM_ETL_IN_COUNTED_BINARY = 25,
 };

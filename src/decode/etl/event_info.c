@@ -19,7 +19,7 @@ enum {
     MAX_NAME_BYTES = 512, /* many offsets can lead to one long string */
 };
 
-enum { SOURCE_MANIFEST, SOURCE_MOF };
+enum { SOURCE_MOF = 1 };
 enum { IS_STRUCT = 1, LENGTH_IN_FIELD = 2, COUNT_IN_FIELD = 4, FIXED_LENGTH = 0x10, FIXED_COUNT = 0x20, CUSTOM = 0x80 };
 
 struct reader {

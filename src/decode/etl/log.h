@@ -6,7 +6,7 @@
 #include "decode/etl/record.h"
 
 struct tm_etl_buffer {
-    int64_t first_ticks; /* only in a circular log */
+    int64_t first_ticks; /* the sort key, so first; only in a circular log */
     uint64_t offset;
     uint32_t size, used; /* on disk, and unpacked; both without the header */
     bool compressed;

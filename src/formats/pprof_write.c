@@ -159,6 +159,22 @@ static Pprof__Mapping *new_mapping(struct writer *writer, uint32_t index)
     return mapping;
 }
 
+/* pprof takes the first mapping for the program, and titles its pages with it. */
+static void put_program_first(struct writer *writer, Pprof__Profile *message)
+{
+    for (uint32_t i = 0; i < writer->mappings.count; i++) {
+        const char *module =
+            tm_tree_text(writer->tree, ((const struct pair_row *)tm_table_row(&writer->mappings, i))->first);
+        if (!*module || tm_starts_with(module, "System.") || tm_starts_with(module, "Microsoft.") ||
+            tm_starts_with(module, "Anonymously Hosted"))
+            continue;
+        Pprof__Mapping *program = message->mapping[i];
+        message->mapping[i] = message->mapping[0];
+        message->mapping[0] = program;
+        return;
+    }
+}
+
 static Pprof__ValueType *new_type(struct writer *writer, struct tm_value_type from)
 {
     Pprof__ValueType *type = NEW_MESSAGE(writer->pool, Pprof__ValueType, PPROF__VALUE_TYPE__INIT);
@@ -181,6 +197,7 @@ static void write_tables(struct writer *writer, struct tm_text *out)
     message.mapping = TM_ARRAY(pool, Pprof__Mapping *, writer->mappings.count);
     for (uint32_t i = 0; i < writer->mappings.count; i++)
         message.mapping[message.n_mapping++] = new_mapping(writer, i);
+    put_program_first(writer, &message);
     message.period_type = new_type(writer, profile->period_type);
     message.period = profile->period;
     message.time_nanos = profile->start_utc;

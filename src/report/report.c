@@ -65,6 +65,9 @@ static void add_cell(struct tm_report *report, struct tm_value value)
         (struct cell){tm_copy(report->pool, report->scratch.data, report->scratch.size), number && report->columns});
 }
 
+/* A longer cell sticks out, so that one long name does not push every row off the screen. */
+enum { WIDEST_COLUMN = 64 };
+
 static void flush_cells(struct tm_report *report)
 {
     if (!report->cells.count)
@@ -73,12 +76,13 @@ static void flush_cells(struct tm_report *report)
     bool *right = TM_ARRAY(report->pool, bool, width);
     for (size_t i = 0; i < report->cells.count; i++) {
         size_t size = tm_display_width(report->cells.at[i].text);
-        widths[i % width] = TM_MAX(widths[i % width], size);
+        widths[i % width] = TM_MAX(widths[i % width], TM_MIN(size, WIDEST_COLUMN));
         right[i % width] |= report->cells.at[i].right;
     }
     begin_line(report);
     for (size_t i = 0; i < report->cells.count; i++) {
-        size_t column = i % width, padding = widths[column] - tm_display_width(report->cells.at[i].text);
+        size_t column = i % width, size = tm_display_width(report->cells.at[i].text);
+        size_t padding = widths[column] - TM_MIN(size, widths[column]);
         tm_put_spaces(report->out, right[column] ? padding : 0);
         tm_put(report->out, report->cells.at[i].text);
         if (column + 1 == width)

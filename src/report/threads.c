@@ -101,7 +101,7 @@ void tm_report_threads(struct tm_report *report, const struct tm_summary *summar
                                                       {NULL, "name"},
                                                       {NULL, "busy"},
                                                       {NULL, "of all CPU"},
-                                                      {NULL, "role"},
+                                                      {NULL, "share"},
                                                       {NULL, "outermost > innermost own frame"}};
     struct tm_pool *pool = tm_report_pool(report);
     const struct tm_profile *idle = profiles.wall ? profiles.wall : profiles.waits;

@@ -21,8 +21,8 @@ struct tm_view tm_view_make(struct tm_pool *pool, const struct tm_profile *profi
 
 static bool is_own(const struct tm_view *view, const char *name, const char *module)
 {
-    static const char *const platform[] = {"System.",  "Microsoft.",           "Internal.",   "Interop+",
-                                           "Interop.", "dynamicClass.IL_STUB", "ILStubClass."};
+    static const char *const platform[] = {"System.",  "Microsoft.",    "Internal.",   "Interop+",
+                                           "Interop.", "dynamicClass.", "ILStubClass."};
     struct tm_span bare = tm_bare_name(name);
     TM_EACH(const char *const, prefix, &view->options.own)
         if (tm_starts_with((const char *)bare.data, *prefix) || tm_starts_with(name, *prefix) ||

@@ -3,6 +3,7 @@ VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PYTHON ?= python3
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-builtin-rules
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -19,6 +20,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/profile.pb-c.o
 MAIN := $(BUILD)/src/cli/main.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
+.PHONY: static install uninstall dist deb
 .PHONY: all sanitized test test-unit test-cli test-build test-cluster fuzz lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -80,6 +82,35 @@ format:
 
 bench: $(BUILD)/tracemill
 	$(PYTHON) scripts/bench/run.py --binary $< --work $(BUILD)/bench $(BENCH)
+
+# What libarchive and libdw need in turn. With TM_STATIC, symbols are fetched by the curl program.
+static:
+	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DTM_STATIC LDFLAGS='-static -s' LDLIBS='-lnettle -lacl -llz4 -lzstd -llzma -lbz2 -lz'
+
+GENERATED := man:share/man/man1/tracemill.1 bash:share/bash-completion/completions/tracemill \
+             zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_tracemill \
+             fish:share/fish/vendor_completions.d/tracemill.fish
+MANUAL := README.md LICENSE $(wildcard docs/*)
+
+install: $(BUILD)/tracemill
+	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tracemill"
+	set -e; for file in $(MANUAL); do install -D -m 644 $$file "$(DESTDIR)$(PREFIX)/share/doc/tracemill/$$file"; done
+	set -e; for pair in $(GENERATED); do $< generate $${pair%:*} > $(BUILD)/generated/text; \
+	    install -D -m 644 $(BUILD)/generated/text "$(DESTDIR)$(PREFIX)/$${pair#*:}"; done
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/tracemill"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/doc/tracemill"
+	for pair in $(GENERATED); do rm -f "$(DESTDIR)$(PREFIX)/$${pair#*:}"; done
+
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=tracemill-$(VERSION)/ -o $(BUILD)/tracemill-$(VERSION).tar.gz HEAD
+
+deb: $(BUILD)/tracemill
+	rm -rf $(BUILD)/deb
+	$(MAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/tracemill
+	scripts/make-deb $(BUILD) $(VERSION)
 
 clean:
 	rm -rf $(BUILD)

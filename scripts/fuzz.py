@@ -69,7 +69,7 @@ def seed(binary: Path, work: Path) -> None:
 
 def fuzz(fuzzer: Path, work: Path, target: str, seconds: int) -> bool:
     log = work / f"{target}.log"
-    findings = sorted((ROOT / "tests/fuzz/findings" / target).glob("*"))
+    findings: list[str | Path] = [*sorted((ROOT / "tests/fuzz/findings" / target).glob("*"))]
     search: list[str | Path] = [f"-max_total_time={seconds}", f"-artifact_prefix={work}/{target}-", work / target]
     with log.open("w") as out:
         passed = all(subprocess.run([fuzzer, "-timeout=60", "-print_final_stats=1", *inputs], stderr=out,

@@ -48,5 +48,7 @@ const struct tm_command tm_commands[] = {
     {"merge", "FILE... -o OUT", "add up traces, pprof and folded files into one profile",
      "tracemill merge monday.nettrace tuesday.pb.gz -p cpu -o week.pb.gz", 0, SIZE_MAX,
      OF_A_TRACE | TM_NAMES | TM_PROFILE | TM_WRITES | TM_LISTS, tm_run_merge},
+    {"generate", "man|bash|zsh|fish", "print the man page, or a shell's completions",
+     "tracemill generate bash > ~/.local/share/bash-completion/completions/tracemill", 1, 1, 0, tm_run_generate},
     {0},
 };

@@ -42,6 +42,7 @@ bool tm_run_events(struct tm_call *call, struct tm_error *error);
 bool tm_run_heap(struct tm_call *call, struct tm_error *error);
 bool tm_run_diff(struct tm_call *call, struct tm_error *error);
 bool tm_run_watch(struct tm_call *call, struct tm_error *error);
+bool tm_run_generate(struct tm_call *call, struct tm_error *error);
 bool tm_run_lines(struct tm_call *call, struct tm_error *error);
 bool tm_run_batch(struct tm_call *call, struct tm_error *error);
 bool tm_run_merge(struct tm_call *call, struct tm_error *error);

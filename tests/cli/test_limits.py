@@ -151,13 +151,13 @@ class FailedAllocations(Case):
         for number, command in enumerate(commands):
             with self.subTest(command):
                 run(*command, "-o", "result", cwd=self.out)
-                whole, kibibytes, failures = self.left(), 1024 + 7 * number, 0
+                whole, kibibytes, failures = self.left(), 256 + 7 * number, 0
                 while (result := run(*command, "-o", "result", "--max-memory", f"{kibibytes}K", status=(0, 1),
                                      cwd=self.out, env={"TMPDIR": str(self.out)})).status:
                     self.assertIn("--max-memory", result.stderr, kibibytes)
                     self.assertEqual(self.left(), {}, kibibytes)
                     self.assertLess(kibibytes, MIB)
-                    kibibytes, failures = kibibytes + kibibytes // 10, failures + 1
+                    kibibytes, failures = kibibytes + kibibytes // 8, failures + 1
                 self.assertEqual(self.left(), whole, kibibytes)
                 self.assertGreater(failures, 2)
 

@@ -36,7 +36,7 @@ def read_providers(payload):
 
 
 class Runtime(threading.Thread):
-    """Sends `first`, and then, once it is asked to stop, `last`. Without `last` it hangs up, as a process that exits."""
+    """Sends `first`, and then, once it is asked to stop, `last`. Without `last` it hangs up, as on exit."""
 
     def __init__(self, path, first, last=None, refuse=False):
         super().__init__(daemon=True)

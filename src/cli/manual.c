@@ -1,0 +1,163 @@
+/* manual.c: the man page and the shells' completions, from the tables that --help reads. */
+#include "cli/call.h"
+#include "cli/help.h"
+
+/* Puts `escape` before each of `special`. */
+static void put_escaped(struct tm_text *out, const char *text, const char *special, const char *escape)
+{
+    for (; *text; text++) {
+        tm_put(out, strchr(special, *text) ? escape : "");
+        tm_put_char(out, *text);
+    }
+}
+
+static void put_roff(struct tm_text *out, const char *before, const char *text, const char *after)
+{
+    tm_putf(out, "%s\\&", before);
+    for (; *text; text++) {
+        if (*text == '\'' || *text == '-')
+            tm_put(out, *text == '-' ? "\\-" : "\\(aq");
+        else
+            tm_put_char(out, *text);
+    }
+    tm_put(out, after);
+}
+
+static void put_roff_entry(struct tm_text *out, const char *term, const char *text)
+{
+    put_roff(out, ".TP\n\\fB", term, "\\fR\n");
+    put_roff(out, "", text, "\n");
+}
+
+static void put_man_page(struct tm_text *out)
+{
+    struct tm_pool *pool = out->pool;
+    tm_put(out,
+           ".TH TRACEMILL 1 \"\" \"tracemill " TM_VERSION
+           "\"\n.nh\n.ad l\n.SH NAME\ntracemill \\- turn .NET and Windows traces into profiles, tables and answers\n"
+           ".SH SYNOPSIS\n\\fBtracemill\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR]... [\\fIFILE\\fR]...\n.SH DESCRIPTION\n"
+           "Reads nettrace, ETL and gcdump files, bare, compressed or in archives. The kind of a file is told from its "
+           "bytes, and \\- is standard input.\n"
+           "A cut or damaged trace gives what was readable, with a warning. An output appears whole or not at "
+           "all.\n.SH COMMANDS\n");
+    for (const struct tm_command *command = tm_commands; command->name; command++) {
+        put_roff(out, ".SS ", tm_format(pool, "%s %s", command->name, command->operands), "\n");
+        put_roff(out, "", tm_format(pool, "%c%s. For example:", command->summary[0] - 'a' + 'A', command->summary + 1),
+                 "\n");
+        put_roff(out, ".IP\n", command->example, "\n");
+        for (const struct tm_option *option = tm_options; option->name; option++)
+            if (tm_command_takes(command, option))
+                put_roff_entry(out, tm_option_synopsis(pool, option), tm_option_description(pool, option));
+    }
+    tm_put(out, ".SH PROFILES\n");
+    for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
+        put_roff_entry(out, kind->name, kind->summary);
+    tm_put(out, ".SH FORMATS\n");
+    for (const struct tm_format *format = tm_formats; format->name; format++)
+        put_roff_entry(out, format->name, tm_format(pool, "%s (%s)", format->summary, format->extension));
+    tm_put(out, ".SH ENVIRONMENT\n");
+    put_roff_entry(out, "TMPDIR", "where archives are unpacked, and where watch looks for sockets");
+    put_roff_entry(out, "_NT_SYMBOL_PATH", "places to look for symbols, after those of --symbols");
+    tm_put(out, ".SH EXIT STATUS\n0 done, 1 failed, 2 wrong usage, 3 diff \\-\\-fail\\-above exceeded.\n.SH SEE "
+                "ALSO\nThe manual in share/doc/tracemill.\n");
+}
+
+/* With spaces between; empty if the option takes any word. */
+static const char *words_of(struct tm_pool *pool, const struct tm_option *option)
+{
+    struct tm_text list = {.pool = pool};
+    tm_strings words = tm_option_words(pool, option);
+    TM_EACH(const char *, word, &words)
+        if (!strchr(*word, ':'))
+            tm_putf(&list, "%s%s", list.size ? " " : "", *word);
+    return tm_text_string(&list);
+}
+
+static void put_bash(struct tm_text *out)
+{
+    struct tm_pool *pool = out->pool;
+    tm_put(out, "_tracemill() {\n    local word=${COMP_WORDS[COMP_CWORD]} words=\n    case "
+                "$COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD-1]}:$word in\n    1:*) words='");
+    for (const struct tm_command *command = tm_commands; command->name; command++)
+        tm_putf(out, "%s ", command->name);
+    tm_put(out, "--help --version' ;;\n");
+    for (const struct tm_command *command = tm_commands; command->name; command++) {
+        struct tm_text names = {.pool = pool};
+        for (const struct tm_option *option = tm_options; option->name; option++) {
+            if (!tm_command_takes(command, option))
+                continue;
+            tm_putf(&names, " --%s", option->name);
+            if (*words_of(pool, option))
+                tm_putf(out, "    *:%s:--%s:*%s) words='%s' ;;\n", command->name, option->name,
+                        option->letter ? tm_format(pool, " | *:%s:-%c:*", command->name, option->letter) : "",
+                        words_of(pool, option));
+        }
+        tm_putf(out, "    *:%s:*:-*) words='%s' ;;\n", command->name, tm_text_string(&names));
+    }
+    tm_put(out, "    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n}\ncomplete -o default -F "
+                "_tracemill tracemill\n");
+}
+
+static void put_zsh(struct tm_text *out)
+{
+    struct tm_pool *pool = out->pool;
+    tm_put(out, "#compdef tracemill\nif (( CURRENT == 2 )); then\n    local -a known=(\n");
+    for (const struct tm_command *command = tm_commands; command->name; command++)
+        tm_putf(out, "        \"%s:%s\"\n", command->name, command->summary);
+    tm_put(out,
+           "    )\n    _describe command known\n    return\nfi\nshift words\n(( CURRENT-- ))\ncase $words[1] in\n");
+    for (const struct tm_command *command = tm_commands; command->name; command++) {
+        tm_putf(out, "%s) _arguments -s \\\n", command->name);
+        for (const struct tm_option *option = tm_options; option->name; option++) {
+            if (!tm_command_takes(command, option))
+                continue;
+            const char *words = words_of(pool, option);
+            tm_put(out, option->letter ? tm_format(pool, "    '*'{-%c,--%s}\"[", option->letter, option->name)
+                                       : tm_format(pool, "    \"*--%s[", option->name));
+            put_escaped(out, option->help, "[]:\"$`", "\\");
+            tm_putf(out, "]%s\" \\\n",
+                    !option->value ? ""
+                    : *words       ? tm_format(pool, ":value:(%s)", words)
+                                   : ":value:_files");
+        }
+        tm_put(out, "    '*:file:_files' ;;\n");
+    }
+    tm_put(out, "esac\n");
+}
+
+static void put_fish(struct tm_text *out)
+{
+    for (const struct tm_command *command = tm_commands; command->name; command++) {
+        tm_putf(out, "complete -c tracemill -f -n __fish_use_subcommand -a %s -d \"%s\"\n", command->name,
+                command->summary);
+        for (const struct tm_option *option = tm_options; option->name; option++) {
+            if (!tm_command_takes(command, option))
+                continue;
+            const char *words = words_of(out->pool, option);
+            tm_putf(out, "complete -c tracemill -n '__fish_seen_subcommand_from %s' -l %s", command->name,
+                    option->name);
+            tm_put(out, option->letter ? tm_format(out->pool, " -s %c", option->letter) : "");
+            tm_putf(out, "%s -d \"", *words ? tm_format(out->pool, " -x -a '%s'", words) : option->value ? " -r" : "");
+            put_escaped(out, option->help, "\"$\\", "\\");
+            tm_put(out, "\"\n");
+        }
+    }
+}
+
+bool tm_run_generate(struct tm_call *call, struct tm_error *error)
+{
+    static const struct {
+        const char *name;
+        void (*put)(struct tm_text *out);
+    } kinds[] = {{"man", put_man_page}, {"bash", put_bash}, {"zsh", put_zsh}, {"fish", put_fish}};
+    for (size_t i = 0; i < TM_COUNT(kinds); i++) {
+        if (strcmp(call->arguments.operands.at[0], kinds[i].name) != 0)
+            continue;
+        struct tm_sink *sink = tm_sink_open(call->pool, "-", TM_PACK_NONE, error);
+        if (sink)
+            kinds[i].put(tm_sink_text(sink));
+        return sink && tm_sink_commit(sink, error);
+    }
+    return tm_fail_usage(error, "generate does not take '%s'; it takes man, bash, zsh, fish",
+                         call->arguments.operands.at[0]);
+}

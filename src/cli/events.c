@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "cli/event_counts.h"
+#include "cli/event_trace.h"
 #include "cli/follow.h"
 #include "event/fields.h"
 #include "io/spool.h"
@@ -193,12 +195,6 @@ struct tm_event_printer *tm_events_begin(struct tm_call *call, struct tm_sink *s
     return printer;
 }
 
-static bool is_chosen(const struct tm_summary *summary, uint32_t index)
-{
-    const struct tm_thread *thread = &summary->threads.at[index];
-    return thread->chosen && summary->processes.at[summary->processes.at[thread->process].same_as].chosen;
-}
-
 static void name_stack(struct tm_event_printer *printer, struct tm_trace *trace, uint32_t site)
 {
     printer->stack.count = 0;
@@ -229,7 +225,7 @@ static bool print_spooled(struct tm_event_printer *printer, struct tm_trace *tra
         if (payload.size < event.payload.size)
             break;
         event.payload.data = payload.data;
-        if (is_chosen(trace->summary, event.thread)) {
+        if (tm_thread_is_chosen(trace->summary, event.thread)) {
             name_stack(printer, trace, event.site);
             print_row(printer, &event);
         }
@@ -259,16 +255,6 @@ static bool fail_to_match(struct tm_call *call, const struct tm_summary *summary
                    call->arguments.matches.at[0], providers.size ? tm_text_string(&providers) : "none");
 }
 
-static struct tm_trace *read_trace(struct tm_call *call, struct tm_error *error)
-{
-    struct tm_trace *trace = tm_call_read(call, call->arguments.operands.at[0], error);
-    if (!trace || !trace->imported)
-        return trace;
-    tm_error_set(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
-                 "is a profile, which has no events; give the trace that it was made from");
-    return NULL;
-}
-
 static bool list_events(struct tm_call *call, struct tm_error *error)
 {
     struct tm_sink *sink = tm_call_open_text(call, error);
@@ -276,95 +262,9 @@ static bool list_events(struct tm_call *call, struct tm_error *error)
         return false;
     struct tm_event_printer *printer = tm_events_begin(call, sink);
     printer->live = false;
-    struct tm_trace *trace = read_trace(call, error);
+    struct tm_trace *trace = tm_read_event_trace(call, error);
     return trace && (printer->listing.matched || fail_to_match(call, trace->summary, error)) &&
            tm_events_end(printer, trace, error) && tm_sink_commit(sink, error);
-}
-
-/* The summary counts the whole trace, so under filters events are counted here, by type and thread. */
-struct share {
-    struct share_key {
-        const struct tm_event_type *type;
-        uint64_t thread;
-    } key;
-    int64_t count;
-};
-
-static void count_event(void *shares, const struct tm_listed_event *event)
-{
-    ((struct share *)tm_table_put(shares, &(struct share_key){event->type, event->thread}))->count++;
-}
-
-static int by_name(const void *left, const void *right)
-{
-    const struct tm_event_count *a = left, *b = right;
-    int order = strcmp(a->provider, b->provider);
-    return order ? order : strcmp(a->name, b->name);
-}
-
-static void keep_chosen_counts(struct tm_summary *summary, const struct tm_table *shares)
-{
-    TM_EACH(struct tm_event_count, count, &summary->counts)
-        count->count = 0;
-    summary->events = 0;
-    TM_EACH_ROW(const struct share, share, shares) {
-        struct tm_event_count key = {share->key.type->provider, share->key.type->name};
-        struct tm_event_count *count = bsearch(&key, summary->counts.at, summary->counts.count, sizeof key, by_name);
-        if (count && is_chosen(summary, (uint32_t)share->key.thread)) {
-            count->count += share->count;
-            summary->events += share->count;
-        }
-    }
-}
-
-static bool print_counts(struct tm_call *call, const struct tm_summary *summary, struct tm_error *error)
-{
-    static const struct tm_report_column table[] = {{"count", "Count"}, {"provider", "Provider"}, {"name", "Name"}};
-    struct tm_printing printing;
-    if (!tm_call_begin_report(call, &printing, error))
-        return false;
-    tm_report_fact(printing.report, "events", "Events", tm_int(summary->events));
-    TM_REPORT_TABLE(printing.report, "counts", "By provider and name", table);
-    TM_EACH(const struct tm_event_count, row, &summary->counts)
-        if (row->count)
-            TM_REPORT_ROW(printing.report, tm_int(row->count), tm_string(row->provider), tm_string(row->name));
-    tm_report_end(printing.report);
-    return tm_call_end_report(call, &printing, error);
-}
-
-static bool print_counts_csv(struct tm_call *call, const struct tm_summary *summary, struct tm_error *error)
-{
-    struct tm_sink *sink = tm_call_open_text(call, error);
-    if (!sink)
-        return false;
-    tm_put_csv_header(tm_sink_text(sink), (const char *const[]){"count", "provider", "name"}, 3);
-    TM_EACH(const struct tm_event_count, row, &summary->counts)
-        if (row->count)
-            tm_put_csv_row(tm_sink_text(sink),
-                           (struct tm_value[]){tm_int(row->count), tm_string(row->provider), tm_string(row->name)}, 3);
-    return tm_sink_commit(sink, error);
-}
-
-static bool count_events(struct tm_call *call, struct tm_error *error)
-{
-    struct tm_arguments *arguments = &call->arguments;
-    struct tm_read_options *read = &arguments->read;
-    struct tm_table *shares = TM_NEW(call->pool, struct tm_table);
-    *shares = tm_table_make(call->pool, sizeof(struct share_key), sizeof(struct share));
-    bool filtered = read->processes.count || read->threads.count || read->session.from.given || read->session.to.given;
-    if (filtered) {
-        read->session.listing = TM_NEW(call->pool, struct tm_listing);
-        *read->session.listing = (struct tm_listing){.take = count_event, .context = shares};
-        read->session.needs |= TM_NEED_LISTING;
-    }
-    struct tm_trace *trace = read_trace(call, error);
-    if (!trace)
-        return false;
-    if (filtered)
-        keep_chosen_counts(trace->summary, shares);
-    arguments->json |= arguments->row_format == TM_ROWS_JSON;
-    return (!arguments->json && arguments->row_format == TM_ROWS_CSV ? print_counts_csv
-                                                                     : print_counts)(call, trace->summary, error);
 }
 
 bool tm_run_events(struct tm_call *call, struct tm_error *error)
@@ -374,5 +274,5 @@ bool tm_run_events(struct tm_call *call, struct tm_error *error)
     if (call->arguments.matches.count)
         return list_events(call, error);
     return call->arguments.stacks ? tm_fail_usage(error, "--stacks needs the events to print: --match PROVIDER/NAME")
-                                  : count_events(call, error);
+                                  : tm_count_events(call, error);
 }

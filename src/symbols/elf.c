@@ -2,22 +2,11 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
-#include <setjmp.h>
 
 #include "base/table.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 #include "symbols/symbol_file.h"
-
-/* libsupc++'s __cxa_demangle, in the form that hands over its output in pieces and so can be stopped:
- * a short name that refers to its own parts can stand for terabytes. It uses only the stack. */
-int demangle_in_pieces(const char *mangled, void (*take)(const char *, size_t, void *),
-                       void *context) __asm__("__gcclibcxx_demangle_callback");
-
-struct demangled {
-    jmp_buf too_long;
-    size_t size;
-    char text[16384];
-};
 
 struct function {
     uint64_t start, end;
@@ -59,65 +48,6 @@ static void note_damage(struct elf_file *self, const char *what)
 {
     if (!self->file.damage.kind)
         tm_error_set(&self->file.damage, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its %s cannot be read", what);
-}
-
-/* The length of a demangled name without its arguments and what follows them. */
-static size_t before_arguments(const char *name)
-{
-    const char *close = strrchr(name, ')');
-    size_t depth = 0;
-    for (size_t at = close ? (size_t)(close - name) : 0; at; at--) {
-        depth += name[at] == ')';
-        if (name[at] == '(' && !--depth)
-            return at;
-    }
-    return strlen(name);
-}
-
-/* Where the name starts: only that of a template has its return type in front. */
-static size_t after_return_type(const char *name, size_t size)
-{
-    size_t start = 0;
-    int depth = 0;
-    for (size_t at = 0; size && name[size - 1] == '>' && at < size; at++) {
-        if (!depth && tm_starts_with(name + at, "operator") && (!at || strchr(" :", name[at - 1])))
-            break;
-        depth += (strchr("<({", name[at]) != NULL) - (strchr(">)}", name[at]) != NULL);
-        if (!depth && name[at] == ' ' && !tm_starts_with(name + at, " const::"))
-            start = at + 1;
-    }
-    return start;
-}
-
-static void take_piece(const char *piece, size_t size, void *context)
-{
-    struct demangled *out = context;
-    if (size >= sizeof out->text - out->size)
-        longjmp(out->too_long, 1);
-    memcpy(out->text + out->size, piece, size);
-    out->size += size;
-    out->text[out->size] = 0;
-}
-
-static bool demangle(const char *mangled, struct demangled *out)
-{
-    out->size = 0;
-    if (setjmp(out->too_long))
-        return false;
-    return demangle_in_pieces(mangled, take_piece, out) == 0 && out->size;
-}
-
-static const char *readable_name(struct elf_file *self, const char *raw)
-{
-    bool mangled = tm_starts_with(raw, "_Z");
-    /* Without the symbol's version, and without the suffix of a compiler's clone. */
-    const char *name =
-        tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)raw, strcspn(raw, mangled ? "@." : "@")});
-    struct demangled whole;
-    if (!mangled || !demangle(name, &whole))
-        return name;
-    size_t end = before_arguments(whole.text), start = after_return_type(whole.text, end);
-    return tm_from_utf8(self->pool, (struct tm_span){(const uint8_t *)whole.text + start, end - start});
 }
 
 static int compare_functions(const void *left, const void *right, void *unused)
@@ -230,7 +160,7 @@ static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol
     if (count && address < self->functions.at[count - 1].end) {
         struct function *function = &self->functions.at[count - 1];
         if (!function->name)
-            function->name = readable_name(self, function->raw);
+            function->name = tm_readable_name(self->pool, function->raw);
         out->name = function->name;
     }
     find_line(self, address, out);

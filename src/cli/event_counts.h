@@ -1,0 +1,6 @@
+/* event_counts.h: prints how many events a trace has, by provider and name. */
+#pragma once
+
+#include "cli/call.h"
+
+bool tm_count_events(struct tm_call *call, struct tm_error *error);

@@ -130,10 +130,14 @@ static inline uint64_t tm_read_pointer(struct tm_cursor *in, unsigned pointer_si
 }
 
 /* Seven bits to a byte, lowest first. */
-static inline uint64_t tm_read_varint(struct tm_cursor *in)
+__attribute__((always_inline)) static inline uint64_t tm_read_varint(struct tm_cursor *in)
 {
     if (in->at < in->end && *in->at < 0x80)
         return *in->at++;
+    if (tm_left(in) >= 2 && in->at[1] < 0x80) {
+        in->at += 2;
+        return (in->at[-2] & 0x7FU) | (unsigned)in->at[-1] << 7;
+    }
     uint64_t value = 0;
     for (unsigned i = 0; i < 10 && i < tm_left(in); i++) {
         value |= (uint64_t)(in->at[i] & 0x7F) << (7 * i);

@@ -100,11 +100,16 @@ uint32_t tm_tally_type_leaf(struct tm_tally *tally, struct tm_span name)
 
 uint32_t tm_tally_type_id_leaf(struct tm_tally *tally, uint32_t process, uint64_t id)
 {
+    struct tm_recent_type *recent =
+        &tally->recent_types[(id * 0x9E3779B97F4A7C15U >> 32) % TM_COUNT(tally->recent_types)];
+    if (recent->leaf && recent->id == id && recent->process == process)
+        return recent->leaf;
     uint8_t key[13] = {0}; /* an odd size, which no UTF-16 name has */
     memcpy(key, &id, 8);
     memcpy(key + 8, &process, 4);
     bool added;
-    return find_leaf(tally, key, sizeof key, &added);
+    *recent = (struct tm_recent_type){id, process, find_leaf(tally, key, sizeof key, &added)};
+    return recent->leaf;
 }
 
 uint32_t tm_tally_mark_leaf(struct tm_tally *tally, const char *mark)

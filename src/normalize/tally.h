@@ -54,6 +54,10 @@ struct tm_tally {
     tm_timelines timelines;               /* `sample` is an index in `totals` */
     TM_VEC(struct tm_tally_key) glimpses; /* each thread's 1st, 2nd, 4th, 8th... event, to name it by */
     tm_ids seen;                          /* events, by thread */
+    struct tm_recent_type {
+        uint64_t id;
+        uint32_t process, leaf;
+    } recent_types[256]; /* a cache in front of leaf_keys */
     struct tm_interner leaf_keys;
     tm_strings leaves; /* the frame that each adds to a stack */
 };

@@ -152,26 +152,34 @@ static void read_netperf_events(struct tm_nettrace *reader, struct tm_cursor *in
     }
 }
 
-void tm_nettrace_read_events(struct tm_nettrace *reader, struct tm_cursor *block)
+/* Compiled once for each kind of record, and given the cursor by value, so that it stays in registers. */
+__attribute__((always_inline)) static inline struct tm_cursor read_records(struct tm_nettrace *reader,
+                                                                           struct tm_cursor in, bool compressed)
 {
-    if (reader->version == 3) {
-        read_netperf_events(reader, block);
-        return;
-    }
-    bool compressed = read_block_header(block);
     struct tm_nettrace_thread *capture = NULL;
-    for (struct record record = {0}; tm_left(block);) {
+    for (struct record record = {0}; tm_left(&in);) {
         if (compressed)
-            read_compressed(block, reader->version, &record);
+            read_compressed(&in, reader->version, &record);
         else
-            read_plain(block, reader->version, &record);
-        if (block->failed)
-            return;
+            read_plain(&in, reader->version, &record);
+        if (in.failed)
+            break;
         if (!capture || capture->key != record.capture || capture->sequence + 1 != record.sequence)
             capture = tm_nettrace_checkpoint(reader, record.capture, record.sequence - 1);
         capture->sequence = record.sequence;
         deliver(reader, &record);
     }
+    return in;
+}
+
+void tm_nettrace_read_events(struct tm_nettrace *reader, struct tm_cursor *block)
+{
+    if (reader->version == 3)
+        read_netperf_events(reader, block);
+    else if (read_block_header(block))
+        *block = read_records(reader, *block, true);
+    else
+        *block = read_records(reader, *block, false);
 }
 
 void tm_nettrace_read_metadata(struct tm_nettrace *reader, struct tm_cursor *in)

@@ -3,7 +3,7 @@ from measure import Bench, Command
 
 TIMES_AS_LONG = 2
 REPORTS = ("top", "top --own Shop --focus Shop --stacks", "top --repair-stacks --hide System", "tree", "tree --callers",
-           "samples", "threads", "report topN", "gc", "suspensions", "events", "jit")
+           "samples", "threads", "report topN", "gc", "suspensions", "events")
 
 
 def run(bench: Bench) -> None:

@@ -77,6 +77,20 @@ static inline uint32_t find_any_row(const struct tm_table *table, const void *ke
     return find_row(table, key, table->key_size, hash);
 }
 
+void tm_table_foresee(const struct tm_table *table, const void *keys, size_t stride, size_t count)
+{
+    const struct tm_slot *slots[64];
+    count = table->slots.at ? TM_MIN(count, TM_COUNT(slots)) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *key = (const char *)keys + i * stride;
+        uint32_t hash =
+            table->key_size == 16 ? hash_of(table->pool, key, 16) : hash_of(table->pool, key, table->key_size);
+        __builtin_prefetch(slots[i] = &table->slots.at[hash & table->slots.mask]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(table->rows + (slots[i]->entry - (slots[i]->entry > 0)) * table->row_size);
+}
+
 void *tm_table_find(const struct tm_table *table, const void *key)
 {
     uint32_t hash, index = find_any_row(table, key, &hash);

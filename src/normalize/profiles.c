@@ -149,6 +149,25 @@ static uint32_t labels_of(const struct builder *builder, struct tm_profile *prof
                : by_process[process];
 }
 
+/* Totals on their way into a profile, which looks them up faster many at a time. */
+struct batch {
+    struct tm_sample_key keys[64];
+    uint32_t totals[64];
+    size_t count;
+};
+
+static void add_batch(const struct tm_session *session, struct tm_profile *profile, struct batch *batch,
+                      uint32_t *samples)
+{
+    tm_table_foresee(&profile->samples, batch->keys, sizeof *batch->keys, batch->count);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct tm_total *total = tm_table_row(&session->tally.totals, batch->totals[i]);
+        samples[batch->totals[i]] =
+            1 + tm_profile_add(profile, batch->keys[i], (int64_t[]){total->count, total->weight});
+    }
+    batch->count = 0;
+}
+
 struct tm_profile *tm_build_profile(struct tm_session *session, struct tm_namer *namer, struct tm_stack_tree *tree,
                                     const struct tm_selection *selection)
 {
@@ -158,6 +177,7 @@ struct tm_profile *tm_build_profile(struct tm_session *session, struct tm_namer 
     struct tm_pool *scratch = tm_pool_child(session->pool);
     uint32_t *samples = TM_ARRAY(scratch, uint32_t, session->tally.totals.count); /* by total, plus one */
     uint32_t *process_labels = TM_ARRAY(scratch, uint32_t, summary->processes.count);
+    struct batch batch = {0};
     for (uint32_t i = 0; i < session->tally.totals.count; i++) {
         const struct tm_total *total = tm_table_row(&session->tally.totals, i);
         uint32_t process = process_of(session, total);
@@ -170,13 +190,15 @@ struct tm_profile *tm_build_profile(struct tm_session *session, struct tm_namer 
             profile->external += total->key.flags & TM_TALLY_EXTERNAL ? total->count : 0;
         }
         uint32_t stack = stack_of(&builder, total);
-        if (stack)
-            samples[i] =
-                1 + tm_profile_add(profile,
-                                   (struct tm_sample_key){stack, labels_of(&builder, profile, process_labels, total),
-                                                          process, total->key.thread},
-                                   (int64_t[]){total->count, total->weight});
+        if (!stack)
+            continue;
+        batch.keys[batch.count] = (struct tm_sample_key){stack, labels_of(&builder, profile, process_labels, total),
+                                                         process, total->key.thread};
+        batch.totals[batch.count++] = i;
+        if (batch.count == TM_COUNT(batch.keys))
+            add_batch(session, profile, &batch, samples);
     }
+    add_batch(session, profile, &batch, samples);
     TM_EACH(const tm_runs, runs, &session->tally.timelines) {
         tm_runs kept = {0};
         TM_RESERVE(tree->pool, &kept, runs->count);

@@ -81,6 +81,7 @@ static void add_cpu_sample(struct tm_session *session, const struct tm_event *ev
 static void reweigh(struct tm_session *session, int64_t old, int64_t interval)
 {
     struct tm_tally *tally = &session->tally;
+    tm_tally_settle(tally);
     TM_EACH_ROW(struct tm_total, total, &tally->totals)
         if (total->key.origin == TM_FROM_CPU_SAMPLES)
             total->weight = total->count * interval;

@@ -223,9 +223,12 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
 {
     begin(session);
     tm_order_flush(&session->order);
-    for (size_t i = 0; i < TM_COUNT(collectors); i++)
+    tm_tally_settle(&session->tally);
+    for (size_t i = 0; i < TM_COUNT(collectors); i++) {
         if (session->states[i] && collectors[i]->finish)
             collectors[i]->finish(session, session->states[i]);
+        tm_tally_settle(&session->tally);
+    }
     if (session->short_payloads) {
         struct tm_error *first = &session->first_short_payload;
         tm_error_set(first, first->kind, first->offset,

@@ -59,18 +59,38 @@ void tm_tally_foresee(const struct tm_tally *tally, uint32_t site)
                            (tally->last_totals.at[slot] - (tally->last_totals.at[slot] > 0)) * tally->totals.row_size);
 }
 
-void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight)
+static inline void add_to_total(struct tm_tally *tally, uint32_t index, uint32_t thread, int64_t start, int64_t count,
+                                int64_t weight)
 {
-    uint32_t thread = key.thread;
-    take_glimpse(tally, key);
-    if (!tally->by_thread)
-        key.thread = 0;
-    uint32_t index = find_total(tally, key);
     struct tm_total *total = tm_table_row(&tally->totals, index);
     total->count = tm_add(total->count, count);
     total->weight = tm_add(total->weight, weight);
     if (tally->timeline)
         add_run(tally, thread, (struct tm_run){start, weight, index, (uint32_t)TM_MIN(count, INT32_MAX)});
+}
+
+void tm_tally_settle(struct tm_tally *tally)
+{
+    tm_table_foresee(&tally->totals, tally->pending, sizeof *tally->pending, tally->pending_count);
+    for (const struct tm_addition *next = tally->pending; next < tally->pending + tally->pending_count; next++)
+        add_to_total(tally, tm_table_index(&tally->totals, &next->key), next->key.thread, next->start, next->count,
+                     next->weight);
+    tally->pending_count = 0;
+}
+
+/* Totals by thread outgrow the processor's cache, so they are looked up many at a time. */
+void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight)
+{
+    take_glimpse(tally, key);
+    if (tally->by_thread) {
+        tally->pending[tally->pending_count++] = (struct tm_addition){key, start, count, weight};
+        if (tally->pending_count == TM_COUNT(tally->pending))
+            tm_tally_settle(tally);
+        return;
+    }
+    uint32_t thread = key.thread;
+    key.thread = 0;
+    add_to_total(tally, find_total(tally, key), thread, start, count, weight);
 }
 
 static uint32_t find_leaf(struct tm_tally *tally, const void *key, size_t size, bool *added)

@@ -46,10 +46,17 @@ struct tm_total {
     int64_t count, weight;
 };
 
+struct tm_addition {
+    struct tm_tally_key key;
+    int64_t start, count, weight;
+};
+
 struct tm_tally {
     struct tm_pool *pool;
     bool by_thread, timeline;
     struct tm_table totals;
+    struct tm_addition pending[64]; /* not yet in the totals and timelines */
+    size_t pending_count;
     tm_ids last_totals;                   /* two for each site, plus one */
     tm_timelines timelines;               /* `sample` is an index in `totals` */
     TM_VEC(struct tm_tally_key) glimpses; /* each thread's 1st, 2nd, 4th, 8th... event, to name it by */
@@ -67,6 +74,9 @@ void tm_tally_init(struct tm_tally *tally, struct tm_pool *pool, bool by_thread,
 void tm_tally_foresee(const struct tm_tally *tally, uint32_t site);
 /* A time starts at `start`, and is in whole microseconds. */
 void tm_tally_add(struct tm_tally *tally, struct tm_tally_key key, int64_t start, int64_t count, int64_t weight);
+
+/* Call before reading the totals or the timelines. */
+void tm_tally_settle(struct tm_tally *tally);
 
 /* A leaf such as `[blocked]`. `mark` is known by its address, and must last. */
 uint32_t tm_tally_mark_leaf(struct tm_tally *tally, const char *mark);

@@ -67,10 +67,10 @@ def seed(binary: Path, work: Path) -> None:
         (work / target / hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 
-def fuzz(fuzzer: Path, work: Path, target: str, seconds: int) -> bool:
+def fuzz(fuzzer: Path, work: Path, target: str, extent: list[str]) -> bool:
     log = work / f"{target}.log"
     findings: list[str | Path] = [*sorted((ROOT / "tests/fuzz/findings" / target).glob("*"))]
-    search: list[str | Path] = [f"-max_total_time={seconds}", f"-artifact_prefix={work}/{target}-", work / target]
+    search: list[str | Path] = [*extent, f"-artifact_prefix={work}/{target}-", work / target]
     with log.open("w") as out:
         passed = all(subprocess.run([fuzzer, "-timeout=60", "-print_final_stats=1", *inputs], stderr=out,
                                     env={**os.environ, "FUZZ_TARGET": target}).returncode == 0
@@ -87,13 +87,15 @@ def main() -> int:
     parser.add_argument("--fuzzer", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--seconds", type=int, default=600, help="for each target")
+    parser.add_argument("--inputs", type=int, help="in place of a time, try this many inputs from a fixed seed")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("targets", nargs="*", default=TARGETS)
     args = parser.parse_args()
     if not all((args.work / target).is_dir() for target in TARGETS):
         seed(args.binary.resolve(), args.work.resolve())
+    extent = [f"-runs={args.inputs}", "-seed=1"] if args.inputs else [f"-max_total_time={args.seconds}"]
     with ThreadPoolExecutor(args.jobs) as pool:
-        results = list(pool.map(lambda target: fuzz(args.fuzzer, args.work, target, args.seconds), args.targets))
+        results = list(pool.map(lambda target: fuzz(args.fuzzer, args.work, target, extent), args.targets))
     return 0 if all(results) else 1
 
 

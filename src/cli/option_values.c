@@ -160,12 +160,20 @@ TM_TAKE(regex)
     return tm_take_another(arguments, option, field, text, error) && tm_check_regex(arguments->pool, text, error);
 }
 
-TM_TAKE(percent)
+/* Digits with a fraction, but no sign or exponent. Returns what follows them and any spaces, or NULL. */
+static const char *parse_decimal(const char *text, double *number)
 {
     char *end;
-    *(struct tm_given_percent *)field = (struct tm_given_percent){strtod(text, &end), true};
-    bool plain = end > text && end <= text + strspn(text, " 0123456789.");
-    return (plain && !end[strspn(end, " %")]) ||
+    *number = strtod(text, &end);
+    return end > text && end <= text + strspn(text, " 0123456789.") ? end + strspn(end, " ") : NULL;
+}
+
+TM_TAKE(percent)
+{
+    double percent;
+    const char *end = parse_decimal(text, &percent);
+    *(struct tm_given_percent *)field = (struct tm_given_percent){percent, true};
+    return (end && !end[strspn(end, " %")]) ||
            tm_fail_usage(error, "--%s does not take '%s'; give a percentage, such as 2.5", option->name, text);
 }
 
@@ -224,15 +232,14 @@ TM_TAKE(duration)
 TM_TAKE(size)
 {
     static const char units[] = "KkMmGgTt";
-    char *end;
-    double size = strtod(text, &end);
-    bool plain = end > text && end <= text + strspn(text, " 0123456789.");
-    end += strspn(end, " ");
-    const char *unit = *end ? strchr(units, *end) : NULL;
+    double size;
+    const char *end = parse_decimal(text, &size);
+    const char *unit = end && *end ? strchr(units, *end) : NULL;
     size *= unit ? (double)(UINT64_C(1024) << 10 * ((unit - units) / 2)) : 1;
-    end += unit != NULL;
-    *(size_t *)field = plain ? (size_t)tm_round(size) : 0;
-    return (plain && size >= 1 << 16 &&
+    if (unit)
+        end++;
+    *(size_t *)field = end ? (size_t)tm_round(size) : 0;
+    return (end && size >= 1 << 16 &&
             (!*end || strcasecmp(end, "B") == 0 || strcasecmp(end, "iB") == 0 || strcmp(end, "i") == 0)) ||
            tm_fail_usage(error, "--%s does not take '%s'; give a size of 64K or more with its unit, such as 512M or 4G",
                          option->name, text);

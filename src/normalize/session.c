@@ -122,7 +122,6 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
                                        .release = release,
                                        .context = session,
                                        .foresee = session->stream.consumer.wants_stacks ? foresee : NULL};
-    session->scratch.pool = pool;
     if (options.follower)
         options.follower->session = session;
     tm_directory_init(&session->directory, pool, &session->summary);

@@ -57,7 +57,6 @@ struct tm_session {
     struct tm_code code;
     struct tm_sites sites;
     struct tm_tally tally;
-    struct tm_text scratch;
     void *states[TM_MOST_COLLECTORS];
     bool begun;
     uint64_t short_payloads;

@@ -36,7 +36,7 @@ static void take_glimpse(struct tm_tally *tally, struct tm_tally_key key)
         TM_PUSH(tally->pool, &tally->glimpses, key);
 }
 
-/* A site's next event is mostly like its last, so that total is tried before any hashing. */
+/* For totals that are not by thread. A site's next event is mostly like its last, so that is tried before hashing. */
 static uint32_t find_total(struct tm_tally *tally, struct tm_tally_key key)
 {
     size_t slot = 2 * (size_t)key.site + (key.flags & 1);
@@ -44,8 +44,7 @@ static uint32_t find_total(struct tm_tally *tally, struct tm_tally_key key)
     uint32_t *last = &tally->last_totals.at[slot];
     if (*last) {
         const struct tm_total *total = tm_table_row(&tally->totals, *last - 1);
-        if (total->key.thread == key.thread && total->key.leaf == key.leaf && total->key.origin == key.origin &&
-            total->key.flags == key.flags)
+        if (total->key.leaf == key.leaf && total->key.origin == key.origin && total->key.flags == key.flags)
             return *last - 1;
     }
     *last = 1 + tm_table_index(&tally->totals, &key);

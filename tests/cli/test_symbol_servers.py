@@ -467,10 +467,11 @@ class StandInsOnServers(SymbolCase):
 
 class StandInsOnDisk(SymbolCase):
     def test_a_cabinet_is_found_in_each_layout(self):
+        cabinet = self.cabinet()
         self.write("3/index2.txt", "")
         for number, key in enumerate(["Workload.pd_", CABINET_KEY, CABINET_KEY.upper(), f"wo/{CABINET_KEY}"]):
             with self.subTest(key):
-                self.write(f"{number}/{key}", self.cabinet())
+                self.write(f"{number}/{key}", cabinet)
                 self.check(True, self.tmp / str(number))
                 self.assertNotIn(".pdb", [path.suffix for path in (self.tmp / str(number)).rglob("*.*")
                                           if path.is_file()])

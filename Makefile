@@ -1,5 +1,5 @@
 # `make` builds build/tracemill. docs/development.md describes the other targets.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 PYTHON ?= python3
@@ -110,7 +110,7 @@ static:
 GENERATED := man:share/man/man1/tracemill.1 bash:share/bash-completion/completions/tracemill \
              zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_tracemill \
              fish:share/fish/vendor_completions.d/tracemill.fish
-MANUAL := README.md LICENSE $(wildcard docs/*)
+MANUAL := README.md CHANGELOG.md LICENSE $(wildcard docs/*)
 
 install: $(BUILD)/tracemill
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/tracemill"

@@ -136,6 +136,17 @@ class Latency(support.TestCase):
         self.assertEqual(sum(self.latency(data).values()), 20)
         self.assertIn("more than 1024 threads", run("top", "-", "-p", "latency", stdin=data).stderr)
 
+    def test_a_call_that_logs_no_awaits_keeps_its_host_and_loses_the_dispatcher(self):
+        dispatcher = f"{POOL};System.Runtime.CompilerServices.AsyncHelpers+RuntimeAsyncTask`1.DispatchContinuations"
+        client = "System.Net.Http.HttpClient.SendAsync"
+        request = Request()
+        request.add(10, Event("System.Net.Http", 1, parts=(utf16("http"), utf16("bank"), pack("I", 80)),
+                              name="RequestStart"), f"{dispatcher};{SERVE};{client}")
+        request.wait(10, 1, 2, f"{dispatcher};{SERVE}")
+        request.add(60, Event("System.Net.Http", 2, name="RequestStop"), tid=2)
+        request.resume(60, 1, tid=2)
+        self.assertEqual(self.latency(request.stop(60, tid=2)), {f"Server.Serve;{client};[http] bank:80;[await]": 50})
+
     def test_an_outgoing_call_names_its_host(self):
         stacks = folded(support.trace("service-routes"), "-p", "latency", "--request", "*/legacy")
         self.assertGreater(weight_under(stacks, "[http] 127.0.0.1:"), 0.7 * sum(stacks.values()))

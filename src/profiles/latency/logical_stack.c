@@ -25,6 +25,7 @@ static const struct {
 } known[] = {
     {COMPILER "*+*StateMachineBox*.MoveNext", RESUMER},
     {COMPILER "*+*StateMachineBox*.Execute*", RESUMER},
+    {COMPILER "AsyncHelpers+RuntimeAsyncTask*.*DispatchContinuations", RESUMER},
     {THREADING "ThreadPoolWorkQueue.Dispatch*", RESUMER},
     {THREADING "Tasks.Task.RunContinuations", RESUMER},
     {THREADING "Tasks.*AwaitTaskContinuation.*", RESUMER},
@@ -32,6 +33,8 @@ static const struct {
     {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", POOL_LOOP},
     {COMPILER "*Async*MethodBuilder*", MACHINERY},
     {COMPILER "*Awaiter*", MACHINERY},
+    {COMPILER "AsyncHelpers*", MACHINERY},
+    {COMPILER "AsyncProfiler*", MACHINERY},
     {THREADING "ExecutionContext.Run*", MACHINERY},
     {THREADING "Tasks.Task*.InnerInvoke", MACHINERY},
     {THREADING "Tasks.Task+<>c.*", MACHINERY},
@@ -44,6 +47,8 @@ static const struct {
     {"Microsoft.AspNetCore.Hosting.HostingEventSource.*", LOGGING},
     {"Microsoft.AspNetCore.Hosting.HostingApplicationDiagnostics.*", LOGGING},
     {"Microsoft.AspNetCore.Hosting.HostingApplication.CreateContext", LOGGING},
+    {"System.Net.Http.HttpTelemetry.*", LOGGING},
+    {"System.Net.Http.HttpClient.StartSend", LOGGING},
     {"System.Net.Http.*", HTTP_CLIENT},
 };
 

@@ -20,6 +20,7 @@ void tm_account_open(struct tm_account *account, struct tm_session *session, con
                                    .paused = paused,
                                    .stints = account->stints,
                                    .waits = account->waits,
+                                   .calls = account->calls,
                                    .totals = account->totals};
 }
 
@@ -55,7 +56,7 @@ void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused
         account->owed += elapsed;
     } else if (stint->blocks) {
         struct tm_latency_key key = {.place = stint->blocked, .thread = stint->thread, .state = TM_REQUEST_BLOCKED};
-        key.host = account->open_calls ? stint->host : 0;
+        key.host = account->calls.count ? stint->host : 0;
         charge(account, key, elapsed);
     } else {
         stint->owed += elapsed - pause;
@@ -120,7 +121,7 @@ void tm_account_close(struct tm_account *account, const struct tm_open_request *
     struct tm_task_wait unseen = {
         .place = account->first_place, .thread = account->first_thread, .state = TM_REQUEST_UNSEEN};
     tm_account_charge_wait(account, account->waits.count ? account->waits.at : &unseen);
-    account->waits.count = 0;
+    account->waits.count = account->calls.count = 0;
     bool reaches_into_span = tm_route_is_real(request->route) && request->start < account->session->from;
     if (request->is_counted || reaches_into_span)
         add_to_log(account, request);

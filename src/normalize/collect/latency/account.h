@@ -8,7 +8,7 @@
 #include "normalize/session/latency_log.h"
 #include "normalize/session/requests.h"
 
-/* An await, or a delegate that waits for a thread. */
+/* An await, an outgoing call, or a delegate that waits for a thread. */
 struct tm_task_wait {
     uint32_t task, waiter, host;
     enum tm_request_state state;
@@ -16,6 +16,8 @@ struct tm_task_wait {
     struct tm_place_id place;
     struct tm_place_id first_place; /* where its method first awaited, which has that method's callers */
 };
+
+typedef TM_VEC(struct tm_task_wait) tm_task_waits;
 
 /* A thread, from when it takes up a request until it leaves it. */
 struct tm_stint {
@@ -35,9 +37,9 @@ struct tm_account {
     struct tm_place_id first_place;
     int64_t time, paused; /* the clocks of the trace and of its process's pauses, as far as they are charged or owed */
     int64_t owed;         /* while no thread worked for it */
-    unsigned open_calls;  /* of HTTP */
     TM_VEC(struct tm_stint) stints;
-    TM_VEC(struct tm_task_wait) waits;
+    tm_task_waits waits;
+    tm_task_waits calls; /* of HTTP. A hash of a call's activity id serves as its task. */
     struct tm_table totals;
 };
 

@@ -39,9 +39,24 @@ static struct tm_place_id place_of(struct state *state, struct tm_place_id resum
     return (struct tm_place_id){tm_table_index(&session->latency->places, &place)};
 }
 
-static struct tm_task_wait *find_wait(const struct tm_account *account, uint32_t task, enum tm_request_state state)
+static void add_wait(struct state *state, tm_task_waits *waits, struct tm_task_wait wait)
 {
-    TM_EACH(struct tm_task_wait, wait, &account->waits)
+    if (waits->count < MOST_WAITS)
+        TM_PUSH(state->session->pool, waits, wait);
+    else
+        tm_warn(state->session->stream.notes,
+                "a request has more than %d waits at once; latency charges their time to the earlier ones", MOST_WAITS);
+}
+
+static void remove_wait(tm_task_waits *waits, struct tm_task_wait *wait)
+{
+    const struct tm_task_wait *last = &waits->at[--waits->count];
+    memmove(wait, wait + 1, (size_t)(last - wait) * sizeof *wait);
+}
+
+static struct tm_task_wait *find_wait(const tm_task_waits *waits, uint32_t task, enum tm_request_state state)
+{
+    TM_EACH(struct tm_task_wait, wait, waits)
         if (wait->task == task && wait->state == state)
             return wait;
     return NULL;
@@ -53,7 +68,7 @@ static struct tm_account_ref waiter_of(struct state *state, struct tm_account_re
                                        uint32_t task, enum tm_request_state waiting)
 {
     const struct tm_account *account = tm_ledger_account(&state->ledger, logged);
-    if (account && find_wait(account, task, waiting))
+    if (account && find_wait(&account->waits, task, waiting))
         return logged;
     struct tm_process_id process = tm_summary_thread(&state->session->summary, id)->process;
     return tm_awaited_tasks_find(&state->awaited_tasks, process, task);
@@ -68,7 +83,7 @@ static struct tm_stint *stint_for(struct state *state, struct tm_account_ref ref
     if (stint)
         return stint;
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
-    const struct tm_task_wait *caller = awaited ? find_wait(account, awaited, TM_REQUEST_AWAITING) : NULL;
+    const struct tm_task_wait *caller = awaited ? find_wait(&account->waits, awaited, TM_REQUEST_AWAITING) : NULL;
     if (!caller && account->waits.count)
         caller = account->waits.at;
     struct tm_stint joined = {.thread = id, .seen = account->first_place};
@@ -103,16 +118,12 @@ static void begin_wait(struct state *state, struct tm_account_ref ref, struct tm
         return;
     struct tm_stint *stint = stint_for(state, ref, id, wait.waiter);
     wait.thread = id;
-    wait.host = account->open_calls ? stint->host : 0;
+    wait.host = account->calls.count ? stint->host : 0;
     wait.place = place_of(state, stint->resumed, event);
     bool has_awaited_before = wait.waiter && wait.waiter == stint->waiter;
     wait.first_place = has_awaited_before ? stint->resumed : wait.place;
     tm_awaited_tasks_add(&state->awaited_tasks, ref, wait.task);
-    if (account->waits.count < MOST_WAITS)
-        TM_PUSH(state->session->pool, &account->waits, wait);
-    else
-        tm_warn(state->session->stream.notes,
-                "a request has more than %d waits at once; latency charges their time to the earlier ones", MOST_WAITS);
+    add_wait(state, &account->waits, wait);
     if (wait.state == TM_REQUEST_AWAITING && !stint->was_resumed)
         tm_stints_part(&state->stints, id, event);
 }
@@ -124,7 +135,7 @@ static void resume(struct state *state, struct tm_account_ref ref, struct tm_thr
     tm_stints_interrupt(&state->stints, id, task);
     ref = waiter_of(state, ref, id, task, waiting);
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
-    struct tm_task_wait *wait = account ? find_wait(account, task, waiting) : NULL;
+    struct tm_task_wait *wait = account ? find_wait(&account->waits, task, waiting) : NULL;
     if (!wait)
         return;
     tm_account_charge_wait(account, wait);
@@ -134,26 +145,43 @@ static void resume(struct state *state, struct tm_account_ref ref, struct tm_thr
                              .waiter = wait->waiter,
                              .host = wait->host,
                              .was_resumed = true};
-    const struct tm_task_wait *last = &account->waits.at[--account->waits.count];
-    memmove(wait, wait + 1, (size_t)(last - wait) * sizeof *wait);
+    remove_wait(&account->waits, wait);
     tm_stints_join(&state->stints, ref, stint);
 }
 
+/* The start and the stop of a call have the same activity id. */
+static uint32_t call_number(const struct tm_event *event)
+{
+    return event->activity ? (uint32_t)tm_stable_hash(event->activity->own, sizeof event->activity->own) : 0;
+}
+
 static void begin_call(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
-                       const struct tm_task_event *call)
+                       const struct tm_event *event, const struct tm_task_event *call)
 {
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
     if (!account)
         return;
-    stint_for(state, ref, id, 0)->host = tm_host_of_call(state->session, call, &state->host_name);
-    account->open_calls++;
+    struct tm_stint *stint = stint_for(state, ref, id, 0);
+    stint->host = tm_host_of_call(state->session, call, &state->host_name);
+    add_wait(state, &account->calls,
+             (struct tm_task_wait){.task = call_number(event),
+                                   .host = stint->host,
+                                   .state = TM_REQUEST_AWAITING,
+                                   .thread = id,
+                                   .place = place_of(state, stint->resumed, event)});
 }
 
-static void end_call(struct state *state, struct tm_account_ref ref)
+/* Where HttpClient logs its own awaits, they have ended by now and taken the time. With runtime async it may log none,
+ * and then the call is the innermost wait. */
+static void end_call(struct state *state, struct tm_account_ref ref, const struct tm_event *event)
 {
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
-    if (account && account->open_calls)
-        account->open_calls--;
+    if (!account || !account->calls.count)
+        return;
+    struct tm_task_wait *call = find_wait(&account->calls, call_number(event), TM_REQUEST_AWAITING);
+    if (call)
+        tm_account_charge_wait(account, call);
+    remove_wait(&account->calls, call ? call : account->calls.at);
 }
 
 static void take_task_event(struct state *state, struct tm_thread_id id, const struct tm_event *event,
@@ -191,10 +219,10 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
         tm_stints_end_interruption(&state->stints, id, task.task);
         break;
     case TM_TASK_HTTP_START:
-        begin_call(state, ref, id, &task);
+        begin_call(state, ref, id, event, &task);
         break;
     case TM_TASK_HTTP_STOP:
-        end_call(state, ref);
+        end_call(state, ref, event);
         break;
     case TM_TASK_OTHER:
         break;

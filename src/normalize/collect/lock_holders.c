@@ -67,7 +67,8 @@ static struct share *share_of(struct tm_session *session, struct wait *wait, str
 
 static void share_until(struct tm_session *session, struct wait *wait, int64_t time)
 {
-    share_of(session, wait, wait->last_sample)->time += TM_MAX(time - wait->shared_until, 0);
+    int64_t from = TM_MAX(wait->shared_until, session->from), to = TM_MIN(time, session->to);
+    share_of(session, wait, wait->last_sample)->time += to > from ? to - from : 0;
     wait->shared_until = TM_MAX(time, wait->shared_until);
 }
 
@@ -169,15 +170,18 @@ static void tally_share(struct tm_session *session, const struct wait *wait, str
     tm_tally_add(&session->tally, holder, start, count, weight);
 }
 
-/* The shares are scaled to add up to the wait's duration. The largest one counts the wait. */
-static void tally_wait(struct tm_session *session, const struct wait *wait, int64_t duration)
+/* The shares are scaled to add up to the wait's part of the span. The largest one counts the wait. */
+static void tally_wait(struct tm_session *session, const struct wait *wait, struct tm_stretch part)
 {
     const struct share *largest = tm_table_row(&wait->shares, 0);
-    TM_EACH_ROW(const struct share, share, &wait->shares)
+    int64_t shared = 0;
+    TM_EACH_ROW(const struct share, share, &wait->shares) {
+        shared += share->time;
         if (share->time > largest->time)
             largest = share;
-    int64_t start = tm_whole_microseconds(wait->start), left = tm_whole_microseconds(TM_MAX(duration, 0));
-    double scale = (double)left / (double)TM_MAX(wait->shared_until - wait->start, 1);
+    }
+    int64_t start = part.start, left = part.length;
+    double scale = (double)left / (double)TM_MAX(shared, 1);
     TM_EACH_ROW(const struct share, share, &wait->shares) {
         int64_t weight = TM_MIN(tm_whole_microseconds(tm_round((double)share->time * scale)), left);
         if (share == largest || !weight)
@@ -195,8 +199,9 @@ static struct lock *close_wait(struct tm_session *session, struct state *state, 
 {
     read_log(session, wait);
     share_until(session, wait, end);
-    if (tm_session_covers(session, wait->start))
-        tally_wait(session, wait, duration);
+    struct tm_stretch part = tm_session_cut(session, wait->start, duration);
+    if (part.is_in_span)
+        tally_wait(session, wait, part);
     tm_release_route(session, wait->waiter.route);
     TM_EACH_ROW(const struct share, share, &wait->shares)
         tm_release_route(session, share->holder.route);

@@ -5,8 +5,10 @@
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
-/* A gap this much longer than usual means that no thread was being sampled, not that the sampler was held up. */
-enum { LONGEST_HOLD_UP = 500000000, HOLD_UP_FACTOR = 20 };
+/* A gap this much longer than usual, which no suspension explains, means that no thread was being sampled. */
+enum { LONGEST_DELAY = 500000000, DELAY_FACTOR = 20 };
+/* The span cuts a sample that stands for more time than this. A shorter one is wholly inside it or outside. */
+enum { LONGEST_UNCUT_SAMPLE = 10000000 };
 
 /* The suspension that is in effect. Only one is at a time, though its end may be logged after the next one's start. */
 struct stop {
@@ -21,7 +23,7 @@ struct stop {
 struct sampler {
     uint64_t round;
     int64_t round_start, usual_gap;
-    int64_t round_pause; /* the part of this round's gap that the collector took */
+    struct tm_round current;
     struct stop stop;
     int64_t last_stop_end;
     /* Under server GC a request triggers a collection first, and one of the collector's threads then suspends. */
@@ -44,9 +46,9 @@ struct state {
     TM_VEC(struct thread) threads;
 };
 
-static bool is_believable(const struct sampler *sampler, int64_t gap)
+static bool is_believable(int64_t gap, int64_t usual_gap)
 {
-    return gap <= LONGEST_HOLD_UP || gap / HOLD_UP_FACTOR <= sampler->usual_gap;
+    return gap <= LONGEST_DELAY || gap / DELAY_FACTOR <= usual_gap;
 }
 
 /* Takes up to `wanted` out of `*left`. */
@@ -57,54 +59,95 @@ static int64_t take_part(int64_t *left, int64_t wanted)
     return part;
 }
 
-static void log_round(struct tm_session *session, struct tm_process_id process, struct sampler *sampler, int64_t gap)
+static struct tm_round divide_gap(const struct tm_round *measured, int64_t gap)
 {
-    struct tm_round round = {.time = sampler->round_start};
-    round.paused = take_part(&gap, tm_whole_microseconds(sampler->next.paused));
-    round.suspending = take_part(&gap, sampler->next.suspending);
-    round.suspended = take_part(&gap, sampler->next.suspended);
+    struct tm_round round = {0};
+    round.paused = take_part(&gap, tm_whole_microseconds(measured->paused));
+    round.held = take_part(&gap, tm_whole_microseconds(measured->held));
+    round.suspending = take_part(&gap, measured->suspending);
+    round.suspended = take_part(&gap, measured->suspended);
     round.free = gap;
-    sampler->round_pause = round.paused;
-    sampler->next = (struct tm_round){0};
+    return round;
+}
+
+static void log_round(struct tm_session *session, struct tm_process_id process, struct tm_round round)
+{
     TM_COVER(session->pool, &session->round_logs, process.index);
-    tm_round_log_begin(&session->round_logs.at[process.index], session->pool, round);
+    struct tm_round_log *log = &session->round_logs.at[process.index];
+    tm_round_log_begin(log, session->pool, round);
+    if (!round.held)
+        return;
+    if (!log->hold_ups)
+        log->hold_ups = TM_NEW(session->pool, struct tm_round_log);
+    tm_round_log_begin(log->hold_ups, session->pool, round);
 }
 
 static void begin_round(struct tm_session *session, struct tm_process_id process, struct sampler *sampler, int64_t time)
 {
-    int64_t gap = TM_MAX(time - sampler->round_start, 0);
+    struct tm_round round = divide_gap(&sampler->next, TM_MAX(time - sampler->round_start, 0));
+    int64_t gap = tm_round_unpaused(&round);
     if (!sampler->round)
-        sampler->usual_gap = tm_whole_microseconds(session->stream.header.sample_interval);
-    if (!sampler->round || !is_believable(sampler, gap)) {
-        gap = sampler->usual_gap;
-        sampler->next = (struct tm_round){0};
-    } else if (gap > 0) {
-        sampler->usual_gap = sampler->round == 1 ? gap : tm_whole_microseconds((3 * sampler->usual_gap + gap) / 4);
-    }
+        sampler->usual_gap = TM_NOMINAL_INTERVAL;
+    /* The header's interval weighs nothing. It only makes a long first gap believable. */
+    bool is_first_gap = sampler->round == 1;
+    int64_t expected = is_first_gap ? session->stream.header.sample_interval : sampler->usual_gap;
+    if (!sampler->round || !is_believable(gap, expected))
+        round = (struct tm_round){.free = sampler->usual_gap};
+    else if (gap > 0)
+        sampler->usual_gap = tm_whole_microseconds(is_first_gap ? gap : (3 * sampler->usual_gap + gap) / 4);
     sampler->round++;
-    sampler->round_start = time;
-    log_round(session, process, sampler, gap);
+    sampler->round_start = round.time = time;
+    sampler->current = round;
+    sampler->next = (struct tm_round){0};
+    log_round(session, process, round);
 }
+
+/* The time that a sample stands for, in the order in which its parts are laid out before the sample. */
+struct sample_time {
+    int64_t ordinary, held, paused;
+};
 
 /* The time since the thread's sample in the round before; if it had none there, the usual gap between rounds. */
-static int64_t weigh(const struct sampler *sampler, const struct thread *thread, int64_t time)
+static struct sample_time weigh(const struct sampler *sampler, const struct thread *thread, int64_t time)
 {
-    int64_t gap = TM_MAX(time - thread->time, 0);
     if (!thread->round)
-        return sampler->usual_gap;
-    if (thread->round + 1 != sampler->round || !is_believable(sampler, gap))
-        return TM_MIN(gap, sampler->usual_gap);
-    return gap;
+        return (struct sample_time){.ordinary = sampler->usual_gap};
+    int64_t gap = TM_MAX(time - thread->time, 0);
+    struct sample_time parts = {0};
+    bool was_in_last_round = thread->round + 1 == sampler->round;
+    if (was_in_last_round) {
+        parts.paused = take_part(&gap, sampler->current.paused);
+        parts.held = take_part(&gap, sampler->current.held);
+    }
+    bool is_measured = was_in_last_round && is_believable(gap, sampler->usual_gap);
+    parts.ordinary = is_measured ? gap : TM_MIN(gap, sampler->usual_gap);
+    return parts;
 }
 
-/* The part of a sample's time that was a pause is a total of its own, which `wall` counts and `cpu` does not. */
-static inline void tally_sample(struct tm_session *session, struct tm_tally_key key, int64_t time, int64_t weight,
-                                int64_t paused)
+static void tally_part(struct tm_session *session, struct tm_tally_key key, uint16_t flag, int64_t start,
+                       int64_t length)
 {
-    tm_tally_add(&session->tally, key, time - weight, 1, weight - paused);
-    key.flags |= TM_TALLY_PAUSED;
-    if (paused)
-        tm_tally_add(&session->tally, key, time - paused, 0, paused);
+    struct tm_stretch part = tm_session_cut(session, start, length);
+    key.flags |= flag;
+    if (part.length)
+        tm_tally_add(&session->tally, key, part.start, 0, part.length);
+}
+
+/* Each part is a total of its own. `wall` counts them all, while `cpu` has a rule for each. */
+static inline void tally_sample(struct tm_session *session, struct tm_tally_key key, const struct tm_event *event,
+                                struct sample_time parts)
+{
+    int64_t pause_start = tm_whole_microseconds(event->time) - parts.paused, hold_start = pause_start - parts.held;
+    bool is_in_span = tm_session_covers(session, event->time);
+    struct tm_stretch ordinary = {.start = hold_start - parts.ordinary, .length = is_in_span ? parts.ordinary : 0};
+    if (parts.ordinary > LONGEST_UNCUT_SAMPLE)
+        ordinary = tm_session_cut(session, ordinary.start, parts.ordinary);
+    if (is_in_span || ordinary.length)
+        tm_tally_add(&session->tally, key, ordinary.start, is_in_span, ordinary.length);
+    if (parts.held)
+        tally_part(session, key, TM_TALLY_HELD, hold_start, parts.held);
+    if (parts.paused)
+        tally_part(session, key, TM_TALLY_PAUSED, pause_start, parts.paused);
 }
 
 static void take_sample(struct tm_session *session, struct sampler *sampler, struct thread *thread,
@@ -114,7 +157,7 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
     int64_t time = tm_whole_microseconds(event->time);
     if (thread->round == sampler->round)
         begin_round(session, process, sampler, time);
-    int64_t weight = weigh(sampler, thread, time);
+    struct sample_time parts = weigh(sampler, thread, time);
     struct tm_tally_key key = tm_place_on(session, id, event, TM_FROM_THREAD_SAMPLES);
     bool managed = tm_thread_sample_is_managed(event);
     struct tm_round_log *log = &session->round_logs.at[process.index];
@@ -128,19 +171,20 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
                                               .same_stack = same_stack,
                                               .arrived = !same_stack && sampler->round > 1});
     }
+    if (parts.held && log->hold_ups->keeps_current)
+        tm_round_log_add(log->hold_ups, session->pool, (struct tm_sighting){.site = key.site, .managed = managed});
     thread->round = sampler->round;
     thread->time = time;
     thread->stack = event->stack;
     thread->managed = managed;
     key.flags = managed ? 0 : TM_TALLY_EXTERNAL;
-    if (tm_session_covers(session, event->time))
-        tally_sample(session, key, time, weight, TM_MIN(weight, sampler->round_pause));
+    tally_sample(session, key, event, parts);
 }
 
 static void tally_pause(struct tm_session *session, const struct stop *stop, int64_t end)
 {
-    int64_t from = tm_whole_microseconds(TM_MAX(stop->start, session->from));
-    int64_t to = tm_whole_microseconds(TM_MIN(end, session->to));
+    int64_t start = tm_whole_microseconds(stop->start);
+    struct tm_stretch pause = tm_session_cut(session, start, tm_whole_microseconds(end) - start);
     struct tm_tally_key key = stop->trigger;
     if (!key.site.index) {
         struct tm_process_id process = tm_summary_thread(&session->summary, stop->thread)->process;
@@ -152,8 +196,8 @@ static void tally_pause(struct tm_session *session, const struct stop *stop, int
                                     .route = route,
                                     .origin = TM_FROM_PAUSES};
     }
-    if (to > from)
-        tm_tally_add(&session->tally, key, from, 1, to - from);
+    if (pause.length)
+        tm_tally_add(&session->tally, key, pause.start, 1, pause.length);
 }
 
 static void end_stop(struct tm_session *session, struct sampler *sampler, int64_t time)
@@ -181,7 +225,9 @@ static void begin_stop(struct tm_session *session, struct sampler *sampler, cons
         sampler->next_pause_route = (struct tm_route_id){TM_ROUTE_NONE};
         return;
     }
-    sampler->next.suspending = tm_add(sampler->next.suspending, time - asked);
+    int64_t waited = TM_MAX(time - asked, 0);
+    sampler->next.suspending = tm_add(sampler->next.suspending, take_part(&waited, TM_LONGEST_USUAL_SUSPENDING));
+    sampler->next.held = tm_add(sampler->next.held, waited);
     sampler->stop.start = time;
 }
 

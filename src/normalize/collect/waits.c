@@ -12,6 +12,7 @@ enum { LARGEST_EXCESS = 2000000000 };
 struct wait {
     struct tm_tally_key key; /* without a site if there is no wait */
     int64_t start;
+    bool names_owner;
 };
 
 struct state {
@@ -28,9 +29,11 @@ static void close_wait(struct tm_session *session, struct wait *wait, int64_t du
 {
     if (!wait->key.site.index)
         return;
-    if (tm_session_covers(session, wait->start))
-        tm_tally_add(&session->tally, wait->key, tm_whole_microseconds(wait->start), 1,
-                     tm_whole_microseconds(TM_MAX(duration, 0)));
+    struct tm_stretch part = tm_session_cut(session, wait->start, duration);
+    if (part.is_in_span) {
+        tm_tally_add(&session->tally, wait->key, part.start, 1, part.length);
+        session->names_lock_owners |= wait->names_owner;
+    }
     tm_release_route(session, wait->key.route);
     wait->key.site.index = 0;
 }
@@ -44,13 +47,11 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     size_t index = 2 * (size_t)thread.index + lock;
     TM_COVER(session->pool, &state->open, index);
     struct wait *wait = &state->open.at[index];
-    if (kind == TM_EVENT_CONTENTION_START && tm_session_covers(session, event->time) &&
-        tm_contention_of(event).owner_tid)
-        session->names_lock_owners = true;
     if (kind == TM_EVENT_CONTENTION_START || kind == TM_EVENT_WAIT_START) {
         close_wait(session, wait, 0); /* its stop was lost */
         *wait = (struct wait){.key = tm_place_on(session, thread, event, lock ? TM_FROM_CONTENTION : TM_FROM_WAITS),
-                              .start = event->time};
+                              .start = event->time,
+                              .names_owner = lock && tm_contention_of(event).owner_tid};
         tm_keep_route(session, wait->key.route);
         return;
     }

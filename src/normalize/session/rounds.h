@@ -8,6 +8,11 @@
 #include "base/ids.h"
 #include "base/vec.h"
 
+/* The interval at which the runtime's sampler usually aims. The one in a trace's header can be untrue. */
+enum { TM_NOMINAL_INTERVAL = 1000000 };
+/* A thread that only waits for a processor stops sooner than this. */
+enum { TM_LONGEST_USUAL_SUSPENDING = 50000000 };
+
 /* One thread in one round. */
 struct tm_sighting {
     struct tm_site_id site;
@@ -17,11 +22,12 @@ struct tm_sighting {
     bool arrived;     /* it had another stack in the round before */
 };
 
-/* Its four times make up the gap since the round before, in nanoseconds. */
+/* Its five times make up the gap since the round before, in nanoseconds. */
 struct tm_round {
     int64_t time;
     int64_t free;       /* every thread could run */
     int64_t suspending; /* the sampler was waiting for managed threads to stop */
+    int64_t held;       /* the rest of such a wait, beyond TM_LONGEST_USUAL_SUSPENDING: one thread would not stop */
     int64_t suspended;  /* they stood still for the sampler, while native code ran on */
     int64_t paused;     /* they stood still for the collector */
     uint32_t first_sighting, sighting_count;
@@ -36,6 +42,7 @@ struct tm_cpu_reading {
 struct tm_round_log {
     TM_VEC(struct tm_round) rounds;
     TM_VEC(struct tm_sighting) sightings;
+    struct tm_round_log *hold_ups;          /* the rounds with `held` time once more, lest they be dropped; or NULL */
     TM_VEC(struct tm_cpu_reading) readings; /* in time order */
     bool readings_are_shares;               /* they were given in percent of the processors */
     bool keeps_current;                     /* the round that began last */
@@ -56,7 +63,7 @@ static inline void tm_round_log_add(struct tm_round_log *log, struct tm_pool *po
     log->rounds.at[log->rounds.count - 1].sighting_count++;
 }
 
-/* The part of the gap in which the collector was not at work. */
+/* The part of the gap in which neither the collector nor a thread that would not stop kept the others still. */
 static inline int64_t tm_round_unpaused(const struct tm_round *round)
 {
     return round->free + round->suspending + round->suspended;

@@ -68,3 +68,20 @@ static inline bool tm_session_covers(const struct tm_session *session, int64_t t
 {
     return time >= session->from && time <= session->to;
 }
+
+struct tm_stretch {
+    int64_t start, length;
+    bool is_in_span; /* it starts there, or has some length there */
+};
+
+/* The part of a wait or another stretch of time that lies between --from and --to, in whole microseconds. */
+static inline struct tm_stretch tm_session_cut(const struct tm_session *session, int64_t start, int64_t length)
+{
+    int64_t from = tm_whole_microseconds(TM_MAX(start, session->from));
+    int64_t to = tm_add(tm_whole_microseconds(start), tm_whole_microseconds(TM_MAX(length, 0)));
+    if (to > session->to)
+        to = tm_whole_microseconds(session->to);
+    return (struct tm_stretch){.start = from,
+                               .length = to > from ? to - from : 0,
+                               .is_in_span = to > from || tm_session_covers(session, start)};
+}

@@ -9,6 +9,7 @@
 enum {
     TM_TALLY_EXTERNAL = 1,  /* a thread sample outside managed code */
     TM_TALLY_PAUSED = 2,    /* the part of a thread sample's time that was a collection's pause */
+    TM_TALLY_HELD = 4,      /* the part in which one thread would not stop for the sampler; see tm_round */
     TM_TALLY_LARGE = 2,     /* an allocation on the large object heap */
     TM_TALLY_PINNED = 1,    /* an allocation on the pinned object heap */
     TM_TALLY_RETHROWN = 1,  /* a throw that the runtime flagged as a rethrow */

@@ -43,9 +43,9 @@ static struct fit measure_fit(const struct calibrator *calibrator)
             const struct tm_round *round = &log->rounds.at[next];
             if (round->time <= reading->from)
                 continue;
-            covered += (double)(tm_round_unpaused(round) + round->paused);
+            covered += (double)(tm_round_unpaused(round) + round->paused + round->held);
             cpu += tm_share_round(log, round, calibrator->judgement, calibrator->processors).total;
-            cpu += (double)round->paused;
+            cpu += (double)(round->paused + round->held);
         }
         if (covered <= 0)
             continue;

@@ -11,7 +11,7 @@ struct usage {
 };
 
 struct process_estimate {
-    struct usage usage;
+    struct usage usage, held;
     struct tm_calibration calibration;
     double cpu;
     double scale; /* that keeps `cpu` within what the processors had */
@@ -21,6 +21,8 @@ struct estimator {
     struct tm_session *session;
     struct tm_cpu_estimate *estimate;
     struct usage *sites;
+    TM_VEC(struct usage) held_sites; /* for the time in which one thread would not stop */
+    struct tm_pool *scratch;
     struct process_estimate *processes;
 };
 
@@ -50,6 +52,39 @@ static void measure_usage(struct estimator *estimator, struct tm_process_id proc
     }
 }
 
+/* Only the thread that would not stop ran on. It is one of the working threads, and in managed code if the sampler
+ * flagged any as such. Where that leaves several, the trace does not tell which, so they share the time. */
+static void measure_hold_up(struct estimator *estimator, const struct tm_round_log *log, const struct tm_round *round,
+                            struct usage *of_process)
+{
+    const struct tm_judgement *judgement = &estimator->estimate->judgement;
+    bool has_managed = false;
+    TM_EACH_SIGHTING(sighting, log, round)
+        has_managed |= sighting->managed;
+    unsigned suspects = 0;
+    TM_EACH_SIGHTING(sighting, log, round)
+        suspects += tm_site_works(judgement, sighting->site) && sighting->managed == has_managed;
+    TM_EACH_SIGHTING(sighting, log, round) {
+        if (!tm_site_works(judgement, sighting->site))
+            continue;
+        double cpu = sighting->managed == has_managed ? (double)round->held / suspects : 0;
+        TM_COVER(estimator->scratch, &estimator->held_sites, sighting->site.index);
+        estimator->held_sites.at[sighting->site.index].sampled += (double)round->held;
+        estimator->held_sites.at[sighting->site.index].cpu += cpu;
+        of_process->sampled += (double)round->held;
+        of_process->cpu += cpu;
+    }
+}
+
+static void measure_hold_ups(struct estimator *estimator, struct tm_process_id process)
+{
+    const struct tm_round_log *log = estimator->session->round_logs.at[process.index].hold_ups;
+    if (!log)
+        return;
+    TM_EACH(const struct tm_round, round, &log->rounds)
+        measure_hold_up(estimator, log, round, &estimator->processes[process.index].held);
+}
+
 /* While the process leaves a processor unused, only other processes can make its sampler late. */
 static bool was_crowded(const struct estimator *estimator, struct tm_process_id process)
 {
@@ -75,6 +110,17 @@ static struct process_estimate *process_of(const struct estimator *estimator, co
     return &estimator->processes[estimator->session->sites.all.at[total->key.site.index].process.index];
 }
 
+/* A site whose rounds were dropped from the log is taken to be like its process. */
+static struct usage usage_of(const struct estimator *estimator, const struct tm_total *total)
+{
+    uint32_t site = total->key.site.index;
+    const struct process_estimate *process = process_of(estimator, total);
+    if (!(total->key.flags & TM_TALLY_HELD))
+        return estimator->sites[site].sampled > 0 ? estimator->sites[site] : process->usage;
+    bool is_logged = site < estimator->held_sites.count && estimator->held_sites.at[site].sampled > 0;
+    return is_logged ? estimator->held_sites.at[site] : process->held;
+}
+
 static double cpu_of(const struct estimator *estimator, const struct tm_total *total)
 {
     if (total->key.origin != TM_FROM_THREAD_SAMPLES && total->key.origin != TM_FROM_PAUSES)
@@ -85,9 +131,7 @@ static double cpu_of(const struct estimator *estimator, const struct tm_total *t
         return time;
     if (total->key.flags & TM_TALLY_PAUSED || !tm_site_works(&estimator->estimate->judgement, total->key.site))
         return 0;
-    struct usage usage = estimator->sites[total->key.site.index];
-    if (usage.sampled <= 0) /* its rounds were dropped from the log */
-        usage = process->usage;
+    struct usage usage = usage_of(estimator, total);
     return usage.sampled > 0 ? time * usage.cpu / usage.sampled : time;
 }
 
@@ -157,12 +201,13 @@ const struct tm_cpu_estimate *tm_estimate_cpu(struct tm_session *session, struct
         .judgement = tm_judge_sites(session, namer, tree, rules),
         .amounts = TM_ARRAY(session->pool, struct tm_cpu_amount, session->tally.totals.count),
         .unsampled = TM_ARRAY(session->pool, struct tm_cpu_amount, session->summary.processes.count),
-        .period = TM_MAX(tm_whole_microseconds(session->stream.header.sample_interval), 1000),
+        .period = TM_NOMINAL_INTERVAL,
     };
     struct tm_pool *scratch = tm_pool_child(session->pool);
     struct estimator estimator = {
         .session = session,
         .estimate = estimate,
+        .scratch = scratch,
         .sites = TM_ARRAY(scratch, struct usage, session->sites.all.count),
         .processes = TM_ARRAY(scratch, struct process_estimate, session->summary.processes.count),
     };
@@ -171,6 +216,7 @@ const struct tm_cpu_estimate *tm_estimate_cpu(struct tm_session *session, struct
         estimate->counters = TM_MAX(estimate->counters, estimator.processes[process.index].calibration.counters);
         estimate->is_crowded |= was_crowded(&estimator, process);
         measure_usage(&estimator, process);
+        measure_hold_ups(&estimator, process);
     }
     keep_within_capacity(&estimator);
     hand_out_amounts(&estimator);

@@ -1,7 +1,6 @@
 #include "model/frame_category.h"
 
 #include "base/text.h"
-#include "model/known_calls.h"
 #include "model/known_frames.h"
 #include "model/platform.h"
 
@@ -54,8 +53,9 @@ enum tm_frame_category tm_frame_category(const struct tm_stack_tree *tree, struc
     const char *function = (const char *)bare.data;
     if (is_collector(function))
         return TM_CATEGORY_GC;
-    bool starts_thread = tm_frame_role(name) == TM_ROLE_THREAD; /* its loop waits, and what it calls works */
-    if (tm_known_call(name) == TM_CALL_WAIT && !starts_thread)
+    struct tm_known_frame known = tm_known_frame(name);
+    bool starts_thread = known.thread != NULL; /* its loop waits, and what it calls works */
+    if (known.call == TM_CALL_WAIT && !starts_thread)
         return TM_CATEGORY_WAIT;
     if (!tm_frame_is_managed(tree, frame))
         return TM_CATEGORY_NATIVE;

@@ -1,85 +1,348 @@
+/* known_frames.c: the table covers the libraries of .NET Core 3.1 to .NET 11 on Linux, Windows and macOS.
+ *
+ * The JIT inlines a call into native code, so the table names the callers of a blocking call as well as the call.
+ * A generated P/Invoke is `<Name>g____PInvoke|1_0`, which is why many patterns start a method's name with `*`. */
 #include "model/known_frames.h"
 
 #include "model/names.h"
 #include "model/stack_tree.h"
 
 #define THREADING "System.Threading."
+#define SOCKETS "System.Net.Sockets."
+#define CERTIFICATES "System.Security.Cryptography.X509Certificates."
+#define UNIX "Interop+Sys."
+#define WINDOWS "Interop+Kernel32."
 
-/* Patterns for tm_name_fits, over Namespace.Type.Method. */
-static const struct known {
-    const char *pattern;
+/* A function may fit several rows. It takes each field from the first of them that sets it. */
+static const struct row {
+    const char *pattern; /* for tm_name_fits, over Namespace.Type.Method */
+    enum tm_call_kind call;
     enum tm_frame_role role;
     const char *thread;
-} known[] = {
-    {THREADING "Thread.Sleep*", TM_ROLE_WAIT},
-    {THREADING "Thread.<Sleep*", TM_ROLE_WAIT},
-    {THREADING "Thread.UninterruptibleSleep0", TM_ROLE_WAIT},
-    {THREADING "Thread.Join*", TM_ROLE_WAIT},
-    {THREADING "Thread.<Join*", TM_ROLE_WAIT},
-    {THREADING "WaitHandle.Wait*", TM_ROLE_WAIT},
-    {THREADING "WaitHandle.<Wait*", TM_ROLE_WAIT},
-    {THREADING "WaitHandle.InternalWaitOne", TM_ROLE_WAIT},
-    {THREADING "WaitHandle.SignalAndWait*", TM_ROLE_WAIT},
-    {THREADING "Monitor.Wait", TM_ROLE_WAIT},
-    {THREADING "Monitor.<Wait*", TM_ROLE_WAIT},
-    {THREADING "Monitor.ObjWait", TM_ROLE_WAIT},
-    {THREADING "LowLevelMonitor.Wait*", TM_ROLE_WAIT},
-    {THREADING "LowLevelLifoSemaphore.Wait*", TM_ROLE_WAIT},
-    {THREADING "LowLevelLifoSemaphore.<Wait*", TM_ROLE_WAIT},
-    {THREADING "PortableThreadPool+IOCompletionPoller.Poll", TM_ROLE_WAIT},
-    {"System.GC.WaitForPendingFinalizers", TM_ROLE_WAIT},
-    {"Interop+Sys.*LowLevelMonitor_*Wait*", TM_ROLE_WAIT},
-    {"Interop+Sys.*WaitForSocketEvents*", TM_ROLE_WAIT},
-    {"Interop+Sys.Poll", TM_ROLE_WAIT},
-    {"Interop+Sys.<Poll>*", TM_ROLE_WAIT},
-    {"Interop+Kernel32.*GetQueuedCompletionStatus*", TM_ROLE_WAIT},
-    {"Interop+Kernel32.*WaitFor*Object*", TM_ROLE_WAIT},
-    {THREADING "Thread.PollGC*", TM_ROLE_GC_POLL},
-    {THREADING "Thread.<PollGC>*", TM_ROLE_GC_POLL},
-    {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", TM_ROLE_THREAD, TM_POOL_THREAD_NAME},
-    {THREADING "_ThreadPoolWaitCallback.PerformWaitCallback", TM_ROLE_THREAD, TM_POOL_THREAD_NAME},
-    {THREADING "ThreadPoolWorkQueue.Dispatch", TM_ROLE_POOL_WORK, TM_POOL_THREAD_NAME},
-    {THREADING "Monitor.*Enter*", TM_ROLE_PLUMBING},
-    {THREADING "Lock.*Enter*", TM_ROLE_PLUMBING},
-    {THREADING "ManualResetEventSlim.Wait", TM_ROLE_PLUMBING},
-    {THREADING "SemaphoreSlim.Wait*", TM_ROLE_PLUMBING},
-    {THREADING "Tasks.Task.*Wait*", TM_ROLE_PLUMBING},
-    {THREADING "Tasks.Task`1*Result*", TM_ROLE_PLUMBING},
-    {"System.Runtime.CompilerServices.TaskAwaiter*", TM_ROLE_PLUMBING},
-    {"System.Runtime.EH.*", TM_ROLE_PLUMBING},
-    {"System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw", TM_ROLE_PLUMBING},
-    {"System.ThrowHelper.*", TM_ROLE_PLUMBING},
-    {"System.GC.*Collect*", TM_ROLE_PLUMBING},
-    {THREADING "PortableThreadPool+GateThread.GateThreadStart", TM_ROLE_THREAD, ".NET TP Gate"},
-    {THREADING "PortableThreadPool+WaitThread.WaitThreadStart", TM_ROLE_THREAD, ".NET TP Wait"},
-    {THREADING "TimerQueue.TimerThread", TM_ROLE_THREAD, ".NET Timer"},
-    {"System.Net.Sockets.SocketAsyncEngine.EventLoop", TM_ROLE_THREAD, ".NET Sockets"},
-    {"System.GC.RunFinalizers", TM_ROLE_THREAD, ".NET Finalizer"},
-    {"System.IO.FileSystemWatcher+RunningInstance.ProcessEvents", TM_ROLE_THREAD, ".NET File Watcher"},
-    {"Microsoft.AspNetCore.Server.Kestrel.*.Heartbeat.TimerLoop", TM_ROLE_THREAD, "Kestrel Timer"},
-    {"Microsoft.Extensions.Logging.Console.*.ProcessLogQueue", TM_ROLE_THREAD, "Console logger"},
-    {"*.Main", TM_ROLE_THREAD, "main"},
-    {"*.<Main>", TM_ROLE_THREAD, "main"},
-    {"*.<Main>$", TM_ROLE_THREAD, "main"},
+} rows[] = {
+    /* Sleeping and joining */
+    {THREADING "Thread.Sleep*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Thread.<Sleep*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Thread.UninterruptibleSleep0", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Thread.Join*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Thread.<Join*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Thread.*ReentrantWaitAny*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {WINDOWS "*Sleep*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    /* Locks */
+    {THREADING "Monitor.*Enter_Slowpath*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.*ReliableEnter*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.Enter", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.TryEnter", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.<Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Monitor.ObjWait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Condition.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Lock.*Enter*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Lock.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelLock.*Acquire*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelMonitor.Acquire*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelMonitor.Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "NamedMutexProcessData*.*AcquireLock*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "ReaderWriterLock.Acquire*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "ReaderWriterLockSlim.*Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "ReaderWriterLockSlim+SpinLock.Enter*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "SpinLock.ContinueTryEnter*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {UNIX "*LowLevelMonitor_Acquire*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {UNIX "*LowLevelMonitor_*Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {UNIX "*LowLevelCrossProcessMutex_Acquire*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {WINDOWS "*EnterCriticalSection*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    /* Events, semaphores and tasks */
+    {THREADING "WaitHandle.Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitHandle.<Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitHandle.InternalWaitOne", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitHandle.*SignalAndWait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitSubsystem*.Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitSubsystem*.*Sleep*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "WaitSubsystem.SignalAndWait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "ManualResetEventSlim.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "SemaphoreSlim.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "SemaphoreSlim.WaitCore", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "SemaphoreSlim.WaitUntilCountOrTimeout", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "CountdownEvent.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Barrier.*Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "SynchronizationContext.*Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.InternalWait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.SpinThenBlockingWait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.SpinWait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.WaitAll*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task.WaitAny*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "Tasks.Task`1*.GetResultCore", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {"System.GC.*WaitFor*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {WINDOWS "*WaitFor*Object*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {WINDOWS "*SignalObjectAndWait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {"Interop+Ole32.*CoWaitForMultipleHandles*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    /* Where the idle pool parks */
+    {THREADING "LowLevelLifoSemaphore.Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelLifoSemaphore.<Wait*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelLifoSemaphore.Block", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelThreadBlocker.*Wait", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "LowLevelFutex.WaitOnAddress*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {THREADING "PortableThreadPool+IOCompletionPoller.Poll*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {"Interop+*WaitOnAddress*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    {WINDOWS "*GetQueuedCompletionStatus*", .call = TM_CALL_WAIT, .role = TM_ROLE_WAIT},
+    /* Spinning and yielding */
+    {THREADING "SpinWait.Spin*", .call = TM_CALL_SPIN},
+    {THREADING "Thread.*SpinWait*", .call = TM_CALL_SPIN},
+    {THREADING "Thread.*Yield*", .call = TM_CALL_SPIN},
+    {UNIX "*SchedYield*", .call = TM_CALL_SPIN},
+    {WINDOWS "*SwitchToThread*", .call = TM_CALL_SPIN},
+    /* Only the runtime's own locks and semaphores spin with these. */
+    {THREADING "LowLevelSpinWaiter.*Wait*", .call = TM_CALL_WAIT},
+    {THREADING "Backoff.Exponential", .call = TM_CALL_WAIT},
+    /* Waking another thread */
+    {THREADING "LowLevel*.*Wake*", .call = TM_CALL_WORK},
+    {THREADING "WaitSubsystem*.TrySignal*", .call = TM_CALL_WORK},
+    {THREADING "WaitSubsystem*.Signal*", .call = TM_CALL_WORK},
+    {THREADING "PortableThreadPool*.MaybeAddWorkingWorker", .call = TM_CALL_WORK},
+    /* The loops of the pool, the timers and the runtime's other threads */
+    {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", .call = TM_CALL_WAIT,
+     .thread = TM_POOL_THREAD_NAME},
+    {THREADING "PortableThreadPool+GateThread.GateThreadStart", .call = TM_CALL_WAIT, .thread = ".NET TP Gate"},
+    {THREADING "PortableThreadPool+WaitThread.WaitThreadStart", .call = TM_CALL_WAIT, .thread = ".NET TP Wait"},
+    {THREADING "TimerQueue.TimerThread", .call = TM_CALL_WAIT, .thread = ".NET Timer"},
+    {SOCKETS "SocketAsyncEngine.EventLoop", .call = TM_CALL_WAIT, .thread = ".NET Sockets"},
+    {"System.IO.FileSystemWatcher*.ProcessEvents", .call = TM_CALL_WAIT, .thread = ".NET File Watcher"},
+    {"Microsoft.AspNetCore.Server.Kestrel.*.Heartbeat.TimerLoop", .call = TM_CALL_WAIT, .thread = "Kestrel Timer"},
+    {"System.Diagnostics.Tracing.CounterGroup.PollForValues", .call = TM_CALL_WAIT},
+    {"System.Diagnostics.Tracing.EventPipeInternal.*WaitForSessionSignal*", .call = TM_CALL_WAIT},
+    {"System.Diagnostics.Tracing.EventPipeEventDispatcher.DispatchEventsToEventListeners", .call = TM_CALL_WAIT},
+    {"System.Runtime.__Finalizer.ProcessFinalizers", .call = TM_CALL_WAIT},
+    {"Microsoft.AspNetCore.Server.Kestrel.Transport.Libuv.*.LibuvFunctions.Run", .call = TM_CALL_WAIT},
+    {"Microsoft.Extensions.Logging.Console.ConsoleLoggerProcessor.TryDequeue", .call = TM_CALL_WAIT},
+    /* Waiting for a new thread to start, or for an item of a queue */
+    {THREADING "Thread.StartCore", .call = TM_CALL_WAIT},
+    {"System.Collections.Concurrent.BlockingCollection`1*WithNoTimeValidation", .call = TM_CALL_WAIT},
+    /* Sockets and name lookup */
+    {SOCKETS "SocketAsyncContext.Accept", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketAsyncContext.Connect", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketAsyncContext.Receive", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketAsyncContext.ReceiveFrom", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketAsyncContext.ReceiveMessageFrom", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketAsyncContext.PerformSyncOperation*", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketPal.Poll", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketPal.Accept", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketPal.Connect", .call = TM_CALL_WAIT},
+    {SOCKETS "SocketPal.Select*", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.Accept", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.DoConnect", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.Poll", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.Receive", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.ReceiveFrom", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.ReceiveMessageFrom", .call = TM_CALL_WAIT},
+    {SOCKETS "Socket.Select", .call = TM_CALL_WAIT},
+    {"System.Net.NameResolutionPal.TryGet*Info", .call = TM_CALL_WAIT},
+    {"System.Net.NetworkInformation.NetworkChange.*Loop*", .call = TM_CALL_WAIT},
+    {"System.Net.HttpListener.GetContext", .call = TM_CALL_WAIT},
+    {UNIX "*GetHostEntryForName*", .call = TM_CALL_WAIT},
+    {UNIX "*GetNameInfo*", .call = TM_CALL_WAIT},
+    {UNIX "*ReadEvents*", .call = TM_CALL_WAIT},
+    {UNIX "Select", .call = TM_CALL_WAIT},
+    {UNIX "*WaitForSocketEvents*", .call = TM_CALL_WAIT},
+    {UNIX "Poll", .call = TM_CALL_WAIT},
+    {UNIX "<Poll>*", .call = TM_CALL_WAIT},
+    {"Interop+Winsock.*GetAddrInfoW*", .call = TM_CALL_WAIT},
+    {"Interop+Winsock.*GetNameInfoW*", .call = TM_CALL_WAIT},
+    {"Interop+Winsock.*select*", .call = TM_CALL_WAIT},
+    /* Pipes, serial ports and the console */
+    {"System.IO.Pipes.PipeStream.Read", .call = TM_CALL_WAIT},
+    {"System.IO.Pipes.PipeStream.ReadCore", .call = TM_CALL_WAIT},
+    {"System.IO.Pipes.PipeStream.WaitForPipeDrain", .call = TM_CALL_WAIT},
+    {"System.IO.Pipes.NamedPipeServerStream.WaitForConnection", .call = TM_CALL_WAIT},
+    {"System.IO.Pipes.NamedPipeClientStream.*Connect", .call = TM_CALL_WAIT},
+    {"System.IO.Pipes.NamedPipeClientStream.ConnectInternal", .call = TM_CALL_WAIT},
+    {"System.IO.Ports.SerialStream*Loop", .call = TM_CALL_WAIT},
+    {"System.IO.Ports.SerialStream*WaitForCommEvent", .call = TM_CALL_WAIT},
+    {"System.IO.Ports.SerialStream.PollEvents", .call = TM_CALL_WAIT},
+    {"System.IO.StdInReader.Read*", .call = TM_CALL_WAIT},
+    {"System.ConsolePal.Read*", .call = TM_CALL_WAIT},
+    {"System.ConsolePal+*ConsoleStream.Read*", .call = TM_CALL_WAIT},
+    {UNIX "*ReadStdin*", .call = TM_CALL_WAIT},
+    {WINDOWS "*ReadConsole*", .call = TM_CALL_WAIT},
+    {WINDOWS "*ConnectNamedPipe*", .call = TM_CALL_WAIT},
+    {WINDOWS "*WaitNamedPipe*", .call = TM_CALL_WAIT},
+    /* Child processes */
+    {"System.Diagnostics.Process.WaitFor*", .call = TM_CALL_WAIT},
+    {"System.Diagnostics.Process.TryWaitForExitStatus", .call = TM_CALL_WAIT},
+    {"System.Diagnostics.Process.PollForPipeActivity", .call = TM_CALL_WAIT},
+    {"Microsoft.Win32.SafeHandles.SafeProcessHandle.*WaitForExit", .call = TM_CALL_WAIT},
+    {"Microsoft.Win32.SafeHandles.SafeProcessHandle.*WaitForExitCore", .call = TM_CALL_WAIT},
+    {"Interop+User32.*WaitForInputIdle*", .call = TM_CALL_WAIT},
+    {"System.Diagnostics.ProcessWaitState.WaitForExit", .call = TM_CALL_WAIT},
+    {UNIX "*WaitPid*", .call = TM_CALL_WAIT},
+    /* File watchers, file locks and the disk */
+    {"System.IO.FileSystemWatcher*.TryReadEvent*", .call = TM_CALL_WAIT},
+    {"System.IO.FileSystemWatcher*.WatchForFileSystemEventsThreadStart", .call = TM_CALL_WAIT},
+    {"Interop+RunLoop.*CFRunLoopRun*", .call = TM_CALL_WAIT},
+    {UNIX "*FSync*", .call = TM_CALL_WAIT},
+    {UNIX "*MSync*", .call = TM_CALL_WAIT},
+    {WINDOWS "*FlushFileBuffers*", .call = TM_CALL_WAIT},
+    {WINDOWS "*GetOverlappedResult*", .call = TM_CALL_WAIT},
+    {WINDOWS "*ReadDirectoryChanges*", .call = TM_CALL_WAIT},
+    /* Message loops */
+    {"*.GetMessageA", .call = TM_CALL_WAIT},
+    {"*.GetMessageW", .call = TM_CALL_WAIT},
+    {"*NativeMethods.*GetMessage*", .call = TM_CALL_WAIT},
+    {"*PInvoke*.WaitMessage", .call = TM_CALL_WAIT},
+    {"*User32.WaitMessage", .call = TM_CALL_WAIT},
+    {"*.MsgWaitForMultipleObjects*", .call = TM_CALL_WAIT},
+    {"System.Windows.Threading.Dispatcher.GetMessage", .call = TM_CALL_WAIT},
+    /* Native clients that wait for a server */
+    {"Microsoft.Data.SqlClient.*SNIReadSync*", .call = TM_CALL_WAIT},
+    {"System.Data.SqlClient.*SNIReadSync*", .call = TM_CALL_WAIT},
+    {"Interop+Odbc.*", .call = TM_CALL_WAIT},
+    {"Grpc.Core.Internal.*completion_queue_next*", .call = TM_CALL_WAIT},
+    {"Grpc.Core.Internal.CompletionQueueSafeHandle.*", .call = TM_CALL_WAIT},
+    {"Confluent.Kafka.Impl.*Poll*", .call = TM_CALL_WAIT},
+    {"Confluent.Kafka.Impl.*poll*", .call = TM_CALL_WAIT},
+    /* A chain of certificates may be fetched from the network. */
+    {CERTIFICATES "X509Certificate2.Verify", .call = TM_CALL_IO},
+    {CERTIFICATES "X509Chain.Build", .call = TM_CALL_IO},
+    {"*.ChainPal.BuildChain", .call = TM_CALL_IO},
+    {"*.SecTrustChainPal.Execute", .call = TM_CALL_IO},
+    {"Interop+Crypt32.*CertGetCertificateChain*", .call = TM_CALL_IO},
+    {"Interop+AppleCrypto.*X509ChainEvaluate*", .call = TM_CALL_IO},
+    /* Compression */
+    {"System.IO.Compression.*", .call = TM_CALL_WORK},
+    {"Interop+ZLib.*", .call = TM_CALL_WORK},
+    {"Interop+zlib.*", .call = TM_CALL_WORK},
+    {"Interop+Brotli.*", .call = TM_CALL_WORK},
+    {"ZstdNet.*", .call = TM_CALL_WORK},
+    /* Cryptography */
+    {"System.Security.Cryptography.*", .call = TM_CALL_WORK},
+    {"Internal.Cryptography.*", .call = TM_CALL_WORK},
+    {"System.Net.Security.SslStreamPal.*", .call = TM_CALL_WORK},
+    {"Interop+Crypto.*", .call = TM_CALL_WORK},
+    {"Interop+Ssl.*", .call = TM_CALL_WORK},
+    {"Interop+OpenSsl.*", .call = TM_CALL_WORK},
+    {"Interop+BCrypt.*", .call = TM_CALL_WORK},
+    {"Interop+NCrypt.*", .call = TM_CALL_WORK},
+    {"Interop+Crypt32.*", .call = TM_CALL_WORK},
+    {"Interop+SspiCli.*cryptMessage*", .call = TM_CALL_WORK},
+    {"Interop+AppleCrypto.*", .call = TM_CALL_WORK},
+    {"Sodium.*", .call = TM_CALL_WORK},
+    /* Databases that run in the process */
+    {"Microsoft.Data.Sqlite.*", .call = TM_CALL_WORK},
+    {"System.Data.SQLite.*", .call = TM_CALL_WORK},
+    {"SQLitePCL.*", .call = TM_CALL_WORK},
+    {"SQLite.*", .call = TM_CALL_WORK},
+    {"DuckDB.NET.*", .call = TM_CALL_WORK},
+    {"RocksDbSharp.*", .call = TM_CALL_WORK},
+    {"LightningDB.*", .call = TM_CALL_WORK},
+    /* The JIT, the loader and the runtime's other services */
+    {"System.Runtime.CompilerServices.InitHelpers.*", .call = TM_CALL_WORK},
+    {"System.Runtime.CompilerServices.GenericsHelpers.*", .call = TM_CALL_WORK},
+    {"System.Runtime.CompilerServices.VirtualDispatchHelpers.*", .call = TM_CALL_WORK},
+    {"System.Runtime.CompilerServices.RuntimeHelpers.*Compile*", .call = TM_CALL_WORK},
+    {"System.Runtime.CompilerServices.RuntimeHelpers.*Prepare*", .call = TM_CALL_WORK},
+    {"System.Runtime.Loader.*", .call = TM_CALL_WORK},
+    {"System.Runtime.EH.*", .call = TM_CALL_WORK},
+    {"System.Reflection.Emit.*", .call = TM_CALL_WORK},
+    {"System.Reflection.Runtime*", .call = TM_CALL_WORK},
+    {"System.Reflection.CustomAttribute.*", .call = TM_CALL_WORK},
+    {"System.RuntimeType*", .call = TM_CALL_WORK},
+    {"System.RuntimeMethodHandle.*", .call = TM_CALL_WORK},
+    {"System.ModuleHandle.*", .call = TM_CALL_WORK},
+    {"System.Signature.*", .call = TM_CALL_WORK},
+    {"System.Diagnostics.StackTrace.*", .call = TM_CALL_WORK},
+    {"System.Diagnostics.StackFrameHelper.*", .call = TM_CALL_WORK},
+    {"System.Diagnostics.Tracing.*", .call = TM_CALL_WORK},
+    /* Memory and text */
+    {"System.Buffer.*", .call = TM_CALL_WORK},
+    {"System.SpanHelpers.*", .call = TM_CALL_WORK},
+    {"System.Globalization.*", .call = TM_CALL_WORK},
+    {"Interop+Globalization.*", .call = TM_CALL_WORK},
+    /* Images and numbers */
+    {"System.Drawing.*", .call = TM_CALL_WORK},
+    {"SkiaSharp.*", .call = TM_CALL_WORK},
+    {"ImageMagick.*", .call = TM_CALL_WORK},
+    {"NetVips.*", .call = TM_CALL_WORK},
+    {"OpenCvSharp.Cv2.*", .call = TM_CALL_WORK},
+    {"Microsoft.ML.*", .call = TM_CALL_WORK},
+    {"TorchSharp.*", .call = TM_CALL_WORK},
+    {"MathNet.Numerics.Providers.*", .call = TM_CALL_WORK},
+    /* System calls that never block */
+    {"System.Net.Sockets.SocketAsyncContext.*Async", .call = TM_CALL_WORK},
+    {"System.Net.Sockets.SocketAsyncContext+*Operation.*", .call = TM_CALL_WORK},
+    {"System.Net.Sockets.SocketAsyncEventArgs.*", .call = TM_CALL_WORK},
+    {"Microsoft.AspNetCore.Server.Kestrel.Transport.Sockets.*", .call = TM_CALL_WORK},
+    {"Interop+Kernel32.*ReleaseSemaphore*", .call = TM_CALL_WORK},
+    {"Interop+Kernel32.*SetEvent*", .call = TM_CALL_WORK},
+    {"Interop+Kernel32.*PostQueuedCompletionStatus*", .call = TM_CALL_WORK},
+    /* Files, sockets and pipes, where no row above says more */
+    {SOCKETS "*", .call = TM_CALL_IO},
+    {"Interop+Winsock.*", .call = TM_CALL_IO},
+    {"System.IO.RandomAccess.*", .call = TM_CALL_IO},
+    {"System.IO.Strategies.*", .call = TM_CALL_IO},
+    {"System.IO.FileStream.*", .call = TM_CALL_IO},
+    {"System.IO.Pipes.*", .call = TM_CALL_IO},
+    {"System.ConsolePal*", .call = TM_CALL_IO},
+    {UNIX "*Read*", .call = TM_CALL_IO},
+    {UNIX "*Write*", .call = TM_CALL_IO},
+    {UNIX "*Receive*", .call = TM_CALL_IO},
+    {UNIX "*Send*", .call = TM_CALL_IO},
+    {UNIX "*Accept*", .call = TM_CALL_IO},
+    {UNIX "*Connect*", .call = TM_CALL_IO},
+    {UNIX "*Open*", .call = TM_CALL_IO},
+    {UNIX "*FLock*", .call = TM_CALL_IO},
+    {WINDOWS "*ReadFile*", .call = TM_CALL_IO},
+    {WINDOWS "*WriteFile*", .call = TM_CALL_IO},
+    /* Stubs and wrappers */
+    {"Interop+*", .call = TM_CALL_WRAPPER},
+    {"Interop.*", .call = TM_CALL_WRAPPER},
+    {"dynamicClass.IL_STUB_PInvoke*", .call = TM_CALL_WRAPPER},
+    {"ILStubClass.IL_STUB_PInvoke*", .call = TM_CALL_WRAPPER},
+    {"System.Runtime.InteropServices.SafeHandle.*", .call = TM_CALL_WRAPPER},
+    {"System.StubHelpers.*", .call = TM_CALL_WRAPPER},
+    {THREADING "Thread.PollGC*", .call = TM_CALL_WRAPPER, .role = TM_ROLE_GC_POLL},
+    {THREADING "Thread.<PollGC>*", .call = TM_CALL_WRAPPER, .role = TM_ROLE_GC_POLL},
+    /* Where the threading code runs work items, tasks and callbacks */
+    {THREADING "ThreadPoolWorkQueue.Dispatch", .role = TM_ROLE_POOL_WORK, .thread = TM_POOL_THREAD_NAME},
+    {THREADING "ThreadPoolWorkQueue*", .call = TM_CALL_DISPATCH},
+    {THREADING "PortableThreadPool+WorkerThread.WorkerDoWork", .call = TM_CALL_DISPATCH},
+    {THREADING "ExecutionContext.Run*", .call = TM_CALL_DISPATCH},
+    {THREADING "Tasks.Task*.Execute*", .call = TM_CALL_DISPATCH},
+    {THREADING "Tasks.Task.RunContinuations", .call = TM_CALL_DISPATCH},
+    {THREADING "*IOCompletionCallback*", .call = TM_CALL_DISPATCH},
+    /* The rest of the threading code, which each release of the runtime rearranges */
+    {THREADING "*", .call = TM_CALL_THREADING},
+    /* What else lies between the program and an event that it caused */
+    {THREADING "Monitor.*Enter*", .role = TM_ROLE_PLUMBING},
+    {THREADING "SemaphoreSlim.Wait*", .role = TM_ROLE_PLUMBING},
+    {THREADING "Tasks.Task.*Wait*", .role = TM_ROLE_PLUMBING},
+    {THREADING "Tasks.Task`1*Result*", .role = TM_ROLE_PLUMBING},
+    {"System.Runtime.CompilerServices.TaskAwaiter*", .role = TM_ROLE_PLUMBING},
+    {"System.Runtime.EH.*", .role = TM_ROLE_PLUMBING},
+    {"System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw", .role = TM_ROLE_PLUMBING},
+    {"System.ThrowHelper.*", .role = TM_ROLE_PLUMBING},
+    {"System.GC.*Collect*", .role = TM_ROLE_PLUMBING},
+    /* The starts of other threads */
+    {THREADING "_ThreadPoolWaitCallback.PerformWaitCallback", .thread = TM_POOL_THREAD_NAME},
+    {"System.GC.RunFinalizers", .thread = ".NET Finalizer"},
+    {"Microsoft.Extensions.Logging.Console.*.ProcessLogQueue", .thread = "Console logger"},
+    {"*.Main", .thread = "main"},
+    {"*.<Main>", .thread = "main"},
+    {"*.<Main>$", .thread = "main"},
 };
 
-static const struct known *find(const char *name)
+struct tm_known_frame tm_known_frame(const char *name)
 {
     struct tm_span bare = tm_bare_name(name);
-    for (size_t i = 0; i < TM_COUNT(known); i++)
-        if (tm_name_fits(known[i].pattern, bare))
-            return &known[i];
-    return NULL;
-}
-
-enum tm_frame_role tm_frame_role(const char *name)
-{
-    const struct known *found = find(name);
-    return found ? found->role : TM_ROLE_NONE;
-}
-
-const char *tm_thread_name_for(const char *name)
-{
-    const struct known *found = find(name);
-    return found ? found->thread : NULL;
+    struct tm_known_frame known = {0};
+    for (const struct row *row = rows; row < rows + TM_COUNT(rows); row++) {
+        if (!tm_name_fits(row->pattern, bare))
+            continue;
+        if (!known.call)
+            known.call = row->call;
+        if (!known.role)
+            known.role = row->role;
+        if (!known.thread)
+            known.thread = row->thread;
+    }
+    return known;
 }

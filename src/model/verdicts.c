@@ -7,6 +7,7 @@ const struct tm_verdict_info tm_verdicts[TM_VERDICTS] = {
     [TM_VERDICT_MANAGED] = {.key = "managed", .reason = "managed code", .is_work = true},
     [TM_VERDICT_KNOWN_WORK] = {.key = "known-work", .reason = "known native work", .is_work = true},
     [TM_VERDICT_KNOWN_WAIT] = {.key = "known-wait", .reason = "known wait"},
+    [TM_VERDICT_SPINNING] = {.key = "spinning", .reason = "spins outside a wait", .is_work = true},
     [TM_VERDICT_GIVEN_WORK] = {.key = "work-frame", .reason = "--work-frame", .is_work = true},
     [TM_VERDICT_GIVEN_WAIT] = {.key = "wait-frame", .reason = "--wait-frame"},
     [TM_VERDICT_SHORT_CALLS] = {.key = "short-calls", .reason = "returns soon", .is_work = true, .is_guess = true},

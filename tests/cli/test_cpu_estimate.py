@@ -116,7 +116,7 @@ class Lists(Case):
 
     def test_known_waits_of_each_kind_wait_whatever_the_flag_says(self):
         leaves = [THREADING + "Monitor.Enter_Slowpath", THREADING + "Lock.TryEnterSlow",
-                  THREADING + "SpinWait.SpinOnceCore", THREADING + "Tasks.Task.SpinThenBlockingWait",
+                  THREADING + "SpinLock.ContinueTryEnter", THREADING + "Tasks.Task.SpinThenBlockingWait",
                   SOCKETS + "Socket.Accept", SOCKETS + "SocketAsyncEngine.EventLoop", "System.IO.Pipes.PipeStream.Read",
                   "System.IO.StdInReader.ReadKey", "System.Diagnostics.Process.WaitForExitCore",
                   "System.IO.FileSystemWatcher+RunningInstance.TryReadEvent", THREADING + "TimerQueue.TimerThread",

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "model/known_calls.h"
 #include "model/known_frames.h"
 #include "model/names.h"
 #include "model/stack_tree.h"
@@ -28,7 +27,7 @@ POOL_TEST(a_known_frame_may_have_type_arguments_of_any_length)
 {
     const char *name = tm_format(pool, "System.Threading.Tasks.Task`1[T%0600d].GetResultCore(bool)", 0);
     assert_int_equal(tm_frame_role(name), TM_ROLE_PLUMBING);
-    assert_int_equal(tm_known_call(name), TM_CALL_WAIT);
+    assert_int_equal(tm_known_frame(name).call, TM_CALL_WAIT);
 }
 
 POOL_TEST(the_tree_numbers_nodes_as_a_plain_table_would)

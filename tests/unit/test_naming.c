@@ -37,7 +37,7 @@ POOL_TEST(perf_map_names_take_the_runtimes_form)
 
 static void waits_and_polls_are_known_in_both_styles_of_name(void **state)
 {
-    assert_int_equal(tm_frame_role("System.Private.CoreLib!System.Threading.Thread.Sleep(int32)"), TM_ROLE_WAIT);
+    assert_int_equal(tm_known_frame("System.Private.CoreLib!System.Threading.Thread.Sleep(int32)").call, TM_CALL_WAIT);
     assert_int_equal(tm_frame_role("System.Threading.Thread.<PollGC>g__PollGCWorker|71_0"), TM_ROLE_GC_POLL);
     assert_int_equal(tm_frame_role("Shop.Thread.Sleep"), TM_ROLE_NONE);
 }

@@ -46,7 +46,7 @@ static struct frame_facts facts_of(struct thread_namer *namer, uint32_t frame)
         namer->frames.at[frame] = (struct frame_facts){
             .looked_up = true,
             .is_launcher = namer->has_native_frames && is_launcher(namer->tree, tm_tree_frame(namer->tree, frame)),
-            .known_name = tm_thread_name_for(tm_frame_name(namer->tree, frame))};
+            .known_name = tm_known_frame(tm_frame_name(namer->tree, frame)).thread};
     return namer->frames.at[frame];
 }
 

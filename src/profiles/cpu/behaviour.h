@@ -1,7 +1,7 @@
 /* behaviour.h: guesses whether a native call that no list knows works or waits, from how threads stay in it. */
 #pragma once
 
-#include "model/known_calls.h"
+#include "model/known_frames.h"
 #include "model/verdicts.h"
 #include "normalize/session/rounds.h"
 

@@ -1,5 +1,6 @@
 #include "profiles/cpu/judge.h"
 
+#include "model/innermost_calls.h"
 #include "model/source_name.h"
 #include "profiles/cpu/behaviour.h"
 
@@ -9,7 +10,7 @@ struct frame_facts {
     enum tm_verdict verdict; /* where this frame settles the matter */
 };
 
-/* A site that the lists leave open. */
+/* A site that the table leaves open. */
 struct open_case {
     struct tm_site_id site;
     enum tm_call_kind hint;
@@ -45,8 +46,7 @@ static bool has_any_part(struct judge *judge, const char *name, const tm_strings
 static struct frame_facts look_up(struct judge *judge, uint32_t frame)
 {
     const char *name = tm_frame_name(judge->tree, frame);
-    bool is_unnamed = tm_tree_frame(judge->tree, frame).kind == TM_FRAME_UNNAMED;
-    struct frame_facts facts = {.looked_up = true, .kind = is_unnamed ? TM_CALL_WRAPPER : tm_known_call(name)};
+    struct frame_facts facts = {.looked_up = true, .kind = tm_call_of_frame(judge->tree, frame)};
     if (has_any_part(judge, name, &judge->rules->waits))
         facts.verdict = TM_VERDICT_GIVEN_WAIT;
     else if (has_any_part(judge, name, &judge->rules->work))
@@ -66,30 +66,37 @@ static struct frame_facts facts_of(struct judge *judge, uint32_t frame)
     return judge->frames.at[frame];
 }
 
-/* What the innermost frames say: a verdict, or else the frame at which they stop saying anything. */
+/* What the innermost frames say: a verdict, or else what is known of the call. */
 struct reading {
     enum tm_verdict verdict;
-    bool is_io;
-    uint32_t frame;
+    bool is_io, is_spinning;
+    uint32_t frame; /* the innermost that is not a wrapper, whose name may be a hint */
 };
+
+/* Returns whether the frame leaves the matter to its caller. */
+static bool read_frame(struct judge *judge, struct reading *reading, uint32_t frame)
+{
+    struct frame_facts facts = facts_of(judge, frame);
+    reading->verdict = facts.verdict;
+    reading->is_io |= facts.kind == TM_CALL_IO;
+    reading->is_spinning |= facts.kind == TM_CALL_SPIN;
+    if (!reading->frame && facts.kind != TM_CALL_WRAPPER)
+        reading->frame = frame;
+    return !facts.verdict && tm_caller_decides(facts.kind);
+}
 
 static struct reading read_innermost_frames(struct judge *judge, struct tm_site_id site)
 {
     /* Most stacks are settled by their leaf, and a wait's callers then need no names. */
-    struct reading reading = {.frame = tm_namer_leaf(judge->namer, site)};
-    struct frame_facts facts = facts_of(judge, reading.frame);
-    reading.verdict = facts.verdict;
-    if (facts.verdict || facts.kind == TM_CALL_UNKNOWN)
+    struct reading reading = {0};
+    if (!read_frame(judge, &reading, tm_namer_leaf(judge->namer, site)))
         return reading;
-    for (struct tm_node_id stack = tm_namer_stack(judge->namer, site); stack.index;
-         stack = tm_tree_node(judge->tree, stack).parent) {
-        reading.frame = tm_tree_node(judge->tree, stack).frame;
-        facts = facts_of(judge, reading.frame);
-        reading.verdict = facts.verdict;
-        reading.is_io |= facts.kind == TM_CALL_IO;
-        if (facts.verdict || facts.kind == TM_CALL_UNKNOWN)
-            break;
-    }
+    reading = (struct reading){0};
+    struct tm_node_id stack = tm_namer_stack(judge->namer, site);
+    while (stack.index && read_frame(judge, &reading, tm_tree_node(judge->tree, stack).frame))
+        stack = tm_tree_node(judge->tree, stack).parent;
+    if (reading.is_spinning && !reading.verdict)
+        reading.verdict = TM_VERDICT_SPINNING;
     return reading;
 }
 

@@ -130,6 +130,43 @@ class Lists(Case):
                                  "Interop+Kernel32.SleepConditionVariableCS", "Interop+User32.GetMessageW",
                                  "System.ConsolePal+WindowsConsoleStream.ReadFileNative"], ("wait", "known-wait"))
 
+    def test_known_waits_of_net_11(self):
+        leaves = [THREADING + "LowLevelLifoSemaphore.Block", THREADING + "LowLevelThreadBlocker.TimedWait",
+                  THREADING + "LowLevelFutex.WaitOnAddressTimeout", "Interop+Sys.LowLevelFutex_WaitOnAddress",
+                  "Interop+Mincore.<WaitOnAddress>g____PInvoke|0_0", THREADING + "WaitSubsystem+ThreadWaitInfo.Wait",
+                  THREADING + "NamedMutexProcessDataWithPThreads.AcquireLockCore",
+                  THREADING + "Thread.ReentrantWaitAny",
+                  THREADING + "PortableThreadPool+IOCompletionPoller.PollAndInlineCallbacks",
+                  SOCKETS + "SocketPal.Accept", SOCKETS + "SocketPal.Connect",
+                  "System.Diagnostics.Process.PollForPipeActivity", "System.IO.FileSystemWatcher+INotify.ProcessEvents"]
+        for state in (native, managed):
+            self.assert_all(state, leaves, ("wait", "known-wait"))
+
+    def test_waking_another_thread_is_work(self):
+        self.assert_all(native, [THREADING + "LowLevelLifoSemaphore.MaybeWakeWaiterSlow",
+                                 THREADING + "WaitSubsystem+ThreadWaitInfo.TrySignalToSatisfyWait"],
+                        ("work", "known-work"))
+
+    def test_spinning_is_work_unless_a_wait_called_it(self):
+        spins = [THREADING + "Thread.SpinWait", f"{THREADING}SpinWait.SpinOnceCore;{THREADING}Thread.Yield"]
+        for state in (native, managed):
+            self.assert_all(state, spins, ("work", "spinning"))
+            for wait in ("SemaphoreSlim.Wait", "PortableThreadPool+WorkerThread.WorkerThreadStart"):
+                self.assert_all(state, [[THREADING + wait, *spin.split(";")] for spin in spins], ("wait", "known-wait"))
+
+    def test_unknown_threading_code_is_judged_by_its_callers(self):
+        pool, unknown = THREADING + "PortableThreadPool+WorkerThread.WorkerThreadStart", THREADING + "Unlisted.Stay"
+        for state in (native, managed):
+            self.assert_all(state, [[pool, unknown, unknown], [SLEEP, unknown]], ("wait", "known-wait"))
+        self.assert_all(managed, [unknown, [pool, THREADING + "ThreadPoolWorkQueue.Dispatch", unknown]],
+                        ("work", "managed"))
+
+    def test_a_long_build_of_a_certificate_chain_waits_for_the_network(self):
+        certificates = "System.Security.Cryptography.X509Certificates."
+        build = [certificates + "X509Chain.Build", certificates + "ChainPal.BuildChain",
+                 "Interop+Crypt32.CertGetCertificateChain"]
+        self.assert_all(native, [build], ("wait", "long-calls"))
+
     def test_known_waits_of_macos(self):
         watcher = "System.IO.FileSystemWatcher+RunningInstance+StaticWatcherRunLoopManager"
         self.assert_all(native, ["Interop+RunLoop.CFRunLoopRun", watcher + ".WatchForFileSystemEventsThreadStart"],

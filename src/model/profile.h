@@ -57,14 +57,22 @@ enum tm_weight { TM_WEIGHT_DEFAULT, TM_WEIGHT_COUNT, TM_WEIGHT_TIME, TM_WEIGHT_B
 
 enum tm_cpu_counters { TM_COUNTERS_ABSENT, TM_COUNTERS_USED, TM_COUNTERS_IMPLAUSIBLE };
 
+/* Time of some doubtful kind. */
+struct tm_doubt {
+    int64_t total;
+    uint32_t frame; /* the named function that has the most of it */
+    int64_t time;   /* of that function */
+};
+
 /* Times are in nanoseconds, and are those before any shaping. */
 struct tm_estimate_facts {
-    int64_t kept;          /* samples that count as work */
-    int64_t time;          /* of the whole profile */
-    int64_t guessed_work;  /* the part of that which rests on a guess */
-    int64_t guessed_waits; /* time that was left out on a guess */
-    int64_t unsampled;     /* the part that only the process's counters show */
-    bool is_crowded;       /* the sampler often waited for a processor that the process was not using */
+    int64_t kept;                  /* samples that count as work */
+    int64_t time;                  /* of the whole profile */
+    struct tm_doubt guessed_work;  /* kept on a guess */
+    struct tm_doubt guessed_wait;  /* left out only because the call was long */
+    struct tm_doubt at_safe_point; /* sampled at a GC poll, which the work of other code may have led up to */
+    int64_t unsampled;             /* the part that only the process's counters show */
+    bool is_crowded;               /* the sampler often waited for a processor that the process was not using */
     enum tm_cpu_counters counters;
 };
 

@@ -1,5 +1,6 @@
 """The rules by which `cpu` is estimated from thread samples, on built traces. docs/profiles.md states them."""
 import gzip
+import itertools
 import json
 import re
 
@@ -366,8 +367,9 @@ class Counters(Case):
     def test_what_no_sample_shows_is_unsampled(self):
         path = self.measured(31.25, managed("App.A"))
         self.assert_near(self.cpu(path), {"App.A": 1000, "[unsampled]": 250})
-        self.assertIn("20.0% of cpu is [unsampled]", self.warnings(path))
         self.assert_near(self.cpu(path, "--from", "600.5ms"), {"App.A": 400, "[unsampled]": 100})
+        self.assertIn("33% of cpu is [unsampled]", self.warnings(self.measured(37.5, managed("App.A"))))
+        self.assertEqual(self.warnings(self.measured(27.5, managed("App.A"))), "")
 
     def test_the_metric_serves_too(self):
         path = self.save(sampled(1000, managed("App.A"), events=time_metric(1000, user=0.5, system=0.25)))
@@ -453,8 +455,8 @@ class Explanations(Case):
 
     def test_warnings_give_what_was_guessed_until_the_user_decides(self):
         path = self.guessed()
-        self.assertRegex(self.warnings(path), r"25\.0% of cpu is unknown native calls .* --wait-frame")
-        self.assertRegex(self.warnings(path), r"leaves out 400 ms .* beside the 1\.60 s .* --work-frame")
+        self.assertRegex(self.warnings(path), r"25% of cpu is an unknown native call in Lib\.Compress; .* --wait-frame")
+        self.assertRegex(self.warnings(path), r"leaves out 400 ms .* Lib\.Run; .* --work-frame")
         self.assertEqual(self.warnings(path, "--work-frame", "Compress", "--wait-frame", "Lib.Run"), "")
         self.assertEqual(run("top", path, "-p", "wall").stderr, "")
 
@@ -465,6 +467,28 @@ class Explanations(Case):
 
         self.assertIn("the machine was busy", self.warnings(late([])))
         self.assertEqual(self.warnings(late(usage_counter(1000, 10))), "")
+
+    def test_a_slow_but_steady_sampler_is_not_late(self):
+        def paced(system, *gaps):
+            times = itertools.accumulate(gaps * 200)
+            script = [(ms, clr.sample(), {"stack": "App.A"}) for ms in times]
+            return self.save(Recording().play([(0, clr.process_info("app", system), {}), *script]))
+
+        self.assertEqual(self.warnings(paced("Windows", 1, 2, 2)), "")
+        self.assertEqual(self.warnings(paced("Linux", 10)), "")
+        self.assertIn("the machine was busy", self.warnings(paced("Windows", 2, 2, 9)))
+
+    def test_a_function_with_many_samples_at_a_gc_poll_is_named(self):
+        def polling(ms, caller):
+            poll = managed(f"{caller};{THREADING}Thread.PollGC")
+            return self.warnings(self.save(sampled(1000, in_turn((ms, poll), (100 - ms, managed("App.A"))))))
+
+        self.assertIn("60% of cpu was sampled at a safe point in App.Copy", polling(60, "App.Copy"))
+        self.assertEqual(polling(12, "App.Copy"), "")
+        self.assertEqual(polling(60, f"App.Spin;{THREADING}Thread.SpinWait"), "")
+
+    def test_a_healthy_service_gives_no_warning(self):
+        self.assertEqual(self.warnings(support.trace("service")), "")
 
     def test_a_recorded_long_computation_is_listed_and_its_time_is_in_the_warning(self):
         path, name = support.trace("clocks-busy"), "Clocks.Plugin.RunBatch"

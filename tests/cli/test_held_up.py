@@ -61,6 +61,15 @@ class HeldUp(Case):
         self.assert_ms(path, "wall", {"App.A": 2200, "App.New": 1})
 
 
+class UntrueInterval(Case):
+    def test_the_header_weighs_nothing(self):
+        keys = {"ProcessId": 1, "HardwareThreadCount": 4, "ExpectedCPUSamplingRate": 10**9}
+        script = [*rounds(range(1, 31), ("App.A", True)), *rounds(range(31, 101), ("App.B", True))]
+        path = self.write("t.nettrace", Recording(version=6, keys=keys).play(script).bytes())
+        self.assertEqual(folded(path, "-p", "cpu", "--names", "short"), {"App.A": 30, "App.B": 70})
+        self.assert_ms(path, "wall", {"App.A": 30, "App.B": 70})
+
+
 class Span(Case):
     SPAN = ("--from", "1s", "--to", "1.5s")
 

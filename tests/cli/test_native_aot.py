@@ -37,7 +37,7 @@ class NativeAot(unittest.TestCase):
 
     def test_waits_are_known(self):
         result = run("top", trace("aot-locks"), "-p", "cpu", "--symbols", self.folder_with(DEBUG_FILE))
-        self.assertNotIn("guessed to be waits", result.stderr)
+        self.assertNotIn("leaves out", result.stderr)
         work = self.named(trace("aot-locks"), "cpu")
         self.assertEqual(weight_under(work, "Wait") + weight_under(work, "ProcessFinalizers"), 0)
 

@@ -9,6 +9,7 @@ struct cpu_builder {
     const struct tm_cpu_estimate *estimate;
     struct tm_stack_trimmer trimmer;
     int64_t *weights_so_far; /* by total: the weight of its runs that are already in a timeline */
+    tm_figures guessed_work, guessed_waits, at_safe_points; /* times by frame; see tm_estimate_facts */
 };
 
 static const struct tm_cpu_estimate *estimate_for(const struct tm_profile_context *context,
@@ -53,21 +54,41 @@ static bool wants_estimate_of(const struct cpu_builder *builder, const struct tm
            tm_builder_takes_route(&builder->base, total->key.route);
 }
 
+static void add_doubt(struct cpu_builder *builder, struct tm_doubt *doubt, tm_figures *by_frame,
+                      struct tm_node_id stack, int64_t time)
+{
+    uint32_t frame = tm_working_function(&builder->trimmer, stack);
+    doubt->total = tm_add(doubt->total, time);
+    if (tm_tree_frame(builder->trimmer.tree, frame).kind == TM_FRAME_UNNAMED) /* those have their own warning */
+        return;
+    TM_COVER(builder->base.scratch, by_frame, frame);
+    by_frame->at[frame] = tm_add(by_frame->at[frame], time);
+    if (by_frame->at[frame] > doubt->time) {
+        doubt->frame = frame;
+        doubt->time = by_frame->at[frame];
+    }
+}
+
 /* Keeps the figures that warnings and reports give about the estimate. */
-static void note_facts(const struct cpu_builder *builder, const struct tm_total *total, int64_t time)
+static void note_facts(struct cpu_builder *builder, const struct tm_total *total, int64_t time)
 {
     struct tm_profile *profile = builder->base.profile;
     struct tm_estimate_facts *facts = &profile->estimate;
     facts->time = tm_add(facts->time, time);
     if (total->key.origin != TM_FROM_THREAD_SAMPLES)
         return;
-    const struct tm_verdict_info *verdict = &tm_verdicts[tm_verdict_of(builder->estimate, total)];
+    enum tm_verdict verdict = tm_verdict_of(builder->estimate, total);
     profile->offered += total->count;
-    facts->kept += verdict->is_work ? total->count : 0;
-    if (verdict->is_guess && verdict->is_work)
-        facts->guessed_work = tm_add(facts->guessed_work, time);
-    else if (verdict->is_guess)
-        facts->guessed_waits = tm_add(facts->guessed_waits, total->weight);
+    facts->kept += tm_verdicts[verdict].is_work ? total->count : 0;
+    if (!time && verdict != TM_VERDICT_LONG_CALLS)
+        return;
+    struct tm_node_id stack = tm_namer_stack(builder->base.context->namer, total->key.site);
+    if (verdict == TM_VERDICT_LONG_CALLS)
+        add_doubt(builder, &facts->guessed_wait, &builder->guessed_waits, stack, total->weight);
+    else if (tm_stopped_at_poll(&builder->trimmer, stack))
+        add_doubt(builder, &facts->at_safe_point, &builder->at_safe_points, stack, time);
+    else if (tm_verdicts[verdict].is_guess && verdict != TM_VERDICT_COUNTED_AS_WORK)
+        add_doubt(builder, &facts->guessed_work, &builder->guessed_work, stack, time);
 }
 
 static void add_estimate(struct cpu_builder *builder, uint32_t index)

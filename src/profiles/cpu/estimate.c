@@ -85,24 +85,34 @@ static void measure_hold_ups(struct estimator *estimator, struct tm_process_id p
         measure_hold_up(estimator, log, round, &estimator->processes[process.index].held);
 }
 
+/* The gap of a sampler that is on time. Its pace is a setting, and depends on the system's timer, so it is taken from
+ * the quicker rounds. On Windows a sleep of one millisecond takes one or two. */
+static double punctual_gap(const struct estimator *estimator, tm_figures *gaps)
+{
+    const char *system = estimator->session->summary.system;
+    int64_t shortest = system && tm_starts_with(system, "Windows") ? 2 * TM_NOMINAL_INTERVAL : TM_NOMINAL_INTERVAL;
+    TM_SORT(estimator->scratch, gaps, tm_by_i64, NULL);
+    return (double)TM_MAX(gaps->at[gaps->count / 4], shortest);
+}
+
 /* While the process leaves a processor unused, only other processes can make its sampler late. */
 static bool was_crowded(const struct estimator *estimator, struct tm_process_id process)
 {
     enum { FEWEST_ROUNDS = 100 };
-    const double late = 1.35; /* times the gap of a sampler that is on time */
+    const double late = 1.45; /* times the gap of a sampler that is on time */
     const struct tm_round_log *log = &estimator->session->round_logs.at[process.index];
-    double rounds = 0, time = 0, shortest = INFINITY;
+    tm_figures gaps = {0};
+    double time = 0;
     TM_EACH(const struct tm_round, round, &log->rounds) {
         unsigned active = 0;
         TM_EACH_SIGHTING(sighting, log, round)
             active += sighting->managed || tm_site_works(&estimator->estimate->judgement, sighting->site);
         if (round->paused || active >= tm_session_processors(estimator->session) || round == log->rounds.at)
             continue;
-        rounds++;
+        TM_PUSH(estimator->scratch, &gaps, round->free);
         time += (double)round->free;
-        shortest = fmin(shortest, (double)round->free);
     }
-    return rounds >= FEWEST_ROUNDS && time / rounds > late * fmax(shortest, (double)estimator->estimate->period);
+    return gaps.count >= FEWEST_ROUNDS && time / (double)gaps.count > late * punctual_gap(estimator, &gaps);
 }
 
 static struct process_estimate *process_of(const struct estimator *estimator, const struct tm_total *total)

@@ -1,33 +1,53 @@
 #include "profiles/cpu/warnings.h"
 
 #include "base/value.h"
+#include "model/source_name.h"
+
+/* Less than this share of cpu, or than this time, does not change what a reader concludes. */
+enum { NOTABLE_PERCENT = 20, NOTABLE_TIME = 100000000 };
+
+static bool is_notable(const struct tm_estimate_facts *facts, int64_t time)
+{
+    return time >= NOTABLE_TIME && tm_percent(time, facts->time) >= NOTABLE_PERCENT;
+}
+
+static const char *name_of(struct tm_pool *pool, const struct tm_profile *profile, struct tm_doubt doubt)
+{
+    struct tm_text name = {.pool = pool};
+    tm_put_source_name(&name, tm_frame_name(profile->tree, doubt.frame));
+    return tm_text_string(&name);
+}
+
+static void warn_of_functions(struct tm_notes *notes, const struct tm_profile *profile)
+{
+    const struct tm_estimate_facts *facts = &profile->estimate;
+    if (is_notable(facts, facts->at_safe_point.time))
+        tm_warn(
+            notes, "%.0f%% of cpu was sampled at a safe point in %s, and may be the work of code that ran before it",
+            tm_percent(facts->at_safe_point.time, facts->time), name_of(notes->pool, profile, facts->at_safe_point));
+    if (is_notable(facts, facts->guessed_work.time))
+        tm_warn(notes, "%.0f%% of cpu is an unknown native call in %s; if it waits, name it with --wait-frame",
+                tm_percent(facts->guessed_work.time, facts->time), name_of(notes->pool, profile, facts->guessed_work));
+    if (is_notable(facts, facts->guessed_wait.time))
+        tm_warn(notes, "cpu leaves out %s in long native calls such as %s; if one computes, name it with --work-frame",
+                tm_value_text(notes->pool, tm_ms(facts->guessed_wait.total)),
+                name_of(notes->pool, profile, facts->guessed_wait));
+}
 
 void tm_warn_of_guesses(struct tm_notes *notes, const struct tm_profile *profile)
 {
-    const double notable_percent = 1;
     const struct tm_estimate_facts *facts = &profile->estimate;
-    double guessed_work = tm_percent(facts->guessed_work, facts->time);
-    if (guessed_work >= notable_percent)
+    warn_of_functions(notes, profile);
+    if (is_notable(facts, facts->unsampled))
         tm_warn(notes,
-                "%.1f%% of cpu is unknown native calls that were guessed to be work; `tracemill samples` lists them, "
-                "and --wait-frame overrules a guess",
-                guessed_work);
-    if (tm_percent(facts->guessed_waits, facts->time) >= notable_percent)
-        tm_warn(notes,
-                "cpu leaves out %s in unknown native calls that were guessed to be waits, beside the %s that it keeps; "
-                "`tracemill samples` lists them, and --work-frame overrules a guess",
-                tm_value_text(notes->pool, tm_ms(facts->guessed_waits)),
-                tm_value_text(notes->pool, tm_ms(facts->time)));
-    if (tm_percent(facts->unsampled, facts->time) >= notable_percent)
-        tm_warn(notes,
-                "%.1f%% of cpu is " TM_UNSAMPLED_MARK ": the process's counters measured it, and no sample shows it. "
-                "It is the runtime's own threads, such as the sampler and the JIT, and spinning",
+                "%.0f%% of cpu is " TM_UNSAMPLED_MARK
+                ": work that only the counters show, such as the sampler's and the JIT's",
                 tm_percent(facts->unsampled, facts->time));
     if (facts->counters == TM_COUNTERS_IMPLAUSIBLE)
-        tm_warn(notes, "the process's cpu-usage counter is far above what its samples allow, as under a "
-                       "container's CPU limit, so cpu does not use it");
-    else if (facts->is_crowded && facts->counters == TM_COUNTERS_ABSENT)
         tm_warn(notes,
-                "the machine was busy with other work, so cpu includes time in which threads waited for a processor. "
-                "For its true total, add --providers System.Runtime:0:4:EventCounterIntervalSec=1 to the recording");
+                "the cpu-usage counter is far above what its samples allow, as under a CPU limit, so it is not used");
+    else if (facts->is_crowded && facts->counters == TM_COUNTERS_ABSENT && facts->time >= NOTABLE_TIME)
+        tm_warn(notes,
+                "the machine was busy, so cpu's total may be too high; for the true one, record with --providers "
+                "System.Runtime:0:4:EventCounterIntervalSec=1");
 }

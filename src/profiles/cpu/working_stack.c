@@ -3,18 +3,24 @@
 #include "model/known_frames.h"
 
 struct tm_trimmed_frame {
-    bool looked_up, is_gc_poll;
+    bool looked_up, is_gc_poll, spins;
 };
+
+static struct tm_trimmed_frame look_up(struct tm_stack_trimmer *trimmer, uint32_t frame)
+{
+    TM_COVER(trimmer->tree->pool, &trimmer->frames, frame);
+    struct tm_trimmed_frame *known = &trimmer->frames.at[frame];
+    if (!known->looked_up) {
+        struct tm_known_frame meaning = tm_known_frame(tm_frame_name(trimmer->tree, frame));
+        *known = (struct tm_trimmed_frame){
+            .looked_up = true, .is_gc_poll = meaning.role == TM_ROLE_GC_POLL, .spins = meaning.call == TM_CALL_SPIN};
+    }
+    return *known;
+}
 
 static bool ends_in_gc_poll(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
 {
-    uint32_t frame = tm_tree_node(trimmer->tree, stack).frame;
-    TM_COVER(trimmer->tree->pool, &trimmer->frames, frame);
-    struct tm_trimmed_frame *known = &trimmer->frames.at[frame];
-    if (!known->looked_up)
-        known->is_gc_poll = tm_frame_role(tm_frame_name(trimmer->tree, frame)) == TM_ROLE_GC_POLL;
-    known->looked_up = true;
-    return known->is_gc_poll;
+    return look_up(trimmer, tm_tree_node(trimmer->tree, stack).frame).is_gc_poll;
 }
 
 /* A frame that shows its address was asked for, and stays. */
@@ -36,10 +42,26 @@ static struct tm_node_id without_stubs(const struct tm_stack_trimmer *trimmer, s
     return stack;
 }
 
-struct tm_node_id tm_working_stack(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
+static struct tm_node_id without_polls(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
 {
     while (caller_of(trimmer, stack).index && ends_in_gc_poll(trimmer, stack))
         stack = caller_of(trimmer, stack);
+    return stack;
+}
+
+uint32_t tm_working_function(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
+{
+    return tm_tree_node(trimmer->tree, without_stubs(trimmer, without_polls(trimmer, stack))).frame;
+}
+
+bool tm_stopped_at_poll(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
+{
+    return ends_in_gc_poll(trimmer, stack) && !look_up(trimmer, tm_working_function(trimmer, stack)).spins;
+}
+
+struct tm_node_id tm_working_stack(struct tm_stack_trimmer *trimmer, struct tm_node_id stack)
+{
+    stack = without_polls(trimmer, stack);
     if (!ends_in_stub(trimmer, stack))
         return stack;
     return tm_tree_push_named(trimmer->tree, without_stubs(trimmer, stack), TM_NATIVE_MARK);

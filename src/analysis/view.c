@@ -1,6 +1,7 @@
 #include "analysis/view.h"
 
 #include "model/known_frames.h"
+#include "model/own_code.h"
 #include "model/platform.h"
 #include "model/sample_types.h"
 
@@ -34,23 +35,10 @@ void tm_view_set_profile(struct tm_view *view, const struct tm_profile *profile)
     view->total = tm_profile_total(profile, view->column);
 }
 
-static bool has_own_prefix(const struct tm_view *view, const char *name, const char *module)
-{
-    struct tm_span bare = tm_bare_name(name);
-    TM_EACH(const char *const, prefix, &view->options.own)
-        if (tm_starts_with((const char *)bare.data, *prefix) || tm_starts_with(name, *prefix) ||
-            tm_starts_with(module, *prefix))
-            return true;
-    return false;
-}
-
 static bool is_own(const struct tm_view *view, struct tm_frame frame)
 {
     const struct tm_stack_tree *tree = view->profile->tree;
-    const char *name = tm_recorded_name(tree, frame);
-    if (view->options.own.count)
-        return has_own_prefix(view, name, tm_tree_text(tree, frame.module));
-    return tm_frame_is_managed(tree, frame) && !tm_is_platform_function((const char *)tm_bare_name(name).data);
+    return view->options.own.count ? tm_frame_has_prefix(tree, frame, &view->options.own) : tm_is_own_frame(tree, frame);
 }
 
 /* What comes before the type of a managed method, or before a C++ function. */
@@ -106,14 +94,13 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
     struct tm_stack_tree *tree = view->profile->tree;
     struct tm_frame frame = tm_tree_frame(tree, id);
     const char *name = tm_recorded_name(tree, frame), *shown = tm_tree_text(tree, frame.name);
-    bool is_own_as_shown = has_own_prefix(view, shown, "");
     bool is_mark = frame.kind == TM_FRAME_MARK, is_native = strcmp(name, TM_NATIVE_MARK) == 0;
     known->step = (struct tm_step){
         .name = frame.name,
         .function = frame.name,
         .library = view->options.own.count ? library_of(tree, frame) : 0,
         .frame = id,
-        .own = !is_mark && (is_own_as_shown || is_own(view, frame)),
+        .own = is_own(view, frame),
         .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0,
         .named = frame.kind == TM_FRAME_CODE,
     };

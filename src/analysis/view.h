@@ -10,7 +10,7 @@
 enum tm_grouping { TM_BY_FUNCTION, TM_BY_MODULE, TM_BY_NAMESPACE };
 
 struct tm_view_options {
-    tm_strings own; /* prefixes of names or modules; without any, all that is not the platform's */
+    tm_strings own; /* prefixes of names or modules; without any, model/own_code.h decides */
     enum tm_grouping group;
     uint32_t rows;
     bool for_text; /* a frame that is only `?` is named after its caller */

@@ -228,11 +228,16 @@ const struct tm_option tm_row_count_table[] = {
     {0},
 };
 
-const struct tm_option tm_own_table[] = {
+const struct tm_option tm_own_prefix_table[] = {
     {.name = "own",
      .value = "PREFIX",
      .help = "your own code: how its names or modules start (repeatable)",
-     TM_SETS(another, struct tm_view_options, own)},
+     .take = tm_take_another},
+    {0},
+};
+
+const struct tm_option tm_own_table[] = {
+    {TM_INCLUDES(tm_own_prefix_table, struct tm_view_options, own)},
     {0},
 };
 

@@ -53,6 +53,9 @@ extern const struct tm_option tm_snapshot_table[];
 extern const struct tm_option tm_row_count_table[];
 extern const struct tm_option tm_own_table[];
 
+/* For a tm_strings. */
+extern const struct tm_option tm_own_prefix_table[];
+
 /* For a struct tm_gc_filter. */
 extern const struct tm_option tm_gc_filter_table[];
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/wire.h"
 #include "import/import.h"
+#include "model/own_code.h"
 
 enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_FRAMES = 16384 };
 
@@ -324,8 +325,9 @@ static void read_sample(struct reader *reader, struct tm_wire_field message)
 static void read_comments(struct reader *reader, struct tm_wire_field field)
 {
     while (tm_left(&field.body) && !reader->failed) {
-        uint32_t text = text_at(reader, tm_read_varint(&field.body));
-        TM_PUSH(reader->tree->pool, &reader->profile->comments, tm_tree_text(reader->tree, text));
+        const char *comment = tm_tree_text(reader->tree, text_at(reader, tm_read_varint(&field.body)));
+        if (!tm_read_own_code_comment(reader->tree, comment))
+            TM_PUSH(reader->tree->pool, &reader->profile->comments, comment);
     }
 }
 

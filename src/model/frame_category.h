@@ -5,8 +5,8 @@
 
 enum tm_frame_category {
     TM_CATEGORY_OTHER,   /* a mark that is not code, such as a thread, and code without a name or module */
-    TM_CATEGORY_OWN,     /* what `top` calls own code when it is given no --own, and its types */
-    TM_CATEGORY_LIBRARY, /* managed code and types that come with .NET */
+    TM_CATEGORY_OWN,     /* code and types that model/own_code.h takes for the user's */
+    TM_CATEGORY_LIBRARY, /* other managed code and types, of .NET or of a package */
     TM_CATEGORY_NATIVE,
     TM_CATEGORY_GC,
     TM_CATEGORY_WAIT,

@@ -46,8 +46,16 @@ struct tm_symbol_source {
     const char *where, *why;
 };
 
+/* What model/own_code.h decides by. The two sets have only the modules whose names alone would mislead. */
+struct tm_own_code {
+    struct tm_interner modules, libraries;
+    tm_strings prefixes;                /* from --own, now or when the profile was stored */
+    struct tm_interner stored_prefixes; /* holds the text of the latter */
+};
+
 struct tm_stack_tree {
     struct tm_pool *pool;
+    struct tm_own_code own;
     struct tm_interner strings;
     struct tm_table frames, symbol_sources;
     struct {

@@ -5,6 +5,7 @@
 #include "io/read_ahead.h"
 #include "normalize/naming/aot.h"
 #include "normalize/naming/namer.h"
+#include "normalize/naming/own_modules.h"
 #include "pipeline/etl_parts.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
@@ -151,6 +152,7 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     struct tm_symbol_library *library = tm_library_create(trace->pool, &options->symbol_paths, input, trace->notes);
     tm_library_add_files(library, tm_etl_symbols_beside(trace->pool, input));
     tm_name_aot_programs(session, library);
+    tm_find_own_modules(session, trace->tree);
     trace->namer = tm_namer_create(session, trace->tree, naming, library);
     if (session->tally.names_threads)
         tm_name_threads(session, trace->namer, trace->tree);
@@ -171,9 +173,10 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
                                .options = options,
                                .notes = notes,
                                .tree = tm_tree_create(pool)};
-    if (trace->kind == TM_TRACE_IMPORTED)
-        return import(trace, input, recording, error) ? trace : NULL;
-    return read_events(trace, input, recording, error) ? trace : NULL;
+    bool is_read = trace->kind == TM_TRACE_IMPORTED ? import(trace, input, recording, error) : read_events(trace, input, recording, error);
+    if (options->own.count)
+        trace->tree->own.prefixes = options->own;
+    return is_read ? trace : NULL;
 }
 
 uint64_t tm_trace_sample_count(const struct tm_trace *trace)

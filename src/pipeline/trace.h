@@ -12,6 +12,7 @@ struct tm_read_options {
     const char *member;
     const char *encoding; /* of text input, from --encoding; or NULL */
     tm_strings processes, threads, symbol_paths;
+    tm_strings own; /* prefixes that overrule what the input says of own code */
     struct tm_gc_filter gc_filter;
     bool strict;
     const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */

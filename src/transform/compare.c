@@ -1,5 +1,6 @@
 #include "transform/compare.h"
 
+#include "model/own_code.h"
 #include "model/source_name.h"
 
 /* The frames of either side that count as one function. */
@@ -121,6 +122,8 @@ struct tm_profile *tm_compare(struct tm_pool *pool, const struct tm_profile *old
     struct tm_profile *pair =
         tm_profile_create(tm_tree_create(pool), typed->name, (struct tm_value_type[]){type, type}, 2);
     pair->shown_by_user = true;
+    tm_carry_own_code(pair->tree, old->tree);
+    tm_carry_own_code(pair->tree, new->tree);
     double microsecond = tm_profile_is_time(typed, column) ? 1000 : 1;
     struct matcher matcher = {.tree = pair->tree,
                               .source_names = how.source_names,

@@ -1,6 +1,7 @@
 #include "transform/merge.h"
 
 #include "base/text.h"
+#include "model/own_code.h"
 #include "transform/rekey.h"
 
 /* Carries stacks and labels from one tree to another. Each array is by the old id, and 0 means not yet. */
@@ -187,6 +188,7 @@ bool tm_merger_add(struct tm_merger *merger, const struct tm_profile *profile, s
     }
     add_profile(*sum, profile);
     add_comments(merger, profile);
+    tm_carry_own_code(merger->tree, profile->tree);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* pprof.c: samples go out in small Profile messages, then one with the tables. Joined, they are one message. */
+#include "model/own_code.h"
 #include "model/platform.h"
 #include "model/sample_order.h"
 #include "profile.pb-c.h"
@@ -113,7 +114,7 @@ static void write_samples(struct writer *writer, struct tm_text *out)
 
 struct pair_row {
     uint32_t first, second;
-    bool has_lines;
+    bool has_lines, has_own_code;
 };
 
 static Pprof__Location *new_location(struct writer *writer, uint32_t id)
@@ -131,7 +132,9 @@ static Pprof__Location *new_location(struct writer *writer, uint32_t id)
         line->line = frame.line;
     }
     uint32_t mapping = tm_table_index(&writer->mappings, (uint32_t[]){frame.module, frame.build_id});
-    ((struct pair_row *)tm_table_row(&writer->mappings, mapping))->has_lines |= frame.line != 0;
+    struct pair_row *row = tm_table_row(&writer->mappings, mapping);
+    row->has_lines |= frame.line != 0;
+    row->has_own_code = row->has_own_code || (frame.module && tm_is_own_frame(writer->tree, frame));
     location->mapping_id = 1 + mapping;
     location->address = frame.address;
     return location;
@@ -186,14 +189,31 @@ static void swap_with_first(Pprof__Profile *message, uint32_t index)
  * up from 1 all the same. */
 static void put_program_first(struct writer *writer, Pprof__Profile *message)
 {
+    uint32_t program = TM_ABSENT;
     for (uint32_t i = 0; i < writer->mappings.count; i++) {
-        const char *module =
-            tm_tree_text(writer->tree, ((const struct pair_row *)tm_table_row(&writer->mappings, i))->first);
-        if (!*module || tm_is_platform_module(module))
-            continue;
-        swap_with_first(message, i);
-        return;
+        const struct pair_row *row = tm_table_row(&writer->mappings, i);
+        if (row->has_own_code) {
+            program = i;
+            break;
+        }
+        if (program == TM_ABSENT && row->first && !tm_is_platform_module(tm_tree_text(writer->tree, row->first)))
+            program = i;
     }
+    if (program != TM_ABSENT)
+        swap_with_first(message, program);
+}
+
+static void add_comments(struct writer *writer, Pprof__Profile *message)
+{
+    tm_strings modules = {0};
+    TM_EACH_ROW(const struct pair_row, mapping, &writer->mappings)
+        TM_PUSH(writer->pool, &modules, tm_tree_text(writer->tree, mapping->first));
+    tm_strings own = tm_own_code_comments(writer->pool, writer->tree, &modules);
+    message->comment = TM_ARRAY(writer->pool, int64_t, writer->profile->comments.count + own.count);
+    TM_EACH(const char *, comment, &writer->profile->comments)
+        message->comment[message->n_comment++] = string_id(writer, *comment);
+    TM_EACH(const char *, comment, &own)
+        message->comment[message->n_comment++] = string_id(writer, *comment);
 }
 
 static Pprof__ValueType *new_type(struct writer *writer, struct tm_value_type from)
@@ -224,9 +244,7 @@ static void write_tables(struct writer *writer, struct tm_text *out)
     message.time_nanos = profile->start_utc;
     message.duration_nanos = profile->duration;
     message.default_sample_type = string_id(writer, profile->columns[profile->shown].type);
-    message.comment = TM_ARRAY(pool, int64_t, profile->comments.count);
-    TM_EACH(const char *, comment, &profile->comments)
-        message.comment[message.n_comment++] = string_id(writer, *comment);
+    add_comments(writer, &message);
     message.string_table = TM_ARRAY(pool, ProtobufCBinaryData, writer->strings.keys.count);
     TM_EACH(struct tm_span, string, &writer->strings.keys)
         message.string_table[message.n_string_table++] = (ProtobufCBinaryData){string->size, (uint8_t *)string->data};

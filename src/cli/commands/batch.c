@@ -62,6 +62,7 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_stack_table, struct options, batch.output.profile)},
     {TM_INCLUDES(tm_gc_filter_table, struct options, batch.read.gc_filter)},
     {TM_INCLUDES(tm_snapshot_table, struct options, batch.output.profile)},
+    {TM_INCLUDES(tm_own_prefix_table, struct options, batch.read.own)},
     {TM_INCLUDES(tm_naming_table, struct options, batch.read)},
     {TM_INCLUDES(tm_trace_table, struct options, batch.read)},
     {0},

@@ -15,6 +15,7 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_profile_table, struct options, file.output.profile)},
     {TM_INCLUDES(tm_gc_filter_table, struct options, read.gc_filter)},
     {TM_INCLUDES(tm_snapshot_table, struct options, file.output.profile)},
+    {TM_INCLUDES(tm_own_prefix_table, struct options, read.own)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
@@ -113,8 +114,11 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         return false;
     struct tm_trace *trace = tm_trace_read(call->pool, opened, recording, &options->read, &call->notes, error);
     struct tm_output output;
-    if (!trace || !tm_prepare_output(trace, wanted, &output, error) ||
-        !tm_write_output(call->pool, wanted->format, &output, sink, &call->notes, error))
+    if (!trace || !tm_prepare_output(trace, wanted, &output, error))
+        return false;
+    if (output.profile && options->read.own.count)
+        tm_call_check_own(call, output.profile, (struct tm_view_options){.own = options->read.own});
+    if (!tm_write_output(call->pool, wanted->format, &output, sink, &call->notes, error))
         return false;
     tell_of_output(call, options->file.path, path, &output);
     return true;

@@ -1,7 +1,7 @@
 #include "profiles/latency/times.h"
 
 #include "base/number.h"
-#include "model/platform.h"
+#include "model/own_code.h"
 #include "model/source_name.h"
 #include "profiles/latency/reading.h"
 
@@ -10,7 +10,7 @@ struct method_time {
     int64_t time;
 };
 
-/* The name of the innermost frame that is not the platform's, or else of the innermost one; 0 if there is none. */
+/* The name of the innermost frame of own code, or else of the innermost one; 0 if there is none. */
 static uint32_t innermost_own(const struct tm_stack_tree *tree, struct tm_node_id stack)
 {
     uint32_t innermost = 0;
@@ -18,9 +18,7 @@ static uint32_t innermost_own(const struct tm_stack_tree *tree, struct tm_node_i
         struct tm_frame frame = tm_tree_leaf(tree, stack);
         if (frame.kind != TM_FRAME_CODE)
             continue;
-        bool is_platform = tm_is_platform_function((const char *)tm_bare_name(tm_tree_text(tree, frame.name)).data) ||
-                           tm_is_platform_module(tm_tree_text(tree, frame.module));
-        if (!is_platform)
+        if (tm_is_own_frame(tree, frame))
             return frame.name;
         if (!innermost)
             innermost = frame.name;

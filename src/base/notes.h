@@ -3,6 +3,10 @@
 
 #include "base/vec.h"
 
+/* A smaller share that is unnamed, truncated or unassigned changes no conclusion, and gets no warning. A loss of data
+ * always gets one. */
+enum { TM_NOTABLE_PERCENT = 10 };
+
 /* Start with {.pool = pool}. */
 struct tm_notes {
     struct tm_pool *pool;

@@ -106,10 +106,11 @@ tm_strings tm_own_code_comments(struct tm_pool *pool, const struct tm_stack_tree
     TM_EACH(const char *const, prefix, &tree->own.prefixes)
         tm_intern_string(&distinct, tm_format(pool, PREFIX_COMMENT "%s", tm_from_utf8(pool, tm_span_of(*prefix))));
     TM_EACH(const char *const, module, modules) {
+        int size = (int)tm_size_of_assembly(*module);
         if (has_module(&tree->own.modules, *module))
-            tm_intern_string(&distinct, tm_format(pool, OWN_COMMENT "%s", *module));
+            tm_intern_string(&distinct, tm_format(pool, OWN_COMMENT "%.*s", size, *module));
         else if (has_module(&tree->own.libraries, *module))
-            tm_intern_string(&distinct, tm_format(pool, LIBRARY_COMMENT "%s", *module));
+            tm_intern_string(&distinct, tm_format(pool, LIBRARY_COMMENT "%.*s", size, *module));
     }
     tm_strings comments = {0};
     for (uint32_t id = 1; id < distinct.keys.count; id++)

@@ -3,6 +3,9 @@
 
 #include "profiles/kinds.h"
 
+/* For a warning, in which the providers of requests would fill several lines. */
+#define TM_REQUESTS_ADVICE "record with `tracemill watch PID -p latency --save FILE`"
+
 /* A command line, for the recorder that made this trace. */
 const char *tm_recording_advice(const struct tm_profile_context *context, const struct tm_profile_kind *kind,
                                 const char *name);

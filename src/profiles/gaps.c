@@ -1,6 +1,6 @@
 #include "profiles/gaps.h"
 
-/* Shares in percent. A smaller gap gets no warning; stubs leave a few frames unnamed in every trace. */
+/* Shares of all frames, in percent. Stubs leave a few frames unnamed in every trace. */
 static const double least_gap = 0.05, most_stubs = 2;
 
 /* Shares of all frames, by weight, in percent. */
@@ -36,6 +36,22 @@ static struct unnamed_frames weigh_unnamed_frames(const struct tm_profile *profi
     double scale = all > 0 ? 100 / all : 0;
     return (struct unnamed_frames){
         .in_modules = in_modules * scale, .leaves = leaves * scale, .callers = callers * scale};
+}
+
+/* The share of the self weight. Deep stacks have few unnamed frames even if none of their work has a name. */
+static double percent_of_unnamed_leaves(const struct tm_profile *profile)
+{
+    const struct tm_stack_tree *tree = profile->tree;
+    size_t column = tm_profile_text_column(profile);
+    int64_t unnamed = 0;
+    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
+        struct tm_node_id stack = sample->key.stack;
+        while (stack.index && tm_tree_leaf(tree, stack).kind == TM_FRAME_MARK)
+            stack = tm_tree_node(tree, stack).parent;
+        if (tm_tree_leaf(tree, stack).kind == TM_FRAME_UNNAMED)
+            unnamed = tm_add(unnamed, sample->values[column]);
+    }
+    return tm_percent(unnamed, tm_profile_total(profile, column));
 }
 
 /* The word as a shell needs it between single quotes. */
@@ -78,9 +94,9 @@ static const char *symbols_advice(const struct tm_trace_arguments *arguments, co
     TM_EACH(const char *const, thread, &arguments->threads)
         put_option(&command, "--thread", *thread);
     return tm_format(
-        profile->tree->pool, "they are native or precompiled code; `tracemill info%s --symbols` says what is missing%s",
+        profile->tree->pool, "`tracemill info%s --symbols` says what is missing%s",
         tm_text_string(&command),
-        arguments->has_symbol_paths ? " if you add the same places to look" : ", and --symbols PATH where to look");
+        arguments->has_symbol_paths ? " if you add the same places to look" : "");
 }
 
 /* NULL if the frames are the runtime's stubs, which nothing can name. */
@@ -93,13 +109,11 @@ static const char *naming_advice(const struct tm_trace_arguments *arguments, con
     struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
     bool most_are_outside_modules = unnamed.leaves + unnamed.callers > unnamed.in_modules;
     if (!profile->summary->has_rundown && most_are_outside_modules)
-        return "the trace has no rundown, the list of methods that the runtime writes when a recording is stopped "
-               "cleanly. Stop dotnet-trace with Enter, Ctrl-C or --duration, let it finish, and leave --rundown on";
+        return "the trace has no rundown; let dotnet-trace finish after Ctrl-C, and leave --rundown on";
     if (!most_are_outside_modules || unnamed.in_modules >= least_gap)
         return symbols_advice(arguments, profile);
     if (unnamed.callers > most_stubs)
-        return "they are stubs, or methods that were unloaded before the rundown. Runtime keyword 0x10 at level 5 "
-               "names methods as they are compiled";
+        return "they are stubs or unloaded methods; runtime keyword 0x10 at level 5 names the latter";
     return NULL;
 }
 
@@ -164,8 +178,8 @@ static void warn_of_truncated_stacks(const struct tm_profile_context *context, c
 {
     bool repair_may_help = !profile->repaired && may_be_repaired(profile);
     tm_warn(context->notes,
-            "%.1f%% of %s is on stacks deeper than the recorder keeps; they start at " TM_TRUNCATED_MARK "%s", percent,
-            profile->name, repair_may_help ? ", and --repair-stacks may mend some" : "");
+            "%.1f%% of %s is on stacks too deep to record, under " TM_TRUNCATED_MARK "%s", percent,
+            profile->name, repair_may_help ? "; --repair-stacks may mend some" : "");
 }
 
 static void warn_of_unnamed_types(const struct tm_profile_context *context, const struct tm_profile *profile)
@@ -179,7 +193,7 @@ static void warn_of_unnamed_types(const struct tm_profile_context *context, cons
             strstr(tm_tree_text(tree, tm_tree_leaf(tree, sample->key.stack).name), TM_UNNAMED_TYPE))
             unnamed += (double)sample->values[column];
     }
-    if (unnamed > 0)
+    if (unnamed > 0 && 100 * unnamed / all >= TM_NOTABLE_PERCENT)
         tm_warn(context->notes, "%.1f%% of %s is in types that have only an id: %s", 100 * unnamed / all, profile->name,
                 profile->summary->aot_advice);
 }
@@ -188,10 +202,11 @@ void tm_warn_of_stacks(const struct tm_profile_context *context, const struct tm
                        const struct tm_profile *profile)
 {
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    if (quality.unnamed_frames >= least_gap)
+    bool lacks_names = quality.unnamed_frames >= TM_NOTABLE_PERCENT || percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
+    if (lacks_names)
         warn_of_unnamed_frames(context, arguments, profile, quality.unnamed_frames);
     else if (profile->summary && profile->summary->aot_advice)
         warn_of_unnamed_types(context, profile);
-    if (quality.truncated_stacks >= least_gap)
+    if (quality.truncated_stacks >= TM_NOTABLE_PERCENT)
         warn_of_truncated_stacks(context, profile, quality.truncated_stacks);
 }

@@ -7,6 +7,33 @@
 
 enum { LONGEST_LIST = 1200 }; /* in bytes */
 
+/* A recorder writes the events of some providers whatever it was asked for. */
+static bool was_asked_for(const struct tm_event_count *count)
+{
+    static const char *const unasked[] = {"Rundown", "EventPipe", "KernelTraceControl", "EventTrace"};
+    for (size_t i = 0; i < TM_COUNT(unasked); i++)
+        if (strstr(count->provider, unasked[i]) || tm_starts_with(count->name, unasked[i]))
+            return false;
+    return true;
+}
+
+static bool is_more_telling(const struct tm_event_count *count, const struct tm_event_count *other)
+{
+    return was_asked_for(count) == was_asked_for(other) ? count->count > other->count : was_asked_for(count);
+}
+
+/* For a trace that has nothing else. */
+static const char *describe_events(const struct tm_session *session)
+{
+    const struct tm_event_count *commonest = NULL;
+    TM_EACH(const struct tm_event_count, count, &session->summary.counts)
+        if (!commonest || is_more_telling(count, commonest))
+            commonest = count;
+    if (!commonest)
+        return "no events at all";
+    return tm_format(session->pool, "only events such as %s/%s (see `tracemill events`)", commonest->provider, commonest->name);
+}
+
 static const char *list_profiles(const struct tm_profile_context *context)
 {
     struct tm_text list = {.pool = context->session->pool};
@@ -14,8 +41,10 @@ static const char *list_profiles(const struct tm_profile_context *context)
     TM_EACH(const char *, name, &names)
         tm_put_item(&list, *name);
     if (context->session->collections.count)
-        tm_put_item(&list, "collections (-f gc-csv)");
-    return list.size ? tm_text_string(&list) : "no other";
+        tm_put_item(&list, "collections (see `tracemill gc`)");
+    if (!list.size)
+        tm_put(&list, describe_events(context->session));
+    return tm_text_string(&list);
 }
 
 static const char *list_events(const struct tm_session *session)
@@ -114,14 +143,10 @@ static bool blame_time_span(const struct tm_profile_context *context, const char
     return true;
 }
 
-static bool blame_cut(const struct tm_profile_context *context, const char *sample, struct tm_error *error)
+/* A cut has its own warning. Whether the lost part had the profile is unknown, so the advice is the same. */
+static const char *extent(const struct tm_profile_context *context)
 {
-    if (!context->notes->cut)
-        return false;
-    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                 "is cut short before its first %s (it has: %s); copy the file again, or record anew", sample,
-                 list_profiles(context));
-    return true;
+    return context->notes->cut ? " up to where it is cut short" : "";
 }
 
 static void advise_recording(const struct tm_profile_context *context, const struct tm_selection *selection,
@@ -131,16 +156,19 @@ static void advise_recording(const struct tm_profile_context *context, const str
     if (selection->kind->prefix) /* the rest of such a name is an event's */
         contents =
             tm_format(context->session->pool, "%s; its events include %s", contents, list_events(context->session));
-    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %s profile; it has: %s. To record it: %s", title,
-                 contents, tm_recording_advice(context, selection->kind, selection->name));
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %s profile%s; it has: %s. To record it: %s", title,
+                 extent(context), contents, tm_recording_advice(context, selection->kind, selection->name));
 }
 
 void tm_explain_no_default(const struct tm_profile_context *context, struct tm_error *error)
 {
-    if (blame_time_span(context, "default", error) || blame_cut(context, "sample", error))
+    if (blame_time_span(context, "default", error))
         return;
     const struct tm_profile_kind *first = &tm_profile_kinds[0];
-    advise_recording(context, &(struct tm_selection){.kind = first, .name = first->name}, "default", error);
+    tm_strings others = tm_present_profiles(context);
+    const char *choice = others.count ? tm_format(context->session->pool, " Try -p %s.", others.at[0]) : "";
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no default profile%s; it has: %s.%s To record %s: %s",
+                 extent(context), list_profiles(context), choice, first->name, tm_recording_advice(context, first, first->name));
 }
 
 void tm_explain_empty_profile(const struct tm_profile_context *context, const struct tm_selection *selection,
@@ -156,8 +184,7 @@ void tm_explain_empty_profile(const struct tm_profile_context *context, const st
     const char *title = tm_format(pool, "%s%s", heap_words[selection->heaps], selection->name);
     bool has_cause = blame_filters(context, *selection, title, error) ||
                      blame_allocation_source(context, selection, title, error) || blame_waits(context, empty, error) ||
-                     blame_time_span(context, title, error) ||
-                     blame_cut(context, tm_format(pool, "%s sample", title), error);
+                     blame_time_span(context, title, error);
     if (!has_cause)
         advise_recording(context, selection, title, error);
 }

@@ -216,6 +216,20 @@ static bool is_lacking(struct tm_retried_download answer)
     return answer.result == TM_DOWNLOAD_ABSENT || answer.result == TM_DOWNLOAD_REFUSED;
 }
 
+/* NuGet's server answers 403 unless it is sent a portable PDB's checksum, which only the assembly has. All such files
+ * fare alike, so the warning names none and is given once. */
+static void note_refusal(struct fetch *fetch, const char *key, struct tm_retried_download refusal)
+{
+    bool is_portable_pdb = strstr(key, "FFFFFFFF/");
+    if (refusal.status != TM_HTTP_FORBIDDEN || !is_portable_pdb) {
+        note_trouble(fetch, key, refusal.cause, "check the server's address and your access to it");
+    } else if (!fetch->trouble) {
+        struct tm_pool *pool = fetch->offer->pool;
+        fetch->trouble = tm_format(pool, "%s refuses PDBs with HTTP status %ld", public_name(pool, fetch->server->url), refusal.status);
+        fetch->advice = "if it needs their checksums, which no trace has, fetch them with dotnet-symbol and give --symbols their folder";
+    }
+}
+
 static bool fetch_key(struct tm_pool *pool, struct fetch *fetch, const char *key)
 {
     struct tm_symbol_server *server = fetch->server;
@@ -243,8 +257,10 @@ static bool fetch_key(struct tm_pool *pool, struct fetch *fetch, const char *key
     /* A server that knows no stand-ins may refuse their names, so the answer for the file itself decides a miss. */
     if (is_lacking(answer) && plain.result == TM_DOWNLOAD_ABSENT)
         remember_miss(pool, marker);
+    else if (is_lacking(answer))
+        note_refusal(fetch, key, plain);
     else
-        note_trouble(fetch, key, is_lacking(answer) ? plain.cause : answer.cause, TRIES_AGAIN);
+        note_trouble(fetch, key, answer.cause, TRIES_AGAIN);
     return false;
 }
 

@@ -297,7 +297,7 @@ struct tm_download tm_download(struct tm_pool *pool, const char *url, long stall
     if (!by_library(&transfer) && !by_program(pool, &transfer))
         return outcome(TM_DOWNLOAD_UNUSABLE, "downloads need libcurl or the curl program, and neither was found");
     struct tm_download download = judge(pool, &transfer, tm_monotonic_now() - start);
-    download.got_status = transfer.status != 0;
+    download.status = transfer.status;
     download.retry_after = TM_MAX(transfer.retry_after, 0);
     return download;
 }

@@ -6,6 +6,8 @@
 /* The most that a symbol file may have, both as it arrives and unpacked. */
 #define TM_LARGEST_DOWNLOAD (4LL << 30)
 
+enum { TM_HTTP_FORBIDDEN = 403 };
+
 enum tm_download_result {
     TM_DOWNLOAD_DONE,
     TM_DOWNLOAD_ABSENT,        /* The server says that it has no such file. */
@@ -20,7 +22,7 @@ enum tm_download_result {
 struct tm_download {
     enum tm_download_result result;
     const char *cause;   /* in words, unless it is done */
-    bool got_status;     /* The server sent an HTTP status, if only that of a redirect. */
+    long status; /* of HTTP; 0 if none came */
     int64_t retry_after; /* the seconds that the server asked us to wait, or 0 */
 };
 

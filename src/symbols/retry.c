@@ -95,7 +95,7 @@ static struct tm_download try_once(struct tm_pool *pool, const char *url, struct
     int64_t start = tm_monotonic_now();
     struct tm_download download = tm_download(pool, url, timeout, spool);
     int64_t end = tm_monotonic_now();
-    server->was_reached |= download.got_status || download.result != TM_DOWNLOAD_NOT_CONNECTED;
+    server->was_reached |= download.status != 0 || download.result != TM_DOWNLOAD_NOT_CONNECTED;
     if (!may_pass(download.result)) {
         server->setbacks = (struct tm_setbacks){0};
         return download;
@@ -156,7 +156,7 @@ struct tm_retried_download tm_download_with_retries(struct tm_pool *pool, const 
         struct tm_download download = try_once(pool, url, &spool, server, file);
         if (!may_pass(download.result))
             return (struct tm_retried_download){
-                .result = download.result, .cause = download.cause, .body = {.fd = spool.fd, .size = spool.size}};
+                .result = download.result, .status = download.status, .cause = download.cause, .body = {.fd = spool.fd, .size = spool.size}};
         tm_pool_destroy(spool.pool);
         if (!may_retry(server, file))
             return give_up(pool, download, tries, server);

@@ -19,6 +19,7 @@ struct tm_server_health {
 struct tm_retried_download {
     /* That of the last try. It is TM_DOWNLOAD_UNUSABLE too when the server is not worth asking again. */
     enum tm_download_result result;
+    long status; /* of HTTP, where the server gave a lasting answer; else 0 */
     const char *cause;
     struct tm_region body; /* when done; it lives as long as the pool */
     bool folder_is_unwritable;

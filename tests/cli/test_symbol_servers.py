@@ -406,6 +406,13 @@ class GivingUp(SymbolCase):
         self.assertEqual(tries, [2, 2, 2, 1, 2])
         self.assertFalse((self.cache / ".misses").exists())
 
+    def test_a_refusal_promises_nothing_of_the_next_run(self):
+        for code, advice in ((403, "checksums, which no trace has"), (401, "your access")):
+            warnings = self.check(False, self.serve(otherwise=status(code)).path)
+            self.assertIn(advice, warnings)
+            self.assertNotIn("next run", warnings)
+            self.assertLessEqual(warnings.count("checksums"), 1)
+
     def test_a_refusal_is_not_retried(self):
         server = self.serve(otherwise=status(401))
         self.assertIn("401", self.check(False, server.path, TRACEMILL_SYMBOL_RETRIES=""))

@@ -1,4 +1,5 @@
 /* requests.c: the command to show what each route cost, and the slowest single requests. */
+#include "profiles/advice.h"
 #include "report/requests.h"
 
 #include "cli/call.h"
@@ -6,7 +7,7 @@
 #include "pipeline/requests.h"
 #include "transform/roots.h"
 
-enum { USUAL_ROUTES = 40, USUAL_SLOWEST = 10, NOTABLE_PERCENT = 1 };
+enum { USUAL_ROUTES = 40, USUAL_SLOWEST = 10 };
 
 struct options {
     struct tm_printing_options printing;
@@ -57,16 +58,15 @@ static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request
         if (!names[i] || routes->untied[i] == TM_UNKNOWN)
             continue;
         double share = tm_percent(routes->untied[i], routes->all_costs[i]);
-        if (share >= NOTABLE_PERCENT)
+        if (share >= TM_NOTABLE_PERCENT)
             tm_put_item(&shares, tm_format(trace->pool, "%.1f%% of %s", share, names[i]));
     }
     if (!shares.size)
         return;
-    const char *next_step = "`tracemill tree --by request` shows it under " TM_NO_REQUEST;
+    const char *next_step = "see `tracemill tree --by request`";
     if (!trace->summary->requests->has_activity_ids)
-        next_step = tm_format(trace->pool, "the trace has no activity ids. To record them: %s",
-                              tm_trace_recording_command(trace, "latency"));
-    tm_warn(trace->notes, "%s could not be tied to a request, so the routes' figures may be too low; %s",
+        next_step = "for activity ids, " TM_REQUESTS_ADVICE;
+    tm_warn(trace->notes, "%s could not be tied to a request; %s",
             tm_text_string(&shares), next_step);
 }
 

@@ -219,10 +219,9 @@ static void finish(struct tm_session *session, void *context)
                 "; record with route templates, or choose some with --request",
                 TM_MOST_ROUTES, overflowed,
                 tm_percent(overflowed, state->stops + session->summary.requests->open_at_end));
-    if (state->guessed_stops)
+    if (tm_percent(state->guessed_stops, state->stops) >= TM_NOTABLE_PERCENT)
         tm_warn(session->stream.notes,
-                "%" PRId64 " requests (%.1f%%) overlap others with no activity id to tell them apart, so their "
-                "durations may be mixed up; the sum of all durations is right",
+                "%" PRId64 " requests (%.1f%%) overlap without an activity id, so their durations may be mixed up",
                 state->guessed_stops, tm_percent(state->guessed_stops, state->stops));
 }
 

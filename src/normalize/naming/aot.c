@@ -90,8 +90,7 @@ static const char *advice_for(struct tm_pool *pool, const struct tm_aot_program 
                          "record a Linux build of .NET 10 or later",
                          program->module);
     return tm_format(pool,
-                     "%s is a Native AOT program, whose names are in %s.dbg%s, which `dotnet publish` writes beside "
-                     "it; give --symbols that file or its folder",
+                     "%s is a Native AOT program; give --symbols the %s.dbg%s that `dotnet publish` wrote",
                      program->module, program->module,
                      *program->build_id ? tm_format(pool, " (build id %s)", program->build_id) : "");
 }

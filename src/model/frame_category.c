@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/known_frames.h"
+#include "model/own_code.h"
 #include "model/platform.h"
 
 static const struct {
@@ -25,12 +26,12 @@ static bool is_collector(const char *function)
     return false;
 }
 
-static enum tm_frame_category category_of_type(const char *type)
+static enum tm_frame_category category_of_type(const struct tm_stack_tree *tree, const char *type)
 {
     bool is_named = *type != '?' && *type != '[';
     if (!is_named)
         return TM_CATEGORY_OTHER;
-    return tm_is_platform_function(type) ? TM_CATEGORY_LIBRARY : TM_CATEGORY_OWN;
+    return tm_is_own_type(tree, type) ? TM_CATEGORY_OWN : TM_CATEGORY_LIBRARY;
 }
 
 enum tm_frame_category tm_frame_category(const struct tm_stack_tree *tree, struct tm_frame frame)
@@ -40,7 +41,7 @@ enum tm_frame_category tm_frame_category(const struct tm_stack_tree *tree, struc
         if (strcmp(name, marks[i].name) == 0)
             return marks[i].category;
     if (tm_starts_with(name, TM_TYPE_MARK))
-        return category_of_type(name + strlen(TM_TYPE_MARK));
+        return category_of_type(tree, name + strlen(TM_TYPE_MARK));
     if (frame.kind == TM_FRAME_MARK || *name == '[')
         return TM_CATEGORY_OTHER;
     if (frame.kind == TM_FRAME_UNNAMED) {
@@ -57,9 +58,9 @@ enum tm_frame_category tm_frame_category(const struct tm_stack_tree *tree, struc
     bool starts_thread = known.thread != NULL; /* its loop waits, and what it calls works */
     if (known.call == TM_CALL_WAIT && !starts_thread)
         return TM_CATEGORY_WAIT;
-    if (!tm_frame_is_managed(tree, frame))
-        return TM_CATEGORY_NATIVE;
-    return tm_is_platform_function(function) ? TM_CATEGORY_LIBRARY : TM_CATEGORY_OWN;
+    if (tm_is_own_frame(tree, frame))
+        return TM_CATEGORY_OWN;
+    return tm_frame_is_managed(tree, frame) ? TM_CATEGORY_LIBRARY : TM_CATEGORY_NATIVE;
 }
 
 const char *tm_category_name(enum tm_frame_category category)

@@ -99,7 +99,7 @@ class Storing(OwnCase):
         self.stored = self.tmp / "a.pb.gz"
 
     def test_a_report_passes_over_a_package(self):
-        frames = {row["name"] for row in json.loads(run("samples", self.trace, "--json").stdout)["managed_by_own_frame"]}
+        frames = {row["name"] for row in json.loads(run("samples", self.trace, "--json").stdout)["managed"]["by_own_frame"]}
         self.assertEqual(frames, {"Web!Web.Work.Run()", "Core!Core.Work.Run()", "[no own code]"})
 
     def test_pprof_keeps_the_verdicts_also_when_merged(self):

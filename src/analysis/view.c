@@ -38,7 +38,8 @@ void tm_view_set_profile(struct tm_view *view, const struct tm_profile *profile)
 static bool is_own(const struct tm_view *view, struct tm_frame frame)
 {
     const struct tm_stack_tree *tree = view->profile->tree;
-    return view->options.own.count ? tm_frame_has_prefix(tree, frame, &view->options.own) : tm_is_own_frame(tree, frame);
+    return view->options.own.count ? tm_frame_has_prefix(tree, frame, &view->options.own)
+                                   : tm_is_own_frame(tree, frame);
 }
 
 /* What comes before the type of a managed method, or before a C++ function. */

@@ -33,8 +33,7 @@ void tm_warn_of_cpu_mix(struct tm_notes *notes, const struct tm_cpu_mix *mix)
         return;
     tm_note_local_path(notes, mix->first_unmarked);
     tm_warn(notes,
-            "an estimate of processor time is set beside cpu that seems to be from an earlier tracemill (%zu of %zu "
-            "inputs, first %s). If that came from thread samples, it counts only managed code and the two do not "
-            "compare; convert its trace again",
+            "%zu of %zu inputs (first %s) seem to be from an earlier tracemill, whose cpu may not compare; convert "
+            "their traces again",
             mix->unmarked, mix->profiles, mix->first_unmarked);
 }

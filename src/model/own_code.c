@@ -72,9 +72,9 @@ static bool has_prefix(const char *name, const tm_strings *prefixes)
 
 bool tm_frame_has_prefix(const struct tm_stack_tree *tree, struct tm_frame frame, const tm_strings *prefixes)
 {
-    return frame.kind != TM_FRAME_MARK &&
-           (has_prefix(tm_tree_text(tree, frame.name), prefixes) ||
-            has_prefix(tm_recorded_name(tree, frame), prefixes) || has_prefix(tm_tree_text(tree, frame.module), prefixes));
+    return frame.kind != TM_FRAME_MARK && (has_prefix(tm_tree_text(tree, frame.name), prefixes) ||
+                                           has_prefix(tm_recorded_name(tree, frame), prefixes) ||
+                                           has_prefix(tm_tree_text(tree, frame.module), prefixes));
 }
 
 bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
@@ -87,7 +87,8 @@ bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
     const char *function = (const char *)tm_bare_name(tm_recorded_name(tree, frame)).data;
     if (has_module(&tree->own.modules, module))
         return !tm_is_generated_function(function);
-    bool is_library = has_module(&tree->own.libraries, module) || tm_is_platform_module(module) || tm_is_core_module(module);
+    bool is_library =
+        has_module(&tree->own.libraries, module) || tm_is_platform_module(module) || tm_is_core_module(module);
     return !is_library && !tm_is_platform_function(function);
 }
 

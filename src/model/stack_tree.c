@@ -20,7 +20,9 @@ struct tm_stack_tree *tm_tree_create(struct tm_pool *pool)
     struct tm_stack_tree *tree = TM_NEW(pool, struct tm_stack_tree);
     tree->pool = pool;
     tree->strings = tm_interner_make(pool);
-    tree->own = (struct tm_own_code){.modules = tm_interner_make(pool), .libraries = tm_interner_make(pool), .stored_prefixes = tm_interner_make(pool)};
+    tree->own = (struct tm_own_code){.modules = tm_interner_make(pool),
+                                     .libraries = tm_interner_make(pool),
+                                     .stored_prefixes = tm_interner_make(pool)};
     tree->frames = tm_table_make(pool, sizeof(struct tm_frame), sizeof(struct tm_frame));
     tree->branches = tm_table_make(pool, sizeof(struct tm_stack_node), sizeof(struct branch));
     tree->symbol_sources = tm_table_make(pool, 2 * sizeof(uint32_t), sizeof(struct tm_symbol_source));

@@ -173,7 +173,8 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
                                .options = options,
                                .notes = notes,
                                .tree = tm_tree_create(pool)};
-    bool is_read = trace->kind == TM_TRACE_IMPORTED ? import(trace, input, recording, error) : read_events(trace, input, recording, error);
+    bool is_read = trace->kind == TM_TRACE_IMPORTED ? import(trace, input, recording, error)
+                                                    : read_events(trace, input, recording, error);
     if (options->own.count)
         trace->tree->own.prefixes = options->own;
     return is_read ? trace : NULL;

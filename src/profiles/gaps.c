@@ -93,10 +93,9 @@ static const char *symbols_advice(const struct tm_trace_arguments *arguments, co
         put_option(&command, "--process", *process);
     TM_EACH(const char *const, thread, &arguments->threads)
         put_option(&command, "--thread", *thread);
-    return tm_format(
-        profile->tree->pool, "`tracemill info%s --symbols` says what is missing%s",
-        tm_text_string(&command),
-        arguments->has_symbol_paths ? " if you add the same places to look" : "");
+    return tm_format(profile->tree->pool, "`tracemill info%s --symbols` says what is missing%s",
+                     tm_text_string(&command),
+                     arguments->has_symbol_paths ? " if you add the same places to look" : "");
 }
 
 /* NULL if the frames are the runtime's stubs, which nothing can name. */
@@ -177,8 +176,7 @@ static void warn_of_truncated_stacks(const struct tm_profile_context *context, c
                                      double percent)
 {
     bool repair_may_help = !profile->repaired && may_be_repaired(profile);
-    tm_warn(context->notes,
-            "%.1f%% of %s is on stacks too deep to record, under " TM_TRUNCATED_MARK "%s", percent,
+    tm_warn(context->notes, "%.1f%% of %s is on stacks too deep to record, under " TM_TRUNCATED_MARK "%s", percent,
             profile->name, repair_may_help ? "; --repair-stacks may mend some" : "");
 }
 
@@ -202,7 +200,8 @@ void tm_warn_of_stacks(const struct tm_profile_context *context, const struct tm
                        const struct tm_profile *profile)
 {
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    bool lacks_names = quality.unnamed_frames >= TM_NOTABLE_PERCENT || percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
+    bool lacks_names =
+        quality.unnamed_frames >= TM_NOTABLE_PERCENT || percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
     if (lacks_names)
         warn_of_unnamed_frames(context, arguments, profile, quality.unnamed_frames);
     else if (profile->summary && profile->summary->aot_advice)

@@ -31,7 +31,8 @@ static const char *describe_events(const struct tm_session *session)
             commonest = count;
     if (!commonest)
         return "no events at all";
-    return tm_format(session->pool, "only events such as %s/%s (see `tracemill events`)", commonest->provider, commonest->name);
+    return tm_format(session->pool, "only events such as %s/%s (see `tracemill events`)", commonest->provider,
+                     commonest->name);
 }
 
 static const char *list_profiles(const struct tm_profile_context *context)
@@ -40,7 +41,7 @@ static const char *list_profiles(const struct tm_profile_context *context)
     tm_strings names = tm_present_profiles(context);
     TM_EACH(const char *, name, &names)
         tm_put_item(&list, *name);
-    if (context->session->collections.count)
+    if (tm_session_count(context->session, TM_EVENT_GC_END))
         tm_put_item(&list, "collections (see `tracemill gc`)");
     if (!list.size)
         tm_put(&list, describe_events(context->session));
@@ -168,7 +169,8 @@ void tm_explain_no_default(const struct tm_profile_context *context, struct tm_e
     tm_strings others = tm_present_profiles(context);
     const char *choice = others.count ? tm_format(context->session->pool, " Try -p %s.", others.at[0]) : "";
     tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no default profile%s; it has: %s.%s To record %s: %s",
-                 extent(context), list_profiles(context), choice, first->name, tm_recording_advice(context, first, first->name));
+                 extent(context), list_profiles(context), choice, first->name,
+                 tm_recording_advice(context, first, first->name));
 }
 
 void tm_explain_empty_profile(const struct tm_profile_context *context, const struct tm_selection *selection,

@@ -18,7 +18,8 @@ static void warn_of_share(const struct tm_profile_context *context, const struct
             loose = tm_add(loose, sample->values[column]);
     double share = tm_percent(loose, tm_profile_total(profile, column));
     if (share >= TM_NOTABLE_PERCENT)
-        tm_warn(context->notes, "%.1f%% of %s is " TM_NO_REQUEST ": outside requests, or not tied to one", share, profile->name);
+        tm_warn(context->notes, "%.1f%% of %s is " TM_NO_REQUEST ": outside requests, or not tied to one", share,
+                profile->name);
 }
 
 void tm_warn_of_requests(const struct tm_profile_context *context, const struct tm_profile *profile)

@@ -225,8 +225,10 @@ static void note_refusal(struct fetch *fetch, const char *key, struct tm_retried
         note_trouble(fetch, key, refusal.cause, "check the server's address and your access to it");
     } else if (!fetch->trouble) {
         struct tm_pool *pool = fetch->offer->pool;
-        fetch->trouble = tm_format(pool, "%s refuses PDBs with HTTP status %ld", public_name(pool, fetch->server->url), refusal.status);
-        fetch->advice = "if it needs their checksums, which no trace has, fetch them with dotnet-symbol and give --symbols their folder";
+        fetch->trouble = tm_format(pool, "%s refuses PDBs with HTTP status %ld", public_name(pool, fetch->server->url),
+                                   refusal.status);
+        fetch->advice = "if it needs their checksums, which no trace has, fetch them with dotnet-symbol and give "
+                        "--symbols their folder";
     }
 }
 

@@ -22,7 +22,7 @@ enum tm_download_result {
 struct tm_download {
     enum tm_download_result result;
     const char *cause;   /* in words, unless it is done */
-    long status; /* of HTTP; 0 if none came */
+    long status;         /* of HTTP; 0 if none came */
     int64_t retry_after; /* the seconds that the server asked us to wait, or 0 */
 };
 

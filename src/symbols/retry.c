@@ -155,8 +155,10 @@ struct tm_retried_download tm_download_with_retries(struct tm_pool *pool, const 
         wait_while_busy(server, file);
         struct tm_download download = try_once(pool, url, &spool, server, file);
         if (!may_pass(download.result))
-            return (struct tm_retried_download){
-                .result = download.result, .status = download.status, .cause = download.cause, .body = {.fd = spool.fd, .size = spool.size}};
+            return (struct tm_retried_download){.result = download.result,
+                                                .status = download.status,
+                                                .cause = download.cause,
+                                                .body = {.fd = spool.fd, .size = spool.size}};
         tm_pool_destroy(spool.pool);
         if (!may_retry(server, file))
             return give_up(pool, download, tries, server);

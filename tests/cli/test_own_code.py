@@ -45,7 +45,8 @@ class OwnCase(TestCase):
 
 class Judging(OwnCase):
     def check(self, entry, own, others, **options):
-        self.assertEqual(self.own(self.recorded(entry and f"dotnet {entry}.dll", {**others, **own}, **options)), set(own))
+        path = self.recorded(entry and f"dotnet {entry}.dll", {**others, **own}, **options)
+        self.assertEqual(self.own(path), set(own))
 
     def test_projects_from_one_source_folder(self):
         self.check("Web", built_in("/src", "Web", "Core"), PACKAGES)
@@ -99,7 +100,8 @@ class Storing(OwnCase):
         self.stored = self.tmp / "a.pb.gz"
 
     def test_a_report_passes_over_a_package(self):
-        frames = {row["name"] for row in json.loads(run("samples", self.trace, "--json").stdout)["managed"]["by_own_frame"]}
+        report = json.loads(run("samples", self.trace, "--json").stdout)
+        frames = {row["name"] for row in report["managed"]["by_own_frame"]}
         self.assertEqual(frames, {"Web!Web.Work.Run()", "Core!Core.Work.Run()", "[no own code]"})
 
     def test_pprof_keeps_the_verdicts_also_when_merged(self):
@@ -120,4 +122,5 @@ class Storing(OwnCase):
         self.assertEqual(self.own(stored), {"Core"})
 
     def test_a_prefix_that_matches_nothing_is_told_of(self):
-        self.assertIn("--own Wbe matches no frame", run("convert", self.trace, "--own", "Wbe", "-o", self.stored).stderr)
+        warnings = run("convert", self.trace, "--own", "Wbe", "-o", self.stored).stderr
+        self.assertIn("--own Wbe matches no frame", warnings)

@@ -1,6 +1,6 @@
 /* requests.c: the command to show what each route cost, and the slowest single requests. */
-#include "profiles/advice.h"
 #include "report/requests.h"
+#include "profiles/advice.h"
 
 #include "cli/call.h"
 #include "pipeline/profile.h"
@@ -66,8 +66,7 @@ static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request
     const char *next_step = "see `tracemill tree --by request`";
     if (!trace->summary->requests->has_activity_ids)
         next_step = "for activity ids, " TM_REQUESTS_ADVICE;
-    tm_warn(trace->notes, "%s could not be tied to a request; %s",
-            tm_text_string(&shares), next_step);
+    tm_warn(trace->notes, "%s could not be tied to a request; %s", tm_text_string(&shares), next_step);
 }
 
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)

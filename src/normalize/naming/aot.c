@@ -89,8 +89,7 @@ static const char *advice_for(struct tm_pool *pool, const struct tm_aot_program 
                          "%s is a Native AOT program, and the trace has no build id to match its symbols by; "
                          "record a Linux build of .NET 10 or later",
                          program->module);
-    return tm_format(pool,
-                     "%s is a Native AOT program; give --symbols the %s.dbg%s that `dotnet publish` wrote",
+    return tm_format(pool, "%s is a Native AOT program; give --symbols the %s.dbg%s that `dotnet publish` wrote",
                      program->module, program->module,
                      *program->build_id ? tm_format(pool, " (build id %s)", program->build_id) : "");
 }

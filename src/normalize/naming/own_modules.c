@@ -171,11 +171,11 @@ static bool read_module(struct tm_pool *pool, const struct tm_summary *summary, 
         return false;
     const char *path = tm_from_utf16(pool, said.path);
     const char *file = tm_module_name(pool, path), *name = tm_copy(pool, file, tm_size_of_assembly(file));
+    const char *pdb_path = normal_path(pool, tm_from_utf16(pool, said.pdb_path));
     *module = (struct module){.process = tm_summary_process(summary, code->process)->same_as,
                               .name = name,
                               .path = normal_path(pool, path),
-                              .pdb_path = normal_path(pool, tm_from_utf16(pool, said.pdb_path))};
-    module->root = source_root_of(pool, module->pdb_path);
+                              .pdb_path = pdb_path, .root = source_root_of(pool, pdb_path)};
     return *name != '\0';
 }
 
@@ -192,9 +192,9 @@ void tm_find_own_modules(struct tm_session *session, struct tm_stack_tree *tree)
         struct module module;
         if (!read_module(pool, summary, code, &module))
             continue;
-        TM_PUSH(pool, &modules, module);
         if (is_surely_own(pool, summary, &module))
             add_to_program(&kinship, &module);
+        TM_PUSH(pool, &modules, module);
     }
 
     /* Frames do not tell their process, so a module that is own code in one is so in all. */

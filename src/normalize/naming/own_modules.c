@@ -175,7 +175,8 @@ static bool read_module(struct tm_pool *pool, const struct tm_summary *summary, 
     *module = (struct module){.process = tm_summary_process(summary, code->process)->same_as,
                               .name = name,
                               .path = normal_path(pool, path),
-                              .pdb_path = pdb_path, .root = source_root_of(pool, pdb_path)};
+                              .pdb_path = pdb_path,
+                              .root = source_root_of(pool, pdb_path)};
     return *name != '\0';
 }
 

@@ -1,6 +1,6 @@
 #include "analysis/view.h"
 
-#include "model/known_frames.h"
+#include "model/innermost_calls.h"
 #include "model/own_code.h"
 #include "model/platform.h"
 #include "model/sample_types.h"
@@ -8,6 +8,7 @@
 struct tm_frame_view {
     struct tm_step step; /* without a name until it is needed */
     uint32_t type;
+    enum tm_call_kind call;
     enum tm_frame_role role;
     bool plumbing;
     bool is_state;            /* [running] or [blocked] */
@@ -108,10 +109,10 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
     known->type = tm_starts_with(shown, TM_TYPE_MARK) ? tm_tree_add_text(tree, shown + strlen(TM_TYPE_MARK)) : 0;
     bool is_blocked = strcmp(name, TM_BLOCKED_MARK) == 0;
     known->is_state = is_blocked || strcmp(name, TM_RUNNING_MARK) == 0;
-    enum tm_frame_role role = is_blocked ? TM_ROLE_WAIT : tm_frame_role(name);
-    known->role = role;
+    known->call = tm_call_of_frame(tree, id);
+    known->role = tm_frame_role(name);
     known->plumbing =
-        view->ends_in_event && (frame.kind == TM_FRAME_UNNAMED || role == TM_ROLE_WAIT || role == TM_ROLE_PLUMBING);
+        view->ends_in_event && (frame.kind == TM_FRAME_UNNAMED || is_blocked || known->role == TM_ROLE_PLUMBING);
     if (is_native)
         known->under_caller = TM_NATIVE_MARK;
     else if (!is_mark && view->options.group != TM_BY_FUNCTION)
@@ -179,9 +180,9 @@ void tm_view_load(struct tm_view *view, struct tm_node_id stack)
 bool tm_view_waits(struct tm_view *view)
 {
     size_t depth = view->path.count;
-    while (depth > 1 && view->frames.at[view->path.at[depth - 1]].role == TM_ROLE_GC_POLL)
+    while (depth > 1 && tm_caller_decides(view->frames.at[view->path.at[depth - 1]].call))
         depth--;
-    return depth && view->frames.at[view->path.at[depth - 1]].role == TM_ROLE_WAIT;
+    return depth && view->frames.at[view->path.at[depth - 1]].call == TM_CALL_WAIT;
 }
 
 bool tm_view_serves_pool(const struct tm_view *view)

@@ -128,6 +128,12 @@ def bulk_type(names):
     return _event(15, 0, pack("I", len(names)) + INSTANCE + rows)
 
 
+def runtime_info(version):
+    """`version` is four numbers."""
+    versions = pack("4H", *version) * 2
+    return _event(187, 0, INSTANCE + pack("H", 2) + versions + bytes(5) + utf16("") + bytes(16) + utf16(""))
+
+
 def contention_start(version=2, lock=0x100, target=0x200, owner=0):
     return _event(81, version, b"", b"\0" + INSTANCE, (lock, target, pack("Q", owner)))
 

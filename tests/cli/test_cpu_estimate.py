@@ -455,7 +455,7 @@ class Explanations(Case):
 
     def test_warnings_give_what_was_guessed_until_the_user_decides(self):
         path = self.guessed()
-        self.assertRegex(self.warnings(path), r"25% of cpu is an unknown native call in Lib\.Compress; .* --wait-frame")
+        self.assertRegex(self.warnings(path), r"25% of cpu is in Lib\.Compress, which is only guessed .* --wait-frame")
         self.assertRegex(self.warnings(path), r"leaves out 400 ms .* Lib\.Run; .* --work-frame")
         self.assertEqual(self.warnings(path, "--work-frame", "Compress", "--wait-frame", "Lib.Run"), "")
         self.assertEqual(run("top", path, "-p", "wall").stderr, "")

@@ -161,8 +161,9 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
     struct tm_tally_key key = tm_place_on(session, id, event, TM_FROM_THREAD_SAMPLES);
     bool managed = tm_thread_sample_is_managed(event);
     struct tm_round_log *log = &session->round_logs.at[process.index];
+    bool was_in_last_round = thread->round && thread->round + 1 == sampler->round;
+    log->flags_managed_code |= managed && was_in_last_round;
     if (log->keeps_current) { /* few rounds of a long trace are kept */
-        bool was_in_last_round = thread->round && thread->round + 1 == sampler->round;
         bool same_stack = was_in_last_round && thread->stack.index == event->stack.index;
         tm_round_log_add(log, session->pool,
                          (struct tm_sighting){.site = key.site,

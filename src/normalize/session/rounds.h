@@ -45,6 +45,7 @@ struct tm_round_log {
     struct tm_round_log *hold_ups;          /* the rounds with `held` time once more, lest they be dropped; or NULL */
     TM_VEC(struct tm_cpu_reading) readings; /* in time order */
     bool readings_are_shares;               /* they were given in percent of the processors */
+    bool flags_managed_code;                /* some runtimes flag no sample as managed but the first of a thread */
     bool keeps_current;                     /* the round that began last */
     /* Private. */
     uint64_t offered;

@@ -104,11 +104,15 @@ static bool keeps_a_timers_beat(const struct tm_behaviour *behaviour)
     return sleeps_for_a_millisecond(behaviour);
 }
 
+bool tm_behaviour_is_often_managed(const struct tm_behaviour *behaviour)
+{
+    return RARELY * behaviour->managed >= behaviour->sightings;
+}
+
 enum tm_verdict tm_behaviour_verdict(const struct tm_behaviour *behaviour, enum tm_call_kind hint)
 {
-    bool is_often_managed = RARELY * behaviour->managed >= behaviour->sightings;
     bool never_stays = behaviour->sightings < 2 * behaviour->arrivals || behaviour->sightings == 1;
-    if (is_often_managed || never_stays)
+    if (tm_behaviour_is_often_managed(behaviour) || never_stays)
         return TM_VERDICT_SHORT_CALLS;
     if (hint == TM_CALL_WAIT)
         return TM_VERDICT_NAMED_LIKE_WAIT;
@@ -121,4 +125,9 @@ enum tm_verdict tm_behaviour_verdict(const struct tm_behaviour *behaviour, enum 
     if (stay_length(behaviour) < LONGEST_SINGLE_WORK || repeat_length(behaviour) < LONGEST_REPEATED_WORK)
         return TM_VERDICT_SHORT_CALLS;
     return TM_VERDICT_LONG_CALLS;
+}
+
+bool tm_behaviour_keeps_moving(const struct tm_behaviour *behaviour)
+{
+    return RARELY * behaviour->arrivals >= behaviour->sightings;
 }

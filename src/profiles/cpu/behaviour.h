@@ -22,5 +22,8 @@ struct tm_behaviour {
 void tm_behaviour_add(struct tm_behaviour *behaviour, const struct tm_round *round, const struct tm_sighting *sighting);
 /* The mean time in one call; INT64_MAX if none was seen to begin or end. */
 int64_t tm_behaviour_call_length(const struct tm_behaviour *behaviour);
+bool tm_behaviour_is_often_managed(const struct tm_behaviour *behaviour);
 /* `hint` is what is known of the call: that it is I/O, or what its name suggests. */
 enum tm_verdict tm_behaviour_verdict(const struct tm_behaviour *behaviour, enum tm_call_kind hint);
+/* Whether threads are seldom at the site's address for several rounds, as in managed code that is running. */
+bool tm_behaviour_keeps_moving(const struct tm_behaviour *behaviour);

@@ -3,6 +3,7 @@
 #include "model/innermost_calls.h"
 #include "model/source_name.h"
 #include "profiles/cpu/behaviour.h"
+#include "profiles/cpu/suspension_times.h"
 
 struct frame_facts {
     bool looked_up;
@@ -100,9 +101,15 @@ static struct reading read_innermost_frames(struct judge *judge, struct tm_site_
     return reading;
 }
 
-static void judge_by_names(struct judge *judge, struct tm_site_id site, bool was_external)
+/* What was seen at a site. */
+enum { SAMPLED = 1, SAMPLED_EXTERNAL = 2, LOGGED_WAIT = 4 };
+
+static void judge_by_names(struct judge *judge, struct tm_site_id site, unsigned seen)
 {
     struct reading reading = read_innermost_frames(judge, site);
+    bool was_external = seen & SAMPLED_EXTERNAL;
+    if (!reading.verdict && seen & LOGGED_WAIT)
+        reading.verdict = TM_VERDICT_LOGGED_WAIT;
     bool is_plainly_managed = !was_external && (!reading.verdict || reading.verdict == TM_VERDICT_KNOWN_WORK);
     judge->judgement.verdicts[site.index] = (uint8_t)(is_plainly_managed ? TM_VERDICT_MANAGED : reading.verdict);
     if (judge->judgement.verdicts[site.index])
@@ -114,16 +121,17 @@ static void judge_by_names(struct judge *judge, struct tm_site_id site, bool was
     judge->case_of_site[site.index] = (uint32_t)judge->cases.count;
 }
 
-enum { SAMPLED = 1, SAMPLED_EXTERNAL = 2 };
-
-/* Gives a set of those bits for each site. The log also has the samples outside --from and --to. */
+/* Gives what was seen at each site. The log also has the samples outside --from and --to. */
 static uint8_t *find_sampled_sites(const struct judge *judge)
 {
     const struct tm_session *session = judge->session;
     uint8_t *sampled = TM_ARRAY(judge->scratch, uint8_t, session->sites.all.count);
-    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals)
+    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals) {
         if (total->key.origin == TM_FROM_THREAD_SAMPLES)
             sampled[total->key.site.index] |= total->key.flags & TM_TALLY_EXTERNAL ? SAMPLED_EXTERNAL : SAMPLED;
+        else if (total->key.origin == TM_FROM_CONTENTION || total->key.origin == TM_FROM_WAITS)
+            sampled[total->key.site.index] |= LOGGED_WAIT;
+    }
     TM_EACH(const struct tm_round_log, log, &session->round_logs)
         TM_EACH(const struct tm_sighting, sighting, &log->sightings)
             sampled[sighting->site.index] |= sighting->managed ? SAMPLED : SAMPLED_EXTERNAL;
@@ -139,6 +147,32 @@ static void observe_open_cases(struct judge *judge, const struct tm_round_log *l
                 tm_behaviour_add(&judge->cases.at[number - 1].behaviour, round, sighting);
         }
     }
+}
+
+static void judge_by_behaviour(struct judge *judge, const struct open_case *open)
+{
+    const struct tm_session *session = judge->session;
+    struct tm_process_id process = session->sites.all.at[open->site.index].process;
+    if (!session->round_logs.at[process.index].flags_managed_code && tm_behaviour_keeps_moving(&open->behaviour)) {
+        judge->judgement.verdicts[open->site.index] = TM_VERDICT_MOVING;
+        return;
+    }
+    judge->judgement.verdicts[open->site.index] = (uint8_t)tm_behaviour_verdict(&open->behaviour, open->hint);
+    TM_PUSH(session->pool, &judge->judgement.guesses,
+            (struct tm_guess){.site = open->site,
+                              .time = open->behaviour.time,
+                              .call_length = tm_behaviour_call_length(&open->behaviour),
+                              .sightings = open->behaviour.sightings,
+                              .is_often_managed = tm_behaviour_is_often_managed(&open->behaviour)});
+}
+
+static void drop_settled_guesses(struct tm_judgement *judgement)
+{
+    size_t kept = 0;
+    TM_EACH(const struct tm_guess, guess, &judgement->guesses)
+        if (tm_verdicts[judgement->verdicts[guess->site.index]].is_guess)
+            judgement->guesses.at[kept++] = *guess;
+    judgement->guesses.count = kept;
 }
 
 static void warn_of_idle_rules(struct judge *judge, const char *option, const tm_strings *parts)
@@ -166,17 +200,14 @@ struct tm_judgement tm_judge_sites(struct tm_session *session, struct tm_namer *
     judge.case_of_site = TM_ARRAY(judge.scratch, uint32_t, site_count);
     const uint8_t *sampled = find_sampled_sites(&judge);
     for (struct tm_site_id site = {1}; site.index < site_count; site.index++)
-        if (sampled[site.index])
-            judge_by_names(&judge, site, sampled[site.index] & SAMPLED_EXTERNAL);
+        if (sampled[site.index] & (SAMPLED | SAMPLED_EXTERNAL))
+            judge_by_names(&judge, site, sampled[site.index]);
     TM_EACH(const struct tm_round_log, log, &session->round_logs)
         observe_open_cases(&judge, log);
-    TM_EACH(const struct open_case, open, &judge.cases) {
-        judge.judgement.verdicts[open->site.index] = (uint8_t)tm_behaviour_verdict(&open->behaviour, open->hint);
-        TM_PUSH(session->pool, &judge.judgement.guesses,
-                (struct tm_guess){.site = open->site,
-                                  .time = open->behaviour.time,
-                                  .call_length = tm_behaviour_call_length(&open->behaviour)});
-    }
+    TM_EACH(const struct open_case, open, &judge.cases)
+        judge_by_behaviour(&judge, open);
+    tm_review_by_suspensions(session, &judge.judgement, judge.scratch);
+    drop_settled_guesses(&judge.judgement);
     warn_of_idle_rules(&judge, "--wait-frame", &rules->waits);
     warn_of_idle_rules(&judge, "--work-frame", &rules->work);
     tm_pool_destroy(judge.scratch);

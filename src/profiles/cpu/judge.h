@@ -8,6 +8,8 @@
 struct tm_guess {
     struct tm_site_id site;
     int64_t time, call_length;
+    uint32_t sightings;
+    bool is_often_managed;
 };
 
 struct tm_judgement {

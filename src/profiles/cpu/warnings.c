@@ -26,7 +26,7 @@ static void warn_of_functions(struct tm_notes *notes, const struct tm_profile *p
             notes, "%.0f%% of cpu was sampled at a safe point in %s, and may be the work of code that ran before it",
             tm_percent(facts->at_safe_point.time, facts->time), name_of(notes->pool, profile, facts->at_safe_point));
     if (is_notable(facts, facts->guessed_work.time))
-        tm_warn(notes, "%.0f%% of cpu is an unknown native call in %s; if it waits, name it with --wait-frame",
+        tm_warn(notes, "%.0f%% of cpu is in %s, which is only guessed to work; if it waits, name it with --wait-frame",
                 tm_percent(facts->guessed_work.time, facts->time), name_of(notes->pool, profile, facts->guessed_work));
     if (is_notable(facts, facts->guessed_wait.time))
         tm_warn(notes, "cpu leaves out %s in long native calls such as %s; if one computes, name it with --work-frame",

@@ -24,17 +24,24 @@ def end_ms(row):
 class Allocation(TestCase):
     def test_the_rows_add_up_to_the_runtimes_count(self):
         # The workload allocates a little after its last collection.
-        for name, error in (("churn", 0.08), ("churn-server", 0.08), ("churn-live", 0.01), ("gc-server", 0.08)):
+        for name, error in (("churn", 0.08), ("churn-server", 0.08), ("churn-live", 0.01), ("churn-random", 0.02),
+                            ("gc-server", 0.08)):
             with self.subTest(name):
                 total = sum(int(row["allocated_bytes"]) for row in gc_rows(trace(name)))
                 self.assertAlmostEqual(total / measured(name)["allocated_bytes"], 1, delta=error)
 
     def test_with_ticks_each_row_is_right(self):
-        counts, total, compared = measured("churn-live"), 0, 0
-        for row in gc_rows(trace("churn-live")):
+        self.check_running_total("churn-live", 3_000_000)
+
+    def test_with_random_samples_each_row_is_near(self):
+        self.check_running_total("churn-random", 10_000_000)
+
+    def check_running_total(self, name, error):
+        counts, total, compared = measured(name), 0, 0
+        for row in gc_rows(trace(name)):
             total += int(row["allocated_bytes"])
             if count := counts.get(f"allocated_{row['number']}"):
-                self.assertAlmostEqual(total, count, delta=3_000_000, msg=row)
+                self.assertAlmostEqual(total, count, delta=error, msg=row)
                 compared += 1
         self.assertGreater(compared, 10)
 

@@ -1,6 +1,6 @@
 /* allocated.c: between blocking collections, the heap's growth is what was allocated. A background collection frees
- * objects while the program allocates. Around one, allocation ticks are counted, and without them the sizes give an
- * estimate:
+ * objects while the program allocates. Around one, allocation ticks or random samples are counted, and without them
+ * the sizes give an estimate:
  *
  * - Its "before" of the large and pinned heaps includes all that they are given until it ends. So their total is known,
  *   and only its split among the rows is not.

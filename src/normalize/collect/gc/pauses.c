@@ -38,7 +38,7 @@ struct heap {
     int64_t last_number;
     int64_t highest_number; /* up to which losses are counted; 0 until a start or stop gives one to count from */
     bool has_stopped;
-    int64_t ticked; /* the bytes of all allocation ticks so far */
+    int64_t ticked, sampled; /* the bytes of all allocation ticks so far, and of all random samples */
     struct tm_paused_samples samples;
 };
 
@@ -224,7 +224,7 @@ static void take_start(struct tm_session *session, struct state *state, struct h
                                 .cause = heap->trigger,
                                 .large_heaps_earlier = heap->large_heaps};
     pending->draft.row.since_previous = follows_last ? time_since_previous(heap, shares_pause) : TM_UNKNOWN;
-    pending->draft.ticked = heap->ticked;
+    pending->draft.ticked = heap->ticked ? heap->ticked : heap->sampled;
     heap->resumed = TM_UNKNOWN;
     if (!heap->trigger.site.index || !session->sites.all.at[heap->trigger.site.index].stack.index)
         pending->cause = tm_place_of(session, event, TM_FROM_INDUCED_GC);
@@ -285,11 +285,12 @@ static void take_sizes(struct tm_session *session, struct heap *heap, const stru
     }
 }
 
-static void take_tick(struct heap *heap, const struct tm_event *event)
+static void take_allocation(struct heap *heap, const struct tm_event *event)
 {
     struct tm_allocation allocation;
+    int64_t *total = event->type->kind == TM_EVENT_ALLOCATION_TICK ? &heap->ticked : &heap->sampled;
     if (tm_allocation_parse(event, &allocation))
-        heap->ticked = tm_add(heap->ticked, allocation.bytes);
+        *total = tm_add(*total, allocation.bytes);
 }
 
 static bool is_cpu_sample(const struct tm_event_type *type)
@@ -307,13 +308,14 @@ static void take_cpu_sample(struct tm_session *session, struct state *state, con
         tm_paused_samples_take(session, &heap->samples, event, heap->suspender.index != 0);
 }
 
-/* Ticks are many, and only a finished table has `allocated`. */
+/* Allocation events are many, and only a finished table has `allocated`. */
 static enum tm_interest interest(struct tm_session *session, void *context, const struct tm_event_type *type)
 {
     if (is_cpu_sample(type))
         return session->options.needs & TM_NEED_PAUSED_CPU ? TM_IN_ORDER : TM_IGNORE;
     bool makes_table = session->options.needs & TM_NEED_COLLECTIONS && !session->options.follower;
-    return makes_table && type->kind == TM_EVENT_ALLOCATION_TICK ? TM_IN_ORDER : TM_IGNORE;
+    bool is_allocation = type->kind == TM_EVENT_ALLOCATION_TICK || type->kind == TM_EVENT_ALLOCATION_RANDOM;
+    return makes_table && is_allocation ? TM_IN_ORDER : TM_IGNORE;
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -339,7 +341,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
         heap->trigger = tm_place_of(session, event, TM_FROM_INDUCED_GC);
         break;
     case TM_EVENT_ALLOCATION_TICK:
-        take_tick(heap, event);
+    case TM_EVENT_ALLOCATION_RANDOM:
+        take_allocation(heap, event);
         break;
     case TM_EVENT_SUSPEND_BEGIN:
     case TM_EVENT_SUSPEND_END:

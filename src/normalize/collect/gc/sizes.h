@@ -16,7 +16,7 @@ struct tm_gc_draft {
     bool is_concurrent; /* one that starts as a background collection may still run to its end in its first pause */
     struct tm_young_space young_before, young_after;
     int64_t large_before, large_after; /* bytes of objects in the large and pinned heaps */
-    int64_t ticked;                    /* the bytes of its process's allocation ticks until its start */
+    int64_t ticked;                    /* the bytes of its process's ticks or random samples until its start */
     int64_t sweep_start;               /* of a background collection: the end of its final pause, or TM_UNKNOWN */
 };
 typedef TM_VEC(struct tm_gc_draft) tm_gc_drafts;

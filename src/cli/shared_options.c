@@ -152,7 +152,7 @@ const struct tm_option tm_weight_table[] = {
      .help = "the allocation events to use; by default the first that a process has",
      TM_SETS(choice, struct tm_profile_options, allocation_origin),
      .choices =
-         TM_CHOICES({"ticks", TM_FROM_TICKS}, {"random", TM_FROM_RANDOM_SAMPLES}, {"objects", TM_FROM_OBJECT_SAMPLES},
+         TM_CHOICES({"random", TM_FROM_RANDOM_SAMPLES}, {"ticks", TM_FROM_TICKS}, {"objects", TM_FROM_OBJECT_SAMPLES},
                     {"profiler", TM_FROM_PROFILER}, {"native", TM_FROM_NATIVE_HEAP})},
     {0},
 };

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/table.h"
 
 enum { LARGE_OBJECT_SIZE = 85000, LARGE_HEAP = 1, PINNED_HEAP = 2, MEAN_SAMPLING_DISTANCE = 102400 };
 enum { GUID_SIZE = 16, SKU_FRAMEWORK = 1, STARTUP_SERVER_GC = 0x1000 };
@@ -118,9 +119,23 @@ static void read_heap(struct tm_cursor *in, struct tm_allocation *out)
     out->pinned = heap == PINNED_HEAP;
 }
 
-/* A tick stands for all bytes since the one before, and names the object that crossed the line. */
-static void read_tick(struct tm_cursor *in, unsigned pointer_size, struct tm_allocation *out)
+/* An event may stand for 1.4 objects, and rounding would make that 1 every time. So the fraction is the chance of one
+ * object more, and a hash of the event's time decides. */
+static int64_t whole_objects(const struct tm_event *event, double objects)
 {
+    double draw = ldexp((double)(uint32_t)tm_stable_hash(&event->time, sizeof event->time), -32);
+    return tm_round(floor(objects + draw));
+}
+
+static int64_t objects_in(const struct tm_event *event, int64_t bytes, int64_t size)
+{
+    return size && size < bytes ? whole_objects(event, (double)bytes / (double)size) : 1;
+}
+
+/* A tick stands for all bytes since the one before, and names the object that crossed the line. */
+static void read_tick(struct tm_cursor *in, const struct tm_event *event, struct tm_allocation *out)
+{
+    unsigned pointer_size = event->pointer_size;
     out->bytes = tm_read_u32(in);
     read_heap(in, out);
     out->objects = 1;
@@ -133,8 +148,7 @@ static void read_tick(struct tm_cursor *in, unsigned pointer_size, struct tm_all
     tm_skip(in, 4); /* the heap */
     out->address = tm_left(in) >= pointer_size ? tm_read_pointer(in, pointer_size) : 0;
     int64_t size = tm_left(in) >= 8 ? tm_size(tm_read_u64(in)) : 0;
-    if (size && size < out->bytes)
-        out->objects = (out->bytes + size / 2) / size;
+    out->objects = objects_in(event, out->bytes, size);
 }
 
 /* Stands for all objects of its type since the type's last event. */
@@ -150,8 +164,9 @@ static bool parse_objects(const struct tm_event *event, struct tm_allocation *ou
 }
 
 /* Each byte is picked with the same chance, so an object stands for the inverse of the chance that it was picked. */
-static void read_random(struct tm_cursor *in, unsigned pointer_size, struct tm_allocation *out)
+static void read_random(struct tm_cursor *in, const struct tm_event *event, struct tm_allocation *out)
 {
+    unsigned pointer_size = event->pointer_size;
     read_heap(in, out);
     tm_skip(in, TM_CLR_INSTANCE_SIZE);
     out->type_id = tm_read_pointer(in, pointer_size);
@@ -160,17 +175,17 @@ static void read_random(struct tm_cursor *in, unsigned pointer_size, struct tm_a
     double size = (double)tm_size(tm_read_u64(in));
     double chance = size > 0 ? -expm1(size * log1p(-1.0 / MEAN_SAMPLING_DISTANCE)) : 1;
     out->bytes = tm_round(size / chance);
-    out->objects = tm_round(1 / chance);
+    out->objects = whole_objects(event, 1 / chance);
 }
 
 /* ETWClrProfiler says itself how many bytes the object stands for. */
-static void read_profiled(struct tm_cursor *in, struct tm_allocation *out)
+static void read_profiled(struct tm_cursor *in, const struct tm_event *event, struct tm_allocation *out)
 {
     out->address = tm_read_u64(in);
     out->type_id = tm_read_u64(in);
     int64_t size = tm_size(tm_read_u64(in));
     out->bytes = tm_size(tm_read_u64(in));
-    out->objects = size && size < out->bytes ? (out->bytes + size / 2) / size : 1;
+    out->objects = objects_in(event, out->bytes, size);
     out->large = size >= LARGE_OBJECT_SIZE;
 }
 
@@ -178,11 +193,11 @@ __attribute__((noinline)) static bool parse_rarer_allocation(const struct tm_eve
 {
     struct tm_cursor in = tm_payload(event);
     if (event->type->kind == TM_EVENT_ALLOCATION_TICK)
-        read_tick(&in, event->pointer_size, out);
+        read_tick(&in, event, out);
     else if (event->type->kind == TM_EVENT_ALLOCATION_RANDOM)
-        read_random(&in, event->pointer_size, out);
+        read_random(&in, event, out);
     else
-        read_profiled(&in, out);
+        read_profiled(&in, event, out);
     return !in.failed;
 }
 

@@ -18,8 +18,9 @@ struct tm_process {
     const char *name, *command_line, *runtime, *gc_mode;
     const char *host_name; /* what the system calls it, where `name` is its entry assembly; else NULL */
     struct tm_pool_activity pool;
-    int64_t blind_collections; /* that a replay of its heap could not follow */
-    int64_t cpu_time;          /* from kernel samples */
+    int64_t blind_collections;    /* that a replay of its heap could not follow */
+    int64_t unjudged_large_bytes; /* of sampled large and pinned objects that no collection of that replay reached */
+    int64_t cpu_time;             /* from kernel samples */
 };
 
 struct tm_thread {

@@ -5,6 +5,7 @@
 
 struct tm_profile *tm_build_alloc(const struct tm_profile_context *context, const struct tm_selection *selection,
                                   struct tm_error *error);
+bool tm_alloc_was_asked_for(const struct tm_profile_context *context, const struct tm_selection *selection);
 /* If the pass did not replay the heap, the answer rests on which events the trace has. */
 bool tm_has_live(const struct tm_profile_context *context, const struct tm_selection *selection);
 /* It fails if the replay missed collections of a chosen process. */

@@ -14,10 +14,14 @@
 #include "profiles/locks.h"
 #include "profiles/wall.h"
 
-/* Every set has the keywords for compiling and loading, 0x18, so that code that is unloaded keeps its name. */
+/* Every set has the keywords for compiling and loading, 0x18, so that code that is unloaded keeps its name.
+ * A set that gives allocation ticks also has 0x80000000000. From .NET 10 that gives random samples in their place, and
+ * older runtimes ignore it. */
 #define RUNTIME(keywords) TM_RUNTIME_PROVIDER ":" keywords
 #define PERFVIEW "PerfView collect "
 #define GCDUMP "dotnet-gcdump collect -p PID"
+
+enum { TELLING_BYTES = 10000000, TELLING_NANOSECONDS = 100000000, TELLING_THROWS = 20 };
 
 const struct tm_profile_kind tm_profile_kinds[] = {
     {.name = "cpu",
@@ -28,20 +32,23 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .origins = {TM_FROM_CPU_SAMPLES, TM_FROM_THREAD_SAMPLES},
      .by_default = true,
      .recipe = {.with_linux = "dotnet-trace collect-linux -p PID --profile dotnet-common,cpu-sampling",
-                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x20019:5"),
+                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x80000020019:5"),
                 .with_etw = PERFVIEW},
      .is_present = tm_has_cpu,
+     .was_asked_for = tm_has_cpu,
      .build = tm_build_cpu},
     {.name = "alloc",
      .summary = "allocated bytes, by stack and type",
      .count = {"alloc_objects", "count"},
      .weight = {"alloc_space", "bytes"},
      .period = {"space", "bytes"},
-     .origins = {TM_FROM_TICKS, TM_FROM_RANDOM_SAMPLES, TM_FROM_OBJECT_SAMPLES, TM_FROM_PROFILER, TM_FROM_NATIVE_HEAP},
+     .origins = {TM_FROM_RANDOM_SAMPLES, TM_FROM_TICKS, TM_FROM_OBJECT_SAMPLES, TM_FROM_PROFILER, TM_FROM_NATIVE_HEAP},
      .by_default = true,
+     .telling_total = TELLING_BYTES,
      .is_of_allocations = true,
-     .recipe = {.providers = RUNTIME("0x19:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
+     .recipe = {.providers = RUNTIME("0x80000000019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
      .is_present = tm_has_totals,
+     .was_asked_for = tm_alloc_was_asked_for,
      .build = tm_build_alloc},
     {.name = "contention",
      .summary = "time spent waiting for locks",
@@ -50,6 +57,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"contentions", "count"},
      .origins = {TM_FROM_CONTENTION},
      .by_default = true,
+     .telling_total = TELLING_NANOSECONDS,
      .detail_needs = TM_NEED_LOCK_HOLDERS,
      .recipe = {.providers = RUNTIME("0x4018:4"), .with_etw = PERFVIEW},
      .is_present = tm_has_totals,
@@ -71,6 +79,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"waits", "count"},
      .origins = {TM_FROM_WAITS},
      .by_default = true,
+     .telling_total = TELLING_NANOSECONDS,
      .recipe = {.providers = RUNTIME("0x40000000018:5")},
      .is_present = tm_has_totals,
      .build = tm_build_from_totals},
@@ -80,6 +89,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"exceptions", "count"},
      .origins = {TM_FROM_THROWS},
      .by_default = true,
+     .telling_total = TELLING_THROWS,
      .detail_needs = TM_NEED_MESSAGES,
      .recipe = {.providers = RUNTIME("0x8018:4"), .with_etw = PERFVIEW},
      .is_present = tm_has_totals,
@@ -96,6 +106,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
                 .command = GCDUMP,
                 .with_etw = GCDUMP ", or for a native heap wpr -snapshotconfig heap and wpr -singlesnapshot heap"},
      .is_present = tm_has_heap,
+     .was_asked_for = tm_has_snapshot,
      .build = tm_build_heap,
      .may_be_empty = tm_has_snapshot},
     {.name = "wall",
@@ -106,20 +117,20 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .origins = {TM_FROM_THREAD_SAMPLES, TM_FROM_SWITCHES},
      .by_default = true,
      .recipe = {.with_linux = "dotnet-trace collect-linux --profile thread-time,cpu-sampling",
-                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x20019:5"),
+                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x80000020019:5"),
                 .with_etw = PERFVIEW "/ThreadTime"},
      .is_present = tm_has_totals,
      .build = tm_build_wall},
     {.name = "live",
-     .summary = "sampled allocations that are still alive at the end",
+     .summary = "sampled allocations that a collection found alive",
      .count = {"inuse_objects", "count"},
      .weight = {"inuse_space", "bytes"},
      .period = {"space", "bytes"},
-     .origins = {TM_FROM_LIVE_TICKS, TM_FROM_LIVE_RANDOM_SAMPLES, TM_FROM_LIVE_OBJECT_SAMPLES, TM_FROM_LIVE_PROFILER,
+     .origins = {TM_FROM_LIVE_RANDOM_SAMPLES, TM_FROM_LIVE_TICKS, TM_FROM_LIVE_OBJECT_SAMPLES, TM_FROM_LIVE_PROFILER,
                  TM_FROM_LIVE_NATIVE_HEAP},
      .needs = TM_NEED_LIVE,
      .is_of_allocations = true,
-     .recipe = {.providers = RUNTIME("0x1400019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
+     .recipe = {.providers = RUNTIME("0x80001400019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
      .is_present = tm_has_live,
      .build = tm_build_live},
     {.name = "retained",

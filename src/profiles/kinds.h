@@ -21,6 +21,9 @@ struct tm_profile_kind {
     struct tm_value_type period;
     enum tm_origin origins[5]; /* the best first: each process gets the first that it has */
     bool by_default;
+    /* Some events come along with recordings that were made for something else. Below this total, in the unit of its
+     * weight or else as a count, a kind is the default only for want of a better one. */
+    int64_t telling_total;
     bool is_of_allocations; /* --large, --pinned and --alloc-source apply */
     unsigned needs;         /* of a pass, beyond the totals */
     unsigned detail_needs;  /* and beyond those, for a selection with details */
@@ -30,6 +33,8 @@ struct tm_profile_kind {
     /* Whether the trace has the profile before threads and processes are filtered. It is also asked after a pass that
      * lacked `needs`, and then says what a pass with them should find. */
     bool (*is_present)(const struct tm_profile_context *context, const struct tm_selection *selection);
+    /* Optional. Whether the trace has the kind from events that nobody records by the way. That wins the default. */
+    bool (*was_asked_for)(const struct tm_profile_context *context, const struct tm_selection *selection);
     /* The profile may have no samples. NULL, with an error, if the kind has a reason of its own to refuse. */
     struct tm_profile *(*build)(const struct tm_profile_context *context, const struct tm_selection *selection,
                                 struct tm_error *error);
@@ -37,7 +42,7 @@ struct tm_profile_kind {
     bool (*may_be_empty)(const struct tm_profile_context *context, const struct tm_selection *selection);
 };
 
-/* In the order in which the default is chosen. The last has no name. */
+/* In the order in which the default is looked for. The last has no name. */
 extern const struct tm_profile_kind tm_profile_kinds[];
 
 /* Ignores case. NULL if there is none. */

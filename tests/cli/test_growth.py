@@ -122,6 +122,8 @@ class LateRoutes(TestCase):
 
     def test_an_object_keeps_its_request(self):
         recording = self.requests(self.first(clr.allocation_tick(7)), 10, clr.allocation_tick(100))
+        survived = clr.Event(clr.RUNTIME, 21, 0, (pack("II", 0, 1), clr.INSTANCE, 0x5000, pack("Q", 24)))
+        recording.add(10**6, clr.gc_start(1, 0), survived, clr.gc_end(1, 0))
         self.assertEqual(by_route(recording, "live"), {"/first;A.First;[type] T": 7, "/later;A.Later;[type] T": 2000})
 
     def test_a_holder_keeps_its_request(self):

@@ -3,7 +3,7 @@ import re
 
 from builders import clr, etl
 from builders.event import Event, pack, utf16
-from support import TestCase, folded, gc_rows, printed, run, trace, weight_under
+from support import TestCase, folded, gc_rows, info, printed, run, trace, weight_under
 
 LIVE = ("-p", "live", "--names", "short")
 SESSIONS = "Shop.Leak.Remember;[type] Shop.Session"
@@ -48,21 +48,52 @@ class Workload(TestCase):
     def test_finds_the_leak_from_sampled_objects(self):
         self.check_leak("leak-sampled")
 
-    def test_to_gives_the_sessions_so_far_and_the_garbage_not_yet_collected(self):
+    def test_to_gives_the_sessions_that_had_survived_by_then_and_no_garbage(self):
         rows = gc_rows(trace("leak"))
-        to = ("--to", f"{float(rows[len(rows) // 2]['start_ms']) - 5:.0f}ms")
-        alive = folded(trace("leak"), *LIVE, *to)
-        allocated = folded(trace("leak"), "-p", "alloc", "--names", "short", *to)
-        self.assertEqual(ending(alive, SESSIONS), ending(allocated, SESSIONS))
+        last, following = rows[len(rows) // 2 - 1], rows[len(rows) // 2]
+        alive = folded(trace("leak"), *LIVE, "--to", f"{float(following['start_ms']) - 5:.0f}ms")
+        allocated = folded(trace("leak"), "-p", "alloc", "--names", "short", "--to", f"{last['start_ms']}ms")
+        small_objects = int(last["gen1_after_bytes"]) + int(last["gen2_after_bytes"])
+        self.assertAlmostEqual(ending(alive, SESSIONS), small_objects, delta=0.1 * small_objects)
         self.assertTrue(0 < ending(alive, SESSIONS) < 0.8 * ending(folded(trace("leak"), *LIVE), SESSIONS))
-        self.assertTrue(0 < ending(alive, "Shop.Scratch") < 0.5 * ending(allocated, "Shop.Scratch"))
+        self.assertLess(ending(alive, "Shop.Scratch"), 0.01 * ending(allocated, "Shop.Scratch"))
 
     def test_without_movement_events_refuses_and_says_how_to_record_them(self):
         for name in ("gc", "gc-server", "alloc-random"):
             with self.subTest(name):
                 result = run("convert", trace(name), *LIVE, "-o", self.tmp / "out.folded", status=1)
-                self.assertIn("0x1400019", result.stderr)
+                self.assertIn("0x80001400019", result.stderr)
                 self.assertFalse((self.tmp / "out.folded").exists())
+
+
+class Drip(TestCase):
+    """A leak beside a regular loop of garbage, against the bytes that the program counted."""
+
+    def measured(self, name, key):
+        return int(re.search(rf"{key}=(\d+)", printed(name))[1])
+
+    def test_random_samples_find_the_leak_and_not_the_uncollected_garbage(self):
+        stacks, leaked = folded(trace("drip"), *LIVE), self.measured("drip", "remember_bytes")
+        self.assertAlmostEqual(weight_under(stacks, "Drip.Remember"), leaked, delta=0.2 * leaked)
+        self.assertLess(weight_under(stacks, "Drip.Churn"), 0.04 * leaked)
+
+    def test_what_ticks_miss_of_the_leak_is_unsampled(self):
+        stacks, leaked = folded(trace("drip-ticks"), *LIVE), self.measured("drip-ticks", "remember_bytes")
+        self.assertAlmostEqual(weight_under(stacks, "Drip.Remember") + stacks["[unsampled]"], leaked,
+                               delta=0.1 * leaked)
+        self.assertLess(weight_under(stacks, "Drip.Churn"), 0.04 * leaked)
+        is_notable = stacks["[unsampled]"] >= 0.25 * stacks.total()
+        self.assertEqual("[unsampled]" in run("top", trace("drip-ticks"), *LIVE).stderr, is_notable)
+
+    def test_unsampled_is_no_large_object(self):
+        self.assertNotIn("[unsampled]", folded(trace("drip-ticks"), *LIVE, "--large"))
+
+    def test_objects_are_counted_without_bias(self):
+        for name in ("drip", "drip-ticks"):
+            with self.subTest(name):
+                counts = folded(trace(name), "-p", "alloc", "--weight", "count", "--names", "short")
+                arrays = self.measured(name, "middling_arrays")
+                self.assertAlmostEqual(ending(counts, "Drip.Middling;[type] System.Byte[]"), arrays, delta=0.1 * arrays)
 
 
 class Runtime(TestCase):
@@ -77,7 +108,7 @@ class Runtime(TestCase):
         log.add(20, survived(0x1000, 0x5000), clr.gc_end(3, 2))
         log.add(30, clr.gc_start(5, 2), survived(0x2000, 0x5000), clr.gc_end(5, 2))
         path = self.write("a.etl", log.bytes())
-        self.assertEqual(set(by_type(path, "--to", "15ms")), {"Old", "Dead", "Moved", "New"})
+        self.assertEqual(set(by_type(path, "--to", "15ms")), {"Old", "Dead", "Moved"})
         self.assertEqual(set(by_type(path, "--to", "25ms")), {"Old", "Moved"})
         self.assertEqual(by_type(path), {"Moved": 100_000})
 
@@ -109,11 +140,36 @@ class Runtime(TestCase):
         log = etl.Recording().add(0, etl.process(200, "other.exe"), etl.thread(200, 201))
         log.add(1, tick("Kept", 0x1000), tick("Dead", 0x2000)).add(2, tick("Other", 0x2000), pid=200, tid=201)
         log.add(3, clr.gc_start(1, 2), survived(0x1000), clr.gc_end(1, 2))
+        log.add(4, clr.gc_start(1, 2), survived(0x2000), clr.gc_end(1, 2), pid=200, tid=201)
         self.assertEqual(set(by_type(self.write("a.etl", log.bytes()))), {"Kept", "Other"})
 
     def test_lost_events_give_a_warning(self):
-        path = self.write("a.etl", etl.Recording(events_lost=3).add(1, tick("Kept", 0x1000)).bytes())
+        log = etl.Recording(events_lost=3).add(1, tick("Kept", 0x1000))
+        path = self.write("a.etl", log.add(2, clr.gc_start(1, 0), survived(0x1000), clr.gc_end(1, 0)).bytes())
         self.assertIn("lost", run("convert", path, *LIVE, "-f", "folded", "-o", "-").stderr)
+
+    def test_without_a_collection_nothing_is_known_to_be_alive(self):
+        self.assertNotIn("live", info(trace("waits"))["profiles"])
+        self.assertIn("no collection", run("top", trace("waits"), *LIVE, status=1).stderr)
+
+    def test_large_objects_wait_for_a_full_collection(self):
+        large = clr.allocation_tick(5_000_000, "Large", clr.LARGE, address=0x900000, size=5_000_000)
+        log = etl.Recording().add(1, tick("Kept", 0x1000), large)
+        log.add(2, clr.gc_start(1, 0), survived(0x1000), clr.gc_end(1, 0))
+        log.add(30, clr.gc_start(2, 2), survived(0x1000, 0x900000), clr.gc_end(2, 2))
+        path = self.write("a.etl", log.bytes())
+        self.assertEqual(set(by_type(path, "--to", "10ms")), {"Kept"})
+        self.assertIn("leaves out 5.0 MB", run("top", path, *LIVE, "--to", "10ms").stderr)
+        self.assertEqual(set(by_type(path)), {"Kept", "Large"})
+        self.assertNotIn("leaves out", run("top", path, *LIVE).stderr)
+
+    def test_ticks_stand_for_no_more_than_survived(self):
+        log = etl.Recording().add(1, *[tick("Kept", 0x1000 + 32 * index) for index in range(100)])
+        sizes = (0, 2400, 0, 0, 0)
+        log.add(2, clr.gc_start(1, 0), survived(*[0x1000 + 32 * index for index in range(100)]),
+                clr.global_history(), clr.heap_history((10**7, 0, 0, 0, 0), sizes),
+                clr.gc_end(1, 0), clr.heap_stats(sizes, (2400, 0, 0, 0, 0)))
+        self.assertEqual(by_type(self.write("a.etl", log.bytes())), {"Kept": 2400})
 
 
 class Profiler(TestCase):
@@ -138,8 +194,6 @@ class Profiler(TestCase):
                              Event(PROFILER, 23, 0, (pack("I", 1), 0x2000, pack("I", 32))))
                 self.collect(log, 20, 2, Event(PROFILER, 23, 0, (pack("I", 2), 0x4000, 0x8008, pack("II", 32, 24))))
                 path = self.write("a.etl", log.bytes())
-                self.assertEqual(by_type(path, "--to", "5ms"),
-                                 {"Moved": 1000, "Pinned": 2000, "Dead": 3000, "Far": 4000})
                 self.assertEqual(by_type(path, "--to", "15ms"), {"Moved": 1000, "Pinned": 2000, "Far": 4000})
                 self.assertEqual(folded(path, *LIVE), {"App.MakeMoved;[type] Moved": 1000})
 

@@ -124,6 +124,10 @@ class Alloc(Case):
             self.assertAlmostEqual(counts["A.New;[type] Tiny"], SAMPLING_BYTES / 24, delta=5)
             self.assertEqual(counts["A.New;[type] Vast"], 1)
 
+    def test_fractions_of_objects_add_up(self):
+        trace = Recording().play([(ms, clr.allocation_tick(140_000, size=100_000)) for ms in range(1000)])
+        self.assertAlmostEqual(self.stacks(trace, "alloc", "--weight", "count").total(), 1400, delta=50)
+
     def test_sampled_objects_are_named_by_type_events_before_or_after_them(self):
         for pointer_size in (4, 8):
             trace = Recording(pointer_size=pointer_size)
@@ -139,8 +143,8 @@ class Alloc(Case):
         trace = Recording().add(1, clr.sampled_object(0x90, 1, 24), stack="App.New")
         self.assertEqual(support.weight_under(self.stacks(trace, "alloc"), "App.New;[type] "), 24)
 
-    def test_one_source_is_counted_ticks_first_then_random_samples(self):
-        for sources, winner in ((("objects", "random", "ticks"), "ticks"), (("ticks", "objects"), "ticks"),
+    def test_one_source_is_counted_random_samples_first_then_ticks(self):
+        for sources, winner in ((("objects", "random", "ticks"), "random"), (("ticks", "objects"), "ticks"),
                                 (("objects", "random"), "random")):
             self.assertEqual(self.stacks(self.mixed(*sources), "alloc"), self.stacks(self.mixed(winner), "alloc"))
 
@@ -160,7 +164,7 @@ class Alloc(Case):
         self.assertIn("only from: ticks, objects.", message)
 
     def test_a_missing_profile_lists_live_where_info_does(self):
-        for name, has_live in (("names", True), ("waits", True), ("leak", True), ("gc", False), ("cpu", False)):
+        for name, has_live in (("names", False), ("drip", True), ("leak", True), ("gc", False), ("cpu", False)):
             with self.subTest(name):
                 message = run("top", support.trace(name), "-p", "retained", status=1).stderr
                 listed = message.split("it has: ")[1].split(". To record")[0].split(", ")
@@ -242,18 +246,30 @@ class Counted(Case):
 
 
 class Choice(Case):
-    def test_the_default_is_the_first_profile_that_the_trace_has(self):
-        kinds = [("cpu", [clr.sample()]), ("alloc", [clr.allocation_tick(8)]),
-                 ("contention", [clr.contention_start(), clr.contention_stop(1e6)]),
-                 ("waits", [clr.wait_start(), clr.wait_stop()]), ("exceptions", [clr.exception("E")]),
+    def test_the_default_is_the_first_profile_that_the_trace_has_much_of(self):
+        kinds = [("cpu", [clr.sample()]), ("alloc", [clr.allocation_tick(10**7)]),
+                 ("contention", [clr.contention_start(), clr.contention_stop(2e8)]),
+                 ("waits", [clr.wait_start(), clr.wait_stop()]), ("exceptions", 20 * [clr.exception("E")]),
                  ("wall", [clr.sample(managed=False)])]
         for first, (name, _) in enumerate(kinds):
             trace = Recording()
             for ms, (kind, event) in enumerate((kind, event) for kind, events in kinds[first:] for event in events):
-                trace.add(ms, event, stack=f"App.wall;{THREADING}Thread.Sleep" if kind == "wall" else f"App.{kind}")
+                stack = f"App.wall;{THREADING}Thread.Sleep" if kind == "wall" else f"App.{kind}"
+                trace.add(200 * ms, event, stack=stack)
             path = self.save(trace)
             self.assertEqual([stack.split(";")[0] for stack in folded(path)], [f"App!App.{name}()"])
             self.assertEqual(set(info(path)["profiles"]) & set(dict(kinds)), set(dict(kinds[first:])))
+
+    def test_stray_events_do_not_choose_the_default(self):
+        for name, kind in (("leak-dump", "heap"), ("aot-dump", "heap"), ("waits", "waits"), ("gc", "alloc"),
+                           ("linux-locks", "contention"), ("locks", "contention"), ("alloc-random", "alloc")):
+            with self.subTest(name):
+                self.assertEqual(run("top", support.trace(name)).stdout.partition(":")[0], kind)
+
+    def test_of_several_slight_profiles_the_default_is_the_least_slight(self):
+        trace = Recording().add(1, clr.allocation_tick(100_000), clr.contention_start(), clr.contention_stop(1e4))
+        path = self.save(trace.add(2, *5 * [clr.exception("E")]))
+        self.assertEqual(run("top", path).stdout.partition(":")[0], "exceptions")
 
     def test_a_missing_profile_lists_those_there_are_and_how_to_record_it(self):
         message = self.messages(Recording().add(1, clr.exception("E")), "-p", "alloc", status=1)

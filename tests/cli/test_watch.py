@@ -129,7 +129,7 @@ class Replayed(Case):
         self.assertIn(f"{len(rows)} collections", result.stderr)
         self.assertEqual(subprocess.check_output(["zstd", "-dc", saved]), data)
         self.assertEqual(read_providers(runtime.commands[0][1]),
-                         (True, {"Microsoft-Windows-DotNETRuntime": (0x19, 5, "")}))
+                         (True, {"Microsoft-Windows-DotNETRuntime": (0x80000000019, 5, "")}))
         self.assertEqual(runtime.commands[1:], [(RESUME, b""), (STOP, struct.pack("<Q", 77))])
 
     def test_the_users_arguments_for_a_provider_replace_a_profiles(self):

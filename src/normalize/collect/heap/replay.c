@@ -61,9 +61,7 @@ static void place(struct tm_replay *replay, const struct tm_sweep *sweep, struct
     bool is_new = object.time > sweep->start && object.standing != TM_SURVIVOR;
     bool is_condemned = object.time <= sweep->start || (sweep->background && object.time <= sweep->reported);
     const struct tm_kept_range *range = is_condemned ? kept_at(sweep, object.address) : NULL;
-    if (is_new && sweep->background)
-        object.standing = TM_UNJUDGED;
-    else if (range)
+    if (range && !(is_new && sweep->background))
         object.standing = TM_SURVIVOR;
     if (range) {
         object.address += range->to - range->from;

@@ -7,11 +7,10 @@
 enum { TM_OLDEST = 2 }; /* the large and pinned heaps are collected with it */
 
 enum tm_standing {
-    TM_UNCOLLECTED, /* no collection has reached it */
-    TM_SURVIVOR,
-    /* It was allocated during a background collection, whose ranges cover new garbage too. It is followed, but does not
-     * count as alive until a later collection finds it so. */
+    /* No collection has reached it, or only a background one that ran while it was allocated: the ranges of such a
+     * collection cover new garbage too. */
     TM_UNJUDGED,
+    TM_SURVIVOR,
 };
 
 struct tm_tracked {

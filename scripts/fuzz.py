@@ -35,7 +35,7 @@ TARGETS = ("nettrace etl gcdump payloads unpackers pprof folded speedscope pdb m
            "manifest diagsession providers").split()
 WRITING_TESTS = ("nettrace nettrace6 profiles gc_table etl events runtime_reports live managed_heap native_heap merge "
                  "real_files speedscope_input managed_pdb gc_heaps diagsession etl_kernel request_tracking "
-                 "linux_events linux_stacks linux_names holders_and_throws heap_snapshots").split()
+                 "linux_events linux_stacks linux_names holders_and_throws heap_snapshots async_profiler").split()
 # The target of a file, by a pattern at its start.
 KINDS = {
     "diagsession": rb"\xd0\xcf\x11\xe0",

@@ -5,6 +5,7 @@
 
 #include "event/request_events.h"
 #include "model/route_name.h"
+#include "normalize/session/async_tasks.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 #include "normalize/session/request_tracker.h"
@@ -166,10 +167,13 @@ static void take_start(struct tm_session *session, struct state *state, struct t
                        const struct tm_request_opening *request)
 {
     session->summary.requests->has_activity_ids |= request->is_key_on_events;
-    if (is_step(state, thread, request))
+    if (is_step(state, thread, request)) {
         state->open_steps[request->kind % STEP_COUNTERS]++;
-    else
-        tm_tracker_begin(state->tracker, thread, time, request);
+        return;
+    }
+    tm_tracker_begin(state->tracker, thread, time, request);
+    if (session->async_tasks)
+        tm_async_tasks_note_start(session->async_tasks, thread);
 }
 
 static void take_stop(struct tm_session *session, struct state *state, struct tm_thread_id thread, int64_t time,
@@ -194,6 +198,11 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct state *state = context;
     const struct known_type *known = tm_table_find(&state->types, &event->type);
     struct tm_thread_id thread = tm_thread_of(session, event);
+    struct tm_async_step step;
+    if (tm_async_step_of(session->async_batches, event, &step)) {
+        tm_async_tasks_take(session->async_tasks, thread, event, step);
+        return;
+    }
     follow(session, state, thread, event, known && known->role.leaves_activity);
     if (!known)
         return;
@@ -228,6 +237,7 @@ static void finish(struct tm_session *session, void *context)
 const struct tm_collector tm_request_collector = {
     .needs = TM_NEED_REQUESTS,
     .state_size = sizeof(struct state),
+    .takes_async_steps = true,
     .interest = interest,
     .start = start,
     .take = take,

@@ -17,6 +17,7 @@ struct tm_collector {
      * it needs more for some kinds of event, list them here; a trace that has one is read on one thread. May be NULL.
      */
     const enum tm_event_kind *kinds_using_stream;
+    bool takes_async_steps; /* see async_batches.h */
     /* All but `take` may be NULL. `interest` is asked about the types that are not among `kinds`. */
     enum tm_interest (*interest)(struct tm_session *session, void *state, const struct tm_event_type *type);
     void (*start)(struct tm_session *session, void *state);

@@ -9,13 +9,20 @@ struct tm_place_id {
     uint32_t index;
 };
 
+/* What the stack of a place is. */
+enum tm_place_kind {
+    TM_PLACE_EVENT, /* it ends in the code that logs an event */
+    TM_PLACE_SAMPLE,
+    TM_PLACE_AWAITERS, /* the methods of a task of runtime async, each of which awaits the next */
+};
+
 /* A point in the logical flow of a request: a thread's stack, and where the method that the thread resumed had first
  * awaited. That earlier place has the method's callers. */
 struct tm_place {
     struct tm_place_id resumed;
     struct tm_site_id site;
-    uint32_t is_sample; /* else the stack ends in the code that logs an event */
-    uint32_t depth;     /* the number of places before it */
+    uint32_t kind;
+    uint32_t depth; /* the number of places before it */
 };
 
 enum tm_request_state {

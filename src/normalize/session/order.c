@@ -1,5 +1,6 @@
 #include "normalize/session/order.h"
 
+enum { MOST_HELD_WORDS = (64 << 20) / 8 };
 enum { MOST_WORDS = (128 << 20) / 8, PARCEL_WORDS = (256 << 10) / 8, WORTH_SORTING = 512 };
 
 struct tm_waiting {
@@ -77,19 +78,22 @@ static void release_up_to(struct tm_order *order, int64_t time)
     order->waiting_words -= words;
     order->waiting.count -= released;
     order->held_back = order->waiting.count;
-    if (released)
+    if (released) {
+        order->released_until = waiting[released - 1].time;
         memmove(waiting, waiting + released, order->waiting.count * sizeof *waiting);
+    }
     send_if_full(order);
 }
 
 static void release_older_half(struct tm_order *order)
 {
     tm_order_settle(order); /* the collectors write notes too */
-    if (order->unsorted)
+    if (order->unsorted && !order->is_marked)
         tm_warn(order->notes,
                 "over %d MiB of events came with no mark of their order; pauses, waits and the names of reused "
                 "addresses may be wrong",
                 MOST_WORDS >> 17);
+    order->is_marked = false;
     sort(order);
     release_up_to(order, order->waiting.at[order->waiting.count / 2].time);
 }
@@ -101,7 +105,7 @@ void tm_order_add(struct tm_order *order, const struct tm_event *event)
     order->unsorted |= count && order->waiting.at[count - 1].time > event->time;
     TM_PUSH(order->pool, &order->waiting, (struct tm_waiting){.time = event->time, .place = place});
     order->waiting_words += place.words;
-    if (order->waiting_words > MOST_WORDS)
+    if (order->waiting_words > (order->is_marked ? MOST_HELD_WORDS : MOST_WORDS))
         release_older_half(order);
 }
 
@@ -114,6 +118,10 @@ void tm_order_add_at_once(struct tm_order *order, const struct tm_event *event)
 
 void tm_order_advance(struct tm_order *order, int64_t time)
 {
+    if (order->holds_back) {
+        order->is_marked = true;
+        return;
+    }
     order->put_off = time == INT64_MAX ? 0 : time;
     if (time == INT64_MAX || order->waiting.count >= 2 * order->held_back + WORTH_SORTING)
         release_up_to(order, time);

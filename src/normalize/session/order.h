@@ -15,9 +15,13 @@ struct tm_order {
     struct tm_parcel parcel; /* has the waiting events too */
     tm_waiting_events waiting, spare;
     size_t waiting_words;
-    size_t held_back; /* at the last release */
-    int64_t put_off;  /* the last watermark, if it released nothing */
+    size_t held_back;       /* at the last release */
+    int64_t put_off;        /* the last watermark, if it released nothing */
+    int64_t released_until; /* the time of the last event that was released in order */
     bool unsorted;
+    /* Events may come that are older than a watermark, so none is released until memory is short, or by a flush. */
+    bool holds_back;
+    bool is_marked; /* it holds back, and a watermark has come since memory was last short */
 };
 
 void tm_order_add(struct tm_order *order, const struct tm_event *event);

@@ -53,16 +53,6 @@ void tm_requests_observe(struct tm_session *session, struct tm_request_observer 
     TM_PUSH(session->pool, &tracker->observers, observer);
 }
 
-static struct tm_request_ref refer_to(struct tm_tracked_request *request)
-{
-    return (struct tm_request_ref){.request = request, .serial = request ? request->serial : 0};
-}
-
-static struct tm_tracked_request *resolve(struct tm_request_ref ref)
-{
-    return ref.request && ref.request->serial == ref.serial ? ref.request : NULL;
-}
-
 static struct ends *bucket_of(struct tm_request_tracker *tracker, const struct tm_activity_key *key)
 {
     return &tracker->lists[OF_BUCKET][tm_wide_hash(key, sizeof *key).low % BUCKETS];
@@ -155,7 +145,9 @@ struct tm_tracked_request *tm_tracker_pair(struct tm_request_tracker *tracker, s
 
 struct tm_tracked_request *tm_tracker_current(const struct tm_request_tracker *tracker, struct tm_thread_id thread)
 {
-    return tracker && thread.index < tracker->threads.count ? resolve(tracker->threads.at[thread.index].current) : NULL;
+    return tracker && thread.index < tracker->threads.count
+               ? tm_request_resolve(tracker->threads.at[thread.index].current)
+               : NULL;
 }
 
 void tm_tracker_enter(struct tm_request_tracker *tracker, struct tm_thread_id thread,
@@ -164,9 +156,17 @@ void tm_tracker_enter(struct tm_request_tracker *tracker, struct tm_thread_id th
     TM_COVER(tracker->session->pool, &tracker->threads, thread.index);
     struct thread *state = &tracker->threads.at[thread.index];
     if (last)
-        *state = (struct thread){.left = refer_to(request), .left_by = last->type, .left_at = last->time};
+        *state = (struct thread){.left = tm_request_refer(request), .left_by = last->type, .left_at = last->time};
     else
-        *state = (struct thread){.current = refer_to(request)};
+        *state = (struct thread){.current = tm_request_refer(request)};
+}
+
+void tm_tracker_leave_for(struct tm_request_tracker *tracker, struct tm_thread_id thread,
+                          struct tm_tracked_request *request, const struct tm_event *last,
+                          struct tm_tracked_request *next)
+{
+    tm_tracker_enter(tracker, thread, request, last);
+    tracker->threads.at[thread.index].current = tm_request_refer(next);
 }
 
 /* `event` may be NULL. */
@@ -177,7 +177,7 @@ static struct tm_tracked_request *request_at(const struct tm_request_tracker *tr
         return NULL;
     const struct thread *state = &tracker->threads.at[thread.index];
     bool is_leaving = event && state->left_by == event->type && state->left_at == event->time;
-    return resolve(is_leaving ? state->left : state->current);
+    return tm_request_resolve(is_leaving ? state->left : state->current);
 }
 
 const struct tm_open_request *tm_request_of_event(struct tm_session *session, const struct tm_event *event)
@@ -248,7 +248,7 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
         .provider = start->provider,
         .is_key_on_events = start->is_key_on_events,
         .is_http = start->method != NULL,
-        .outer = refer_to(outer && outer->kind != start->kind ? outer : NULL),
+        .outer = tm_request_refer(outer && outer->kind != start->kind ? outer : NULL),
         .label = request->label,
         .template = request->template,
     };
@@ -330,7 +330,8 @@ void tm_tracker_end(struct tm_request_tracker *tracker, struct tm_tracked_reques
                                                           .start = open->start,
                                                           .duration = time - open->start});
     close_request(tracker, request, time);
-    tm_tracker_enter(tracker, thread, thread.index == open->thread.index ? resolve(request->outer) : NULL, NULL);
+    tm_tracker_enter(tracker, thread, thread.index == open->thread.index ? tm_request_resolve(request->outer) : NULL,
+                     NULL);
 }
 
 void tm_tracker_start_over(struct tm_request_tracker *tracker, int64_t time)

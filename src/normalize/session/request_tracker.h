@@ -29,6 +29,7 @@ struct tm_tracked_request {
     const char *provider;
     bool is_key_on_events, is_http, is_settled;
     struct tm_request_ref outer;
+    uint32_t unfinished_tasks; /* of runtime async, that were created for it */
     struct tm_route_id ticket;
     struct tm_text label; /* the method and the path, or the name */
     size_t path_at;
@@ -38,6 +39,17 @@ struct tm_tracked_request {
         struct tm_tracked_request *newer, *older;
     } links[2];
 };
+
+/* `request` may be NULL. */
+static inline struct tm_request_ref tm_request_refer(struct tm_tracked_request *request)
+{
+    return (struct tm_request_ref){.request = request, .serial = request ? request->serial : 0};
+}
+
+static inline struct tm_tracked_request *tm_request_resolve(struct tm_request_ref ref)
+{
+    return ref.request && ref.request->serial == ref.serial ? ref.request : NULL;
+}
 
 struct tm_request_tracker *tm_request_tracker_of(struct tm_session *session);
 struct tm_route_book *tm_tracker_routes(struct tm_request_tracker *tracker);
@@ -53,6 +65,10 @@ struct tm_tracked_request *tm_tracker_current(const struct tm_request_tracker *t
 /* With `last`, the thread works for the request only during that event. `request` may be NULL. */
 void tm_tracker_enter(struct tm_request_tracker *tracker, struct tm_thread_id thread,
                       struct tm_tracked_request *request, const struct tm_event *last);
+/* The same, and after `last` the thread works for `next`, which may be NULL. */
+void tm_tracker_leave_for(struct tm_request_tracker *tracker, struct tm_thread_id thread,
+                          struct tm_tracked_request *request, const struct tm_event *last,
+                          struct tm_tracked_request *next);
 
 /* The thread enters the new request, and returns to its present one if it also ends the new one. */
 void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id thread, int64_t time,

@@ -4,6 +4,7 @@
 
 #include "model/requests.h"
 #include "model/suspensions.h"
+#include "normalize/session/async_tasks.h"
 #include "normalize/session/collectors.h"
 
 enum { PREFETCH_BATCH = 32 };
@@ -63,11 +64,27 @@ static void stop_second_thread(struct tm_session *session)
     tm_relay_stop_thread(session->order.relay);
 }
 
+/* Steps are put in order by holding other events back, which a live stream and an ordered one do not allow. */
+static void start_async_steps(struct tm_session *session)
+{
+    bool can_hold_back = !session->options.follower && !session->stream.header.traits.ordered_events;
+    if (session->async_batches || !session->request_tracker || !can_hold_back)
+        return;
+    uint32_t takers = 0;
+    for (size_t i = 0; i < tm_collector_count; i++)
+        if (session->states[i] && tm_collectors[i]->takes_async_steps)
+            takers |= UINT32_C(1) << i;
+    session->async_batches = tm_async_batches_create(&session->order, takers);
+    session->async_tasks = tm_async_tasks_create(session);
+}
+
 static void declare(void *context, struct tm_event_type *type)
 {
     struct tm_session *session = context;
     settle(session);
     begin(session);
+    if (tm_is_async_batch(type))
+        start_async_steps(session);
     for (size_t i = 0; i < tm_collector_count; i++) {
         if (!session->states[i])
             continue;
@@ -123,6 +140,8 @@ static void receive(void *context, const struct tm_event *event)
         dispatch(session, event, event->type->at_once | event->type->in_order);
         return;
     }
+    if (session->async_batches && tm_is_async_batch(event->type))
+        tm_async_batches_unpack(session->async_batches, &session->stream, &session->order, event);
     if (event->type->at_once)
         tm_order_add_at_once(&session->order, event);
     if (event->type->in_order)
@@ -298,6 +317,8 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
             tm_collectors[i]->finish(session, session->states[i]);
         tm_tally_settle(&session->tally);
     }
+    if (session->async_batches)
+        tm_async_batches_finish(session->async_batches, session->stream.notes);
     if (session->short_payloads) {
         struct tm_error *first = &session->first_short_payload;
         tm_error_set(first, first->kind, first->offset,

@@ -9,6 +9,7 @@
 #include "model/pass_options.h"
 #include "model/series.h"
 #include "normalize/naming/code.h"
+#include "normalize/session/async_batches.h"
 #include "normalize/session/order.h"
 #include "normalize/session/process_table.h"
 #include "normalize/session/rounds.h"
@@ -39,6 +40,9 @@ struct tm_session {
     struct tm_sites sites;
     struct tm_tally tally;
     struct tm_request_tracker *request_tracker; /* with TM_NEED_REQUESTS */
+    /* With TM_NEED_REQUESTS, once the trace has declared the async profiler's events. */
+    struct tm_async_batches *async_batches;
+    struct tm_async_tasks *async_tasks;
     tm_round_logs round_logs;
     tm_strings messages;                        /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
     bool names_lock_owners;                     /* some wait for a lock says which thread held it */

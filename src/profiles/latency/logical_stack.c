@@ -81,12 +81,14 @@ static void read_own_stack(struct tm_logical_stacks *stacks, const struct tm_pla
 {
     const struct tm_profile_context *context = stacks->context;
     tm_ids *path = &stacks->path;
-    struct tm_node_id own = place->is_sample
+    struct tm_node_id own = place->kind != TM_PLACE_EVENT
                                 ? tm_namer_stack(context->namer, place->site)
                                 : tm_event_stack(context->session, context->namer, context->tree, place->site);
     tm_tree_path(context->tree, own, path);
+    if (place->kind == TM_PLACE_AWAITERS)
+        return;
     bool has_names = context->session->summary.has_rundown;
-    if (place->is_sample) {
+    if (place->kind == TM_PLACE_SAMPLE) {
         stacks->trimmer.tree = context->tree;
         stacks->trimmer.names_are_whole = has_names;
         tm_tree_path(context->tree, tm_working_stack(&stacks->trimmer, own), path);
@@ -128,6 +130,22 @@ static bool is_stub_of(struct tm_logical_stacks *stacks, uint32_t caller, uint32
     return !outer.is_state_machine && strcmp(outer.source_name, inner.source_name) == 0;
 }
 
+/* A task of runtime async goes on with its waiting methods one by one, and the thread's stack has only the one that
+ * runs. This leaves out those that have returned, so that `callers` ends in that method. */
+static struct tm_node_id up_to_running(struct tm_logical_stacks *stacks, struct tm_logical_stack callers,
+                                       uint32_t running)
+{
+    const struct tm_stack_tree *tree = stacks->context->tree;
+    const char *name = spelling_of(stacks, running).source_name;
+    struct tm_node_id node = callers.node;
+    for (unsigned left = callers.awaiters; left && node.index; left--) {
+        if (strcmp(spelling_of(stacks, tm_tree_node(tree, node).frame).source_name, name) == 0)
+            return node;
+        node = tm_tree_node(tree, node).parent;
+    }
+    return callers.node;
+}
+
 /* The stack of `place`, given that of the place from which it was resumed. */
 static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct tm_logical_stack callers,
                                       const struct tm_place *place)
@@ -150,6 +168,10 @@ static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct t
         enum role role = role_of(stacks, frame);
         if (role == MACHINERY)
             continue;
+        if (place->kind == TM_PLACE_AWAITERS)
+            stack.awaiters++;
+        else if (is_outermost)
+            stack.node = up_to_running(stacks, callers, frame);
         bool continues_caller =
             is_outermost && stack.node.index && tm_tree_leaf(tree, stack.node).name == tm_tree_frame(tree, frame).name;
         bool follows_stub = stack.node.index && is_stub_of(stacks, tm_tree_node(tree, stack.node).frame, frame);

@@ -26,6 +26,7 @@ struct tm_logical_stacks {
 
 struct tm_logical_stack {
     struct tm_node_id node; /* may be the empty stack */
+    unsigned awaiters;      /* its innermost frames that are the waiting methods of one task of runtime async */
     bool is_named;
     bool is_idle;        /* a thread of the pool that has no work item */
     bool in_http_client; /* one of its frames is HttpClient's */

@@ -1,5 +1,7 @@
 #include "profiles/latency/reading.h"
 
+#include <stdlib.h>
+
 #include "base/number.h"
 #include "profiles/advice.h"
 #include "profiles/latency/recipe.h"
@@ -33,7 +35,7 @@ static enum tm_request_state state_on_thread(const struct tm_latency_reader *rea
     const struct tm_place *place = tm_latency_place(reader->stacks.log, id);
     if (stack.is_idle || !reader->stacks.log->has_samples)
         return TM_REQUEST_UNSEEN;
-    bool is_judged = place->is_sample && reader->judgement.verdicts[place->site.index];
+    bool is_judged = place->kind == TM_PLACE_SAMPLE && reader->judgement.verdicts[place->site.index];
     if (is_judged && !tm_site_works(&reader->judgement, place->site))
         return TM_REQUEST_BLOCKED;
     return TM_REQUEST_ON_THREAD;
@@ -54,6 +56,17 @@ struct tm_latency_reading tm_read_latency(struct tm_latency_reader *reader, stru
                                        .is_unknown = state == TM_REQUEST_UNSEEN};
 }
 
+static bool has_runtime_async(const struct tm_summary *summary)
+{
+    enum { FIRST_VERSION = 11 };
+    static const char product[] = ".NET ";
+    TM_EACH(const struct tm_process, process, &summary->processes)
+        if (process->runtime && tm_starts_with(process->runtime, product) &&
+            strtol(process->runtime + strlen(product), NULL, 10) >= FIRST_VERSION)
+            return true;
+    return false;
+}
+
 static const char *missing_events(const struct tm_latency_log *log)
 {
     if (!log->has_samples && !log->has_awaits)
@@ -68,7 +81,18 @@ void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_
     const struct tm_profile_kind latency = {.name = "latency", .recipe = TM_LATENCY_RECIPE};
     const char *missing = missing_events(context->session->latency);
     double share = tm_percent(unknown, total);
-    if (missing && unknown)
+    bool blames_runtime_async = share >= NOTABLE_PERCENT && !missing && has_runtime_async(&context->session->summary);
+    if (blames_runtime_async && !context->session->async_batches)
+        tm_warn(context->notes,
+                "%.1f%% of the requests' time is unknown; for the awaits of runtime async, also record %s, as "
+                "`tracemill watch -p latency` does",
+                share, TM_ASYNC_PROFILER_RECORDING);
+    else if (blames_runtime_async)
+        tm_warn(context->notes,
+                "%.1f%% of the requests' time is unknown; the async profiler loses its last awaits when a recording "
+                "stops, so leave out the end with --to, or record for longer",
+                share);
+    else if (missing && unknown)
         tm_warn(context->notes,
                 "has %s, so it is unknown where %.1f%% of the requests' time went. To record the rest: %s", missing,
                 share, tm_recording_advice(context, &latency, latency.name));

@@ -1,11 +1,13 @@
 /* recipe.h: the providers that say where requests spend their time, as dotnet-trace takes them. */
 #pragma once
 
+#include "event/async_profiler.h"
+
 /* Kestrel's provider is left out on purpose: with it, activity ids repeat. */
 #define TM_LATENCY_PROVIDERS \
     "Microsoft-DotNETCore-SampleProfiler," \
     "Microsoft-Windows-DotNETRuntime:0x2C019:5," \
-    "System.Threading.Tasks.TplEventSource:0x1C3:5," \
+    "System.Threading.Tasks.TplEventSource:0x1C3:5," TM_ASYNC_PROFILER_RECORDING "," \
     "Microsoft.AspNetCore.Hosting:0:4," \
     "System.Net.Http:0:4," \
     "Microsoft-Extensions-Logging:0x4:4:FilterSpecs=\"Microsoft.AspNetCore.Routing.EndpointMiddleware:Information;" \

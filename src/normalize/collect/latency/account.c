@@ -21,18 +21,52 @@ void tm_account_open(struct tm_account *account, struct tm_session *session, con
                                    .stints = account->stints,
                                    .waits = account->waits,
                                    .calls = account->calls,
+                                   .children = account->children,
                                    .totals = account->totals};
 }
 
-static void charge(struct tm_account *account, struct tm_latency_key key, int64_t time)
+static struct tm_latency_total *total_of_child(struct tm_account *account, struct tm_child_task *child,
+                                               struct tm_latency_key key)
+{
+    TM_EACH(struct tm_latency_total, total, &child->totals)
+        if (memcmp(&total->key, &key, sizeof key) == 0)
+            return total;
+    if (child->totals.count == TM_MOST_WAITS) {
+        tm_warn(account->session->stream.notes,
+                "an async task has more than %d stacks; latency shows the later ones without its callers",
+                TM_MOST_WAITS);
+        return tm_table_put(&account->totals, &key);
+    }
+    TM_PUSH(account->session->pool, &child->totals, (struct tm_latency_total){.key = key});
+    return &child->totals.at[child->totals.count - 1];
+}
+
+struct tm_child_task *tm_account_child(const struct tm_account *account, uint32_t task)
+{
+    if (!task)
+        return NULL;
+    TM_EACH(struct tm_child_task, child, &account->children)
+        if (child->task == task)
+            return child;
+    return NULL;
+}
+
+void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latency_total part)
+{
+    struct tm_child_task *holder = tm_account_child(account, child);
+    struct tm_latency_total *total =
+        holder ? total_of_child(account, holder, part.key) : tm_table_put(&account->totals, &part.key);
+    total->count = tm_add(total->count, part.count);
+    total->time = tm_add(total->time, part.time);
+}
+
+static void charge(struct tm_account *account, uint32_t child, struct tm_latency_key key, int64_t time)
 {
     if (time <= 0)
         return;
     if (!account->session->tally.by_thread)
         key.thread = (struct tm_thread_id){0};
-    struct tm_latency_total *total = tm_table_put(&account->totals, &key);
-    total->count++;
-    total->time = tm_add(total->time, time);
+    tm_account_add(account, child, (struct tm_latency_total){.key = key, .count = 1, .time = time});
 }
 
 /* The thread that joined last, among those that are not blocked if there are any. */
@@ -57,7 +91,7 @@ void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused
     } else if (stint->blocks) {
         struct tm_latency_key key = {.place = stint->blocked, .thread = stint->thread, .state = TM_REQUEST_BLOCKED};
         key.host = account->calls.count ? stint->host : 0;
-        charge(account, key, elapsed);
+        charge(account, stint->child, key, elapsed);
     } else {
         stint->owed += elapsed - pause;
         stint->owed_pause += pause;
@@ -75,9 +109,9 @@ struct tm_stint *tm_account_stint(const struct tm_account *account, struct tm_th
 void tm_account_settle(struct tm_account *account, struct tm_stint *stint)
 {
     struct tm_latency_key key = {.place = stint->seen, .thread = stint->thread, .state = TM_REQUEST_ON_THREAD};
-    charge(account, key, stint->owed);
+    charge(account, stint->child, key, stint->owed);
     key.state = TM_REQUEST_PAUSED;
-    charge(account, key, stint->owed_pause);
+    charge(account, stint->child, key, stint->owed_pause);
     stint->owed = stint->owed_pause = 0;
 }
 
@@ -91,10 +125,35 @@ void tm_account_leave(struct tm_account *account, struct tm_stint *stint)
 void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wait *wait)
 {
     charge(
-        account,
+        account, wait->child,
         (struct tm_latency_key){.place = wait->place, .thread = wait->thread, .host = wait->host, .state = wait->state},
         account->owed);
     account->owed = 0;
+}
+
+void tm_account_charge_unseen(struct tm_account *account)
+{
+    struct tm_task_wait unseen = {
+        .place = account->first_place, .thread = account->first_thread, .state = TM_REQUEST_UNSEEN};
+    tm_account_charge_wait(account, &unseen);
+}
+
+static const struct tm_task_wait *oldest_wait(const struct tm_account *account)
+{
+    TM_EACH(const struct tm_task_wait, wait, &account->waits)
+        if (!wait->suspended)
+            return wait;
+    return account->calls.count ? account->calls.at : NULL;
+}
+
+const struct tm_task_wait *tm_account_charge_oldest(struct tm_account *account)
+{
+    const struct tm_task_wait *oldest = oldest_wait(account);
+    if (oldest)
+        tm_account_charge_wait(account, oldest);
+    else
+        tm_account_charge_unseen(account);
+    return oldest;
 }
 
 static void add_to_log(const struct tm_account *account, const struct tm_open_request *request)
@@ -114,14 +173,24 @@ static void add_to_log(const struct tm_account *account, const struct tm_open_re
     }
 }
 
+/* Nothing was seen to await these children, so their time stays without callers. */
+static void release_children(struct tm_account *account)
+{
+    TM_EACH(struct tm_child_task, child, &account->children) {
+        TM_EACH(const struct tm_latency_total, total, &child->totals)
+            tm_account_add(account, 0, *total);
+        tm_release(account->session->pool, child->totals.at);
+    }
+    account->children.count = 0;
+}
+
 void tm_account_close(struct tm_account *account, const struct tm_open_request *request)
 {
     while (account->stints.count)
         tm_account_leave(account, &account->stints.at[account->stints.count - 1]);
-    struct tm_task_wait unseen = {
-        .place = account->first_place, .thread = account->first_thread, .state = TM_REQUEST_UNSEEN};
-    tm_account_charge_wait(account, account->waits.count ? account->waits.at : &unseen);
+    tm_account_charge_oldest(account);
     account->waits.count = account->calls.count = 0;
+    release_children(account);
     bool reaches_into_span = tm_route_is_real(request->route) && request->start < account->session->from;
     if (request->is_counted || reaches_into_span)
         add_to_log(account, request);

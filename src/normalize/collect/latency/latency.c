@@ -3,15 +3,13 @@
 #include "event/catalog.h"
 #include "event/tasks.h"
 #include "normalize/collect/latency/awaited_tasks.h"
+#include "normalize/collect/latency/callers.h"
 #include "normalize/collect/latency/hosts.h"
+#include "normalize/collect/latency/places.h"
 #include "normalize/collect/latency/stints.h"
+#include "normalize/session/async_tasks.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
-
-enum {
-    DEEPEST_PLACE = 200,
-    MOST_WAITS = 4096, /* of one request, since they are searched one by one */
-};
 
 struct state {
     struct tm_session *session;
@@ -21,31 +19,14 @@ struct state {
     struct tm_text host_name;
 };
 
-static struct tm_place_id place_of(struct state *state, struct tm_place_id resumed, const struct tm_event *event)
-{
-    struct tm_session *session = state->session;
-    if (!event->stack.index)
-        return resumed;
-    const struct tm_place *before = tm_latency_place(session->latency, resumed);
-    if (before->depth == DEEPEST_PLACE) {
-        tm_warn(session->stream.notes, "some awaits nest more than %d deep; latency leaves out the callers below that",
-                DEEPEST_PLACE);
-        resumed = before->resumed;
-    }
-    struct tm_place place = {.resumed = resumed,
-                             .site = tm_place_of(session, event, TM_FROM_NOTHING).site,
-                             .is_sample = event->type->kind == TM_EVENT_THREAD_SAMPLE,
-                             .depth = tm_latency_place(session->latency, resumed)->depth + 1};
-    return (struct tm_place_id){tm_table_index(&session->latency->places, &place)};
-}
-
 static void add_wait(struct state *state, tm_task_waits *waits, struct tm_task_wait wait)
 {
-    if (waits->count < MOST_WAITS)
+    if (waits->count < TM_MOST_WAITS)
         TM_PUSH(state->session->pool, waits, wait);
     else
         tm_warn(state->session->stream.notes,
-                "a request has more than %d waits at once; latency charges their time to the earlier ones", MOST_WAITS);
+                "a request has more than %d waits at once; latency charges their time to the earlier ones",
+                TM_MOST_WAITS);
 }
 
 static void remove_wait(tm_task_waits *waits, struct tm_task_wait *wait)
@@ -57,7 +38,7 @@ static void remove_wait(tm_task_waits *waits, struct tm_task_wait *wait)
 static struct tm_task_wait *find_wait(const tm_task_waits *waits, uint32_t task, enum tm_request_state state)
 {
     TM_EACH(struct tm_task_wait, wait, waits)
-        if (wait->task == task && wait->state == state)
+        if (wait->task == task && wait->state == state && !wait->suspended)
             return wait;
     return NULL;
 }
@@ -84,13 +65,15 @@ static struct tm_stint *stint_for(struct state *state, struct tm_account_ref ref
         return stint;
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
     const struct tm_task_wait *caller = awaited ? find_wait(&account->waits, awaited, TM_REQUEST_AWAITING) : NULL;
-    if (!caller && account->waits.count)
-        caller = account->waits.at;
+    if (caller)
+        tm_account_charge_wait(account, caller);
+    else
+        caller = tm_account_charge_oldest(account);
     struct tm_stint joined = {.thread = id, .seen = account->first_place};
     if (caller) {
-        tm_account_charge_wait(account, caller);
         joined.resumed = joined.seen = caller->place;
         joined.host = caller->host;
+        joined.child = caller->child;
     }
     return tm_stints_join(&state->stints, ref, joined);
 }
@@ -99,7 +82,7 @@ static void block(struct state *state, struct tm_account_ref ref, struct tm_thre
 {
     struct tm_stint *stint = tm_stints_confirm(&state->stints, ref, id);
     if (stint && !stint->blocks++)
-        stint->blocked = place_of(state, stint->resumed, event);
+        stint->blocked = tm_place_of_event(state->session, stint->resumed, event);
 }
 
 static void unblock(struct state *state, struct tm_thread_id id)
@@ -118,14 +101,33 @@ static void begin_wait(struct state *state, struct tm_account_ref ref, struct tm
         return;
     struct tm_stint *stint = stint_for(state, ref, id, wait.waiter);
     wait.thread = id;
+    wait.child = stint->child;
     wait.host = account->calls.count ? stint->host : 0;
-    wait.place = place_of(state, stint->resumed, event);
+    wait.place = tm_place_of_event(state->session, stint->resumed, event);
     bool has_awaited_before = wait.waiter && wait.waiter == stint->waiter;
     wait.first_place = has_awaited_before ? stint->resumed : wait.place;
     tm_awaited_tasks_add(&state->awaited_tasks, ref, wait.task);
     add_wait(state, &account->waits, wait);
     if (wait.state == TM_REQUEST_AWAITING && !stint->was_resumed)
         tm_stints_part(&state->stints, id, event);
+}
+
+static void end_wait(struct state *state, struct tm_account_ref ref, struct tm_thread_id id, struct tm_task_wait *wait)
+{
+    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    tm_account_charge_wait(account, wait);
+    if (wait->state == TM_REQUEST_AWAITING)
+        tm_callers_take_wake(account, wait, id, state->ledger.now);
+    struct tm_stint stint = {.thread = id,
+                             .resumed = wait->first_place,
+                             .seen = wait->place,
+                             .waiter = wait->waiter,
+                             .host = wait->host,
+                             .child = wait->child,
+                             .since = state->ledger.now,
+                             .was_resumed = true};
+    remove_wait(&account->waits, wait);
+    tm_stints_join(&state->stints, ref, stint);
 }
 
 /* The thread goes on with whatever waited for `task`. */
@@ -136,17 +138,88 @@ static void resume(struct state *state, struct tm_account_ref ref, struct tm_thr
     ref = waiter_of(state, ref, id, task, waiting);
     struct tm_account *account = tm_ledger_account(&state->ledger, ref);
     struct tm_task_wait *wait = account ? find_wait(&account->waits, task, waiting) : NULL;
+    if (wait)
+        end_wait(state, ref, id, wait);
+}
+
+/* A task of runtime async awaits. */
+static void suspend_task(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
+                         const struct tm_event *event, struct tm_async_step step)
+{
+    struct tm_session *session = state->session;
+    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    if (!account)
+        return;
+    const struct tm_stint *stint = stint_for(state, ref, id, 0);
+    struct tm_place_id place = tm_place_of_step(session, event);
+    if (step.kind == TM_ASYNC_CREATE)
+        tm_callers_add_child(account, step.task, stint, place);
+    add_wait(state, &account->waits,
+             (struct tm_task_wait){.suspended = step.task,
+                                   .child = step.task,
+                                   .host = account->calls.count ? stint->host : 0,
+                                   .state = TM_REQUEST_AWAITING,
+                                   .thread = id,
+                                   .place = place,
+                                   .first_place = place});
+    bool is_leaving_logged =
+        stint->was_resumed || step.kind == TM_ASYNC_SUSPEND || tm_async_running_task(session->async_tasks, id);
+    if (is_leaving_logged)
+        return;
+    struct tm_event last_seen = *event; /* the step's own stack is not the thread's */
+    last_seen.stack = tm_place_stack(session, stint->seen);
+    tm_stints_part(&state->stints, id, &last_seen);
+}
+
+static struct tm_task_wait *find_suspension(const struct tm_account *account, uint32_t task)
+{
+    TM_EACH(struct tm_task_wait, wait, &account->waits)
+        if (wait->suspended == task)
+            return wait;
+    return NULL;
+}
+
+static void resume_task(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
+                        const struct tm_event *event, uint32_t task)
+{
+    tm_stints_interrupt(&state->stints, id, task);
+    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_task_wait *wait = account ? find_suspension(account, task) : NULL;
     if (!wait)
         return;
-    tm_account_charge_wait(account, wait);
-    struct tm_stint stint = {.thread = id,
-                             .resumed = wait->first_place,
-                             .seen = wait->place,
-                             .waiter = wait->waiter,
-                             .host = wait->host,
-                             .was_resumed = true};
-    remove_wait(&account->waits, wait);
-    tm_stints_join(&state->stints, ref, stint);
+    bool has_moved_on = tm_place_stack(state->session, wait->place).index != event->stack.index;
+    if (has_moved_on) { /* in steps that were lost */
+        tm_account_charge_unseen(account);
+        wait->first_place = wait->place = tm_place_of_step(state->session, event);
+    }
+    end_wait(state, ref, id, wait);
+}
+
+static void take_async_step(struct state *state, struct tm_thread_id id, const struct tm_event *event,
+                            struct tm_async_step step)
+{
+    struct tm_account_ref ref = tm_ledger_ref(&state->ledger, tm_request_of_event(state->session, event));
+    uint32_t changed = tm_async_changed_task(state->session->async_tasks, id);
+    state->session->latency->has_awaits = true;
+    switch (step.kind) {
+    case TM_ASYNC_CREATE:
+        suspend_task(state, ref, id, event, step);
+        break;
+    case TM_ASYNC_RESUME:
+        if (changed)
+            resume_task(state, ref, id, event, changed);
+        break;
+    case TM_ASYNC_SUSPEND:
+        suspend_task(state, ref, id, event, step);
+        tm_stints_end_interruption(&state->stints, id, step.task);
+        break;
+    case TM_ASYNC_COMPLETE: {
+        tm_stints_end_interruption(&state->stints, id, changed);
+        struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+        if (account)
+            tm_callers_finish_child(account, changed, id, event->time);
+    }
+    }
 }
 
 /* The start and the stop of a call have the same activity id. */
@@ -166,9 +239,10 @@ static void begin_call(struct state *state, struct tm_account_ref ref, struct tm
     add_wait(state, &account->calls,
              (struct tm_task_wait){.task = call_number(event),
                                    .host = stint->host,
+                                   .child = stint->child,
                                    .state = TM_REQUEST_AWAITING,
                                    .thread = id,
-                                   .place = place_of(state, stint->resumed, event)});
+                                   .place = tm_place_of_event(state->session, stint->resumed, event)});
 }
 
 /* Where HttpClient logs its own awaits, they have ended by now and taken the time. With runtime async it may log none,
@@ -237,7 +311,7 @@ static void take_sample(struct state *state, struct tm_thread_id id, const struc
     struct tm_stint *stint = account ? tm_account_stint(account, id) : NULL;
     if (!stint || stint->blocks)
         return;
-    stint->seen = place_of(state, stint->resumed, event);
+    stint->seen = tm_place_of_event(state->session, stint->resumed, event);
     tm_account_settle(account, stint);
 }
 
@@ -250,7 +324,7 @@ static void take_start(struct state *state, struct tm_thread_id id, const struct
         starts_it ? tm_ledger_account(&state->ledger, tm_ledger_ref(&state->ledger, request)) : NULL;
     struct tm_stint *stint = account ? tm_account_stint(account, id) : NULL;
     if (stint)
-        stint->seen = account->first_place = place_of(state, stint->resumed, event);
+        stint->seen = account->first_place = tm_place_of_event(state->session, stint->resumed, event);
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -258,6 +332,11 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct state *state = context;
     struct tm_thread_id id = tm_thread_of(session, event);
     state->ledger.now = event->time;
+    struct tm_async_step async_step;
+    if (tm_async_step_of(session->async_batches, event, &async_step)) {
+        take_async_step(state, id, event, async_step);
+        return;
+    }
     switch (event->type->kind) {
     case TM_EVENT_THREAD_SAMPLE:
         take_sample(state, id, event);
@@ -334,6 +413,7 @@ const struct tm_collector tm_latency_collector = {
     .state_size = sizeof(struct state),
     .kinds = TM_KINDS(TM_EVENT_THREAD_SAMPLE, TM_EVENT_CONTENTION_START, TM_EVENT_CONTENTION_STOP, TM_EVENT_WAIT_START,
                       TM_EVENT_WAIT_STOP, TM_EVENT_SUSPEND_BEGIN, TM_EVENT_SUSPEND_END, TM_EVENT_RESTART_END),
+    .takes_async_steps = true,
     .interest = interest,
     .start = start,
     .take = take,

@@ -2,10 +2,12 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "attach/async_flush.h"
 #include "attach/ipc.h"
 #include "attach/ports.h"
 #include "attach/process.h"
 #include "cli/follow.h"
+#include "event/async_profiler.h"
 #include "event/catalog.h"
 #include "profiles/event_recipe.h"
 
@@ -121,12 +123,25 @@ static bool choose_providers(struct tm_call *call, struct options *options, tm_p
 
 struct watching {
     struct tm_call *call;
+    const struct options *options;
     struct tm_tracing tracing;
 };
+
+/* The async profiler logs a first batch as soon as any task takes a step. */
+static bool has_async_batches(const struct tm_session *session)
+{
+    TM_EACH(struct tm_event_type *, type, &session->stream.types)
+        if (tm_is_async_batch(*type))
+            return true;
+    return false;
+}
 
 static bool stop(void *context)
 {
     struct watching *watching = context;
+    const struct tm_session *session = watching->options->read.session.follower->session;
+    if (watching->options->save && session && has_async_batches(session))
+        tm_flush_async_profiler(watching->call->pool, &watching->tracing, TM_ASYNC_PROFILER_PROVIDER);
     struct tm_error gone;
     tm_stop_tracing(watching->call->pool, &watching->tracing,
                     &gone); /* if the process has exited, its stream ends too */
@@ -152,7 +167,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         return tm_fail_usage(error, "--save needs a file, since the lines go to standard output");
     tm_call_about(call, call->operands.count ? tm_format(call->lasting, "process %s", call->operands.at[0]) : NULL);
     const char *path = options->socket ? options->socket : find_socket(call, call->operands.at[0], error);
-    struct watching watching = {.call = call};
+    struct watching watching = {.call = call, .options = options};
     struct tm_live live = {.context = &watching, .stop = stop};
     if (!path ||
         (options->save && !(live.copy = tm_sink_open(call->pool, options->save, tm_packing_of(options->save), error))))

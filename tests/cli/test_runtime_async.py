@@ -1,0 +1,96 @@
+"""The latency of code built with runtime async, against what tests/programs/awaits measured on .NET 11."""
+
+import struct
+
+import support
+import test_watch
+from builders.async_profiler import PROVIDER
+from support import folded, run, weight_under
+
+ORDER = "Awaits.Program.WorkAsync;Awaits.Orders.ServeAsync"
+# The end of a step's stack => the printed figure
+STEPS = {
+    "ReserveAsync;[await]": "reserve_ms",
+    "ChargeAsync;Awaits.Orders.CheckFraudAsync;[await]": "fraud_ms",
+    "CompareAsync;Awaits.Orders.AskNearAsync;[await]": "near_ms",
+    "RetryAsync;Awaits.Orders.FailAsync;[await]": "fail_ms",
+    "RetryAsync;[await]": "retry_ms",
+}
+
+
+class Recorded(support.TestCase):
+    def setUp(self):
+        super().setUp()
+        lines = support.printed("awaits").splitlines()
+        self.truth = {name: float(value) for name, value in (line.split("=") for line in lines)}
+        stacks = folded(support.trace("awaits"), "-p", "latency", "--names", "short")
+        self.ms = {stack: value / 1000 for stack, value in stacks.items()}
+
+    def assert_near(self, ms, name, share=0.03):
+        self.assertAlmostEqual(ms, self.truth[name], delta=share * self.truth[name], msg=name)
+
+    def test_each_await_has_its_time_under_its_callers(self):
+        for end, name in STEPS.items():
+            self.assert_near(self.ms[f"{ORDER};Awaits.Orders.{end}"], name)
+
+    def test_awaits_under_when_all_count_once(self):
+        self.assert_near(weight_under(self.ms, "CompareAsync"), "compare_ms")
+
+    def test_work_after_an_await_stands_under_the_method_that_goes_on(self):
+        self.assert_near(self.ms[f"{ORDER};Awaits.Orders.ChargeAsync;Awaits.Orders.Price"], "price_ms", share=0.15)
+
+    def test_a_call_keeps_its_host(self):
+        self.assert_near(weight_under(self.ms, "[http] 127.0.0.1:"), "call_ms", share=0.08)
+
+    def test_all_time_is_known_and_under_the_order_without_the_dispatcher(self):
+        self.assert_near(sum(self.ms.values()), "order_ms", share=0.01)
+        for stack in self.ms:
+            self.assertTrue(stack.startswith(ORDER), stack)
+            self.assertNotRegex(stack, r"\[unknown\]|DispatchContinuations|AsyncProfiler")
+
+    def test_a_trace_without_the_profilers_events_says_what_to_record(self):
+        data = test_watch.unpacked("awaits")
+        without = data.replace("AsyncProfilerEvent".encode("utf-16-le"), "OtherProfilerEvent".encode("utf-16-le"))
+        said = run("convert", self.write("t.nettrace", without), "-p", "latency", "-f", "folded", "-o", "-").stderr
+        self.assertIn("record System.Runtime.CompilerServices.AsyncProfilerEventSource:0xE8:4", said)
+        self.assertEqual(len(said.splitlines()), 1)
+
+
+class ManySessions(test_watch.Runtime):
+    """Starts every session that is asked for, and numbers them by their commands. Only the first has events."""
+
+    def run(self):
+        streams = []
+        while True:
+            streams.append(self.accept())
+            command, payload = self.commands[-1]
+            if command == test_watch.STOP and payload == struct.pack("<Q", 1):
+                break
+            streams[-1].sendall(test_watch.MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, len(self.commands)))
+            if command == test_watch.RESUME:
+                streams[0].sendall(self.first)
+        streams[0].sendall(self.last)
+        for stream in (*streams, self.listener):
+            stream.close()
+
+
+class Watched(test_watch.Case):
+    def later_commands(self, name):
+        """The commands between the start of the recording and its stop."""
+        data = test_watch.unpacked(name)
+        runtime = ManySessions(self.tmp / "socket", data[:-1], data[-1:])
+        self.watch("--socket", self.tmp / "socket", "-p", "latency", "--duration", "1s", "--save", self.tmp / "t")
+        self.assertIn(PROVIDER.encode("utf-16-le"), runtime.commands[0][1])
+        self.assertEqual((self.tmp / "t").read_bytes(), data)
+        return runtime.commands[2:-1]
+
+    def test_sessions_come_and_go_to_flush_the_profiler(self):
+        commands = self.later_commands("awaits")
+        starts, stops = commands[::2], commands[1::2]
+        self.assertGreater(len(starts), 1)
+        self.assertEqual([command for command, _ in stops], [test_watch.STOP] * len(starts))
+        for _, payload in starts:
+            self.assertEqual(list(test_watch.read_providers(payload)[1]), [PROVIDER])
+
+    def test_a_process_without_the_profiler_is_stopped_at_once(self):
+        self.assertEqual(self.later_commands("async"), [])

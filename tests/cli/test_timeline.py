@@ -66,6 +66,7 @@ class Rows(TestCase):
     def test_what_the_trace_lacks_is_null(self):
         self.assertEqual(set(column(trace("cpu"), "requests")), {None})
         self.assertRegex(run("timeline", trace("cpu")).stdout, "Not in the trace .*requests")
+        self.assertNotIn("requests", run("timeline", trace("cpu")).stderr)
 
     def test_csv_has_what_json_has(self):
         path = trace("clocks-busy-counters")

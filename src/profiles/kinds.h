@@ -28,6 +28,7 @@ struct tm_profile_kind {
     unsigned needs;         /* of a pass, beyond the totals */
     unsigned detail_needs;  /* and beyond those, for a selection with details */
     struct tm_recipe recipe;
+    const char *never_happened; /* for events that a healthy process may not have: what else their absence can mean */
     /* Optional. It adds to a pass's options what `needs` cannot say. */
     void (*plan)(struct tm_pool *pool, const char *name, struct tm_session_options *options);
     /* Whether the trace has the profile before threads and processes are filtered. It is also asked after a pass that

@@ -157,8 +157,11 @@ static void advise_recording(const struct tm_profile_context *context, const str
     if (selection->kind->prefix) /* the rest of such a name is an event's */
         contents =
             tm_format(context->session->pool, "%s; its events include %s", contents, list_events(context->session));
-    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %s profile%s; it has: %s. To record it: %s", title,
-                 extent(context), contents, tm_recording_advice(context, selection->kind, selection->name));
+    /* A trace does not say which keywords were on. */
+    const char *never = selection->kind->never_happened;
+    const char *doubt = never ? tm_format(context->session->pool, " Either %s, or that was not recorded.", never) : "";
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %s profile%s; it has: %s.%s To record it: %s", title,
+                 extent(context), contents, doubt, tm_recording_advice(context, selection->kind, selection->name));
 }
 
 void tm_explain_no_default(const struct tm_profile_context *context, struct tm_error *error)

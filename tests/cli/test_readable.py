@@ -213,6 +213,12 @@ class Advice(TestCase):
         self.assertEqual(info["symbols_profile"], "alloc")
         self.assertAlmostEqual(info["unresolved_frames_percent"], float(share), delta=0.06)
 
+    def test_a_missing_profile_of_incidents_may_mean_that_there_were_none(self):
+        for name, meaning in ("contention", "no thread waited for a lock"), ("exceptions", "nothing was thrown"):
+            message = run("top", trace("cpu"), "-p", name, status=1).stderr
+            self.assertIn(f"Either {meaning}, or that was not recorded. To record it: ", message)
+        self.assertNotIn("Either", run("top", trace("cpu"), "-p", "heap", status=1).stderr)
+
     def test_info_refuses_a_profile_that_the_trace_lacks(self):
         done = run("info", trace("cpu"), "--symbols", "-p", "exceptions", status=1)
         self.assertIn("has no exceptions profile", done.stderr)

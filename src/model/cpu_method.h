@@ -4,14 +4,15 @@
 #include "base/notes.h"
 #include "model/profile.h"
 
-/* Stored files are recognised by these words, so they never change. */
-#define TM_CPU_ESTIMATED "tracemill: cpu is estimated from thread samples"
+/* Stored files are recognised by these words, so only the number changes: raise it when a release gives another
+ * estimate for the same trace. */
+#define TM_CPU_ESTIMATED "tracemill: cpu is estimated from thread samples, by method 2"
 #define TM_CPU_MEASURED "tracemill: cpu is from kernel samples"
 
 /* Starts as zeros. */
 struct tm_cpu_mix {
     size_t profiles, estimated;
-    size_t unmarked; /* stored by a tracemill that wrote neither comment */
+    size_t unmarked; /* stored by an earlier tracemill, with neither of these comments */
     const char *first_unmarked;
 };
 

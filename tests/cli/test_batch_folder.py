@@ -93,16 +93,17 @@ class Keeping(Folder):
         self.assertEqual(self.stacks("merged.cpu.folded").total(), 3)
         self.assertIn("leave out 1 of 3", said)
 
-    def test_tables_of_the_method_that_missed_allocation_are_made_again(self):
+    def test_results_of_an_earlier_method_are_made_again(self):
         self.fill({"a": support.trace("churn-server").read_bytes()})
         self.batch("-f", "gc-csv")
         entry, = self.manifest().values()
         table = self.out / entry["outputs"][0]
         right = table.read_text()
-        table.write_text("outdated")
-        self.write("out/manifest.jsonl", json.dumps({**entry, "method": 1}) + "\n")
-        self.batch("-f", "gc-csv")
-        self.assertEqual(table.read_text(), right)
+        for method in (1, 2, 3):
+            table.write_text("outdated")
+            self.write("out/manifest.jsonl", json.dumps({**entry, "method": method}) + "\n")
+            self.batch("-f", "gc-csv")
+            self.assertEqual(table.read_text(), right)
 
     def test_a_merge_warns_of_results_that_an_earlier_release_computed(self):
         shutil.copytree(support.TESTDATA / "manifest-v1/profiles", self.out)

@@ -92,6 +92,8 @@ class Labels(unittest.TestCase):
         marked = gzip.decompress((self.work / "new.pb.gz").read_bytes())
         self.assertIn(b"cpu is estimated", marked)
         (self.work / "old.pb").write_bytes(marked.replace(b"cpu is estimated", b"something else.."))
+        (self.work / "other.pb").write_bytes(marked.replace(b"by method 2", b"by method 1"))
         for command in (["diff"], ["merge", "-o", "sum.pb.gz"]):
+            self.assertIn("earlier tracemill", self.tracemill(*command, "other.pb", CPU))
             self.assertIn("earlier tracemill", self.tracemill(*command, "old.pb", CPU))
             self.assertNotIn("earlier tracemill", self.tracemill(*command, "new.pb.gz", CPU))

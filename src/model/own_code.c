@@ -1,5 +1,7 @@
 #include "model/own_code.h"
 
+#include <limits.h>
+
 #include "base/text.h"
 #include "model/platform.h"
 
@@ -23,10 +25,10 @@ static bool has_module(const struct tm_interner *modules, const char *module)
     return has_name(modules, module, tm_size_of_assembly(module));
 }
 
-/* Whether the type's name is that of one of the modules, and then more. */
+/* Whether the type's name is that of one of the modules, and then more. A module is named after its file. */
 static bool has_namespace(const struct tm_interner *modules, const char *type)
 {
-    for (const char *dot = strchr(type, '.'); dot; dot = strchr(dot + 1, '.'))
+    for (const char *dot = strchr(type, '.'); dot && dot - type <= NAME_MAX; dot = strchr(dot + 1, '.'))
         if (has_name(modules, type, (size_t)(dot - type)))
             return true;
     return false;

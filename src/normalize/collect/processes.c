@@ -87,6 +87,7 @@ static void take_runtime_info(struct tm_session *session, const struct tm_event 
         return;
     struct tm_process *process = process_of(session, event->pid);
     process->runtime = runtime_name(session->pool, &info);
+    process->runtime_major = info.version[0];
     if (info.server_gc || !process->gc_mode)
         process->gc_mode = info.server_gc ? "server" : "workstation";
     set_command_line(session, process, info.command_line);

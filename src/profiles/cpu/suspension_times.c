@@ -208,11 +208,6 @@ static void find_workers(struct review *review)
     }
 }
 
-static int shortest_first(const void *left, const void *right, void *unused)
-{
-    return TM_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* The median suspension while nothing worked, or 0 if that was too seldom. */
 static int64_t median_idle_suspension(const struct review *review)
 {
@@ -222,7 +217,7 @@ static int64_t median_idle_suspension(const struct review *review)
             TM_PUSH(review->pool, &times, round->suspending);
     if (times.count < FEWEST_ROUNDS)
         return 0;
-    TM_SORT(review->pool, &times, shortest_first, NULL);
+    TM_SORT(review->pool, &times, tm_by_i64, NULL);
     return times.at[times.count / 2];
 }
 
@@ -284,8 +279,7 @@ static void review_process(struct review *review)
 
 static bool has_frameless_waits(const struct tm_process *process)
 {
-    const char *version = process->runtime ? strpbrk(process->runtime, "123456789") : NULL;
-    return version && strtol(version, NULL, 10) < FIRST_RUNTIME_WITH_LOCK_FRAMES;
+    return process->runtime_major && process->runtime_major < FIRST_RUNTIME_WITH_LOCK_FRAMES;
 }
 
 static int by_process_then_heaviest(const void *left, const void *right, void *unused)

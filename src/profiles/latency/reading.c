@@ -1,7 +1,5 @@
 #include "profiles/latency/reading.h"
 
-#include <stdlib.h>
-
 #include "base/number.h"
 #include "profiles/advice.h"
 #include "profiles/latency/recipe.h"
@@ -59,10 +57,8 @@ struct tm_latency_reading tm_read_latency(struct tm_latency_reader *reader, stru
 static bool has_runtime_async(const struct tm_summary *summary)
 {
     enum { FIRST_VERSION = 11 };
-    static const char product[] = ".NET ";
     TM_EACH(const struct tm_process, process, &summary->processes)
-        if (process->runtime && tm_starts_with(process->runtime, product) &&
-            strtol(process->runtime + strlen(product), NULL, 10) >= FIRST_VERSION)
+        if (process->runtime_major >= FIRST_VERSION)
             return true;
     return false;
 }

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/table.h"
 
-enum { LARGE_OBJECT_SIZE = 85000, LARGE_HEAP = 1, PINNED_HEAP = 2, MEAN_SAMPLING_DISTANCE = 102400 };
+enum { LARGE_OBJECT_SIZE = 85000, LARGE_HEAP = 1, PINNED_HEAP = 2 };
 enum { GUID_SIZE = 16, SKU_FRAMEWORK = 1, STARTUP_SERVER_GC = 0x1000 };
 
 static void read_method_range(struct tm_cursor *in, struct tm_method *out)
@@ -173,7 +173,7 @@ static void read_random(struct tm_cursor *in, const struct tm_event *event, stru
     out->type_name = tm_read_utf16z(in);
     out->address = tm_read_pointer(in, pointer_size);
     double size = (double)tm_size(tm_read_u64(in));
-    double chance = size > 0 ? -expm1(size * log1p(-1.0 / MEAN_SAMPLING_DISTANCE)) : 1;
+    double chance = size > 0 ? -expm1(size * log1p(-1.0 / TM_SAMPLING_DISTANCE)) : 1;
     out->bytes = tm_round(size / chance);
     out->objects = whole_objects(event, 1 / chance);
 }

@@ -50,6 +50,9 @@ struct tm_process_info {
 };
 bool tm_process_info_parse(const struct tm_event *event, struct tm_process_info *out);
 
+/* Ticks come after about so many bytes, and randomised samples do on average. */
+enum { TM_SAMPLING_DISTANCE = 102400 };
+
 /* A tick, a sample of objects or a randomised sample, each with what it stands for. */
 struct tm_allocation {
     int64_t bytes, objects;

@@ -3,13 +3,12 @@
 #include <inttypes.h>
 
 #include "base/value.h"
+#include "event/clr.h"
 #include "profiles/advice.h"
 #include "profiles/builder.h"
 
-/* Ticks and random samples come once in so many bytes. The other sources have no such distance. */
-enum { TICK_DISTANCE = 102400 };
 /* What `live` cannot place gets a warning from this size and share. */
-enum { NOTABLE_BYTES = 10 * TICK_DISTANCE, NOTABLE_PERCENT = 25 };
+enum { NOTABLE_BYTES = 10 * TM_SAMPLING_DISTANCE, NOTABLE_PERCENT = 25 };
 
 const struct tm_allocation_source tm_allocation_sources[] = {
     {.name = "random", .origin = TM_FROM_RANDOM_SAMPLES},  {.name = "ticks", .origin = TM_FROM_TICKS},
@@ -22,7 +21,7 @@ struct tm_profile *tm_build_alloc(const struct tm_profile_context *context, cons
 {
     struct tm_profile *profile = tm_build_from_totals(context, selection, error);
     if (tm_uses_origin(context, selection, TM_FROM_TICKS) || tm_uses_origin(context, selection, TM_FROM_RANDOM_SAMPLES))
-        profile->period = TICK_DISTANCE;
+        profile->period = TM_SAMPLING_DISTANCE;
     return profile;
 }
 
@@ -173,7 +172,7 @@ struct tm_profile *tm_build_live(const struct tm_profile_context *context, const
     struct tm_profile *profile = tm_builder_finish(&builder);
     if (tm_uses_origin(context, &survivors, TM_FROM_LIVE_TICKS) ||
         tm_uses_origin(context, &survivors, TM_FROM_LIVE_RANDOM_SAMPLES))
-        profile->period = TICK_DISTANCE;
+        profile->period = TM_SAMPLING_DISTANCE;
     warn_of_gaps(context, &survivors, tm_profile_total(profile, 1), unsampled);
     return profile;
 }

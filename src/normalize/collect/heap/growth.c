@@ -2,9 +2,9 @@
 
 #include "base/number.h"
 #include "base/table.h"
+#include "event/clr.h"
 
 enum { TICKS = 0 };
-enum { SAMPLING_DISTANCE = 102400 }; /* no sample is expected of less growth than this */
 
 struct numbered_row {
     uint64_t number;
@@ -61,8 +61,9 @@ struct tm_heap_growth tm_heap_growth_of(struct tm_pool *pool, const tm_collectio
                 start[source] = starting_size(row, collection, source);
             int64_t grown = TM_MAX(objects_after(row) - start[source], 0);
             int64_t unexplained = grown - collection->at_end.of_source[source];
+            bool deserves_a_sample = unexplained >= TM_SAMPLING_DISTANCE;
             if (is_exact || unexplained < growth.unsampled[source])
-                growth.unsampled[source] = unexplained < SAMPLING_DISTANCE ? 0 : unexplained;
+                growth.unsampled[source] = deserves_a_sample ? unexplained : 0;
         }
         has_start = has_start || is_exact;
         growth.time = row->start;

@@ -51,9 +51,11 @@ class Recorded(support.TestCase):
     def test_a_trace_without_the_profilers_events_says_what_to_record(self):
         data = test_watch.unpacked("awaits")
         without = data.replace("AsyncProfilerEvent".encode("utf-16-le"), "OtherProfilerEvent".encode("utf-16-le"))
-        said = run("convert", self.write("t.nettrace", without), "-p", "latency", "-f", "folded", "-o", "-").stderr
-        self.assertIn("record System.Runtime.CompilerServices.AsyncProfilerEventSource:0xE8:4", said)
-        self.assertEqual(len(said.splitlines()), 1)
+        self_contained = without.replace("NETCore.App".encode("utf-16-le"), "own-folder.".encode("utf-16-le"))
+        for trace in (without, self_contained):
+            said = run("convert", self.write("t.nettrace", trace), "-p", "latency", "-f", "folded", "-o", "-").stderr
+            self.assertIn("record System.Runtime.CompilerServices.AsyncProfilerEventSource:0xE8:4", said)
+            self.assertEqual(len(said.splitlines()), 1)
 
 
 class ManySessions(test_watch.Runtime):

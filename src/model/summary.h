@@ -16,7 +16,7 @@ struct tm_process {
     uint32_t pid;
     struct tm_process_id same_as; /* its own index, unless it stood in for a process that was learnt later */
     const char *name, *command_line, *runtime, *gc_mode;
-    const char *host_name; /* what the system calls it, where `name` is its entry assembly; else NULL */
+    const char *host_name;  /* what the system calls it, where `name` is its entry assembly; else NULL */
     uint32_t runtime_major; /* such as 8 for .NET 8; under 5 before .NET 5, and 0 if unknown */
     struct tm_pool_activity pool;
     int64_t blind_collections;    /* that a replay of its heap could not follow */

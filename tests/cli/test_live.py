@@ -121,6 +121,15 @@ class Runtime(TestCase):
         self.assertEqual(set(by_type(path, "--to", "25ms")), {"Old"})
         self.assertEqual(set(by_type(path)), {"Old", "Kept", "Late"})
 
+    def test_a_survivor_in_the_place_of_what_a_background_collection_freed_does_not_revive_it(self):
+        log = etl.Recording().add(10, clr.gc_start(1, 2, kind=clr.BACKGROUND))
+        log.add(11, tick("Freed", 0x10000), tick("Dead", 0x20000), tick("Kept", 0x30000))
+        log.add(12, clr.suspend_begin(clr.SUSPEND_FOR_GC_PREP))
+        log.add(13, tick("InItsPlace", 0x10100), tick("InFreshMemory", 0x30100))
+        log.add(14, clr.gc_start(2, 0, kind=clr.FOREGROUND), survived(0x10000, 0x10100, 0x30000, 0x30100),
+                clr.gc_end(2, 0))
+        self.assertEqual(set(by_type(self.write("a.etl", log.bytes()))), {"Kept", "InItsPlace", "InFreshMemory"})
+
     def test_a_foreground_collection_may_move_what_a_background_one_has_reported(self):
         log = etl.Recording().add(1, tick("Kept", 0x1000), tick("Dead", 0x2000))
         log.add(10, clr.gc_start(1, 2, kind=clr.BACKGROUND)).add(15, survived(0x1000))

@@ -1,11 +1,13 @@
 #include "normalize/collect/heap/replay.h"
 
+#include "normalize/collect/heap/overwritten.h"
+
 void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object)
 {
     TM_PUSH(replay->pool, &replay->generations[object.key.flags & TM_TALLY_LARGE ? TM_OLDEST : 0], object);
 }
 
-static const struct tm_kept_range *kept_at(const struct tm_sweep *sweep, uint64_t address)
+const struct tm_kept_range *tm_kept_at(const struct tm_sweep *sweep, uint64_t address)
 {
     size_t count = TM_COUNT_UP_TO(&sweep->kept, address);
     const struct tm_kept_range *range = count ? &sweep->kept.at[count - 1] : NULL;
@@ -58,9 +60,13 @@ static void drop_replaced(struct tm_replay *replay)
 
 static void place(struct tm_replay *replay, const struct tm_sweep *sweep, struct tm_tracked object, unsigned generation)
 {
+    if (object.standing == TM_OVERWRITTEN) {
+        report_death(replay, &object);
+        return;
+    }
     bool is_new = object.time > sweep->start && object.standing != TM_SURVIVOR;
     bool is_condemned = object.time <= sweep->start || (sweep->background && object.time <= sweep->reported);
-    const struct tm_kept_range *range = is_condemned ? kept_at(sweep, object.address) : NULL;
+    const struct tm_kept_range *range = is_condemned ? tm_kept_at(sweep, object.address) : NULL;
     if (range && !(is_new && sweep->background))
         object.standing = TM_SURVIVOR;
     if (range) {
@@ -82,6 +88,10 @@ size_t tm_replay_collect(struct tm_replay *replay, struct tm_sweep *sweep)
 {
     TM_SORT(replay->pool, &sweep->kept, tm_by_u64, NULL);
     TM_SORT(replay->pool, &sweep->layout, tm_by_u64, NULL);
+    if (replay->young_freed && !sweep->background) {
+        tm_find_overwritten(replay->pool, &replay->generations[0], replay->young_freed, sweep);
+        replay->young_freed = 0;
+    }
     tm_tracked_objects *condemned = &replay->condemned;
     size_t ends[TM_OLDEST + 1] = {0};
     condemned->count = 0;

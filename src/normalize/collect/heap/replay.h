@@ -11,6 +11,7 @@ enum tm_standing {
      * collection cover new garbage too. */
     TM_UNJUDGED,
     TM_SURVIVOR,
+    TM_OVERWRITTEN, /* dead, although a range covers its address */
 };
 
 struct tm_tracked {
@@ -27,6 +28,7 @@ struct tm_replay {
     struct tm_pool *pool;
     tm_tracked_objects generations[TM_OLDEST + 1];
     tm_tracked_objects condemned;
+    int64_t young_freed; /* when a background collection freed dead objects of generation 0 unreported, or 0 */
     void (*on_death)(void *context, const struct tm_tracked *object); /* may be NULL */
     void *context;
 };
@@ -40,6 +42,8 @@ struct tm_sweep {
     TM_VEC(struct tm_generation_range) layout; /* afterwards; without it, each survivor goes up one generation */
 };
 
+/* The range that has the address, or NULL. The ranges must be sorted. */
+const struct tm_kept_range *tm_kept_at(const struct tm_sweep *sweep, uint64_t address);
 /* An object with TM_TALLY_LARGE starts in the oldest generation. */
 void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object);
 /* Gives the number of objects that it condemned. */

@@ -12,6 +12,7 @@ enum { ENOUGH_TO_CHECK = 4096 };
 
 struct running {
     bool open;
+    bool has_marked; /* a background one */
     uint32_t number;
     struct tm_sweep sweep;
     struct tm_followed_bytes followed; /* at its start */
@@ -135,6 +136,7 @@ static void take_start(struct heap *heap, const struct tm_event *event, bool of_
     heap->blind += heap->doubted + running->open; /* the end of that one was lost */
     heap->doubted = false;
     running->open = true;
+    running->has_marked = false;
     running->number = start.number;
     running->followed = heap->followed;
     running->sweep.generation =
@@ -142,6 +144,18 @@ static void take_start(struct heap *heap, const struct tm_event *event, bool of_
     running->sweep.background = running == &heap->background;
     running->sweep.start = running->sweep.reported = event->time;
     running->sweep.kept.count = running->sweep.layout.count = 0;
+}
+
+/* A background collection finishes marking in the first pause that it asks for. */
+static void take_suspension(struct heap *heap, const struct tm_event *event)
+{
+    struct running *background = &heap->background;
+    uint32_t reason;
+    if (!background->open || background->has_marked || !tm_gc_reason_parse(event, &reason) ||
+        reason != TM_SUSPEND_FOR_GC_PREPARATION)
+        return;
+    background->has_marked = true;
+    heap->replay.young_freed = event->time;
 }
 
 static struct running *innermost(struct heap *heap)
@@ -183,6 +197,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     } else if (kind == TM_EVENT_GC_END || kind == TM_EVENT_PROFILER_GC_END) {
         if (running)
             take_end(heap, running, of_profiler);
+    } else if (kind == TM_EVENT_SUSPEND_BEGIN) {
+        take_suspension(heap, event);
     } else if (tm_allocation_origin(kind)) {
         take_allocation(session, heap, event);
     } else if (running) {
@@ -283,11 +299,11 @@ static void finish(struct tm_session *session, void *context)
 const struct tm_collector tm_live_collector = {
     .needs = TM_NEED_LIVE | TM_NEED_LIVE_CHECK,
     .state_size = sizeof(struct state),
-    .kinds =
-        TM_KINDS(TM_EVENT_ALLOCATION_TICK, TM_EVENT_ALLOCATION_RANDOM, TM_EVENT_ALLOCATION_OBJECTS, TM_EVENT_GC_START,
-                 TM_EVENT_GC_END, TM_EVENT_GC_HEAP_STATS, TM_EVENT_GC_MOVED, TM_EVENT_GC_SURVIVED,
-                 TM_EVENT_GC_GENERATION_RANGE, TM_EVENT_PROFILER_ALLOCATION, TM_EVENT_PROFILER_GC_START,
-                 TM_EVENT_PROFILER_GC_END, TM_EVENT_PROFILER_MOVED, TM_EVENT_PROFILER_SURVIVED),
+    .kinds = TM_KINDS(TM_EVENT_ALLOCATION_TICK, TM_EVENT_ALLOCATION_RANDOM, TM_EVENT_ALLOCATION_OBJECTS,
+                      TM_EVENT_GC_START, TM_EVENT_GC_END, TM_EVENT_SUSPEND_BEGIN, TM_EVENT_GC_HEAP_STATS,
+                      TM_EVENT_GC_MOVED, TM_EVENT_GC_SURVIVED, TM_EVENT_GC_GENERATION_RANGE,
+                      TM_EVENT_PROFILER_ALLOCATION, TM_EVENT_PROFILER_GC_START, TM_EVENT_PROFILER_GC_END,
+                      TM_EVENT_PROFILER_MOVED, TM_EVENT_PROFILER_SURVIVED),
     .take = take,
     .finish = finish,
 };

@@ -8,7 +8,7 @@
  * 0xF00000000000. */
 #define TM_LATENCY_PROVIDERS \
     "Microsoft-DotNETCore-SampleProfiler," \
-    "Microsoft-Windows-DotNETRuntime:0x2C019:5," \
+    "Microsoft-Windows-DotNETRuntime:0x8000002C019:5," \
     "System.Threading.Tasks.TplEventSource:0x1C3:5," TM_ASYNC_PROFILER_RECORDING "," \
     "Microsoft.AspNetCore.Hosting:0xF00000000000:4," \
     "System.Net.Http:0xF00000000000:4," \

@@ -26,7 +26,7 @@ MAIN := $(BUILD)/src/cli/main.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: static install uninstall dist deb
-.PHONY: all sanitized test test-unit test-cli test-build test-threads test-cluster fuzz lint format bench clean
+.PHONY: all sanitized test test-unit test-cli test-build test-threads test-runtimes test-cluster fuzz lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -80,6 +80,11 @@ test: test-build
 
 test-threads:
 	TRACEMILL_SANITIZED=1 $(MAKE) BUILD=$(BUILD)/threads CFLAGS='$(SANITIZE_THREADS)' test-build
+
+test-runtimes: $(BUILD)/tracemill
+	scripts/dotnet-tools
+	scripts/dotnet-runtimes
+	TRACEMILL=$(abspath $<) TRACEMILL_REQUIRE_TOOLS=1 $(PYTHON) tests/runtimes/test_runtimes.py $(addprefix -k ,$(TESTS))
 
 test-cluster: $(BUILD)/tracemill
 	scripts/test-cluster $(abspath $<)

@@ -52,6 +52,8 @@ static void name_frames(struct namer *namer)
     const struct tm_speedscope_file *file = namer->file;
     namer->frames = TM_ARRAY(namer->pool, struct named_frame, file->frames.count);
     namer->is_from_dotnet_trace = tm_starts_with(file->exporter, "Microsoft.Diagnostics.Tracing");
+    /* Early versions of dotnet-trace name no exporter, or speedscope itself, as does a file that speedscope saved. */
+    bool may_be_from_dotnet_trace = !*file->exporter || tm_starts_with(file->exporter, "speedscope@");
     for (size_t i = 0; i < file->frames.count; i++) {
         const struct tm_speedscope_frame *listed = &file->frames.at[i];
         struct tm_frame frame = tm_frame_named(namer->tree, *listed->name ? listed->name : "?");
@@ -59,7 +61,7 @@ static void name_frames(struct namer *namer)
         frame.line = listed->line;
         enum role role = role_of(listed->name);
         namer->frames[i] = (struct named_frame){.id = tm_tree_add_frame(namer->tree, frame), .role = role};
-        namer->is_from_dotnet_trace |= role == ROLE_KIND_OF_TIME && !*file->exporter;
+        namer->is_from_dotnet_trace |= role == ROLE_KIND_OF_TIME && may_be_from_dotnet_trace;
         namer->processes += role == ROLE_PROCESS;
     }
 }

@@ -37,6 +37,12 @@ class Reading(support.TestCase):
         wall = sum(folded(trace("cpu"), "-p", "wall", "--weight", "time").values())
         self.assertAlmostEqual(sum(stacks.values()) / wall, 1, delta=0.02)
 
+    def test_early_dotnet_trace_names_speedscope_as_its_exporter(self):
+        saved = json.loads(gzip.decompress(DOTNET_TRACE.read_bytes()))
+        for exporter, is_known in (("speedscope@1.3.2", True), ("another tool", False)):
+            path = self.write("old.json", json.dumps({**saved, "exporter": exporter}).encode())
+            self.assertEqual(folded(path) == folded(DOTNET_TRACE), is_known)
+
     def test_a_nest_of_calls_keeps_each_depth_up_to_the_limit(self):
         depth = 16385
         opens = [("O", int(number > 0), max(0, number - depth + 3)) for number in range(depth)]

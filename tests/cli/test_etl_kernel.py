@@ -88,6 +88,15 @@ class WithoutThread(Case):
         self.assertEqual({row["fields"]["AwakenedThreadID"]: (row["pid"], row["tid"]) for row in rows},
                          {1: (PID, TID), 2: (OTHER_PID, OTHER_TID), 3: (None, None)})
 
+    def test_too_many_events_of_one_time_get_a_warning(self):
+        for others, is_past_limit in ((1000, False), (1100, True)):
+            log = Recording().add(10, ready(1))
+            for _ in range(others):
+                log.add(10, ready(2), cpu=1)
+            path = self.save(log.walk(10, "App.Wake", delay=0.002))
+            result = run("events", path, "--match", "Dispatcher/ReadyThread")
+            self.assertEqual("events have the same time" in result.stderr, is_past_limit)
+
     def test_a_stack_from_another_processor_counts_unless_another_event_has_that_time(self):
         log = Recording().add(10, ready()).walk(10, "App.Moved", cpu=1)
         path = self.save(log.add(20, ready()).sample(20, "App.Sampled", cpu=1))

@@ -81,6 +81,21 @@ class Latency(support.TestCase):
                                                        "Server.Serve;A.Outer;A.Work": 5,
                                                        "Server.Serve;A.Outer;A.Second;[await]": 50})
 
+    def test_deeply_nested_continuations_are_followed_up_to_a_limit_that_warns(self):
+        for depth, is_past_limit in ((300, False), (5000, True)):
+            request = Request()
+            request.sample(15, f"{POOL};{SERVE};App.A.Before")
+            for task in range(1, depth + 1):
+                request.resume(20, task, tid=1)
+            for task in range(depth, 0, -1):
+                request.leave(20, task, tid=1)
+            request.sample(25, f"{POOL};{SERVE};App.A.After")
+            data = request.stop(30)
+            warnings = run("top", self.write("t.nettrace", data), "-p", "latency").stderr
+            self.assertEqual("4096 tasks are nested" in warnings, is_past_limit)
+            if not is_past_limit:
+                self.assertEqual(self.latency(data), {"Server.Serve;A.Before": 10, "Server.Serve;A.After": 10})
+
     def test_from_and_to_cut_a_request(self):
         self.assertEqual(self.latency(self.nested(), "--from", "32ms", "--to", "45ms"),
                          {"Server.Serve;A.Outer;A.Work": 3, "Server.Serve;A.Outer;A.Second;[await]": 10})

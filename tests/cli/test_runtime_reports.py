@@ -126,6 +126,11 @@ class Jit(Scripted):
         self.assertEqual(pick(found["modules"], "module", "time_ms"), [("App", 27), ("Lib", 3)])
         self.assertEqual(pick(found["tiers"], "tier", "time_ms", "compilations"), [("tier1", 20, 1), ("tier0", 10, 2)])
 
+    def test_compilations_that_never_end_do_not_cost_the_outer_one_its_time(self):
+        failed = [(11, jit_start(100 + number), {}) for number in range(500)]
+        path = self.play([(10, jit_start(1), {}), *failed, (20, loaded(1, "A.Outer"), {})], Trace)
+        self.assertEqual(pick([report("jit", path)], "time_ms", "untimed"), [(10, 0)])
+
     def test_options_choose_what_is_listed(self):
         path = self.nested()
         self.assertEqual(report("jit", path, "--thread", "2")["time_ms"], 20)

@@ -71,16 +71,21 @@ static struct tm_event_type described(struct tm_etl_schemas *schemas, const uint
     return type;
 }
 
+static struct tm_notes *notes_in(struct tm_pool *pool)
+{
+    return tm_copy(pool, &(struct tm_notes){.pool = pool}, sizeof(struct tm_notes));
+}
+
 static struct tm_etl_schemas *with_manifest(struct tm_pool *pool, const char *xml)
 {
-    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool);
+    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool, notes_in(pool));
     tm_etl_learn_manifest(schemas, provider, 1, chunk(pool, 0, 1, xml, strlen(xml)));
     return schemas;
 }
 
 static struct tm_etl_schemas *with_info(struct tm_pool *pool, const void *info, size_t size)
 {
-    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool);
+    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool, notes_in(pool));
     tm_etl_learn_event_info(schemas, cut(pool, info, size));
     return schemas;
 }
@@ -135,7 +140,7 @@ POOL_TEST(a_manifest_gives_names_and_templates)
 
 POOL_TEST(chunks_join_by_process_and_repeats_cost_nothing)
 {
-    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool);
+    struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool, notes_in(pool));
     struct tm_span head = chunk(pool, 0, 2, manifest, 99),
                    tail = chunk(pool, 1, 2, manifest + 99, sizeof manifest - 100);
     tm_etl_learn_manifest(schemas, provider, 1, tail);
@@ -207,7 +212,7 @@ POOL_TEST(every_cut_keeps_what_came_before_it)
     struct tm_span whole = chunk(pool, 0, 1, manifest, sizeof manifest - 1);
     size_t template_end = 8 + (size_t)(strstr(manifest, "</templates>") - manifest);
     for (size_t size = 0; size <= whole.size; size++) {
-        struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool);
+        struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool, notes_in(pool));
         tm_etl_learn_manifest(schemas, provider, 1, cut(pool, whole.data, size));
         assert_int_equal(described(schemas, provider, 1, 2).fields.count, size < template_end ? 0 : 5);
     }
@@ -230,6 +235,25 @@ POOL_TEST(a_merged_name_that_is_cut_says_so)
     assert_string_equal(tm_etl_provider_name(with_info(pool, words, sizeof words), provider) + KEPT, "[cut]");
 }
 
+POOL_TEST(fields_past_the_limit_get_a_warning)
+{
+    enum { MOST_FIELDS = 1024 };
+    for (size_t count = MOST_FIELDS; count <= MOST_FIELDS + 1; count++) {
+        struct tm_text xml = {.pool = pool};
+        tm_put(&xml, "<provider name='P'><event value='1' template='T'/><template tid='T'>");
+        for (size_t i = 0; i < count; i++)
+            tm_put(&xml, "<data name='f' inType='win:Int8'/>");
+        tm_put(&xml, "</template></provider>");
+        struct tm_notes notes = {.pool = pool};
+        struct tm_etl_schemas *schemas = tm_etl_schemas_create(pool, &notes);
+        tm_etl_learn_manifest(schemas, provider, 1, chunk(pool, 0, 1, xml.data, xml.size));
+        struct tm_event_type type = {.id = 1};
+        assert_true(tm_etl_describe(schemas, provider, &type));
+        assert_int_not_equal(type.fields.at[MOST_FIELDS - 1].type, TM_FIELD_UNKNOWN);
+        assert_int_equal(notes.lines.count, count - MOST_FIELDS);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -240,6 +264,7 @@ int main(void)
         cmocka_unit_test(merged_schemas_go_by_id_and_classic_ones_by_opcode),
         cmocka_unit_test(a_merged_name_that_is_cut_says_so),
         cmocka_unit_test(nesting_is_bounded),
+        cmocka_unit_test(fields_past_the_limit_get_a_warning),
         cmocka_unit_test(every_cut_keeps_what_came_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,6 +29,7 @@ struct tm_etl_partial {
 
 struct tm_etl_schemas {
     struct tm_pool *pool;
+    struct tm_notes *notes;
     struct tm_table providers, events, seen, partial_manifests;
 };
 

@@ -40,7 +40,7 @@ struct tm_joiner {
     struct tm_etl_waiting_queue queue;
     struct tm_table threads, keys;
     struct thread *last_thread; /* the row that was put last, so it has not moved */
-    int64_t last_stray_ticks, last_shared_ticks;
+    int64_t last_stray_ticks, last_shared_ticks, last_crowded_out_ticks;
 };
 
 struct tm_joiner *tm_joiner_create(struct tm_pool *pool, struct tm_stream *stream)
@@ -52,6 +52,7 @@ struct tm_joiner *tm_joiner_create(struct tm_pool *pool, struct tm_stream *strea
         .queue = tm_etl_waiting_queue_make(pool),
         .last_stray_ticks = INT64_MIN,
         .last_shared_ticks = INT64_MIN,
+        .last_crowded_out_ticks = INT64_MIN,
         .threads = tm_table_make(pool, sizeof(uint64_t), sizeof(struct thread)),
         .keys = tm_table_make(pool, 2 * sizeof(uint64_t), sizeof(struct key_row)),
     };
@@ -95,13 +96,33 @@ static void release_first(struct tm_joiner *joiner, struct tm_etl_waiting *waiti
     tm_etl_waiting_drop_first(&joiner->queue);
 }
 
+/* Hands on what has waited long enough at `time`, and as much more as the queue has no room for. */
+static void release_older(struct tm_joiner *joiner, int64_t time)
+{
+    for (struct tm_etl_waiting *first; (first = waiting_at(joiner, joiner->queue.first));) {
+        bool is_due = first->event.time < time - PATIENCE;
+        if (!is_due && joiner->queue.bytes <= MOST_WAITING_BYTES)
+            return;
+        if (!is_due)
+            joiner->last_crowded_out_ticks = first->ticks;
+        release_first(joiner, first);
+    }
+}
+
+/* A piece whose event was handed on before its time has come too late. */
+static void warn_if_too_late(const struct tm_joiner *joiner, int64_t ticks)
+{
+    if (ticks <= joiner->last_crowded_out_ticks)
+        tm_warn(joiner->stream->notes,
+                "over %d MiB of events came between some events and their stacks, so those lack them; record fewer "
+                "events",
+                MOST_WAITING_BYTES >> 20);
+}
+
 void tm_joiner_add(struct tm_joiner *joiner, const struct tm_event *event, int64_t ticks,
                    const struct tm_etl_owner *owner, bool of_runtime)
 {
-    for (struct tm_etl_waiting *first;
-         (first = waiting_at(joiner, joiner->queue.first)) &&
-         (first->event.time < event->time - PATIENCE || joiner->queue.bytes > MOST_WAITING_BYTES);)
-        release_first(joiner, first);
+    release_older(joiner, event->time);
     uint64_t number = joiner->queue.end;
     struct tm_etl_waiting *waiting = tm_etl_waiting_add(&joiner->queue, event);
     waiting->ticks = ticks;
@@ -201,10 +222,16 @@ static uint64_t first_after(const struct tm_joiner *joiner, int64_t ticks)
 static uint64_t find_stray(const struct tm_joiner *joiner, struct claim claim)
 {
     uint64_t end = first_after(joiner, claim.ticks), on_processor = 0;
-    for (uint64_t number = end - 1; end - number <= MOST_OF_ONE_TICK; number--) {
+    for (uint64_t number = end - 1;; number--) {
         const struct tm_etl_waiting *waiting = waiting_at(joiner, number);
         if (!waiting || waiting->ticks != claim.ticks)
             break;
+        if (end - number > MOST_OF_ONE_TICK) {
+            tm_warn(joiner->stream->notes,
+                    "more than %d events have the same time, so some may lack their stacks; record with a finer clock",
+                    MOST_OF_ONE_TICK);
+            break;
+        }
         if (!waiting->is_stray)
             continue;
         if (!waiting->shares_tick || waiting->event.tid == claim.tid)
@@ -251,6 +278,9 @@ static void settle_stray(struct tm_joiner *joiner, struct claim claim, struct ha
 static void attach(struct tm_joiner *joiner, struct claim claim, struct half *kernel, struct half *user,
                    unsigned pointer_size)
 {
+    bool is_promised = !kernel->present && thread_of(joiner, claim.tid)->late_user.index;
+    if (!is_promised)
+        warn_if_too_late(joiner, claim.ticks);
     if (claim.ticks <= joiner->last_stray_ticks)
         settle_stray(joiner, claim, kernel, pointer_size);
     if (!claim.tid)

@@ -37,6 +37,7 @@ struct event {
 
 struct reader {
     struct tm_pool *pool, *scratch;
+    struct tm_notes *notes;
     XML_Parser parser;
     bool out_of_memory;
     const char *provider;
@@ -81,9 +82,12 @@ static void add_field(struct reader *reader, struct list *list, struct tm_field 
 {
     enum tm_field_length kind;
     uint32_t length;
-    if (list->fields.count >= MAX_FIELDS)
+    if (list->fields.count > MAX_FIELDS)
         return;
-    if (list->fields.count == MAX_FIELDS - 1 || (*count && !parse_extent(list, count, &kind, &length)))
+    bool is_past_limit = list->fields.count == MAX_FIELDS;
+    if (is_past_limit)
+        tm_warn(reader->notes, "a manifest gives an event more than %d fields; the rest are not decoded", MAX_FIELDS);
+    if (is_past_limit || (*count && !parse_extent(list, count, &kind, &length)))
         field = (struct tm_field){.name = field.name, .type = TM_FIELD_UNKNOWN};
     else if (*count)
         field = tm_etl_array(reader->pool, field, kind, length);
@@ -226,7 +230,8 @@ static void read_manifest(struct tm_etl_schemas *schemas, const uint8_t *guid, s
     if (!xml.size || xml.size > INT_MAX || !tm_etl_first_sight(schemas, guid, xml))
         return;
     struct tm_pool *scratch = tm_pool_child(schemas->pool);
-    struct reader reader = {.pool = schemas->pool, .scratch = scratch, .template_ids = tm_interner_make(scratch)};
+    struct reader reader = {
+        .pool = schemas->pool, .notes = schemas->notes, .scratch = scratch, .template_ids = tm_interner_make(scratch)};
     reader.parser = XML_ParserCreate("UTF-8");
     if (!reader.parser)
         tm_pool_exhausted(scratch);

@@ -29,10 +29,11 @@ static struct key event_key(const uint8_t *guid, uint32_t id, uint8_t version)
     return key_of(guid, (uint64_t)id << 8 | version);
 }
 
-struct tm_etl_schemas *tm_etl_schemas_create(struct tm_pool *pool)
+struct tm_etl_schemas *tm_etl_schemas_create(struct tm_pool *pool, struct tm_notes *notes)
 {
     struct tm_etl_schemas *schemas = TM_NEW(pool, struct tm_etl_schemas);
     schemas->pool = pool;
+    schemas->notes = notes;
     schemas->providers = tm_table_make(pool, TM_ETL_GUID_SIZE, sizeof(struct provider));
     schemas->events = tm_table_make(pool, sizeof(struct key), sizeof(struct event));
     schemas->seen = tm_table_make(pool, sizeof(struct key), sizeof(struct key));

@@ -2,13 +2,13 @@
  * Names are valid UTF-8. A description that is damaged gives what could be read of it, and never fails the trace. */
 #pragma once
 
-#include "base/pool.h"
+#include "base/notes.h"
 #include "event/event.h"
 
 /* The manifests and merged schemas seen so far. */
 struct tm_etl_schemas;
 
-struct tm_etl_schemas *tm_etl_schemas_create(struct tm_pool *pool);
+struct tm_etl_schemas *tm_etl_schemas_create(struct tm_pool *pool, struct tm_notes *notes);
 /* Takes the payload of an EventSource's event 65534. `guid` is 16 bytes. A manifest that is sent again costs no memory.
  */
 void tm_etl_learn_manifest(struct tm_etl_schemas *schemas, const uint8_t *guid, uint32_t pid, struct tm_span payload);

@@ -54,7 +54,7 @@ struct tm_etl_types *tm_etl_types_create(struct tm_stream *stream)
     struct tm_pool *pool = stream->pool;
     struct tm_etl_types *types = TM_NEW(pool, struct tm_etl_types);
     *types = (struct tm_etl_types){.stream = stream,
-                                   .schemas = tm_etl_schemas_create(pool),
+                                   .schemas = tm_etl_schemas_create(pool, stream->notes),
                                    .traits_names = tm_table_make(pool, 16, sizeof(struct traits_name))};
     return types;
 }

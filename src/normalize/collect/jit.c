@@ -5,49 +5,67 @@
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
-enum { DEEPEST_NESTING = 64 };
+struct compilation_key {
+    uint64_t method, thread;
+};
+
+/* A compilation that fails stays open for good, so they are looked up, and not searched for. */
+struct innermost {
+    struct compilation_key key;
+    size_t depth; /* among the thread's open compilations, from 1; 0 if that method has none */
+};
 
 struct started {
-    uint64_t method;
+    uint32_t row;       /* of its method, in `innermost` */
+    size_t outer_depth; /* what that row said before */
     int64_t start, nested;
 };
 typedef TM_VEC(struct started) nesting;
 
 struct state {
     TM_VEC(nesting) open; /* by thread */
+    struct tm_table innermost;
 };
 
-static void start(struct tm_session *session, void *state)
+static void start(struct tm_session *session, void *context)
 {
+    struct state *state = context;
+    state->innermost = tm_table_make(session->pool, sizeof(struct compilation_key), sizeof(struct innermost));
     session->compilations = TM_NEW(session->pool, struct tm_compilations);
 }
 
-static void take_start(struct tm_session *session, nesting *open, const struct tm_event *event)
+static void take_start(struct tm_session *session, struct state *state, struct tm_thread_id thread,
+                       const struct tm_event *event)
 {
-    uint64_t method;
-    if (!tm_session_check(session, event, tm_jit_start_parse(event, &method)))
+    struct compilation_key key = {.thread = thread.index};
+    if (!tm_session_check(session, event, tm_jit_start_parse(event, &key.method)))
         return;
-    if (open->count == DEEPEST_NESTING) /* the outermost has failed, or its load was lost */
-        memmove(open->at, open->at + 1, --open->count * sizeof *open->at);
-    TM_PUSH(session->pool, open, (struct started){.method = method, .start = event->time, .nested = 0});
+    nesting *open = &state->open.at[thread.index];
+    uint32_t row = tm_table_index(&state->innermost, &key);
+    struct innermost *innermost = tm_table_row(&state->innermost, row);
+    TM_PUSH(session->pool, open, (struct started){.row = row, .outer_depth = innermost->depth, .start = event->time});
+    innermost->depth = open->count;
 }
 
 /* The method's own time, or TM_UNKNOWN. Those that started inside it and never ended are dropped. */
-static int64_t close_method(nesting *open, uint64_t method, int64_t end, int64_t *began)
+static int64_t close_method(struct state *state, struct compilation_key key, int64_t end, int64_t *began)
 {
-    int64_t nested = 0;
-    for (size_t depth = open->count; depth--;) {
-        nested = tm_add(nested, open->at[depth].nested);
-        if (open->at[depth].method != method)
-            continue;
-        *began = open->at[depth].start;
-        int64_t elapsed = TM_MAX(end - *began, 0);
-        open->count = depth;
-        if (depth)
-            open->at[depth - 1].nested = tm_add(open->at[depth - 1].nested, elapsed);
-        return TM_MAX(elapsed - nested, 0);
+    const struct innermost *found = tm_table_find(&state->innermost, &key);
+    size_t depth = found ? found->depth : 0;
+    if (!depth)
+        return TM_UNKNOWN;
+    nesting *open = &state->open.at[key.thread];
+    *began = open->at[depth - 1].start;
+    int64_t elapsed = TM_MAX(end - *began, 0), nested = 0;
+    while (open->count >= depth) {
+        const struct started *closed = &open->at[--open->count];
+        struct innermost *innermost = tm_table_row(&state->innermost, closed->row);
+        innermost->depth = closed->outer_depth;
+        nested = tm_add(nested, closed->nested);
     }
-    return TM_UNKNOWN;
+    if (open->count)
+        open->at[open->count - 1].nested = tm_add(open->at[open->count - 1].nested, elapsed);
+    return TM_MAX(elapsed - nested, 0);
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -56,13 +74,14 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct tm_thread_id thread = tm_thread_of(session, event);
     TM_COVER(session->pool, &state->open, thread.index);
     if (event->type->kind == TM_EVENT_JIT_START) {
-        take_start(session, &state->open.at[thread.index], event);
+        take_start(session, state, thread, event);
         return;
     }
     struct tm_method method;
     if (!tm_method_parse_range(event, &method)) /* the collector of code reports that */
         return;
-    int64_t began = event->time, time = close_method(&state->open.at[thread.index], method.id, event->time, &began);
+    struct compilation_key key = {.method = method.id, .thread = thread.index};
+    int64_t began = event->time, time = close_method(state, key, event->time, &began);
     bool compiled = time != TM_UNKNOWN || (method.flags & (TM_METHOD_JITTED | TM_METHOD_STUB)) == TM_METHOD_JITTED;
     if (!compiled || !tm_session_covers(session, began))
         return;

@@ -1,9 +1,9 @@
 #include "normalize/collect/latency/stints.h"
 
 enum {
-    MOST_STINTS = 1024, /* of one request, since they are searched one by one */
-    DEEPEST_NESTING = 256,
-    WORK_ITEM_DEPTH = 4, /* a pool thread's outermost frames, down to the first that depends on its work item */
+    MOST_STINTS = 1024,     /* of one request, since they are searched one by one */
+    DEEPEST_NESTING = 4096, /* of the tasks that run inside each other on one thread; likewise */
+    WORK_ITEM_DEPTH = 4,    /* a pool thread's outermost frames, down to the first that depends on its work item */
 };
 
 /* What a thread was doing when a task's continuation interrupted it. */
@@ -130,8 +130,15 @@ void tm_stints_interrupt(struct tm_stints *stints, struct tm_thread_id id, uint3
     struct tm_thread_work *thread = thread_at(stints, id);
     struct interruption interruption = {.task = task, .request = thread->request};
     interruption.stint = leave(stints, id);
-    if (thread->interruptions.count == DEEPEST_NESTING) /* their ends were lost */
-        thread->interruptions.count = 0;
+    if (thread->interruptions.count == DEEPEST_NESTING) {
+        tm_warn(stints->ledger->session->stream.notes,
+                "more than %d tasks are nested on a thread, or lack their ends; latency may miss the time of the "
+                "outermost",
+                DEEPEST_NESTING);
+        thread->interruptions.count = DEEPEST_NESTING / 2;
+        memcpy(thread->interruptions.at, thread->interruptions.at + DEEPEST_NESTING / 2,
+               DEEPEST_NESTING / 2 * sizeof interruption);
+    }
     TM_PUSH(stints->ledger->session->pool, &thread->interruptions, interruption);
 }
 
@@ -152,8 +159,6 @@ void tm_stints_end_interruption(struct tm_stints *stints, struct tm_thread_id id
 void tm_stints_begin_blocking(struct tm_stints *stints, struct tm_thread_id id, uint32_t task)
 {
     tm_ids *tasks = &thread_at(stints, id)->blocking_tasks;
-    if (tasks->count == DEEPEST_NESTING) /* their ends were lost */
-        tasks->count = 0;
     TM_PUSH(stints->ledger->session->pool, tasks, task);
 }
 

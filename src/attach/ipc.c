@@ -12,12 +12,16 @@
 
 enum { HEAD_SIZE = 20, SERVER = 0xFF, NETTRACE = 1, PATIENCE_SECONDS = 10 };
 
+/* The runtime's default rundown, and the list of threads, whose managed ids name the owners of locks. */
+#define RUNDOWN_WITH_THREADS UINT64_C(0x80030139)
+
 struct command {
     uint8_t set, id;
 };
 
 static const struct command stop_tracing = {.set = 2, .id = 1};
 static const struct command collect_tracing_2 = {.set = 2, .id = 3};
+static const struct command collect_tracing_4 = {.set = 2, .id = 5}; /* from .NET 9 */
 static const struct command resume_runtime = {.set = 4, .id = 1};
 
 static const char *advice_for(int cause)
@@ -106,7 +110,8 @@ static void put_string(struct tm_text *out, const char *string)
     tm_put_bytes(out, units.at, 2 * units.count);
 }
 
-static bool read_answer(struct tm_tracing *tracing, struct tm_error *error)
+/* Sets `*is_refused` if the runtime answered with an error. */
+static bool read_answer(struct tm_tracing *tracing, bool *is_refused, struct tm_error *error)
 {
     uint8_t bytes[HEAD_SIZE + 8] = {0};
     struct tm_span answer = {bytes, sizeof bytes};
@@ -117,8 +122,9 @@ static bool read_answer(struct tm_tracing *tracing, struct tm_error *error)
     if (got != HEAD_SIZE || !tm_span_has(answer, 0, MAGIC, sizeof MAGIC) || bytes[16] != SERVER)
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
                        "%s did not answer as a .NET runtime does; its process may have exited", tracing->path);
-    size_t size = bytes[17] ? 4 : 8;
-    if (recv(tracing->stream, bytes + HEAD_SIZE, size, MSG_WAITALL) != (ssize_t)size || bytes[17])
+    *is_refused = bytes[17];
+    size_t size = *is_refused ? 4 : 8;
+    if (recv(tracing->stream, bytes + HEAD_SIZE, size, MSG_WAITALL) != (ssize_t)size || *is_refused)
         return tm_fail(
             error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
             "the runtime refused to trace (error 0x%08X); check the providers, and that it is .NET Core 3.1 or later",
@@ -127,13 +133,20 @@ static bool read_answer(struct tm_tracing *tracing, struct tm_error *error)
     return true;
 }
 
-bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,
-                      bool rundown, struct tm_tracing *tracing, struct tm_error *error)
+static struct tm_span collect_payload(struct tm_pool *pool, struct command command, const tm_providers *providers,
+                                      uint32_t buffer_mb, bool rundown)
 {
     struct tm_text payload = {.pool = pool};
     put_u32(&payload, buffer_mb);
     put_u32(&payload, NETTRACE);
-    tm_put_char(&payload, (char)rundown);
+    if (command.id == collect_tracing_4.id) {
+        uint64_t rundown_keywords = RUNDOWN_WITH_THREADS;
+        bool with_stacks = true;
+        tm_put_bytes(&payload, &rundown_keywords, sizeof rundown_keywords);
+        tm_put_char(&payload, (char)with_stacks);
+    } else {
+        tm_put_char(&payload, (char)rundown);
+    }
     put_u32(&payload, (uint32_t)providers->count);
     TM_EACH(const struct tm_provider, provider, providers) {
         tm_put_bytes(&payload, &provider->keywords, sizeof provider->keywords);
@@ -141,9 +154,25 @@ bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers
         put_string(&payload, provider->name);
         put_string(&payload, provider->arguments);
     }
+    return tm_text_span(&payload);
+}
+
+/* Only the newer command chooses what the rundown has. A runtime that is older than it refuses it. */
+bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,
+                      bool rundown, struct tm_tracing *tracing, struct tm_error *error)
+{
     tracing->path = path;
-    return send_command(pool, path, collect_tracing_2, tm_text_span(&payload), &tracing->stream, error) &&
-           read_answer(tracing, error);
+    bool is_refused = false;
+    if (rundown) {
+        struct tm_span payload = collect_payload(pool, collect_tracing_4, providers, buffer_mb, rundown);
+        bool has_started = send_command(pool, path, collect_tracing_4, payload, &tracing->stream, error) &&
+                           read_answer(tracing, &is_refused, error);
+        if (!is_refused)
+            return has_started;
+    }
+    struct tm_span payload = collect_payload(pool, collect_tracing_2, providers, buffer_mb, rundown);
+    return send_command(pool, path, collect_tracing_2, payload, &tracing->stream, error) &&
+           read_answer(tracing, &is_refused, error);
 }
 
 bool tm_resume_runtime(struct tm_pool *pool, const char *path, struct tm_error *error)

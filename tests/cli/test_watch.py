@@ -16,7 +16,7 @@ import support
 from support import folded, gc_rows, run, trace
 
 MAGIC = b"DOTNET_IPC_V1\0"
-STOP, COLLECT, RESUME = (2, 1), (2, 3), (4, 1)
+STOP, COLLECT, COLLECT_4, RESUME = (2, 1), (2, 3), (2, 5), (4, 1)
 RUNTIME = "Microsoft-Windows-DotNETRuntime"
 SUSPENDED = {"DOTNET_DefaultDiagnosticPortSuspend": "1"}
 
@@ -53,12 +53,13 @@ def read_providers(payload):
 class Runtime(threading.Thread):
     """Sends `first`, and then, once it is asked to stop, `last`. Without `last` it hangs up, as on exit.
 
-    Like .NET Core 3.1, it refuses the command to resume.
+    Like .NET Core 3.1, it refuses CollectTracing4, which is kept in `refused`, and the command to resume.
     """
 
     def __init__(self, path, first, last=None, refuse=False):
         super().__init__(daemon=True)
         self.first, self.last, self.refuse, self.commands = first, last, refuse, []
+        self.refused = []
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(str(path))
         self.listener.listen()
@@ -71,8 +72,17 @@ class Runtime(threading.Thread):
         self.commands.append(((head[16], head[17]), connection.recv(size, socket.MSG_WAITALL) if size else b""))
         return connection
 
+    def accept_known(self):
+        connection = self.accept()
+        if self.commands[-1][0] != COLLECT_4:
+            return connection
+        self.refused.append(self.commands.pop()[1])
+        with connection:
+            connection.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
+        return self.accept()
+
     def run(self):
-        with self.listener, self.accept() as stream:
+        with self.listener, self.accept_known() as stream:
             if self.refuse:
                 return stream.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
             stream.sendall(MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, 77))
@@ -130,6 +140,7 @@ class Replayed(Case):
         self.assertEqual(subprocess.check_output(["zstd", "-dc", saved]), data)
         self.assertEqual(read_providers(runtime.commands[0][1]),
                          (True, {"Microsoft-Windows-DotNETRuntime": (0x80000000019, 5, "")}))
+        self.assertEqual(runtime.refused, [struct.pack("<IIQ?", 256, 1, 0x80030139, True) + runtime.commands[0][1][9:]])
         self.assertEqual(runtime.commands[1:], [(RESUME, b""), (STOP, struct.pack("<Q", 77))])
 
     def test_the_users_arguments_for_a_provider_replace_a_profiles(self):

@@ -1,4 +1,5 @@
-/* clr_runtime.h: typed views of the events about compiling and GC handles. The rules of clr.h hold here too. */
+/* clr_runtime.h: typed views of the events about compiling, threads and GC handles. The rules of clr.h hold here too.
+ */
 #pragma once
 
 #include "event/clr.h"
@@ -13,6 +14,20 @@ static inline bool tm_jit_start_parse(const struct tm_event *event, uint64_t *ou
 {
     struct tm_cursor in = tm_payload(event);
     *out = tm_read_u64(&in);
+    return !in.failed;
+}
+
+struct tm_managed_thread {
+    uint32_t id;  /* as Thread.ManagedThreadId gives it; a later thread may get it again */
+    uint32_t tid; /* the system's */
+};
+
+static inline bool tm_managed_thread_parse(const struct tm_event *event, struct tm_managed_thread *out)
+{
+    struct tm_cursor in = tm_payload(event);
+    tm_skip(&in, 20); /* the addresses of the thread and its domain, and flags */
+    out->id = tm_read_u32(&in);
+    out->tid = tm_read_u32(&in);
     return !in.failed;
 }
 

@@ -26,6 +26,7 @@ enum tm_event_kind {
     TM_EVENT_HANDLE_SET,
     TM_EVENT_HANDLE_DESTROYED,
     TM_EVENT_POOL_ADJUSTMENT,
+    TM_EVENT_MANAGED_THREAD, /* created, or listed by the rundown */
     TM_EVENT_MODULE_LOAD,
     TM_EVENT_MODULE_END, /* unloaded, or listed at the end */
     TM_EVENT_GC_START,

@@ -23,10 +23,33 @@ bool tm_has_lock_holders(const struct tm_profile_context *context, const struct 
     return context->session->names_lock_owners && has_samples(context->session);
 }
 
-static void warn_of_unknown_holders(const struct tm_profile_context *context, const struct tm_profile *profile,
-                                    int64_t unknown)
+/* Time without a holder, and the part of it whose owner has a managed id that the trace does not map. */
+struct unknown_time {
+    int64_t all, unmapped;
+};
+
+static void add_unknown(struct unknown_time *unknown, const struct tm_total *total)
 {
-    if (!unknown)
+    unknown->all = tm_add(unknown->all, total->weight);
+    if (total->key.leaf == TM_HOLDING_UNMAPPED)
+        unknown->unmapped = tm_add(unknown->unmapped, total->weight);
+}
+
+static const char *why_owners_are_unmapped(const struct tm_session *session)
+{
+    TM_EACH(struct tm_event_type *, type, &session->stream.types)
+        if ((*type)->kind == TM_EVENT_MANAGED_THREAD && (*type)->rundown)
+            return "their owners ended during the recording, and it lacks their start. Record from the program's "
+                   "start: dotnet-trace collect --providers " TM_LOCK_HOLDER_PROVIDERS " -- PROGRAM";
+    return "the trace does not map the managed thread ids by which .NET 11 names owners. To record them: "
+           "tracemill watch PID -p lock-holders --save app.nettrace";
+}
+
+static void warn_of_unknown_holders(const struct tm_profile_context *context, const struct tm_profile *profile,
+                                    struct unknown_time unknown)
+{
+    double percent = tm_percent(unknown.all, tm_profile_total(profile, DELAY_COLUMN));
+    if (!unknown.all || percent < TM_NOTABLE_PERCENT)
         return;
     const struct tm_profile_kind holders = {.name = "lock-holders", .recipe = TM_LOCK_HOLDER_RECIPE};
     const char *command = tm_recording_advice(context, &holders, holders.name);
@@ -36,8 +59,9 @@ static void warn_of_unknown_holders(const struct tm_profile_context *context, co
                           "the trace names no owners of locks. To record them, on .NET 8 or later: %s", command);
     else if (!has_samples(context->session))
         cause = tm_format(context->session->pool, "the trace has no samples. To record them: %s", command);
-    tm_warn(context->notes, "%.1f%% of the time waited for locks is under " UNKNOWN_HOLDER ": %s",
-            tm_percent(unknown, tm_profile_total(profile, DELAY_COLUMN)), cause);
+    else if (unknown.unmapped > unknown.all / 2)
+        cause = why_owners_are_unmapped(context->session);
+    tm_warn(context->notes, "%.1f%% of the time waited for locks is under " UNKNOWN_HOLDER ": %s", percent, cause);
 }
 
 static struct tm_node_id unknown_holder(const struct tm_profile_context *context)
@@ -109,14 +133,14 @@ struct tm_profile *tm_build_contention(const struct tm_profile_context *context,
     const struct tm_table *totals = &context->session->tally.totals;
     struct tm_builder builder = tm_builder_start(context, &by_holder);
     struct tm_renamer renamer = {.tree = context->tree};
-    int64_t unknown = 0;
+    struct unknown_time unknown = {0};
     for (uint32_t i = 0; i < totals->count; i++) {
         const struct tm_total *total = tm_table_row(totals, i);
         if (!tm_builder_wants(&builder, total))
             continue;
         struct tm_node_id holder = holder_of(context, total);
         if (holder.index == unknown_holder(context).index)
-            unknown = tm_add(unknown, total->weight);
+            add_unknown(&unknown, total);
         tm_builder_add(&builder, i, charge_waiter(&builder, &renamer, total, holder));
     }
     tm_builder_add_timelines(&builder, NULL);
@@ -130,7 +154,7 @@ struct tm_profile *tm_build_lock_holders(const struct tm_profile_context *contex
     (void)error;
     const struct tm_table *totals = &context->session->tally.totals;
     struct tm_builder builder = tm_builder_start(context, selection);
-    int64_t unknown = 0;
+    struct unknown_time unknown = {0};
     for (uint32_t i = 0; i < totals->count; i++) {
         const struct tm_total *total = tm_table_row(totals, i);
         if (!tm_builder_wants(&builder, total))
@@ -138,7 +162,7 @@ struct tm_profile *tm_build_lock_holders(const struct tm_profile_context *contex
         struct tm_charge charge = charge_without_leaf(&builder, *total);
         charge.stack = holder_of(context, total);
         if (charge.stack.index == unknown_holder(context).index)
-            unknown = tm_add(unknown, total->weight);
+            add_unknown(&unknown, total);
         tm_builder_add(&builder, i, charge);
     }
     /* This call also completes the samples. The timelines are dropped, since they are those of the waiters. */

@@ -5,15 +5,16 @@
  * also for the start of its turn. So a sample taken just after the lock was let go weighs little.
  *
  * Each lock logs what its holders did, and a wait reads the log when it ends. Turns without a sample
- * share one entry, so the cost of a wait follows the samples of its holders, and not the number of waiters. */
+ * share one entry, so the cost of a wait follows the samples of its holders, and not the number of waiters.
+ * All this happens when the pass has ended, since only then are the owners known. */
 #include "normalize/collect/lock_holders.h"
 
 #include <sys/queue.h>
 
-#include "event/clr.h"
-#include "normalize/collect/waits.h"
+#include "normalize/collect/lock_log.h"
+#include "normalize/collect/lock_owners.h"
 #include "normalize/session/collector.h"
-#include "normalize/session/place.h"
+#include "normalize/session/requests.h"
 
 enum { BUCKETS = 1 << 14, LONGEST_LOG = 256 };
 
@@ -35,6 +36,7 @@ struct wait {
     size_t unread;                   /* its next entry in the lock's log */
     struct tm_tally_key last_sample; /* of the holder in this turn; without a site if there is none */
     int64_t start, shared_until;
+    bool has_unmapped_owner;
     struct tm_table shares;
 };
 
@@ -51,6 +53,8 @@ struct lock {
 LIST_HEAD(lock_list, lock);
 
 struct state {
+    struct tm_lock_log events;
+    struct tm_lock_owners owners;
     TM_VEC(struct wait *) waits; /* by thread */
     struct lock_list by_id[BUCKETS], by_holder[BUCKETS];
     TM_VEC(struct lock *) unused;
@@ -160,13 +164,14 @@ static void close_lock(struct tm_session *session, struct state *state, struct l
 static void tally_share(struct tm_session *session, const struct wait *wait, struct tm_tally_key holder, int64_t start,
                         int64_t count, int64_t weight)
 {
-    struct tm_tally_key waiter = wait->waiter;
-    waiter.leaf = holder.leaf;
-    tm_tally_add(&session->tally, waiter, start, count, weight);
     if (!holder.site.index)
         holder = (struct tm_tally_key){.site = tm_sites_find(&session->sites, wait->lock->process,
                                                              (struct tm_stack_handle){0}, wait->shared_until),
+                                       .leaf = wait->has_unmapped_owner ? TM_HOLDING_UNMAPPED : TM_HOLDING_UNKNOWN,
                                        .origin = TM_FROM_LOCK_HOLDERS};
+    struct tm_tally_key waiter = wait->waiter;
+    waiter.leaf = holder.leaf;
+    tm_tally_add(&session->tally, waiter, start, count, weight);
     tm_tally_add(&session->tally, holder, start, count, weight);
 }
 
@@ -223,47 +228,44 @@ static struct wait *wait_of(struct tm_session *session, struct state *state, str
     return state->waits.at[thread.index];
 }
 
-static void take_start(struct tm_session *session, struct state *state, const struct tm_event *event)
+static void take_start(struct tm_session *session, struct state *state, const struct tm_lock_event *event)
 {
-    struct tm_thread_id thread = tm_thread_of(session, event);
+    struct tm_thread_id thread = event->place.thread;
     struct wait *wait = wait_of(session, state, thread);
     if (wait->lock) /* its stop was lost */
         close_wait(session, state, wait, event->time, 0);
-    struct tm_contention contention = tm_contention_of(event);
-    struct lock *lock =
-        open_lock(session, state, tm_summary_thread(&session->summary, thread)->process, contention.lock);
-    hand_over(session, state, lock, contention.owner_tid, event->time);
+    struct tm_process_id process = tm_summary_thread(&session->summary, thread)->process;
+    uint32_t owner_tid = tm_lock_owner_tid(session, &state->owners, process, event->owner, event->time);
+    struct lock *lock = open_lock(session, state, process, event->lock);
+    hand_over(session, state, lock, owner_tid, event->time);
     lock->acquired = (struct tm_site_id){0};
     *wait = (struct wait){
-        .waiter = tm_place_on(session, thread, event, TM_FROM_HELD_WAITS),
+        .waiter = event->place,
         .lock = lock,
         .unread = ends_in_unsampled_turn(lock) ? lock->log.count - 1 : lock->log.count,
         .start = event->time,
         .shared_until = event->time,
+        .has_unmapped_owner = event->owner && !owner_tid,
         .shares = tm_table_make(session->pool, sizeof(struct tm_tally_key), sizeof(struct share)),
     };
     tm_keep_route(session, wait->waiter.route);
     LIST_INSERT_HEAD(&lock->waits, wait, of_lock);
 }
 
-static void take_stop(struct tm_session *session, struct state *state, const struct tm_event *event)
+static void take_stop(struct tm_session *session, struct state *state, const struct tm_lock_event *event)
 {
-    struct wait *wait = wait_of(session, state, tm_thread_of(session, event));
-    if (!wait->lock)
-        return;
-    struct lock *lock = close_wait(session, state, wait, event->time, tm_lock_wait_duration(event, wait->start));
+    struct wait *wait = wait_of(session, state, event->place.thread);
+    struct lock *lock = close_wait(session, state, wait, event->time, event->duration);
     if (!lock)
         return;
     hand_over(session, state, lock, event->tid, event->time);
     lock->acquired = wait->waiter.site;
 }
 
-static void take_sample(struct tm_session *session, struct state *state, const struct tm_event *event)
+static void take_sample(struct tm_session *session, struct state *state, const struct tm_lock_event *event)
 {
     const struct lock_list *bucket = &state->by_holder[event->tid % BUCKETS];
-    if (!event->tid || !event->stack.index || LIST_EMPTY(bucket))
-        return;
-    struct tm_tally_key sample = tm_place_of(session, event, TM_FROM_LOCK_HOLDERS);
+    struct tm_tally_key sample = event->place;
     struct tm_process_id process = tm_summary_thread(&session->summary, sample.thread)->process;
     struct lock *lock;
     LIST_FOREACH(lock, bucket, by_holder) {
@@ -275,28 +277,40 @@ static void take_sample(struct tm_session *session, struct state *state, const s
     }
 }
 
-/* The first holding, which a key without a leaf has, is that of an unknown holder. */
-static void start(struct tm_session *session, void *state)
+static void replay(struct tm_session *session, void *state, const struct tm_lock_event *event)
 {
-    (void)state;
-    session->tally.holdings = tm_table_make(session->pool, sizeof(struct tm_holding), sizeof(struct tm_holding));
-    tm_table_put(&session->tally.holdings, &(struct tm_holding){0});
-}
-
-static void take(struct tm_session *session, void *state, const struct tm_event *event)
-{
-    if (event->type->kind == TM_EVENT_CONTENTION_START)
+    if (event->kind == TM_LOCK_WAIT_START)
         take_start(session, state, event);
-    else if (event->type->kind == TM_EVENT_CONTENTION_STOP)
+    else if (event->kind == TM_LOCK_WAIT_STOP)
         take_stop(session, state, event);
     else
         take_sample(session, state, event);
+}
+
+static void start(struct tm_session *session, void *context)
+{
+    struct state *state = context;
+    state->owners = tm_lock_owners_make(session->pool);
+    session->tally.holdings = tm_table_make(session->pool, sizeof(struct tm_holding), sizeof(struct tm_holding));
+    for (uint32_t row = TM_HOLDING_UNKNOWN; row <= TM_HOLDING_UNMAPPED; row++) /* keys that differ, without a sample */
+        tm_table_put(&session->tally.holdings, &(struct tm_holding){.acquired = {row}});
+}
+
+static void take(struct tm_session *session, void *context, const struct tm_event *event)
+{
+    struct state *state = context;
+    enum tm_event_kind kind = event->type->kind;
+    if (kind == TM_EVENT_MANAGED_THREAD || kind == TM_EVENT_RUNTIME_INFO || kind == TM_EVENT_UNIVERSAL_MAPPING)
+        tm_lock_owners_learn(session, &state->owners, event);
+    else
+        tm_lock_log_add(session, &state->events, event);
 }
 
 /* A wait that outlasts the trace counts up to its end. */
 static void finish(struct tm_session *session, void *context)
 {
     struct state *state = context;
+    tm_lock_log_replay(session, &state->events, replay, state);
     int64_t end = session->stream.last_active;
     TM_EACH(struct wait *, wait, &state->waits)
         if (*wait && (*wait)->lock)
@@ -306,8 +320,9 @@ static void finish(struct tm_session *session, void *context)
 const struct tm_collector tm_lock_holder_collector = {
     .needs = TM_NEED_LOCK_HOLDERS,
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_CONTENTION_START, TM_EVENT_CONTENTION_STOP, TM_EVENT_THREAD_SAMPLE, TM_EVENT_CPU_SAMPLE,
-                      TM_EVENT_UNIVERSAL_CPU),
+    .kinds =
+        TM_KINDS(TM_EVENT_CONTENTION_START, TM_EVENT_CONTENTION_STOP, TM_EVENT_THREAD_SAMPLE, TM_EVENT_CPU_SAMPLE,
+                 TM_EVENT_UNIVERSAL_CPU, TM_EVENT_MANAGED_THREAD, TM_EVENT_RUNTIME_INFO, TM_EVENT_UNIVERSAL_MAPPING),
     .start = start,
     .take = take,
     .finish = finish,

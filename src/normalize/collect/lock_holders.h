@@ -8,3 +8,9 @@ struct tm_holding {
     struct tm_site_id sampled;  /* 0 if the holder is unknown */
     struct tm_site_id acquired; /* where it had waited for the lock; 0 if the runtime named it as the owner */
 };
+
+/* The first rows, which both have no sample. */
+enum {
+    TM_HOLDING_UNKNOWN,
+    TM_HOLDING_UNMAPPED, /* the wait named its owner by a managed id, and the trace does not tell whose that was */
+};

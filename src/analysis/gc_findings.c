@@ -111,14 +111,9 @@ static const char *describe_cause(const struct search *search, const struct tm_g
                      tm_value_text(search->pool, tm_ms(cause->pause)));
 }
 
-static bool is_induced(const struct tm_collection *row)
-{
-    return tm_reason_in(row->reason, TM_REASONS_INDUCED);
-}
-
 static void find_induced(struct search *search)
 {
-    struct tm_gc_cause *cause = sum_cause(search, is_induced);
+    struct tm_gc_cause *cause = sum_cause(search, tm_collection_is_induced);
     if (!cause)
         return;
     offer_stacks(search, cause, &search->induced, "The stacks that asked, by pause");

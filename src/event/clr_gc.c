@@ -104,7 +104,7 @@ bool tm_heap_history_parse(const struct tm_event *event, struct tm_heap_history 
 
 bool tm_global_history_parse(const struct tm_event *event, struct tm_global_history *out)
 {
-    enum { MECHANISM_CONCURRENT = 0x1, MECHANISM_COMPACTION = 0x2 };
+    enum { MECHANISM_CONCURRENT = 0x1, MECHANISM_COMPACTION = 0x2, PAUSE_MODE_NO_GC = 4 };
     struct tm_cursor in = tm_payload(event);
     out->gen0_budget = tm_size(tm_read_u64(&in));
     out->heaps = tm_read_u32(&in);
@@ -112,5 +112,7 @@ bool tm_global_history_parse(const struct tm_event *event, struct tm_global_hist
     uint32_t mechanisms = tm_read_u32(&in);
     out->concurrent = mechanisms & MECHANISM_CONCURRENT;
     out->compacting = mechanisms & MECHANISM_COMPACTION;
+    uint32_t pause_mode = tm_u32_at(tm_read_rest(&in), TM_CLR_INSTANCE_SIZE); /* 0 before version 2 */
+    out->starts_no_gc_region = pause_mode == PAUSE_MODE_NO_GC;
     return !in.failed;
 }

@@ -45,5 +45,6 @@ struct tm_global_history {
     int64_t gen0_budget; /* of each heap */
     uint32_t heaps;
     bool concurrent, compacting;
+    bool starts_no_gc_region;
 };
 bool tm_global_history_parse(const struct tm_event *event, struct tm_global_history *out);

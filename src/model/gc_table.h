@@ -20,7 +20,8 @@ struct tm_collection {
     struct tm_process_id process;
     struct tm_route_id route; /* of the request that triggered it, if the pass tracked requests */
     uint32_t number, type, reason;
-    bool by_pinned_heap; /* its reason is of TM_REASONS_LARGE, and the heap that ran out was the pinned one */
+    bool by_pinned_heap;      /* its reason is of TM_REASONS_LARGE, and the heap that ran out was the pinned one */
+    bool starts_no_gc_region; /* GC.TryStartNoGCRegion needed it, and the runtime calls that induced too */
     int64_t generation;
     int64_t pause_start, suspend, pause, final_pause, duration;
     int64_t later_pauses;   /* the part of `pause` that is not at its start: 0 unless it ran in the background */
@@ -48,6 +49,12 @@ const char *tm_gc_reason_name(uint32_t reason);
 static inline bool tm_reason_in(uint32_t reason, uint32_t set)
 {
     return reason < 32 && set >> reason & 1;
+}
+
+/* Whether the program asked for it, as with GC.Collect. */
+static inline bool tm_collection_is_induced(const struct tm_collection *collection)
+{
+    return tm_reason_in(collection->reason, TM_REASONS_INDUCED) && !collection->starts_no_gc_region;
 }
 
 /* In percent, or not-a-number where unknown. */

@@ -35,6 +35,7 @@ struct heap {
     struct tm_large_heaps large_heaps; /* as the last full collection left them */
     bool ended_background_last;
     struct tm_tally_key trigger;
+    bool has_only_trigger; /* the pause has had an induced trigger, and no event of a collection since */
     int64_t last_number;
     int64_t highest_number; /* up to which losses are counted; 0 until a start or stop gives one to count from */
     bool has_stopped;
@@ -56,7 +57,7 @@ static int64_t plus(int64_t total, int64_t time)
 /* Returns TM_FROM_NOTHING for a collection whose trigger's stack is not kept. */
 static enum tm_origin origin_of(const struct tm_collection *row)
 {
-    if (tm_reason_in(row->reason, TM_REASONS_INDUCED))
+    if (tm_collection_is_induced(row))
         return TM_FROM_INDUCED_GC;
     if (row->by_pinned_heap)
         return TM_FROM_PINNED_OBJECT_GC;
@@ -104,10 +105,21 @@ static void take_later_pause(struct pending *background, const struct suspension
     row->final_pause = end - suspension->begin;
 }
 
+/* A no-GC region that needs no collection has a pause, a trigger and a number of its own, and no other event. */
+static void skip_number_of_no_gc_region(struct heap *heap)
+{
+    if (heap->highest_number)
+        heap->highest_number++;
+    heap->trigger.site.index = 0;
+    heap->has_only_trigger = false;
+}
+
 static void end_pause(struct tm_session *session, struct state *state, struct heap *heap, int64_t time)
 {
     struct suspension *suspension = &state->suspensions.at[heap->suspender.index];
     struct pending *background = &heap->background;
+    if (heap->has_only_trigger)
+        skip_number_of_no_gc_region(heap);
     if (heap->payer) {
         heap->resumed = time;
         if (session->options.needs & TM_NEED_PAUSED_CPU)
@@ -135,6 +147,7 @@ static void take_effect(struct tm_session *session, struct state *state, struct 
         end_pause(session, state, heap, time);
     }
     heap->suspender = thread;
+    heap->has_only_trigger = false;
     heap->payer = NULL;
     heap->paid_until = suspension->begin;
 }
@@ -285,6 +298,13 @@ static void take_sizes(struct tm_session *session, struct heap *heap, const stru
     }
 }
 
+static void take_trigger(struct tm_session *session, struct heap *heap, const struct tm_event *event)
+{
+    uint32_t reason;
+    heap->trigger = tm_place_of(session, event, TM_FROM_INDUCED_GC);
+    heap->has_only_trigger = tm_gc_reason_parse(event, &reason) && tm_reason_in(reason, TM_REASONS_INDUCED);
+}
+
 static void take_allocation(struct heap *heap, const struct tm_event *event)
 {
     struct tm_allocation allocation;
@@ -332,13 +352,15 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct heap *heap = state->heaps.at[process.index];
     switch (event->type->kind) {
     case TM_EVENT_GC_START:
+        heap->has_only_trigger = false;
         take_start(session, state, heap, event);
         break;
     case TM_EVENT_GC_END:
+        heap->has_only_trigger = false;
         take_end(session, heap, event);
         break;
     case TM_EVENT_GC_TRIGGERED:
-        heap->trigger = tm_place_of(session, event, TM_FROM_INDUCED_GC);
+        take_trigger(session, heap, event);
         break;
     case TM_EVENT_ALLOCATION_TICK:
     case TM_EVENT_ALLOCATION_RANDOM:
@@ -350,6 +372,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
         take_suspension(session, state, heap, event);
         break;
     default:
+        heap->has_only_trigger = false;
         take_sizes(session, heap, event);
     }
 }

@@ -106,6 +106,7 @@ static bool take_global_history(struct tm_gc_draft *draft, const struct tm_event
         row->heap_count = history.heaps;
         row->gen0_budget = history.gen0_budget ? tm_round((double)history.gen0_budget * history.heaps) : TM_UNKNOWN;
         row->compacting = history.compacting;
+        row->starts_no_gc_region = history.starts_no_gc_region;
         draft->is_concurrent = draft->is_concurrent && history.concurrent;
     }
     return true;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "model/gc_pauses.h"
+
 /* `function` is a text of the tree. */
 struct function_time {
     struct function_key {
@@ -176,22 +178,18 @@ static void add_profile(struct maker *maker, enum tm_interval_figure figure, con
                    (struct amount){.start = run->start, .length = is_time ? run->weight : 0, .value = run->weight});
 }
 
-static void add_pause(struct maker *maker, int64_t start, int64_t length)
+static void add_pause(struct maker *maker, struct tm_gc_pause pause)
 {
-    if (length > 0)
-        spread(maker, TM_INTERVAL_GC_PAUSE, (struct amount){.start = start, .length = length, .value = length});
+    if (pause.length > 0)
+        spread(maker, TM_INTERVAL_GC_PAUSE,
+               (struct amount){.start = pause.start, .length = pause.length, .value = pause.length});
 }
 
-/* A background collection pauses again. The table has no time for those pauses, which come near its end. */
 static void add_collection(struct maker *maker, const struct tm_collection *collection)
 {
-    if (collection->pause == TM_UNKNOWN)
-        return;
-    int64_t start = collection->pause_start == TM_UNKNOWN ? collection->start : collection->pause_start;
-    int64_t second = collection->duration == TM_UNKNOWN ? 0 : collection->later_pauses;
-    add_pause(maker, start, collection->pause - second);
-    if (second)
-        add_pause(maker, tm_add(collection->start, collection->duration - second), second);
+    struct tm_gc_pauses pauses = tm_gc_pauses_within(collection, maker->intervals.from, maker->intervals.to);
+    add_pause(maker, pauses.first);
+    add_pause(maker, pauses.later);
 }
 
 static bool is_chosen(const struct tm_chosen *choice, const struct tm_counter *counter)

@@ -58,6 +58,18 @@ static const tm_figures *chosen_request_starts(const struct tm_session *session)
     return starts;
 }
 
+static const tm_collections *pausing_collections(const struct tm_trace *trace)
+{
+    const struct tm_session *session = trace->session;
+    tm_collections *rows = TM_NEW(session->pool, tm_collections);
+    TM_EACH(const struct tm_collection, row, &session->crossing_collections)
+        if (tm_process_is_chosen(&session->choice, row->process))
+            TM_PUSH(session->pool, rows, *row);
+    TM_EACH(const struct tm_collection, row, trace->collections)
+        TM_PUSH(session->pool, rows, *row);
+    return rows;
+}
+
 bool tm_gather_interval_sources(struct tm_trace *trace, const struct tm_profile_options *options,
                                 struct tm_intervals intervals, struct tm_interval_sources *sources,
                                 struct tm_error *error)
@@ -67,7 +79,7 @@ bool tm_gather_interval_sources(struct tm_trace *trace, const struct tm_profile_
     if (trace->summary->requests->count)
         sources->request_starts = chosen_request_starts(session);
     if (tm_trace_shows_pauses(trace))
-        sources->collections = trace->collections;
+        sources->collections = pausing_collections(trace);
     cut_working_runs(trace, &options->frame_rules, intervals);
     if (!tm_trace_figures(trace, options, "cpu", &sources->cpu, error) ||
         !tm_trace_figures(trace, options, "alloc", &sources->alloc, error) ||

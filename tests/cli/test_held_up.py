@@ -1,8 +1,10 @@
 """Long stretches of time: those for which the sampler was held up, and those that cross --from or --to."""
+import json
+
 import support
 from builders import clr
 from builders.nettrace import Recording
-from support import folded
+from support import folded, run
 
 SLEEP = "System.Threading.Thread.Sleep"
 SAMPLER = 99
@@ -91,6 +93,15 @@ class Span(Case):
             want = {"App.Into": 100, "App.Across": 500, "App.OutOf": 200, "App.Stuck": 500}
             self.assert_ms(path, profile, want, *self.SPAN, delta=0)
             self.assertEqual(folded(path, "-p", profile, "--weight", "count", *self.SPAN).total(), 4)
+
+    def test_a_collection_is_cut_in_its_profile_and_in_the_timeline(self):
+        path = self.save(*around_gap(("App.A", True)), *clr.collection(100.5, 1, reason=clr.INDUCED, length=2000),
+                         (102, clr.gc_triggered(clr.INDUCED), {"stack": "App.Collect", "tid": 1}))
+        for span, ms in ((self.SPAN, 500), (("--to", "1s"), 899.5), (("--from", "2s"), 100.5)):
+            self.assert_ms(path, "gc-induced", {"App.Collect": ms}, *span, delta=0)
+            rows = json.loads(run("timeline", path, "--json", "--every", "100ms", *span).stdout)["intervals"]
+            self.assertEqual(sum(row["gc_pause_ms"] for row in rows), ms)
+            self.assertEqual(max(row["gc_pause_ms"] for row in rows), 100)
 
     def test_holders_are_those_within_the_span(self):
         path = self.save((1, clr.contention_start(owner=1), {"stack": "App.Want", "tid": 2}),

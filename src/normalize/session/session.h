@@ -25,6 +25,7 @@ struct tm_session {
     struct tm_summary summary; /* whole after tm_session_finish */
     struct tm_chosen choice;   /* everything, until the filters narrow it after the pass */
     tm_collections collections;
+    tm_collections crossing_collections;  /* those that start outside --from and --to, but pause within them */
     tm_heap_decisions heap_decisions;     /* with TM_NEED_COLLECTIONS */
     struct tm_suspensions *suspensions;   /* with TM_NEED_SUSPENSIONS */
     struct tm_compilations *compilations; /* with TM_NEED_COMPILATIONS */

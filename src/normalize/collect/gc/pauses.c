@@ -4,6 +4,7 @@
  * waits for the lock. So the suspension that a collection runs in is the last one for a GC that took effect. */
 #include "event/clr.h"
 #include "event/clr_gc.h"
+#include "model/gc_pauses.h"
 #include "normalize/collect/gc/allocated.h"
 #include "normalize/collect/gc/large_heaps.h"
 #include "normalize/collect/gc/paused_samples.h"
@@ -64,6 +65,18 @@ static enum tm_origin origin_of(const struct tm_collection *row)
     return tm_reason_in(row->reason, TM_REASONS_LARGE) ? TM_FROM_LARGE_OBJECT_GC : TM_FROM_NOTHING;
 }
 
+/* Charges the part of the pause that lies between --from and --to to the stack that caused it. */
+static void tally_cause(struct tm_session *session, const struct tm_collection *row, struct tm_tally_key cause)
+{
+    int64_t paused = tm_gc_paused_within(row, session->from, session->to);
+    cause.origin = (uint16_t)origin_of(row);
+    if (!cause.site.index || !cause.origin || (!paused && !tm_session_covers(session, row->start)))
+        return;
+    int64_t start = TM_MIN(row->start, tm_add(session->to, -paused));
+    tm_tally_add(&session->tally, cause, tm_whole_microseconds(TM_MAX(start, session->from)), 1,
+                 tm_whole_microseconds(paused));
+}
+
 static void settle(struct tm_session *session, struct state *state, struct pending *pending)
 {
     struct tm_collection *row = &pending->draft.row;
@@ -75,11 +88,7 @@ static void settle(struct tm_session *session, struct state *state, struct pendi
             follower->take_collection(follower, row);
     } else if (pending->present && pending->ended) {
         TM_PUSH(session->pool, &state->drafts, pending->draft);
-        pending->cause.origin = (uint16_t)origin_of(row);
-        if (pending->cause.site.index && pending->cause.origin && tm_session_covers(session, row->start)) {
-            tm_tally_add(&session->tally, pending->cause, tm_whole_microseconds(row->start), 1,
-                         tm_whole_microseconds(TM_MAX(row->pause, 0)));
-        }
+        tally_cause(session, row, pending->cause);
     }
     pending->present = false;
 }
@@ -414,6 +423,8 @@ static void finish(struct tm_session *session, void *context)
             tm_summary_process(&session->summary, draft->row.process)->gc_mode = "server";
         if (tm_session_covers(session, draft->row.start))
             TM_PUSH(session->pool, &session->collections, draft->row);
+        else if (tm_gc_paused_within(&draft->row, session->from, session->to))
+            TM_PUSH(session->pool, &session->crossing_collections, draft->row);
     }
     tm_release(session->pool, state->drafts.at);
 }

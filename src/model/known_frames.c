@@ -8,6 +8,7 @@
 #include "model/stack_tree.h"
 
 #define THREADING "System.Threading."
+#define COMPILER "System.Runtime.CompilerServices."
 #define SOCKETS "System.Net.Sockets."
 #define CERTIFICATES "System.Security.Cryptography.X509Certificates."
 #define UNIX "Interop+Sys."
@@ -18,6 +19,7 @@ static const struct row {
     const char *pattern; /* for tm_name_fits, over Namespace.Type.Method */
     enum tm_call_kind call;
     enum tm_frame_role role;
+    enum tm_async_role async;
     const char *thread;
 } rows[] = {
     /* Sleeping and joining */
@@ -321,6 +323,34 @@ static const struct row {
     {"System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw", .role = TM_ROLE_PLUMBING},
     {"System.ThrowHelper.*", .role = TM_ROLE_PLUMBING},
     {"System.GC.*Collect*", .role = TM_ROLE_PLUMBING},
+    /* Asynchronous methods, and the logging of their awaits */
+    {COMPILER "*+*StateMachineBox*.MoveNext", .async = TM_ASYNC_RESUMER},
+    {COMPILER "*+*StateMachineBox*.Execute*", .async = TM_ASYNC_RESUMER},
+    {COMPILER "AsyncHelpers+RuntimeAsyncTask*.*DispatchContinuations", .async = TM_ASYNC_RESUMER},
+    {THREADING "ThreadPoolWorkQueue.Dispatch*", .async = TM_ASYNC_RESUMER},
+    {THREADING "Tasks.Task.RunContinuations", .async = TM_ASYNC_RESUMER},
+    {THREADING "Tasks.*AwaitTaskContinuation.*", .async = TM_ASYNC_RESUMER},
+    {THREADING "Tasks.Task.ExecuteWithThreadLocal", .async = TM_ASYNC_RESUMER},
+    {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", .async = TM_ASYNC_POOL_LOOP},
+    {COMPILER "*Async*MethodBuilder*", .async = TM_ASYNC_MACHINERY},
+    {COMPILER "*Awaiter*", .async = TM_ASYNC_MACHINERY},
+    {COMPILER "AsyncHelpers*", .async = TM_ASYNC_MACHINERY},
+    {COMPILER "AsyncProfiler*", .async = TM_ASYNC_MACHINERY},
+    {THREADING "ExecutionContext.Run*", .async = TM_ASYNC_MACHINERY},
+    {THREADING "Tasks.Task*.InnerInvoke", .async = TM_ASYNC_MACHINERY},
+    {THREADING "Tasks.Task+<>c.*", .async = TM_ASYNC_MACHINERY},
+    {THREADING "Tasks.Task.InternalWait*", .async = TM_ASYNC_TASK_WAIT},
+    {THREADING "Tasks.TplEventSource.*", .async = TM_ASYNC_LOGGING},
+    {THREADING "Tasks.Task.FireTaskScheduledIfNeeded", .async = TM_ASYNC_LOGGING},
+    {THREADING "Tasks.TaskScheduler.InternalQueueTask", .async = TM_ASYNC_LOGGING},
+    {THREADING "Tasks.Task.ScheduleAndStart", .async = TM_ASYNC_LOGGING},
+    {"System.Diagnostics.Tracing.*", .async = TM_ASYNC_LOGGING},
+    {"Microsoft.AspNetCore.Hosting.HostingEventSource.*", .async = TM_ASYNC_LOGGING},
+    {"Microsoft.AspNetCore.Hosting.HostingApplicationDiagnostics.*", .async = TM_ASYNC_LOGGING},
+    {"Microsoft.AspNetCore.Hosting.HostingApplication.CreateContext", .async = TM_ASYNC_LOGGING},
+    {"System.Net.Http.HttpTelemetry.*", .async = TM_ASYNC_LOGGING},
+    {"System.Net.Http.HttpClient.StartSend", .async = TM_ASYNC_LOGGING},
+    {"System.Net.Http.*", .async = TM_ASYNC_HTTP_CLIENT},
     /* The starts of other threads */
     {THREADING "_ThreadPoolWaitCallback.PerformWaitCallback", .thread = TM_POOL_THREAD_NAME},
     {"System.GC.RunFinalizers", .thread = ".NET Finalizer"},
@@ -341,6 +371,8 @@ struct tm_known_frame tm_known_frame(const char *name)
             known.call = row->call;
         if (!known.role)
             known.role = row->role;
+        if (!known.async)
+            known.async = row->async;
         if (!known.thread)
             known.thread = row->thread;
     }

@@ -16,15 +16,26 @@ enum tm_call_kind {
 /* What the function means anywhere in a stack. */
 enum tm_frame_role {
     TM_ROLE_NONE,
-    TM_ROLE_WAIT,      /* a sleep, a lock or an event of the threading code, which is plumbing too */
     TM_ROLE_GC_POLL,   /* where the sampler's own suspension stops a thread */
     TM_ROLE_PLUMBING,  /* between the code that locks, waits, throws or collects, and the event that says so */
     TM_ROLE_POOL_WORK, /* a pool thread is running a work item */
 };
 
+/* What the function means in the logical stack of a request. */
+enum tm_async_role {
+    TM_ASYNC_NONE,
+    TM_ASYNC_RESUMER,   /* its callers only explain how the thread came to run its callee */
+    TM_ASYNC_POOL_LOOP, /* the same, and the thread is idle unless another resumer follows */
+    TM_ASYNC_MACHINERY, /* of asynchronous methods; never shown */
+    TM_ASYNC_LOGGING,   /* between a method that waits and the event that says so */
+    TM_ASYNC_TASK_WAIT,
+    TM_ASYNC_HTTP_CLIENT,
+};
+
 struct tm_known_frame {
     enum tm_call_kind call;
     enum tm_frame_role role;
+    enum tm_async_role async;
     const char *thread; /* what a thread is called that has this frame near its root, or NULL */
 };
 

@@ -76,9 +76,9 @@ static uint32_t locking_function(const struct tm_stack_tree *tree, struct tm_nod
         struct tm_frame frame = tm_tree_leaf(tree, stack);
         const char *name = tm_recorded_name(tree, frame), *bare = (const char *)tm_bare_name(name).data;
         enum tm_frame_role role = tm_frame_role(name);
-        bool is_of_lock =
-            role == TM_ROLE_WAIT || role == TM_ROLE_PLUMBING || tm_starts_with(bare, "System.Threading.Lock.") ||
-            tm_starts_with(bare, "System.Threading.Monitor.") || tm_starts_with(bare, "System.Diagnostics.Tracing.");
+        bool is_of_lock = role == TM_ROLE_PLUMBING || tm_starts_with(bare, "System.Threading.Lock.") ||
+                          tm_starts_with(bare, "System.Threading.Monitor.") ||
+                          tm_starts_with(bare, "System.Diagnostics.Tracing.");
         if (frame.kind == TM_FRAME_CODE && frame.module && !is_of_lock)
             return frame.name;
     }

@@ -299,8 +299,7 @@ static void start(struct tm_session *session, void *context)
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
 {
     struct state *state = context;
-    enum tm_event_kind kind = event->type->kind;
-    if (kind == TM_EVENT_MANAGED_THREAD || kind == TM_EVENT_RUNTIME_INFO || kind == TM_EVENT_UNIVERSAL_MAPPING)
+    if (event->type->kind == TM_EVENT_MANAGED_THREAD)
         tm_lock_owners_learn(session, &state->owners, event);
     else
         tm_lock_log_add(session, &state->events, event);
@@ -320,9 +319,8 @@ static void finish(struct tm_session *session, void *context)
 const struct tm_collector tm_lock_holder_collector = {
     .needs = TM_NEED_LOCK_HOLDERS,
     .state_size = sizeof(struct state),
-    .kinds =
-        TM_KINDS(TM_EVENT_CONTENTION_START, TM_EVENT_CONTENTION_STOP, TM_EVENT_THREAD_SAMPLE, TM_EVENT_CPU_SAMPLE,
-                 TM_EVENT_UNIVERSAL_CPU, TM_EVENT_MANAGED_THREAD, TM_EVENT_RUNTIME_INFO, TM_EVENT_UNIVERSAL_MAPPING),
+    .kinds = TM_KINDS(TM_EVENT_CONTENTION_START, TM_EVENT_CONTENTION_STOP, TM_EVENT_THREAD_SAMPLE, TM_EVENT_CPU_SAMPLE,
+                      TM_EVENT_UNIVERSAL_CPU, TM_EVENT_MANAGED_THREAD),
     .start = start,
     .take = take,
     .finish = finish,

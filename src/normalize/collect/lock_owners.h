@@ -8,11 +8,10 @@
 
 struct tm_lock_owners {
     struct tm_table managed_ids;
-    tm_ids major_versions; /* of the runtime, by process; 0 if unknown */
 };
 
 struct tm_lock_owners tm_lock_owners_make(struct tm_pool *pool);
-/* Takes, in order, the events that list managed threads, describe the runtime or map a file. */
+/* Takes, in order, the events that list managed threads. */
 void tm_lock_owners_learn(struct tm_session *session, struct tm_lock_owners *owners, const struct tm_event *event);
 /* The thread that `owner` meant at `time`, or 0 if the trace does not tell. */
 uint32_t tm_lock_owner_tid(const struct tm_session *session, const struct tm_lock_owners *owners,

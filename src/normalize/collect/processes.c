@@ -80,6 +80,18 @@ static const char *runtime_name(struct tm_pool *pool, const struct tm_runtime_in
                      info->version[1], info->version[2], info->version[3]);
 }
 
+/* A trace of collect-linux has the runtime's version only in the path of its library. */
+static void take_mapping(struct tm_session *session, const struct tm_event *event)
+{
+    static const char runtime_folder[] = "/Microsoft.NETCore.App/";
+    struct tm_mapping mapping;
+    if (!tm_mapping_parse(event, &mapping))
+        return;
+    const char *path = tm_from_utf8(session->pool, mapping.path), *folder = strstr(path, runtime_folder);
+    if (folder && tm_ends_with(path, "/libcoreclr.so"))
+        process_of(session, event->pid)->runtime_major = (uint32_t)strtoul(folder + strlen(runtime_folder), NULL, 10);
+}
+
 static void take_runtime_info(struct tm_session *session, const struct tm_event *event)
 {
     struct tm_runtime_info info;
@@ -149,6 +161,8 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         take_adjustment(session, event);
     else if (kind == TM_EVENT_RUNTIME_INFO)
         take_runtime_info(session, event);
+    else if (kind == TM_EVENT_UNIVERSAL_MAPPING)
+        take_mapping(session, event);
     else if (kind == TM_EVENT_THREAD_START || kind == TM_EVENT_THREAD_LISTED || kind == TM_EVENT_THREAD_NAME)
         take_thread(session, event);
     else
@@ -169,7 +183,7 @@ static void finish(struct tm_session *session, void *state)
 const struct tm_collector tm_process_collector = {
     .state_size = sizeof(struct state),
     .kinds = TM_KINDS(TM_EVENT_PROCESS_INFO, TM_EVENT_POOL_ADJUSTMENT, TM_EVENT_RUNTIME_INFO,
-                      TM_EVENT_UNIVERSAL_PROCESS_PRESENT, TM_EVENT_UNIVERSAL_PROCESS_START,
+                      TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_PROCESS_PRESENT, TM_EVENT_UNIVERSAL_PROCESS_START,
                       TM_EVENT_UNIVERSAL_PROCESS_END, TM_EVENT_PROCESS_START, TM_EVENT_PROCESS_LISTED,
                       TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME),
     .take = take,

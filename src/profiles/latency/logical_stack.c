@@ -1,79 +1,24 @@
 #include "profiles/latency/logical_stack.h"
 
-#include "model/names.h"
+#include "model/known_frames.h"
 #include "model/source_name.h"
 #include "normalize/naming/stack_ends.h"
 
-enum role {
-    NOT_LOOKED_UP,
-    ORDINARY,
-    RESUMER,   /* its callers only explain how the thread came to run its callee */
-    POOL_LOOP, /* the same, and the thread is idle unless another resumer follows */
-    MACHINERY, /* of asynchronous methods; never shown */
-    LOGGING,   /* between a method that waits and the event that says so */
-    TASK_WAIT,
-    HTTP_CLIENT,
-};
-
-#define COMPILER "System.Runtime.CompilerServices."
-#define THREADING "System.Threading."
-
-/* Patterns for tm_name_fits, over Namespace.Type.Method. The first that matches counts. */
-static const struct {
-    const char *pattern;
-    enum role role;
-} known[] = {
-    {COMPILER "*+*StateMachineBox*.MoveNext", RESUMER},
-    {COMPILER "*+*StateMachineBox*.Execute*", RESUMER},
-    {COMPILER "AsyncHelpers+RuntimeAsyncTask*.*DispatchContinuations", RESUMER},
-    {THREADING "ThreadPoolWorkQueue.Dispatch*", RESUMER},
-    {THREADING "Tasks.Task.RunContinuations", RESUMER},
-    {THREADING "Tasks.*AwaitTaskContinuation.*", RESUMER},
-    {THREADING "Tasks.Task.ExecuteWithThreadLocal", RESUMER},
-    {THREADING "PortableThreadPool+WorkerThread.WorkerThreadStart", POOL_LOOP},
-    {COMPILER "*Async*MethodBuilder*", MACHINERY},
-    {COMPILER "*Awaiter*", MACHINERY},
-    {COMPILER "AsyncHelpers*", MACHINERY},
-    {COMPILER "AsyncProfiler*", MACHINERY},
-    {THREADING "ExecutionContext.Run*", MACHINERY},
-    {THREADING "Tasks.Task*.InnerInvoke", MACHINERY},
-    {THREADING "Tasks.Task+<>c.*", MACHINERY},
-    {THREADING "Tasks.Task.InternalWait*", TASK_WAIT},
-    {THREADING "Tasks.TplEventSource.*", LOGGING},
-    {THREADING "Tasks.Task.FireTaskScheduledIfNeeded", LOGGING},
-    {THREADING "Tasks.TaskScheduler.InternalQueueTask", LOGGING},
-    {THREADING "Tasks.Task.ScheduleAndStart", LOGGING},
-    {"System.Diagnostics.Tracing.*", LOGGING},
-    {"Microsoft.AspNetCore.Hosting.HostingEventSource.*", LOGGING},
-    {"Microsoft.AspNetCore.Hosting.HostingApplicationDiagnostics.*", LOGGING},
-    {"Microsoft.AspNetCore.Hosting.HostingApplication.CreateContext", LOGGING},
-    {"System.Net.Http.HttpTelemetry.*", LOGGING},
-    {"System.Net.Http.HttpClient.StartSend", LOGGING},
-    {"System.Net.Http.*", HTTP_CLIENT},
-};
-
-static enum role look_up(const char *name)
-{
-    struct tm_span bare = tm_bare_name(name);
-    for (size_t i = 0; i < TM_COUNT(known); i++)
-        if (tm_name_fits(known[i].pattern, bare))
-            return known[i].role;
-    return ORDINARY;
-}
-
-static enum role role_of(struct tm_logical_stacks *stacks, uint32_t frame)
+static enum tm_async_role role_of(struct tm_logical_stacks *stacks, uint32_t frame)
 {
     const struct tm_stack_tree *tree = stacks->context->tree;
     TM_COVER(tree->pool, &stacks->roles, frame);
-    if (stacks->roles.at[frame] == NOT_LOOKED_UP)
-        stacks->roles.at[frame] = (uint8_t)look_up(tm_frame_name(tree, frame));
-    return stacks->roles.at[frame];
+    struct tm_frame_async_role *known = &stacks->roles.at[frame];
+    if (!known->is_looked_up)
+        *known = (struct tm_frame_async_role){true, tm_known_frame(tm_frame_name(tree, frame)).async};
+    return known->role;
 }
 
 static bool is_logging(struct tm_logical_stacks *stacks, uint32_t frame)
 {
-    enum role role = role_of(stacks, frame);
-    return role == LOGGING || role == MACHINERY || tm_tree_frame(stacks->context->tree, frame).kind != TM_FRAME_CODE;
+    enum tm_async_role role = role_of(stacks, frame);
+    return role == TM_ASYNC_LOGGING || role == TM_ASYNC_MACHINERY ||
+           tm_tree_frame(stacks->context->tree, frame).kind != TM_FRAME_CODE;
 }
 
 /* Leaves in `path` the frames of the place's own stack, up to the code that was running or waiting. */
@@ -156,17 +101,17 @@ static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct t
     const tm_ids *path = &stacks->path;
     size_t first = 0;
     for (size_t i = 0; i < path->count; i++) {
-        enum role role = role_of(stacks, path->at[i]);
-        if (role == RESUMER || role == POOL_LOOP) {
+        enum tm_async_role role = role_of(stacks, path->at[i]);
+        if (role == TM_ASYNC_RESUMER || role == TM_ASYNC_POOL_LOOP) {
             first = i + 1;
-            stack.is_idle = role == POOL_LOOP;
+            stack.is_idle = role == TM_ASYNC_POOL_LOOP;
         }
     }
     bool is_outermost = true;
     for (size_t i = first; i < path->count && !stack.is_idle; i++) {
         uint32_t frame = path->at[i];
-        enum role role = role_of(stacks, frame);
-        if (role == MACHINERY)
+        enum tm_async_role role = role_of(stacks, frame);
+        if (role == TM_ASYNC_MACHINERY)
             continue;
         if (place->kind == TM_PLACE_AWAITERS)
             stack.awaiters++;
@@ -179,8 +124,8 @@ static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct t
             stack.node = tm_tree_node(tree, stack.node).parent;
         is_outermost = false;
         stack.node = tm_tree_push(tree, stack.node, frame);
-        stack.in_http_client |= role == HTTP_CLIENT;
-        stack.waits_for_task |= role == TASK_WAIT;
+        stack.in_http_client |= role == TM_ASYNC_HTTP_CLIENT;
+        stack.waits_for_task |= role == TM_ASYNC_TASK_WAIT;
     }
     return stack;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "model/known_frames.h"
 #include "normalize/session/latency_log.h"
 #include "profiles/context.h"
 #include "profiles/cpu/working_stack.h"
@@ -12,12 +13,17 @@ struct tm_frame_spelling {
     const char *source_name;
 };
 
+struct tm_frame_async_role {
+    bool is_looked_up;
+    enum tm_async_role role;
+};
+
 /* Start with the first two fields. */
 struct tm_logical_stacks {
     const struct tm_profile_context *context;
     const struct tm_latency_log *log;
     TM_VEC(struct tm_logical_stack) named;      /* by place */
-    TM_VEC(uint8_t) roles;                      /* by frame */
+    TM_VEC(struct tm_frame_async_role) roles;   /* by frame */
     TM_VEC(struct tm_frame_spelling) spellings; /* by frame */
     tm_ids path;
     struct tm_text source_name;

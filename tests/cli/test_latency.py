@@ -103,6 +103,14 @@ class Latency(support.TestCase):
     def test_a_thread_filter_keeps_the_awaits_that_the_thread_began(self):
         self.assertEqual(self.latency(self.nested(), "--thread", "1"), {"Server.Serve;A.Outer;A.First;[await]": 20})
 
+    def test_a_thread_that_is_sampled_on_its_way_out_of_an_await_still_leaves(self):
+        request = Request()
+        request.wait(10, 1, 2, f"{POOL};{SERVE};App.A.Fetch")
+        request.sample(11, f"{POOL};{SERVE}")
+        request.sample(12, WORKER)
+        request.resume(62, 1, tid=2)
+        self.assertEqual(self.latency(request.stop(62, tid=2)), {"Server.Serve": 2, "Server.Serve;A.Fetch;[await]": 50})
+
     def test_concurrent_awaits_share_the_time(self):
         request = Request()
         request.wait(10, 1, 2, f"{POOL};{SERVE};App.A.Slow")

@@ -22,6 +22,7 @@ struct tm_thread_work {
         struct tm_stack_handle stack;
         int64_t time;
     } parting;
+    bool is_lingering;     /* only samples say that it has not left since its await */
     tm_ids blocking_tasks; /* those that it waits for, as in Task.Wait */
 };
 
@@ -44,6 +45,7 @@ static struct tm_stint leave(struct tm_stints *stints, struct tm_thread_id id)
         tm_account_leave(account, stint);
     }
     thread->request = thread->parting.request = (struct tm_account_ref){0};
+    thread->is_lingering = false;
     return ended;
 }
 
@@ -83,7 +85,10 @@ struct tm_stint *tm_stints_confirm(struct tm_stints *stints, struct tm_account_r
     const struct tm_account *account = tm_ledger_account(stints->ledger, ref);
     if (!account)
         return NULL;
-    bool has_parted = thread_at(stints, id)->parting.request.serial == ref.serial;
+    struct tm_thread_work *thread = thread_at(stints, id);
+    if (thread->request.serial == ref.serial)
+        thread->is_lingering = false;
+    bool has_parted = thread->parting.request.serial == ref.serial;
     return has_parted ? rejoin(stints, id) : tm_account_stint(account, id);
 }
 
@@ -120,8 +125,12 @@ static bool is_same_work_item(struct tm_stints *stints, struct tm_stack_handle e
 void tm_stints_take_sample(struct tm_stints *stints, struct tm_thread_id id, struct tm_stack_handle stack)
 {
     struct tm_thread_work *thread = thread_at(stints, id);
-    if (thread->parting.request.serial && is_same_work_item(stints, thread->parting.stack, stack))
+    if (thread->parting.request.serial && is_same_work_item(stints, thread->parting.stack, stack)) {
         rejoin(stints, id);
+        thread->is_lingering = true;
+    } else if (thread->is_lingering && !is_same_work_item(stints, thread->parting.stack, stack)) {
+        leave(stints, id);
+    }
     thread->parting.request = (struct tm_account_ref){0};
 }
 

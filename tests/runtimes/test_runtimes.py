@@ -179,7 +179,8 @@ class Checks:
         self.assert_near("all that is alive", sum(alive.values()), printed["heap_growth_bytes"], 0.12)
         for method, kept in named(printed, "bytes").items():
             self.assert_near(f"what {method} keeps", under(alive, method), kept, 0.2)
-        self.assertLess(under(alive, "Discard"), 1e6, "garbage counts as alive")
+        # What a background collection freed is partly estimated; see docs/leaks.md.
+        self.assertLess(under(alive, "Discard"), 0.02 * printed["heap_growth_bytes"], "garbage counts as alive")
 
     @scenario("gc")
     def test_gc(self, path, printed):

@@ -83,6 +83,8 @@ sealed class Locks : IScenario
     {
         enterCatalog();
         isHeld.Release();
+        // The waiter spins before it waits. On a busy machine, it would lose its processor to this thread meanwhile.
+        Thread.Sleep(20);
         Busy.For(70);
         exitCatalog();
     }

@@ -29,10 +29,9 @@ MAY_INCLUDE: dict[str, str] = {
     "analysis": "model transform",
     "report": "io model transform analysis",
     "pipeline": "io model event decode symbols normalize transform import write profiles",
-    "batch": "io model transform import write profiles pipeline",
-    "index": "io model transform import write profiles analysis pipeline batch",
+    "fleet": "io model transform import write profiles analysis report pipeline",
     "cli": "io model event symbols attach normalize transform write profiles analysis report "
-           "pipeline batch index",
+           "pipeline fleet",
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')

@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "batch/earlier_labels.h"
-#include "batch/results.h"
+#include "fleet/store/earlier_labels.h"
+#include "fleet/store/results.h"
 #include "transform/roots.h"
 
 static const struct tm_choice root_words[] = {

@@ -1,8 +1,8 @@
 /* inputs.h: goes through the inputs of a report, which are files and the folders of batches, and chooses by label. */
 #pragma once
 
-#include "batch/entry.h"
 #include "cli/call.h"
+#include "fleet/store/entry.h"
 #include "transform/by_label.h"
 
 struct tm_input_options {

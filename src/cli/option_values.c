@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "batch/plan.h"
+#include "fleet/run/plan.h"
 #include "profiles/kinds.h"
 
 tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option)

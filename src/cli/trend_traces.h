@@ -1,8 +1,8 @@
 /* trend_traces.h: takes from a batch's index the traces that a trend is made of. */
 #pragma once
 
-#include "analysis/trend.h"
-#include "index/index.h"
+#include "fleet/index/index.h"
+#include "fleet/trend/trend.h"
 
 #define TM_GC_TREND "gc" /* in place of a profile: the share of the time that collections paused */
 

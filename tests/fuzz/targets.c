@@ -7,9 +7,9 @@
 #include <zlib.h>
 
 #include "attach/providers.h"
-#include "batch/entry.h"
-#include "batch/journal.h"
 #include "event/catalog.h"
+#include "fleet/store/entry.h"
+#include "fleet/store/journal.h"
 #include "import/import.h"
 #include "io/deflate64.h"
 #include "io/diagsession.h"

@@ -1,7 +1,7 @@
 /* Simulated fleets: how often a trend cries wolf, and how often it misses a step. */
 #include <math.h>
 
-#include "analysis/trend.h"
+#include "fleet/trend/trend.h"
 #include "support.h"
 
 static const int64_t DAY = INT64_C(86400) * 1000000000;

@@ -1,5 +1,5 @@
 /* batch.c: the command to convert folders and archives of traces, and resume where it stopped. */
-#include "batch/batch.h"
+#include "fleet/run/batch.h"
 
 #include <inttypes.h>
 #include <limits.h>

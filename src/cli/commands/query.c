@@ -1,5 +1,5 @@
 /* query.c: the command to run SQL over the results of a batch. */
-#include "index/query.h"
+#include "fleet/index/query.h"
 
 #include "base/escape.h"
 #include "base/json.h"

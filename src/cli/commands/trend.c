@@ -1,8 +1,8 @@
 /* trend.c: the command to follow shares over time in a batch's folder, and find lasting steps. */
-#include "report/trend.h"
-#include "analysis/steps.h"
 #include "cli/call.h"
 #include "cli/trend_traces.h"
+#include "fleet/trend/report.h"
+#include "fleet/trend/steps.h"
 
 struct options {
     struct tm_printing_options printing;

@@ -1,0 +1,251 @@
+#include "fleet/run/batch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "fleet/run/convert.h"
+#include "fleet/run/labels.h"
+#include "fleet/run/names.h"
+#include "fleet/run/worker_pool.h"
+#include "pipeline/readers.h"
+
+struct run {
+    struct tm_pool *pool;
+    const struct tm_batch_options *options;
+    struct tm_batch_observer observer;
+    struct tm_batch_counts *counts;
+    struct tm_folder folder;
+    tm_batch_files files;
+    uint32_t *traces; /* by file, once known */
+    TM_VEC(struct tm_task) tasks;
+    size_t next_task;
+    TM_VEC(struct tm_task) listed_tasks; /* for the traces of archives; the last is next */
+    bool has_recorded;
+};
+
+static void warn_of_misfit(struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
+                           const struct tm_entry *entry)
+{
+    const char *misfit = tm_labels_of_trace(scratch, run->options, file->input, entry->member, &(tm_entry_labels){0});
+    const char *trace = entry->member ? tm_format(scratch, "%s: %s", file->input, entry->member) : file->input;
+    if (misfit && entry->status != TM_STATUS_FAILED)
+        run->observer.problem(run->observer.context, trace, true, misfit);
+}
+
+static bool has_current_labels(const struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
+                               const struct tm_entry *entry)
+{
+    tm_entry_labels labels = {0};
+    tm_labels_of_trace(scratch, run->options, file->input, entry->member, &labels);
+    return tm_labels_equal(&labels, &entry->labels);
+}
+
+/* Counts it if it is. */
+static bool is_done(struct run *run, const struct tm_batch_file *file, const struct tm_manifest_file *old,
+                    uint32_t index)
+{
+    struct tm_pool *scratch = tm_pool_child(run->pool);
+    struct tm_entry entry;
+    bool done = tm_manifest_entry(run->folder.manifest, old, index, scratch, &entry) &&
+                entry.status != TM_STATUS_FAILED && entry.method == TM_BATCH_METHOD &&
+                strcmp(entry.stamp, file->stamp) == 0 && strcmp(entry.options, run->options->fingerprint) == 0 &&
+                tm_folder_holds(&run->folder, &entry) && has_current_labels(run, scratch, file, &entry);
+    if (done) {
+        warn_of_misfit(run, scratch, file, &entry);
+        run->counts->by_status[entry.status]++;
+        run->counts->unchanged++;
+    }
+    tm_pool_destroy(scratch);
+    return done;
+}
+
+/* Whether the manifest has a result that was made from this input. */
+static bool has_result(struct run *run, const struct tm_batch_file *file)
+{
+    const struct tm_manifest_file *old = tm_manifest_by_name(run->folder.manifest, file->name);
+    struct tm_pool *scratch = tm_pool_child(run->pool);
+    struct tm_entry entry;
+    bool found = false;
+    for (uint32_t index = 0; old && !found && index < old->traces; index++)
+        found =
+            tm_manifest_entry(run->folder.manifest, old, index, scratch, &entry) && entry.status != TM_STATUS_FAILED;
+    tm_pool_destroy(scratch);
+    return found;
+}
+
+/* An input that can no longer be read fails the run, but its entries stay as they are. */
+static bool keeps_stored_result(struct run *run, const struct tm_batch_file *file)
+{
+    int cause = access(file->input, R_OK) == 0 ? 0 : errno;
+    if (!cause || !has_result(run, file))
+        return false;
+    run->counts->by_status[TM_STATUS_FAILED]++;
+    run->observer.problem(run->observer.context, file->input, false,
+                          tm_format(run->pool,
+                                    "cannot be opened: %s; its stored result stays. Check the path and its permissions",
+                                    strerror(cause)));
+    return true;
+}
+
+static void plan_file(struct run *run, uint32_t number)
+{
+    const struct tm_batch_file *file = &run->files.at[number];
+    if (keeps_stored_result(run, file))
+        return;
+    const struct tm_manifest_file *old = tm_manifest_by_name(run->folder.manifest, file->name);
+    size_t first = run->tasks.count;
+    run->traces[number] = old ? old->traces : 1;
+    for (uint32_t index = 0; index < run->traces[number]; index++)
+        if (!old || !is_done(run, file, old, index))
+            TM_PUSH(run->pool, &run->tasks, (struct tm_task){.file = number, .index = index});
+    if (run->tasks.count - first == run->traces[number]) {
+        run->tasks.count = first;
+        run->traces[number] = 1;
+        TM_PUSH(run->pool, &run->tasks, (struct tm_task){.file = number, .index = TM_WHOLE_INPUT});
+    }
+}
+
+static bool is_named_like_a_trace(const char *path)
+{
+    const struct tm_reader *reader = tm_reader_of_extension(path);
+    return reader && reader->kind == TM_READS_EVENTS;
+}
+
+/* The traces of an archive go first in the queue, while a worker still has it open. */
+static void take_listing(struct run *run, struct tm_worker *worker, struct tm_reply reply, const char *text)
+{
+    uint32_t number = worker->task.file;
+    run->counts->other_files += reply.others;
+    if (reply.traces == 1)
+        return;
+    worker->busy = false;
+    run->counts->steps_done++;
+    if (!reply.traces && *text && is_named_like_a_trace(run->files.at[number].input))
+        run->observer.problem(run->observer.context, run->files.at[number].input, true, text);
+    if (!reply.traces)
+        return;
+    run->traces[number] = reply.traces;
+    run->counts->steps += reply.traces;
+    for (uint32_t index = reply.traces; index--;)
+        TM_PUSH(run->pool, &run->listed_tasks, (struct tm_task){.file = number, .index = index});
+}
+
+static bool take_task(struct run *run, struct tm_task *task)
+{
+    if (run->listed_tasks.count)
+        *task = run->listed_tasks.at[--run->listed_tasks.count];
+    else if (run->next_task < run->tasks.count)
+        *task = run->tasks.at[run->next_task++];
+    else
+        return false;
+    return true;
+}
+
+static const char *failure_line(struct run *run, struct tm_pool *pool, struct tm_worker *worker, const char *message)
+{
+    struct tm_entry entry = tm_batch_entry(run->options, &run->files.at[worker->task.file]), started;
+    struct tm_error ignored;
+    entry.index = worker->task.index == TM_WHOLE_INPUT ? 0 : worker->task.index;
+    entry.traces = run->traces[worker->task.file];
+    if (worker->started.size && tm_parse_entry(pool, tm_text_string(&worker->started), &started, &ignored)) {
+        entry.name = started.name;
+        entry.member = started.member;
+    }
+    entry.status = TM_STATUS_FAILED;
+    entry.error = message;
+    struct tm_text line = {.pool = pool};
+    tm_put_entry(&line, &entry);
+    return tm_text_string(&line);
+}
+
+static bool record(struct run *run, struct tm_worker *worker, struct tm_reply reply, const char *text,
+                   struct tm_error *error)
+{
+    struct tm_pool *scratch = tm_pool_child(run->pool);
+    const char *line = reply.kind == TM_REPLY_DONE ? text : failure_line(run, scratch, worker, text);
+    struct tm_entry entry;
+    if (!tm_parse_entry(scratch, line, &entry, error))
+        return false;
+    entry.merge_options = run->options->merge_fingerprint;
+    bool is_kept = reply.kind == TM_REPLY_FAILED && keeps_stored_result(run, &run->files.at[worker->task.file]);
+    if (!is_kept && !tm_folder_record(&run->folder, scratch, &entry, error))
+        return false;
+    worker->busy = false;
+    run->has_recorded |= !is_kept;
+    run->counts->by_status[entry.status] += !is_kept;
+    run->counts->steps_done++;
+    warn_of_misfit(run, scratch, &run->files.at[worker->task.file], &entry);
+    if (entry.error && !is_kept) {
+        bool is_one_of_several = entry.traces > 1 && entry.member;
+        const char *trace = is_one_of_several ? tm_format(scratch, "%s: %s", entry.input, entry.member) : entry.input;
+        run->observer.problem(run->observer.context, trace, false, entry.error);
+    }
+    tm_pool_destroy(scratch);
+    return true;
+}
+
+static bool convert_all(struct run *run, struct tm_worker_pool *workers, struct tm_error *error)
+{
+    for (;;) {
+        struct tm_task task;
+        TM_EACH(struct tm_worker, worker, &workers->all)
+            if (!worker->busy && take_task(run, &task) && !tm_worker_pool_assign(workers, worker, task, error))
+                return false;
+        run->observer.progress(run->observer.context, run->counts);
+        struct tm_reply reply;
+        const char *text;
+        struct tm_worker *worker = tm_worker_pool_await(workers, &reply, &text);
+        if (!worker)
+            return true;
+        bool has_lost_its_traces = reply.kind == TM_REPLY_LISTED && !reply.traces &&
+                                   tm_manifest_by_name(run->folder.manifest, run->files.at[worker->task.file].name);
+        if (has_lost_its_traces)
+            reply.kind = TM_REPLY_FAILED;
+        if (has_lost_its_traces && !*text)
+            text = "no longer holds a trace; copy the file again, or remove it";
+        if (reply.kind == TM_REPLY_LISTED)
+            take_listing(run, worker, reply, text);
+        else if (reply.kind == TM_REPLY_STARTED)
+            tm_put(&worker->started, text);
+        else if (!record(run, worker, reply, text, error))
+            return false;
+    }
+}
+
+static void warn_of_outdated_merge(struct run *run)
+{
+    const char *table = tm_format(run->pool, "%s/merged.gc.csv", run->options->folder);
+    if (run->has_recorded && access(table, F_OK) == 0)
+        run->observer.problem(run->observer.context, run->options->folder, true,
+                              "the merged files are older than this run's results; add --merge to renew them");
+}
+
+bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *asked,
+                  struct tm_batch_observer observer, struct tm_batch_counts *counts, struct tm_error *error)
+{
+    struct tm_batch_options *options = TM_NEW(pool, struct tm_batch_options);
+    *options = *asked;
+    struct run run = {.pool = pool, .options = options, .observer = observer, .counts = counts};
+    if (!tm_folder_open(pool, options->folder, &run.folder, error))
+        return false;
+    options->journal = run.folder.journal;
+    run.files = tm_batch_discover(pool, paths, options);
+    if (!options->label_from.root && run.files.count)
+        options->label_from.root = run.files.at[0].root;
+    if (!tm_reserve_names(&run.folder, &run.files, error))
+        return false;
+    run.traces = TM_ARRAY(pool, uint32_t, run.files.count);
+    for (uint32_t number = 0; number < run.files.count; number++)
+        plan_file(&run, number);
+    counts->steps = (int64_t)run.tasks.count;
+    struct tm_pool *workers_memory = tm_pool_child(pool);
+    bool converted = convert_all(&run, tm_worker_pool_create(workers_memory, options, &run.files), error);
+    tm_pool_destroy(workers_memory);
+    tm_ids order = {0};
+    if (!converted || !tm_folder_settle(&run.folder, &order, error))
+        return false;
+    if (options->merge)
+        return tm_batch_merge(&run.folder, options, &order, observer, error);
+    warn_of_outdated_merge(&run);
+    return true;
+}

@@ -1,0 +1,44 @@
+/* plan.h: what a batch is asked to do, and the files that it will read. */
+#pragma once
+
+#include "fleet/run/label_template.h"
+#include "pipeline/output.h"
+
+typedef TM_VEC(const struct tm_format *) tm_format_list;
+
+struct tm_batch_options {
+    const char *folder; /* of the outputs */
+    tm_format_list formats;
+    tm_strings profiles; /* none for the default */
+    struct tm_output_options output;
+    struct tm_read_options read;
+    const char *fingerprint;          /* of every option that changes an output */
+    tm_strings settings;              /* NAME=VALUE of each of those options */
+    const char *merge_fingerprint;    /* of those in which the traces of a merge must agree */
+    const struct tm_journal *journal; /* set by the run, for its workers */
+    uint32_t jobs;                    /* 0 for the processors that the process may use */
+    struct tm_shard {
+        uint32_t index, count;
+    } shard;
+    struct tm_label_template label_from; /* without a root, the common folder of the inputs is taken */
+    bool merge;
+};
+
+struct tm_batch_file {
+    const char *input; /* absolute */
+    const char *name;  /* of its outputs, below the folder; no other file has it */
+    const char *root;  /* the deepest folder that holds all inputs, ending with a slash */
+    const char *stamp; /* changes when it, or a part beside it, does */
+    tm_strings parts;  /* the other ETL files of its recording, and its NGEN PDBs' folder */
+    bool is_derived;   /* see derived.h */
+};
+typedef TM_VEC(struct tm_batch_file) tm_batch_files;
+
+/* The files at and under `paths` that belong to this shard, sorted, without the outputs' own folder and without ETL
+ * parts that their main file brings in. A path that cannot be read is listed too, and fails when its turn comes. */
+tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *options);
+
+/* `path` as a relative one whose parts are harmless and short enough to take an extension.
+ * If that changes it, a hash of `path` is added, so that different paths stay different. */
+const char *tm_batch_safe_name(struct tm_pool *pool, const char *path);
+const char *tm_hash_text(struct tm_pool *pool, const char *text);

@@ -1,0 +1,244 @@
+#include "fleet/store/entry.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/json.h"
+
+enum { MOST_TRACES = 1 << 22, NANOSECONDS_PER_MS = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
+
+const char *const tm_status_names[TM_STATUSES] = {"ok", "partial", "skipped", "failed"};
+
+static int by_key(const void *left, const void *right, void *unused)
+{
+    return strcmp(((const struct tm_entry_label *)left)->key, ((const struct tm_entry_label *)right)->key);
+}
+
+void tm_labels_set(struct tm_pool *pool, tm_entry_labels *labels, struct tm_span key, struct tm_span value)
+{
+    struct tm_entry_label label = {.key = tm_from_utf8(pool, key), .value = tm_from_utf8(pool, value)};
+    TM_EACH(struct tm_entry_label, known, labels) {
+        if (strcmp(known->key, label.key) == 0) {
+            *known = label;
+            return;
+        }
+    }
+    TM_PUSH(pool, labels, label);
+    TM_SORT(pool, labels, by_key, NULL);
+}
+
+const char *tm_entry_label(const struct tm_entry *entry, const char *key)
+{
+    TM_EACH(const struct tm_entry_label, label, &entry->labels)
+        if (strcmp(label->key, key) == 0)
+            return label->value;
+    return NULL;
+}
+
+int64_t tm_entry_covered(const struct tm_entry *entry)
+{
+    return entry->covered == TM_UNKNOWN ? entry->duration : entry->covered;
+}
+
+static void put_labels(struct tm_json *line, const struct tm_entry *entry)
+{
+    struct tm_json labels = tm_json_object(line, "labels", TM_JSON_SPACED);
+    TM_EACH(const struct tm_entry_label, label, &entry->labels) {
+        tm_json_key(&labels, label->key);
+        tm_json_string(&labels, NULL, label->value);
+    }
+    tm_json_end(&labels);
+}
+
+static void put_totals(struct tm_json *line, const struct tm_entry *entry)
+{
+    struct tm_json totals = tm_json_object(line, "totals", TM_JSON_SPACED);
+    TM_EACH(const struct tm_entry_total, total, &entry->totals) {
+        tm_json_key(&totals, total->profile);
+        tm_json_int(&totals, NULL, total->value);
+    }
+    tm_json_end(&totals);
+    struct tm_json units = tm_json_object(line, "units", TM_JSON_SPACED);
+    TM_EACH(const struct tm_entry_total, total, &entry->totals) {
+        tm_json_key(&units, total->profile);
+        tm_json_string(&units, NULL, total->unit);
+    }
+    tm_json_end(&units);
+}
+
+void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
+{
+    struct tm_json top = tm_json_top(out);
+    struct tm_json line = tm_json_object(&top, NULL, TM_JSON_SPACED);
+    tm_json_value(&line, "version", tm_int(TM_MANIFEST_VERSION));
+    tm_json_value(&line, "name", tm_string(entry->name));
+    tm_json_value(&line, "input", tm_string(entry->input));
+    tm_json_value(&line, "member", tm_string(entry->member));
+    tm_json_value(&line, "status", tm_string(tm_status_names[entry->status]));
+    tm_json_value(&line, "error", tm_string(entry->error));
+    tm_json_value(&line, "warnings", tm_list(&entry->warnings));
+    tm_json_value(&line, "outputs", tm_list(&entry->outputs));
+    if (entry->earlier_outputs.count)
+        tm_json_value(&line, "earlier_outputs", tm_list(&entry->earlier_outputs));
+    tm_json_value(&line, "skipped", tm_list(&entry->skipped));
+    tm_json_value(&line, "format", tm_string(entry->format));
+    tm_json_value(&line, "duration_ms", tm_ms(entry->duration));
+    tm_json_value(&line, "covered_ms", tm_ms(entry->covered));
+    tm_json_value(&line, "samples", tm_int(entry->samples));
+    tm_json_value(&line, "collections", tm_int(entry->collections));
+    tm_json_value(&line, "pause_p99_ms", tm_ms(entry->pause_p99));
+    tm_json_value(&line, "events_lost", tm_int(entry->events_lost));
+    put_labels(&line, entry);
+    tm_json_value(&line, "start_utc", tm_utc(entry->start_utc));
+    tm_json_value(&line, "process", tm_string(entry->process));
+    put_totals(&line, entry);
+    tm_json_value(&line, "method", tm_int(entry->method));
+    tm_json_value(&line, "file", tm_string(entry->file));
+    tm_json_value(&line, "index", tm_int(entry->index));
+    tm_json_value(&line, "traces", tm_int(entry->traces));
+    tm_json_value(&line, "stamp", tm_string(entry->stamp));
+    tm_json_value(&line, "options", tm_string(entry->options));
+    tm_json_value(&line, "merge_options", tm_string(entry->merge_options));
+    tm_json_value(&line, "part_names", tm_list(&entry->part_names));
+    tm_json_value(&line, "part_paths", tm_list(&entry->part_paths));
+    tm_json_end(&line);
+    tm_put_char(out, '\n');
+}
+
+static void release_json(void *json)
+{
+    json_decref(json);
+}
+
+static const char *text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+bool tm_stays_inside(const char *path)
+{
+    return *path && *path != '/' && strcmp(path, "..") != 0 && !tm_starts_with(path, "../") && !strstr(path, "/../") &&
+           !tm_ends_with(path, "/..");
+}
+
+static bool read_paths(struct tm_pool *pool, const json_t *array, tm_strings *out)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *path = json_string_value(json_array_get(array, i));
+        if (!path || !tm_stays_inside(path))
+            return false;
+        TM_PUSH(pool, out, path);
+    }
+    return true;
+}
+
+static void read_texts(struct tm_pool *pool, const json_t *array, tm_strings *out)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            TM_PUSH(pool, out, json_string_value(json_array_get(array, i)));
+}
+
+static int64_t count_of(const json_t *object, const char *key)
+{
+    const json_t *number = json_object_get(object, key);
+    return json_is_integer(number) ? json_integer_value(number) : TM_UNKNOWN;
+}
+
+static int64_t rounded(double nanoseconds)
+{
+    return nanoseconds >= 0 && nanoseconds < (double)INT64_MAX ? (int64_t)(nanoseconds + 0.5) : TM_UNKNOWN;
+}
+
+static int64_t nanoseconds_of(const json_t *object, const char *key)
+{
+    const json_t *ms = json_object_get(object, key);
+    return json_is_number(ms) ? rounded(json_number_value(ms) * NANOSECONDS_PER_MS) : TM_UNKNOWN;
+}
+
+static int64_t utc_of(const json_t *object, const char *key)
+{
+    struct tm parts = {0};
+    const char *text = text_of(object, key);
+    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    int64_t whole;
+    if (!rest || __builtin_mul_overflow(timegm(&parts), NANOSECONDS_PER_SECOND, &whole))
+        return TM_UNKNOWN;
+    int64_t fraction = *rest == '.' ? rounded(strtod(rest, NULL) * NANOSECONDS_PER_SECOND) : 0;
+    return fraction == TM_UNKNOWN ? TM_UNKNOWN : tm_add(whole, fraction);
+}
+
+/* What describes the trace. Any of it may be missing from the line of an earlier release. */
+static void read_facts(struct tm_pool *pool, const json_t *json, struct tm_entry *entry)
+{
+    entry->format = text_of(json, "format");
+    entry->duration = nanoseconds_of(json, "duration_ms");
+    entry->covered = nanoseconds_of(json, "covered_ms");
+    entry->samples = count_of(json, "samples");
+    entry->collections = count_of(json, "collections");
+    entry->pause_p99 = nanoseconds_of(json, "pause_p99_ms");
+    entry->events_lost = count_of(json, "events_lost");
+    entry->start_utc = utc_of(json, "start_utc");
+    entry->process = text_of(json, "process");
+    entry->method = (uint32_t)json_integer_value(json_object_get(json, "method"));
+    read_texts(pool, json_object_get(json, "warnings"), &entry->warnings);
+    read_texts(pool, json_object_get(json, "skipped"), &entry->skipped);
+    const char *key;
+    json_t *value;
+    json_object_foreach(json_object_get(json, "labels"), key, value)
+    {
+        struct tm_entry_label label = {.key = key, .value = json_string_value(value)};
+        if (label.value)
+            TM_PUSH(pool, &entry->labels, label);
+    }
+    json_object_foreach(json_object_get(json, "totals"), key, value)
+    {
+        struct tm_entry_total total = {
+            .profile = key, .unit = text_of(json_object_get(json, "units"), key), .value = json_integer_value(value)};
+        if (total.unit)
+            TM_PUSH(pool, &entry->totals, total);
+    }
+}
+
+bool tm_parse_entry(struct tm_pool *pool, const char *line, struct tm_entry *entry, struct tm_error *error)
+{
+    json_error_t cause;
+    json_t *json = json_loads(line, 0, &cause);
+    if (!json && json_error_code(&cause) == json_error_out_of_memory)
+        tm_pool_exhausted(pool);
+    tm_pool_defer(pool, release_json, json);
+    json_int_t version = json_integer_value(json_object_get(json, "version"));
+    if (version > TM_MANIFEST_VERSION)
+        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                       "the manifest has version %lld, which is newer than this tracemill reads; upgrade tracemill, or "
+                       "choose another folder",
+                       version);
+    json_int_t index = json_integer_value(json_object_get(json, "index")),
+               traces = json_integer_value(json_object_get(json, "traces"));
+    const char *status = text_of(json, "status");
+    *entry = (struct tm_entry){
+        .name = text_of(json, "name"),
+        .input = text_of(json, "input"),
+        .member = text_of(json, "member"),
+        .error = text_of(json, "error"),
+        .file = text_of(json, "file"),
+        .index = (uint32_t)index,
+        .traces = (uint32_t)traces,
+        .stamp = text_of(json, "stamp"),
+        .options = text_of(json, "options"),
+        .merge_options = text_of(json, "merge_options"),
+    };
+    read_facts(pool, json, entry);
+    while (status && entry->status < TM_STATUS_FAILED && strcmp(status, tm_status_names[entry->status]) != 0)
+        entry->status++;
+    bool whole = version > 0 && status && entry->name && entry->input && entry->file && entry->stamp &&
+                 entry->options && tm_stays_inside(entry->file) && index >= 0 && index < traces &&
+                 traces <= MOST_TRACES;
+    whole = whole && read_paths(pool, json_object_get(json, "outputs"), &entry->outputs) &&
+            read_paths(pool, json_object_get(json, "earlier_outputs"), &entry->earlier_outputs) &&
+            read_paths(pool, json_object_get(json, "part_names"), &entry->part_names) &&
+            read_paths(pool, json_object_get(json, "part_paths"), &entry->part_paths);
+    return (whole && entry->part_names.count == entry->part_paths.count) ||
+           tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "a line of the manifest is damaged");
+}

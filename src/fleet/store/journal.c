@@ -1,0 +1,140 @@
+/* A record is a zero, the event, the run, a space, the name, a newline, the detail and a newline. The zero in front
+ * keeps it apart from one that a full disk cut short. */
+#include "fleet/store/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "fleet/store/entry.h"
+#include "io/sink.h"
+#include "io/source.h"
+
+static bool fail_to_use(const struct tm_journal *journal, struct tm_error *error)
+{
+    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                   "cannot write %s: %s; once that is mended, the same command resumes", journal->path,
+                   strerror(errno));
+}
+
+static struct flock byte_of(int64_t run, short type)
+{
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = run, .l_len = 1};
+}
+
+static struct tm_journal_name *state_of(struct tm_journal *journal, const char *name)
+{
+    uint32_t id = tm_intern_string(&journal->names, name);
+    TM_COVER(journal->pool, &journal->by_name, id);
+    return &journal->by_name.at[id];
+}
+
+static void load_record(struct tm_journal *journal, char *record)
+{
+    char *name = strchr(record, ' '), *detail = name ? strchr(name, '\n') : NULL;
+    if (!detail || !detail[1] || !tm_ends_with(detail, "\n"))
+        return;
+    *detail++ = '\0';
+    detail[strlen(detail) - 1] = '\0';
+    struct tm_journal_name *state = state_of(journal, name + 1);
+    if (*record == TM_JOURNAL_RESERVED) {
+        state->input = detail;
+        state->run = strtoll(record + 1, NULL, 10);
+    } else if (*record == TM_JOURNAL_RECORDED) {
+        state->unrecorded = false;
+    } else if (tm_stays_inside(detail)) {
+        state->unrecorded |= *record == TM_JOURNAL_WRITING;
+        TM_PUSH(journal->pool, &journal->paths, detail);
+    }
+}
+
+bool tm_journal_load(struct tm_journal *journal, struct tm_error *error)
+{
+    off_t size = lseek(journal->fd, 0, SEEK_END);
+    if (size < 0)
+        return fail_to_use(journal, error);
+    char *text = tm_alloc(journal->pool, (size_t)size + 1, 1);
+    tm_region_read((struct tm_region){.fd = journal->fd, .size = (uint64_t)size}, 0, text, (size_t)size);
+    journal->by_name.count = journal->paths.count = 0;
+    for (char *record = text, *next; record < text + size; record = next) {
+        next = record + strlen(record) + 1;
+        load_record(journal, record);
+    }
+    return true;
+}
+
+struct tm_journal *tm_journal_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
+{
+    struct tm_journal *journal = TM_NEW(pool, struct tm_journal);
+    *journal = (struct tm_journal){
+        .pool = pool, .path = tm_format(pool, "%s/" TM_JOURNAL_NAME, folder), .names = tm_interner_make(pool)};
+    journal->fd = open(journal->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (journal->fd >= 0)
+        tm_close_with(pool, journal->fd);
+    bool has_own_byte = journal->fd >= 0 && tm_write_all(journal->fd, "", 1);
+    journal->run = has_own_byte ? lseek(journal->fd, 0, SEEK_CUR) : 0;
+    struct flock lock = byte_of(journal->run, F_WRLCK);
+    if (!has_own_byte || fcntl(journal->fd, F_OFD_SETLK, &lock) != 0) {
+        fail_to_use(journal, error);
+        if (journal->fd >= 0 && lseek(journal->fd, 0, SEEK_END) == 0)
+            unlink(journal->path);
+        return NULL;
+    }
+    return tm_journal_load(journal, error) ? journal : NULL;
+}
+
+bool tm_journal_note(const struct tm_journal *journal, enum tm_journal_event event, const char *name,
+                     const char *detail, struct tm_error *error)
+{
+    struct tm_pool *scratch = tm_pool_child(journal->pool);
+    struct tm_text record = {.pool = scratch};
+    tm_put_char(&record, '\0');
+    tm_putf(&record, "%c%" PRId64 " %s\n%s\n", (char)event, journal->run, name, detail);
+    bool noted = tm_write_all(journal->fd, record.data, record.size) || fail_to_use(journal, error);
+    tm_pool_destroy(scratch);
+    return noted;
+}
+
+bool tm_journal_reserve(struct tm_journal *journal, const char *name, const char *input, struct tm_error *error)
+{
+    struct tm_journal_name *state = state_of(journal, name);
+    state->input = input;
+    state->run = journal->run;
+    return tm_journal_note(journal, TM_JOURNAL_RESERVED, name, input, error);
+}
+
+struct tm_journal_name tm_journal_find(const struct tm_journal *journal, const char *name)
+{
+    uint32_t id = tm_interner_find(&journal->names, name, strlen(name));
+    return id < journal->by_name.count ? journal->by_name.at[id] : (struct tm_journal_name){0};
+}
+
+static bool is_locked_by_another(const struct tm_journal *journal, struct flock range)
+{
+    return fcntl(journal->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+bool tm_journal_is_running(const struct tm_journal *journal, int64_t other_run)
+{
+    return is_locked_by_another(journal, byte_of(other_run, F_RDLCK));
+}
+
+bool tm_journal_is_alone(const struct tm_journal *journal)
+{
+    return !is_locked_by_another(journal, (struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET});
+}
+
+void tm_journal_await(const struct tm_journal *journal, int64_t other_run)
+{
+    struct flock lock = byte_of(other_run, F_RDLCK);
+    fcntl(journal->fd, F_OFD_SETLKW, &lock);
+}
+
+void tm_journal_leave(const struct tm_journal *journal)
+{
+    struct flock lock = byte_of(journal->run, F_UNLCK);
+    fcntl(journal->fd, F_OFD_SETLK, &lock);
+}

@@ -4,6 +4,7 @@
 
 #include "analysis/own.h"
 #include "base/escape.h"
+#include "cli/urls.h"
 #include "io/file_list.h"
 
 static void write_out(struct tm_text *text)
@@ -104,11 +105,13 @@ bool tm_call_gather_inputs(struct tm_call *call, const char *list, const struct 
 {
     if (!list)
         return call->operands.count || tm_fail_usage(error, "%s needs files, or --files-from", call->command->name);
+    if (!tm_check_input_is_local(call, list, error))
+        return false;
     tm_call_about(call, list);
     if (!tm_file_list_read(call->lasting, list, read->encoding, &call->operands, &call->notes, error))
         return false;
     tm_call_about(call, NULL);
-    return true;
+    return tm_check_operands_are_local(call, error);
 }
 
 bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error)

@@ -1,6 +1,7 @@
 #include "cli/command_line.h"
 
 #include "cli/option_values.h"
+#include "cli/urls.h"
 
 static TM_TAKER(take_quiet)
 {
@@ -105,6 +106,8 @@ static void note_setting(struct tm_call *call, const struct tm_option *option, c
 static bool store(struct parser *parser, const struct tm_option *option, const char *text, struct tm_error *error)
 {
     struct tm_call *call = parser->call;
+    if (option->letter == 'o' && !tm_check_output_is_local(text, error))
+        return false;
     if (!option->neutral)
         note_setting(call, option, text);
     return option->take(call, option, parser->parsed + option->offset, text, error);

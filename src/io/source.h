@@ -22,6 +22,7 @@ struct tm_source {
     struct tm_region region;
     const uint64_t *packed_size; /* of the file that this is unpacked from, so far; NULL if it is not packed */
     const char *encoding;        /* from --encoding, of any text in it; NULL if none was declared */
+    struct tm_hasher *hasher;    /* see fingerprint.h; NULL if none watches it */
     uint8_t *buffer;
     size_t at, end, capacity;
     bool ended;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "decode/etl/etl.h"
 #include "io/companions.h"
+#include "io/fingerprint.h"
 
 #define SYMBOL_FOLDER ".ngenpdb"
 
@@ -176,8 +177,18 @@ static struct tm_source *open_part(struct tm_input *input, const struct tm_membe
     return tm_member_open(input, part, pool, error);
 }
 
+static const char *fingerprint_of(const struct gathering *gathering)
+{
+    struct tm_pool *pool = gathering->stream->pool;
+    const struct tm_notes *notes = gathering->stream->notes;
+    tm_strings words = {0};
+    TM_EACH(const struct tm_etl_file, file, &gathering->files)
+        TM_PUSH(pool, &words, tm_etl_fingerprint(pool, file->region, !notes->cut && !notes->damaged));
+    return tm_fingerprint_join(pool, &words);
+}
+
 bool tm_decode_etl_recording(struct tm_input *input, const struct tm_recording *recording, struct tm_stream *stream,
-                             struct tm_error *error)
+                             const char **fingerprint, struct tm_error *error)
 {
     struct tm_pool *pool = stream->pool;
     struct gathering gathering = {.stream = stream, .spool = {.pool = pool}};
@@ -198,5 +209,9 @@ bool tm_decode_etl_recording(struct tm_input *input, const struct tm_recording *
         else if (!add_file(&gathering, source, *path, error))
             return false;
     }
-    return tm_etl_decode(gathering.files.at, gathering.files.count, stream, error);
+    if (!tm_etl_decode(gathering.files.at, gathering.files.count, stream, error))
+        return false;
+    if (fingerprint)
+        *fingerprint = fingerprint_of(&gathering);
+    return true;
 }

@@ -15,4 +15,4 @@ tm_strings tm_etl_parts_beside(struct tm_etl_folders *known, const char *path);
 tm_strings tm_etl_symbols_beside(struct tm_pool *pool, const struct tm_input *input);
 /* Decodes the recording's members, and the parts beside an input that is no archive. */
 bool tm_decode_etl_recording(struct tm_input *input, const struct tm_recording *recording, struct tm_stream *stream,
-                             struct tm_error *error);
+                             const char **fingerprint, struct tm_error *error);

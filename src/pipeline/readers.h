@@ -32,8 +32,9 @@ struct tm_reader {
     const char *(*main_name)(struct tm_pool *pool, const char *name);
     /* A reader sets one of these. */
     bool (*decode)(struct tm_source *source, struct tm_stream *stream, struct tm_error *error);
+    /* This one opens the files itself, so it also gives the fingerprint, unless that is NULL. */
     bool (*decode_parts)(struct tm_input *input, const struct tm_recording *recording, struct tm_stream *stream,
-                         struct tm_error *error);
+                         const char **fingerprint, struct tm_error *error);
     bool (*take_snapshot)(struct tm_trace *trace, struct tm_source *source, struct tm_error *error);
     struct tm_profile *(*import)(struct tm_source *source, struct tm_stack_tree *tree, struct tm_notes *notes,
                                  struct tm_error *error);

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "io/fingerprint.h"
 #include "io/read_ahead.h"
 #include "normalize/naming/aot.h"
 #include "normalize/naming/namer.h"
@@ -21,15 +22,13 @@ static bool is_regular_file(const char *path)
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool decode(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
-                   struct tm_error *error)
+static bool run_reader(struct tm_trace *trace, const struct tm_input *input, const struct tm_reader *reader,
+                       struct tm_source *source, struct tm_error *error)
 {
-    const struct tm_reader *reader = recording->reader;
-    if (reader->decode_parts)
-        return reader->decode_parts(input, recording, &trace->session->stream, error);
-    struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
-    if (!source)
-        return false;
+    if (reader->import) {
+        trace->imported = reader->import(source, trace->tree, trace->notes, error);
+        return trace->imported != NULL;
+    }
     if (reader->take_snapshot)
         return reader->take_snapshot(trace, source, error);
     struct tm_pool *reading = tm_pool_child(trace->pool);
@@ -38,6 +37,25 @@ static bool decode(struct tm_trace *trace, struct tm_input *input, const struct 
     bool decoded = reader->decode(source, &trace->session->stream, error);
     tm_pool_destroy(reading);
     return decoded;
+}
+
+/* Every reader is called from here, so every recording can have a fingerprint. */
+static bool decode(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
+                   struct tm_error *error)
+{
+    const struct tm_reader *reader = recording->reader;
+    const char **fingerprint = trace->options->takes_fingerprint ? &trace->fingerprint : NULL;
+    if (reader->decode_parts)
+        return reader->decode_parts(input, recording, &trace->session->stream, fingerprint, error);
+    struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
+    if (!source)
+        return false;
+    struct tm_hasher *hasher = fingerprint ? tm_hasher_watch(source) : NULL;
+    if (!run_reader(trace, input, reader, source, error))
+        return false;
+    if (hasher)
+        *fingerprint = tm_hasher_finish(trace->pool, hasher, !trace->notes->cut && !trace->notes->damaged);
+    return true;
 }
 
 /* An archive that broke off may have lost what followed its last trace, so that one tells of it, unless it met the cut
@@ -100,11 +118,7 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
         return tm_fail(
             error, TM_ERROR_MISSING, TM_NO_OFFSET,
             "is %s, which has no processes, threads or times to choose; give the trace that it was made from", kind);
-    struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
-    if (!source)
-        return false;
-    trace->imported = recording->reader->import(source, trace->tree, trace->notes, error);
-    return trace->imported && check_strictly(trace, error);
+    return decode(trace, input, recording, error) && check_strictly(trace, error);
 }
 
 /* A follower prints each row at once, when its request may have no route yet. */

@@ -15,6 +15,7 @@ struct tm_read_options {
     tm_strings own; /* prefixes that overrule what the input says of own code */
     struct tm_gc_filter gc_filter;
     bool strict;
+    bool takes_fingerprint;
     const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */
 };
 
@@ -27,8 +28,9 @@ struct tm_trace {
     enum tm_trace_kind kind;
     struct tm_pool *pool;
     const char *title;
-    const char *path;   /* of the input, as it was given */
-    const char *member; /* the recording's name in an archive, or empty */
+    const char *path;        /* of the input, as it was given */
+    const char *member;      /* the recording's name in an archive, or empty */
+    const char *fingerprint; /* see io/fingerprint.h; NULL unless the options ask for it */
     const struct tm_read_options *options;
     struct tm_notes *notes;
     struct tm_profile *imported;

@@ -1,6 +1,7 @@
 #include "decode/etl/log.h"
 
 #include "base/clock.h"
+#include "io/fingerprint.h"
 #include "io/xca/unpack.h"
 
 /* Windows allows buffers of up to 16 MiB. */
@@ -20,6 +21,7 @@ enum {
     LOG_BUFFER_SIZE_AT = 0,
     LOG_BUILD_AT = 8,
     LOG_PROCESSORS_AT = 12,
+    LOG_END_TIME_AT = 16,
     LOG_MODE_AT = 32,
     LOG_BUFFERS_WRITTEN_AT = 36,
     LOG_POINTER_SIZE_AT = 44,
@@ -133,6 +135,23 @@ static bool read_header(struct tm_pool *pool, struct tm_etl_log *log, struct sha
         .circular = tm_u32_at(fields, LOG_MODE_AT) & CIRCULAR,
     };
     return true;
+}
+
+/* Closing a log writes its end time and its counts into the header, and may add records to the first buffer. What
+ * stays is the thread, process and time of the header's record, and the start time. */
+const char *tm_etl_fingerprint(struct tm_pool *pool, struct tm_region region, bool was_read_whole)
+{
+    uint8_t bytes[BUFFER_HEAD + RECORD_HEAD + LOG_MOST_SIZE] = {0};
+    tm_region_read(region, 0, bytes, sizeof bytes);
+    struct tm_span start = {bytes, sizeof bytes}, record = {bytes + BUFFER_HEAD, RECORD_HEAD},
+                   fields = {record.data + RECORD_HEAD, LOG_MOST_SIZE};
+    size_t clock_at = tm_u8_at(record, RECORD_KIND_AT) == KIND_32_BIT ? LOG_CLOCK_32_AT : LOG_CLOCK_64_AT;
+    uint8_t lasting[TICKS_END + sizeof(uint64_t)];
+    memcpy(lasting, record.data, TICKS_END);
+    memcpy(lasting + TICKS_END, fields.data + clock_at + CLOCK_START_AT, sizeof(uint64_t));
+    bool is_closed = tm_u64_at(fields, LOG_END_TIME_AT) != 0;
+    return tm_fingerprint_region(pool, region, tm_u32_at(start, BUFFER_SIZE_AT),
+                                 (struct tm_span){lasting, sizeof lasting}, was_read_whole && is_closed);
 }
 
 static bool is_sound(struct tm_span head)

@@ -247,6 +247,14 @@ static void count_events(struct tm_session *session)
     summary->counts.count = kept;
 }
 
+/* A trace does not say which keywords were on. These events need the collector's, and the last two come without a
+ * collection: the runtime also logs each suspension for the sampler. */
+static bool has_gc_events(const struct tm_session *session)
+{
+    return tm_session_count(session, TM_EVENT_GC_START) || tm_session_count(session, TM_EVENT_GC_END) ||
+           tm_session_count(session, TM_EVENT_SUSPEND_BEGIN) || tm_session_count(session, TM_EVENT_ALLOCATION_TICK);
+}
+
 static void summarize(struct tm_session *session)
 {
     const struct tm_stream *stream = &session->stream;
@@ -267,6 +275,7 @@ static void summarize(struct tm_session *session)
     summary->damaged = stream->notes->damaged;
     summary->has_rundown =
         tm_session_count(session, TM_EVENT_METHOD_AT_END) || tm_session_count(session, TM_EVENT_METHOD_AT_START);
+    summary->has_gc_events = has_gc_events(session);
     count_events(session);
 }
 

@@ -78,6 +78,7 @@ class Bench:
     work: Path
     runs: int
     peer: Path | None = None
+    baseline: Path | None = None
     missed: int = 0
 
     def side_by_side(self, *commands: Command) -> list[Cost]:

@@ -21,14 +21,17 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=suites, help="run this suite; repeatable")
     parser.add_argument("--runs", type=int, default=3, help="runs of each command (default: %(default)s)")
     parser.add_argument("--peer", type=Path, help="a built nettraceParser, for the speed suite to compare with")
+    parser.add_argument("--baseline", type=Path, help="an earlier tracemill, for the batch suite to compare with")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
-    if args.peer and not (args.peer.is_file() and os.access(args.peer, os.X_OK)):
-        parser.error(f"--peer: {args.peer} is not a program")
+    for option, program in (("--peer", args.peer), ("--baseline", args.baseline)):
+        if program and not (program.is_file() and os.access(program, os.X_OK)):
+            parser.error(f"{option}: {program} is not a program")
 
     args.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(args.binary.resolve(), args.work.resolve(), args.runs, args.peer and args.peer.resolve())
+    bench = Bench(args.binary.resolve(), args.work.resolve(), args.runs, args.peer and args.peer.resolve(),
+                  args.baseline and args.baseline.resolve())
     print(f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores; median time and top memory of {args.runs} runs")
     try:
         execute([ROOT / "scripts/packages", "bench"])

@@ -1,8 +1,10 @@
-"""batch on one core and two, and against dotnet-trace; merge against `go tool pprof`; the cost of a trace."""
+"""batch on one core and two, and against dotnet-trace and --baseline; a rerun; merge; the cost of a trace."""
+import dataclasses
 import os
 import resource
 import shutil
 import statistics
+import struct
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -12,8 +14,18 @@ from measure import ROOT, Bench, BenchError, Command, execute
 
 TIMES_FASTER_ON_TWO = 1.7
 TIMES_FASTER_THAN_DOTNET_TRACE = 50
+TIMES_THE_BASELINE = 1.1
 FEW, MANY = 50, 400
 SAMPLED = ("cpu", "async", "dynamic", "names")  # the bundled traces that have thread samples and lost no events
+
+
+def copy_as_another_recording(trace: Path, copy: Path, number: int) -> None:
+    """Moves the start of a nettrace to that second of its day, since a batch counts true copies once."""
+    shutil.copyfile(trace, copy)
+    with copy.open("r+b") as file:
+        is_version_6 = file.read(12) == b"Nettrace\0\0\0\0"
+        file.seek(32 if is_version_6 else 61)  # the hour of the start time in the header
+        file.write(struct.pack("<3H", number // 3600, number // 60 % 60, number % 60))
 
 
 def folder_of(bench: Bench, name: str, traces: list[Path], count: int) -> Path:
@@ -21,7 +33,7 @@ def folder_of(bench: Bench, name: str, traces: list[Path], count: int) -> Path:
     folder.mkdir(parents=True)
     for number in range(count):
         trace = traces[number % len(traces)]
-        os.link(trace, folder / f"{number}-{trace.name}")
+        copy_as_another_recording(trace, folder / f"{number}-{trace.name}", number)
     return folder
 
 
@@ -39,6 +51,35 @@ def compare_jobs(bench: Bench, folder: Path) -> None:
     one, two = bench.side_by_side(batch(bench, folder, "-j1"), batch(bench, folder, "-j2"))
     print(f"{MANY} traces to pprof\n  {'-j1':14}{one}\n  {'-j2':14}{two}")
     bench.target("faster", one.seconds / two.seconds, TIMES_FASTER_ON_TWO)
+
+
+def compare_baseline(bench: Bench, folder: Path) -> None:
+    if not bench.baseline:
+        print("against an earlier build: skipped, since there is no --baseline")
+        return
+    earlier = dataclasses.replace(bench, binary=bench.baseline)
+    for options in (["-f", "pprof"], ["-f", "pprof,gc-csv", "--merge"]):
+        ours, theirs = bench.side_by_side(batch(bench, folder, *options), batch(earlier, folder, *options))
+        print(f"{MANY} traces with {' '.join(options)}\n  {'tracemill':14}{ours}\n  {'baseline':14}{theirs}")
+        bench.ceiling("as long", ours.seconds / theirs.seconds, TIMES_THE_BASELINE)
+
+
+def count_traces_read(folder: Path, command: Command) -> int:
+    """Linux renews a time of access that is older than the file, unless it is mounted with noatime."""
+    for path in folder.iterdir():
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+    execute(command)
+    return sum(path.stat().st_atime_ns != 0 for path in folder.iterdir())
+
+
+def check_rerun(bench: Bench, folder: Path) -> None:
+    command: Command = [bench.binary, "batch", folder, "-o", folder.with_suffix(".again")]
+    if count_traces_read(folder, command) != MANY:
+        print("a rerun with nothing to do: skipped, since this file system keeps no times of access")
+        return
+    read = count_traces_read(folder, command)
+    print(f"a rerun with nothing to do\n  {'tracemill':14}{bench.side_by_side(command)[0]}")
+    bench.limit(f"{read} of {MANY} traces read", "0", read == 0)
 
 
 def compare_dotnet_trace(bench: Bench, folder: Path) -> None:
@@ -105,6 +146,8 @@ def run(bench: Bench) -> None:
     sampled = [path for path in every if path.stem in SAMPLED]
     many = folder_of(bench, "many", sampled, MANY)
     compare_jobs(bench, many)
+    compare_baseline(bench, many)
+    check_rerun(bench, many)
     compare_dotnet_trace(bench, folder_of(bench, "few", sampled, FEW))
     compare_merge(bench, many)
     print("processor time, user and system, of batch -f pprof,gc-csv --merge")

@@ -24,10 +24,18 @@ def compare_growth(bench: Bench, what: str, few: int, commands: list[Command]) -
     bench.ceiling("as long", large.seconds / small.seconds, TIMES_AS_LONG)
 
 
+def etl_folder(bench: Bench, count: int) -> Path:
+    """Each file ends at another time, and so is another recording."""
+    folder = bench.work / "batch" / f"etl-{count}"
+    folder.mkdir()
+    events = inventory(make_threads(random.Random(1)))
+    for number in range(count):
+        (folder / f"{number}.etl").write_bytes(log_header(2, number) + events)
+    return folder
+
+
 def time_etl_folders(bench: Bench) -> None:
-    trace = bench.work / "batch" / "small.etl"
-    trace.write_bytes(log_header(2, 0) + inventory(make_threads(random.Random(1))))
-    folders = [folder_of(bench, f"etl-{count}", [trace], count) for count in (FEW_ETL_FILES, FEW_ETL_FILES * GROWTH)]
+    folders = [etl_folder(bench, count) for count in (FEW_ETL_FILES, FEW_ETL_FILES * GROWTH)]
     compare_growth(bench, "ETL files in one folder", FEW_ETL_FILES, [batch(bench, folder) for folder in folders])
     again: list[Command] = [[bench.binary, "batch", folder, "-o", next(folder.with_suffix(".out").iterdir())]
                             for folder in folders]

@@ -20,6 +20,12 @@ HOSTS = {
 }
 
 
+def dated(name, day):
+    data = bytearray(subprocess.check_output(["zstd", "-dc", support.trace(name)]))
+    struct.pack_into("<4H", data, START_OFFSET, 2026, 3, (day - 1) % 7, day)
+    return data
+
+
 class Trend(support.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -29,9 +35,7 @@ class Trend(support.TestCase):
         for host, names in HOSTS.items():
             (root / "in" / host).mkdir(parents=True)
             for day, name in enumerate(names, 1):
-                data = bytearray(subprocess.check_output(["zstd", "-dc", support.trace(name)]))
-                struct.pack_into("<4H", data, START_OFFSET, 2026, 3, (day - 1) % 7, day)
-                (root / "in" / host / f"{day}.nettrace").write_bytes(data)
+                (root / "in" / host / f"{day}.nettrace").write_bytes(dated(name, day))
         cls.out = root / "out"
         run("batch", root / "in", "-o", cls.out, "--label-from", "{host}/*")
         top = json.loads(run("top", support.trace(OLD), "-p", "cpu", "--names", "source", "--json").stdout)
@@ -87,3 +91,49 @@ class Trend(support.TestCase):
                               (["--own", "Nowhere"], "--own Nowhere"), (["-p", "live"], "choose from")):
             with self.subTest(args):
                 self.assertIn(message, run("trend", self.out, *args, status=1).stderr)
+
+
+class Histories(support.TestCase):
+    """One host, with a trace a day."""
+
+    def batch(self, names, *options, cut=()):
+        (self.tmp / "in").mkdir()
+        for day, name in enumerate(names, 1):
+            data = dated(name, day)
+            (self.tmp / "in" / f"{day}.nettrace").write_bytes(data[:len(data) // 2] if day in cut else data)
+        run("batch", self.tmp / "in", "-o", self.tmp / "out", *options)
+        return self.tmp / "out"
+
+    def rises(self, out, *args):
+        changes = json.loads(run("trend", out, "--json", *args).stdout)["changes"]
+        return sorted((each["since_utc"][8:10], each["until_utc"] and each["until_utc"][8:10])
+                      for each in changes if each["after_percent"] > each["before_percent"])
+
+    def test_a_regression_that_was_fixed_is_listed_and_fails_nothing(self):
+        out = self.batch([OLD] * 3 + [NEW] * 3 + [OLD] * 3)
+        self.assertEqual(self.rises(out, "-p", "gc"), [("04", "07")])
+        self.assertIn("(until 2026-03-07)", run("trend", out, "-p", "gc", "--fail-above", 0).stdout)
+
+    def test_a_regression_that_came_back_fails_since_then(self):
+        out = self.batch(([OLD] * 3 + [NEW] * 3) * 2)
+        self.assertEqual(self.rises(out, "-p", "gc"), [("04", "07"), ("10", None)])
+        self.assertIn("since 2026-03-10", run("trend", out, "-p", "gc", "--fail-above", 0, status=3).stderr)
+
+    def test_cut_traces_are_no_regression(self):
+        out = self.batch([OLD] * 9, cut=(7, 8, 9))
+        done = run("trend", out, "--json", "--fail-above", 0)
+        self.assertEqual(json.loads(done.stdout)["changes"], [])
+        self.assertIn("3 of 9 traces were cut or damaged, and are left out", done.stderr)
+
+    def test_cut_traces_count_where_there_are_no_others(self):
+        done = run("trend", self.batch([OLD] * 2, cut=(1, 2)))
+        self.assertIn("2 of 2 traces were cut or damaged, and count", done.stderr)
+
+    def test_lost_events_are_mentioned(self):
+        run("batch", support.trace("linux-gc-lossy"), "-o", self.tmp / "out")
+        self.assertIn("1 of 1 traces lost events", run("trend", self.tmp / "out", "-p", "gc").stderr)
+
+    def test_the_default_profile_is_that_of_top(self):
+        out = self.batch([OLD], "-p", "wall,cpu")
+        top, trend = (json.loads(run(command, out, "--json").stdout)["profile"] for command in ("top", "trend"))
+        self.assertEqual(trend, top)

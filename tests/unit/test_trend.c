@@ -7,11 +7,15 @@
 static const int64_t DAY = INT64_C(86400) * 1000000000;
 enum { SAMPLES = 20000, CULPRIT = 2, ROUNDS = 40 };
 
-/* On host 0, the culprit's weight is multiplied by `factor` for `length` days from `day`. */
+/* On host 0, the culprit's weight is multiplied by `factor` for `length` days from `day`, and again from `again`
+ * to the end. On every host, one function in ten, and the culprit, weigh `rhythm` times as much on `days_off` days
+ * of each week. */
 struct fleet {
     unsigned hosts, days, functions;
-    unsigned day, length;
+    unsigned day, length, again;
     double factor;
+    unsigned days_off;
+    double rhythm;
 };
 
 static double normal(uint64_t *seed)
@@ -22,11 +26,22 @@ static double normal(uint64_t *seed)
     return (sum - 3) * sqrt(2);
 }
 
+static bool is_changed(struct fleet fleet, unsigned day)
+{
+    return (day >= fleet.day && day < fleet.day + fleet.length) || (fleet.again && day >= fleet.again);
+}
+
+static bool is_edge(struct fleet fleet, unsigned day)
+{
+    return day > 0 && is_changed(fleet, day) != is_changed(fleet, day - 1);
+}
+
 /* Weights fall with rank. Each host has its own mix, each day moves a function by 5%, or one in five by 25%, and
  * sampling adds its noise. */
 static struct tm_trend simulate(struct tm_pool *pool, struct fleet fleet, uint64_t seed)
 {
     struct tm_trend_question question = {.every = DAY, .least_percent = 0.5, .counts_samples = true};
+    unsigned weekday = (unsigned)(seed % 7);
     double *usual = TM_ARRAY(pool, double, fleet.functions);
     for (unsigned id = 0; id < fleet.functions; id++)
         TM_PUSH(pool, &question.names, tm_format(pool, "f%u", id));
@@ -41,8 +56,10 @@ static struct tm_trend simulate(struct tm_pool *pool, struct fleet fleet, uint64
                                            .weight_count = fleet.functions};
             for (unsigned id = 0; id < fleet.functions; id++) {
                 double weight = usual[id] * exp((id % 5 == 4 ? 0.25 : 0.05) * normal(&seed));
-                if (host == 0 && id == CULPRIT && day >= fleet.day && day < fleet.day + fleet.length)
+                if (host == 0 && id == CULPRIT && is_changed(fleet, day))
                     weight *= fleet.factor;
+                if (id % 10 == CULPRIT && (day + weekday) % 7 < fleet.days_off)
+                    weight *= fleet.rhythm;
                 weights[id].function = id;
                 weights[id].self = llround(fmax(0, weight + sqrt(weight) * normal(&seed)));
                 trace.total += weights[id].self;
@@ -54,7 +71,7 @@ static struct tm_trend simulate(struct tm_pool *pool, struct fleet fleet, uint64
 }
 
 struct score {
-    unsigned found, false_alarms; /* rounds */
+    unsigned found, false_alarms; /* rounds in which each step was found on its day, and those with any other */
 };
 
 static struct score score_of(struct tm_pool *parent, struct fleet fleet, unsigned rounds)
@@ -64,12 +81,16 @@ static struct score score_of(struct tm_pool *parent, struct fleet fleet, unsigne
         struct tm_pool *pool = tm_pool_child(parent);
         struct tm_trend trend = simulate(pool, fleet, round);
         bool has_false_alarm = false;
+        unsigned edges = 0, found = 0;
+        for (unsigned day = 0; day < fleet.days; day++)
+            edges += is_edge(fleet, day);
         TM_EACH(const struct tm_trend_change, change, &trend.changes) {
             bool is_cause = strcmp(change->group, "h0") == 0 && strcmp(change->function, "f2") == 0 &&
-                            change->since_utc == fleet.day * DAY;
-            score.found += is_cause && change == trend.changes.at && !change->follows_others;
+                            is_edge(fleet, (unsigned)(change->since_utc / DAY));
+            found += is_cause && change < trend.changes.at + edges && !change->follows_others;
             has_false_alarm |= !is_cause && !change->follows_others;
         }
+        score.found += found && found == edges;
         score.false_alarms += has_false_alarm;
         tm_pool_destroy(pool);
     }
@@ -107,12 +128,64 @@ POOL_TEST(a_step_is_found_and_what_it_moves_is_told_apart)
     }
 }
 
+POOL_TEST(a_step_that_is_undone_or_comes_back_is_found)
+{
+    static const struct fleet fleets[] = {
+        {.hosts = 1, .days = 16, .functions = 30, .day = 0, .length = 6, .again = 12, .factor = 3},
+        {.hosts = 1, .days = 20, .functions = 30, .day = 5, .length = 5, .again = 15, .factor = 3},
+        {.hosts = 3, .days = 12, .functions = 30, .day = 3, .length = 3, .again = 9, .factor = 3},
+        {.hosts = 1, .days = 90, .functions = 30, .day = 40, .length = 4, .factor = 2},
+    };
+    for (size_t i = 0; i < TM_COUNT(fleets); i++) {
+        struct score score = score_of(pool, fleets[i], ROUNDS);
+        assert_in_range(score.found, ROUNDS - 4, ROUNDS);
+        assert_in_range(score.false_alarms, 0, 2);
+    }
+}
+
+POOL_TEST(a_weekly_rhythm_is_no_step_and_hides_none)
+{
+    for (unsigned days_off = 1; days_off <= 3; days_off++) {
+        for (unsigned days = 21; days <= 42; days += 21) {
+            struct fleet fleet = {.hosts = 1, .days = days, .functions = 30, .days_off = days_off, .rhythm = 0.3};
+            assert_in_range(score_of(pool, fleet, ROUNDS).false_alarms, 0, 2);
+            fleet.day = days / 2;
+            fleet.length = days;
+            fleet.factor = 2;
+            struct score score = score_of(pool, fleet, ROUNDS);
+            assert_in_range(score.found, ROUNDS - 4, ROUNDS);
+            assert_in_range(score.false_alarms, 0, 3);
+        }
+    }
+}
+
+/* A share that is 0 but on one day in five, as the pauses of a program that seldom collects. */
+POOL_TEST(spikes_that_line_up_are_no_step)
+{
+    unsigned false_alarms = 0;
+    for (uint64_t round = 0; round < 200; round++) {
+        uint64_t seed = round;
+        struct tm_trend_question question = {.every = DAY, .least_percent = 0.1, .focus = "pause"};
+        for (unsigned day = 0; day < 30; day++) {
+            struct tm_trend_trace trace = {.group = "all", .start_utc = day * DAY, .total = SAMPLES};
+            trace.focused = random_below(&seed, 5) ? 0 : llround(200 * exp(0.2 * normal(&seed)));
+            TM_PUSH(pool, &question.traces, trace);
+        }
+        false_alarms += tm_find_trend(pool, &question).changes.count > 0;
+    }
+    print_message("false alarms in %u of 200 series\n", false_alarms);
+    assert_in_range(false_alarms, 0, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(noise_is_no_step),
         cmocka_unit_test(a_spike_is_no_step),
         cmocka_unit_test(a_step_is_found_and_what_it_moves_is_told_apart),
+        cmocka_unit_test(a_step_that_is_undone_or_comes_back_is_found),
+        cmocka_unit_test(a_weekly_rhythm_is_no_step_and_hides_none),
+        cmocka_unit_test(spikes_that_line_up_are_no_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

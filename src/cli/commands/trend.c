@@ -1,6 +1,6 @@
 /* trend.c: the command to follow shares over time in a batch's folder, and find lasting steps. */
 #include "cli/call.h"
-#include "cli/trend_traces.h"
+#include "fleet/trend/gather.h"
 #include "fleet/trend/report.h"
 #include "fleet/trend/steps.h"
 
@@ -21,7 +21,7 @@ static const struct tm_option table[] = {
     {.name = "profile",
      .letter = 'p',
      .value = "PROFILE",
-     .help = "what to weigh, or gc for pauses; by default what most traces have",
+     .help = "what to weigh, or gc for pauses; by default what top opens",
      TM_SETS(profile, struct options, choice.profile)},
     {.name = "focus",
      .value = "TEXT",
@@ -40,7 +40,7 @@ static const struct tm_option table[] = {
     {.name = "plot", .value = "FILE.svg", .help = "draw the shares over time", TM_SETS(text, struct options, plot)},
     {.name = "fail-above",
      .value = "PERCENT",
-     .help = "exit with 3 if a share made a lasting step up by more than this many points",
+     .help = "exit with 3 if a share made a lasting step up by more than this many points, which still holds",
      TM_SETS(percent, struct options, fail_above)},
     {TM_INCLUDES(tm_memory_table, struct options, printing)},
     {0},
@@ -103,7 +103,7 @@ static void warn_of_limits(struct tm_call *call, const struct tm_trend *trend)
 static void check_growth(struct tm_call *call, const struct tm_trend *trend, double limit)
 {
     TM_EACH(const struct tm_trend_change, change, &trend->changes) {
-        double growth = change->after_percent - change->before_percent;
+        double growth = change->remaining_points;
         if (change->follows_others || change->method_changed || growth <= limit)
             continue;
         tm_call_about(call, NULL);

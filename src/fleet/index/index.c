@@ -77,10 +77,11 @@ static struct tm_indexed_trace *trace_named(const struct tm_index *index, const 
 
 static void load_traces(struct tm_index *index)
 {
-    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS };
+    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS, STATUS, LOST };
     struct tm_pool *pool = index->pool;
     sqlite3_stmt *row = tm_database_prepare(index->database, pool,
-                                            "SELECT name, process, start, covered, method, pause, collections FROM "
+                                            "SELECT name, process, start, covered, method, pause, collections, "
+                                            "status, events_lost FROM "
                                             "stored_traces WHERE status != 'failed' ORDER BY name");
     while (tm_database_next(index->database, row)) {
         uint32_t name = tm_intern_string(&index->trace_names, tm_column_text(row, NAME));
@@ -94,6 +95,8 @@ static void load_traces(struct tm_index *index)
                                          .covered = tm_column_number(row, COVERED),
                                          .method = tm_column_number(row, METHOD),
                                          .gc_pause = pause,
+                                         .is_partial = strcmp(tm_column_text(row, STATUS), "partial") == 0,
+                                         .events_lost = tm_column_number(row, LOST),
                                          .collections =
                                              pause == TM_UNKNOWN ? TM_UNKNOWN : tm_column_number(row, COLLECTIONS)};
         TM_PUSH(pool, &index->traces, trace);
@@ -104,8 +107,10 @@ static void load_traces(struct tm_index *index)
         if (trace)
             TM_PUSH(pool, &trace->labels, tm_copy_string(pool, tm_column_text(row, 1)));
     }
-    row = tm_database_prepare(index->database, pool,
-                              "SELECT profile FROM stored_profiles GROUP BY profile ORDER BY count(*) DESC, profile");
+    row = tm_database_prepare(
+        index->database, pool,
+        "SELECT profile FROM stored_profiles GROUP BY profile ORDER BY profile = "
+        "(SELECT profile FROM stored_profiles ORDER BY trace, rowid LIMIT 1) DESC, count(*) DESC, profile");
     while (tm_database_next(index->database, row))
         TM_PUSH(pool, &index->profiles, tm_copy_string(pool, tm_column_text(row, 0)));
 }

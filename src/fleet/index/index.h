@@ -24,12 +24,15 @@ struct tm_indexed_trace {
     int64_t method;      /* as in the manifest; 0 for an entry that has none */
     int64_t gc_pause;    /* of all its collections; TM_UNKNOWN if the batch kept no table of them */
     int64_t collections; /* likewise */
+    int64_t events_lost; /* or TM_UNKNOWN */
+    bool is_partial;     /* it was cut or damaged */
 };
 typedef TM_VEC(struct tm_indexed_trace) tm_indexed_traces;
 
 /* The traces that did not fail, sorted by name. They live as long as the index. */
 const tm_indexed_traces *tm_index_traces(const struct tm_index *index);
-/* The names of the profiles that any trace has, the most common first. */
+/* The names of the profiles that any trace has. The first is what `top` opens, the first profile of the first trace;
+ * then come the most common. */
 const tm_strings *tm_index_profiles(const struct tm_index *index);
 
 /* Functions have source names, and numbers from 0 to below this count. */

@@ -48,13 +48,13 @@ static void report_json(struct tm_report *report, const struct tm_trend *trend)
 {
     static const struct tm_report_column changes[] = {
         {.key = "group"},         {.key = "function"},       {.key = "since_utc"},      {.key = "before_percent"},
-        {.key = "after_percent"}, {.key = "follows_others"}, {.key = "method_changed"},
+        {.key = "after_percent"}, {.key = "follows_others"}, {.key = "method_changed"}, {.key = "until_utc"},
     };
     TM_REPORT_TABLE(report, "changes", NULL, changes);
     TM_EACH(const struct tm_trend_change, change, &trend->changes)
         TM_REPORT_ROW(report, tm_string(change->group), tm_string(change->function), tm_utc(change->since_utc),
                       tm_share(change->before_percent), tm_share(change->after_percent),
-                      tm_bool(change->follows_others), tm_bool(change->method_changed));
+                      tm_bool(change->follows_others), tm_bool(change->method_changed), tm_utc(change->until_utc));
     tm_report_end(report);
 
     struct tm_report_column columns[TM_COUNT(row_keys)] = {0};
@@ -70,11 +70,15 @@ static void report_json(struct tm_report *report, const struct tm_trend *trend)
     tm_report_end(report);
 }
 
-static const char *note_of(const struct tm_trend_change *change)
+static const char *note_of(struct tm_pool *pool, const struct tm_trend_change *change)
 {
     if (change->method_changed)
         return " (tracemill's method changed then)";
-    return change->follows_others ? " (follows from another function's change)" : "";
+    if (change->follows_others)
+        return " (follows from another function's change)";
+    if (change->until_utc != TM_UNKNOWN)
+        return tm_format(pool, " (until %s)", tm_trend_time(pool, change->until_utc));
+    return "";
 }
 
 static void report_changes(struct tm_report *report, const struct tm_trend *trend,
@@ -92,7 +96,7 @@ static void report_changes(struct tm_report *report, const struct tm_trend *tren
             shown++;
             TM_REPORT_ROW(report, tm_string(change->group), tm_string(tm_trend_time(pool, change->since_utc)),
                           tm_share(change->before_percent), tm_share(change->after_percent),
-                          tm_string(tm_format(pool, "%s%s", change->function, note_of(change))));
+                          tm_string(tm_format(pool, "%s%s", change->function, note_of(pool, change))));
         }
     }
     tm_report_end(report);

@@ -1,162 +1,215 @@
 #include "fleet/trend/steps.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static const double SPIKE = 4;        /* times the usual move from one point to the next */
-static const double LEAST_ODDS = 1.2; /* the factor by which share / (1 - share) must change */
+static const double LEAST_ODDS = 1.2;       /* the factor by which share / (1 - share) must change */
+static const double SPIKES_IN_A_ROW = 0.01; /* the most chance that a series' spikes have of lining up as a level */
 static const double TINY_VARIANCE = 1e-12;
 
-struct split {
-    size_t at;
-    double before, after; /* mean levels */
-    struct tm_noise noise;
+/* A series in pieces. Cut 0 is its start and the last is its end, so those between them are steps. */
+struct fit {
+    const struct tm_levels *levels;
+    const struct tm_step_rule *rule;
+    double *sums, *squares; /* of the levels before each point */
+    size_t shortest;        /* the points that a level must hold in this series */
+    TM_VEC(size_t) cuts;
 };
 
-static int by_value(const void *left, const void *right)
+double tm_level_of(double share)
 {
-    return TM_COMPARE(*(const double *)left, *(const double *)right);
+    return asin(sqrt(fmin(1, fmax(0, share))));
 }
 
-double tm_median(double *values, size_t count)
+double tm_share_at_level(double level)
 {
-    qsort(values, count, sizeof *values, by_value);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    double root = sin(fmin(tm_level_of(1), fmax(0, level)));
+    return root * root;
 }
 
-static double middle_of_three(const double *values)
+bool tm_rise_matters(double low, double high, double least_step)
 {
-    return fmax(fmin(values[0], values[1]), fmin(fmax(values[0], values[1]), values[2]));
+    return high - low >= least_step && high * (1 - low) >= LEAST_ODDS * low * (1 - high);
 }
 
-/* An end looks further, or a spike of two points next to it would make it their third. */
-static double expected_at(const double *values, size_t count, size_t index)
+static double mean(const struct fit *fit, size_t from, size_t to)
 {
-    if (index > 0 && index < count - 1)
-        return middle_of_three(values + index - 1);
-    double nearest[2 * TM_LASTING - 1];
-    memcpy(nearest, index ? values + count - TM_COUNT(nearest) : values, sizeof nearest);
-    return tm_median(nearest, TM_COUNT(nearest));
+    return (fit->sums[to] - fit->sums[from]) / (double)(to - from);
 }
 
-double *tm_levels_of(struct tm_pool *pool, const double *shares, size_t count)
+static double squared_deviations(const struct fit *fit, size_t from, size_t to)
 {
-    double *levels = TM_ARRAY(pool, double, count);
-    double *raw = tm_resize(pool, NULL, count, sizeof *raw);
-    for (size_t i = 0; i < count; i++)
-        raw[i] = asin(sqrt(fmin(1, fmax(0, shares[i]))));
-    for (size_t i = 1; i < count; i++)
-        levels[i - 1] = fabs(raw[i] - raw[i - 1]);
-    double usual_move = tm_median(levels, count - 1);
-    for (size_t i = 0; i < count; i++) {
-        double expected = expected_at(raw, count, i);
-        levels[i] = fabs(raw[i] - expected) > SPIKE * usual_move ? expected : raw[i];
-    }
-    tm_release(pool, raw);
-    return levels;
+    double level = mean(fit, from, to);
+    return fmax(0, fit->squares[to] - fit->squares[from] - level * level * (double)(to - from));
 }
 
-static double share_of(double level)
+/* How much of the range's squared deviations a step at `at` explains. */
+static double gain(const struct fit *fit, size_t from, size_t at, size_t to)
 {
-    return sin(level) * sin(level);
+    double step = mean(fit, at, to) - mean(fit, from, at);
+    return step * step * (double)(at - from) * (double)(to - at) / (double)(to - from);
 }
 
-/* The place where two levels fit best. */
-static struct split best_split(const double *levels, size_t count)
+/* The place where two levels fit best. Of equals it is the nearest to the middle, so a flat series is halved. */
+static size_t best_place(const struct fit *fit, size_t from, size_t to)
 {
-    double sum = 0, head = 0, best_gain = -1;
-    for (size_t i = 0; i < count; i++)
-        sum += levels[i];
-    struct split best = {0};
-    for (size_t at = 1; at <= count - TM_LASTING; at++) {
-        head += levels[at - 1];
-        double before = head / (double)at, after = (sum - head) / (double)(count - at);
-        double gain = (after - before) * (after - before) * (double)at * (double)(count - at);
-        if (at >= TM_LASTING && gain > best_gain) {
-            best_gain = gain;
-            best = (struct split){.at = at, .before = before, .after = after, .noise.freedom = (double)count - 2};
+    size_t best = (from + to) / 2;
+    double best_gain = gain(fit, from, best, to) + TINY_VARIANCE;
+    for (size_t at = from + TM_LASTING; at + TM_LASTING <= to; at++) {
+        double here = gain(fit, from, at, to);
+        if (here > best_gain) {
+            best = at;
+            best_gain = here;
         }
-    }
-    for (size_t i = 0; i < count; i++) {
-        double deviation = levels[i] - (i < best.at ? best.before : best.after);
-        best.noise.squares += deviation * deviation;
     }
     return best;
 }
 
-struct tm_noise tm_noise_of(const double *levels, size_t count)
+static void cut_into_pieces(struct tm_pool *pool, struct fit *fit)
 {
-    return best_split(levels, count).noise;
+    TM_VEC(size_t) ends = {0}; /* of the pieces that are still to be cut, the nearest last */
+    TM_PUSH(pool, &fit->cuts, 0);
+    TM_PUSH(pool, &ends, fit->levels->count);
+    while (ends.count) {
+        size_t from = fit->cuts.at[fit->cuts.count - 1], to = ends.at[ends.count - 1];
+        if (to - from >= (size_t)2 * TM_LASTING) {
+            TM_PUSH(pool, &ends, best_place(fit, from, to));
+        } else {
+            TM_PUSH(pool, &fit->cuts, to);
+            ends.count--;
+        }
+    }
+    tm_release(pool, ends.at);
 }
 
-static bool is_at_new_level(const struct split *split, double level)
+static size_t step_count(const struct fit *fit)
 {
-    return fabs(level - split->after) < fabs(level - split->before);
+    return fit->cuts.count - 2;
 }
 
-static bool lasts(const struct split *split, const double *levels, size_t count)
+/* A step takes two degrees of freedom, for its place and its level. The first one's place is in the rule's chance. */
+static struct tm_noise noise_of(const struct fit *fit)
 {
-    size_t new_points = 0;
-    for (size_t i = split->at; i < count; i++)
-        new_points += is_at_new_level(split, levels[i]);
-    return new_points >= TM_LASTING && is_at_new_level(split, middle_of_three(levels + count - 3));
+    size_t used = TM_MAX(1, 2 * step_count(fit)) + fit->levels->fitted + fit->levels->spikes;
+    struct tm_noise noise = {.freedom = fmax(1, (double)fit->levels->count - (double)used)};
+    for (size_t i = 1; i < fit->cuts.count; i++)
+        noise.squares += squared_deviations(fit, fit->cuts.at[i - 1], fit->cuts.at[i]);
+    return noise;
 }
 
-static bool is_large(const struct split *split, const struct tm_step_rule *rule)
+static struct tm_level_change change_at(const struct fit *fit, size_t cut)
 {
-    double low = share_of(fmin(split->before, split->after)), high = share_of(fmax(split->before, split->after));
-    return high - low >= rule->least_step && high * (1 - low) >= LEAST_ODDS * low * (1 - high);
+    return (struct tm_level_change){
+        .from = fit->cuts.at[cut - 1], .at = fit->cuts.at[cut], .to = fit->cuts.at[cut + 1]};
+}
+
+static size_t points_nearer(const struct fit *fit, size_t from, size_t to, double level, double other)
+{
+    size_t count = 0;
+    for (size_t i = from; i < to; i++)
+        count += fabs(fit->levels->at[i] - level) < fabs(fit->levels->at[i] - other);
+    return count;
+}
+
+static bool matters_and_lasts(const struct fit *fit, struct tm_level_change step)
+{
+    double before = mean(fit, step.from, step.at), after = mean(fit, step.at, step.to);
+    return tm_rise_matters(tm_share_at_level(fmin(before, after)), tm_share_at_level(fmax(before, after)),
+                           fit->rule->least_step) &&
+           points_nearer(fit, step.from, step.at, before, after) >= fit->shortest &&
+           points_nearer(fit, step.at, step.to, after, before) >= fit->shortest;
 }
 
 /* Student's t test, through the normal deviate that has nearly the same tail. */
-static double chance_by_noise(const struct split *split, size_t count, const struct tm_step_rule *rule)
+static double chance_by_noise(const struct fit *fit, struct tm_level_change step, struct tm_noise series)
 {
-    double freedom = split->noise.freedom + rule->others.freedom;
-    double own = split->noise.squares / split->noise.freedom;
-    double pooled = (split->noise.squares + rule->others.squares) / freedom;
+    const struct tm_step_rule *rule = fit->rule;
+    double freedom = series.freedom + rule->others.freedom;
+    double nearby = (squared_deviations(fit, step.from, step.at) + squared_deviations(fit, step.at, step.to)) /
+                    (double)(step.to - step.from - 2);
+    double own = fmax(nearby, series.squares / series.freedom);
+    double pooled = (series.squares + rule->others.squares) / freedom;
     double variance = fmax(fmax(own, pooled), fmax(rule->least_variance, TINY_VARIANCE));
-    double step = split->after - split->before;
-    double t_squared = step * step / (variance * (1 / (double)split->at + 1 / (double)(count - split->at)));
+    /* The error of a fitted rhythm is in both levels. */
+    variance *= (double)fit->levels->count / (double)(fit->levels->count - fit->levels->fitted);
+    double t_squared = gain(fit, step.from, step.at, step.to) / variance;
     double deviate = sqrt((freedom - 0.5) * log1p(t_squared / freedom));
     return erfc(deviate / sqrt(2));
 }
 
-void tm_find_steps(struct tm_pool *pool, const double *levels, size_t count, const struct tm_step_rule *rule,
-                   tm_level_changes *found)
+/* The weakest cut that is no step, or 0 if all are steps. */
+static size_t weakest_failure(const struct fit *fit)
 {
-    /* Each step parts its range in two, which are searched in turn. */
-    tm_level_changes ranges = {0};
-    size_t first_found = found->count;
-    TM_PUSH(pool, &ranges, (struct tm_level_change){.to = count});
-    while (ranges.count) {
-        struct tm_level_change range = ranges.at[--ranges.count];
-        size_t size = range.to - range.from;
-        if (size < (size_t)2 * TM_LASTING)
+    struct tm_noise noise = noise_of(fit);
+    /* With several steps, the far end of a level was chosen too, which gives noise more ways to pass. */
+    double ways = step_count(fit) > 1 ? (double)fit->levels->count / TM_LASTING : 1;
+    size_t weakest = 0;
+    double least_gain = INFINITY;
+    for (size_t cut = 1; cut <= step_count(fit); cut++) {
+        struct tm_level_change step = change_at(fit, cut);
+        double here = gain(fit, step.from, step.at, step.to);
+        if (here >= least_gain)
             continue;
-        struct split split = best_split(levels + range.from, size);
-        if (!is_large(&split, rule) || !lasts(&split, levels + range.from, size) ||
-            chance_by_noise(&split, size, rule) > rule->chance)
-            continue;
-        range.at = range.from + split.at;
-        TM_PUSH(pool, found, range);
-        TM_PUSH(pool, &ranges, (struct tm_level_change){.from = range.from, .to = range.at});
-        TM_PUSH(pool, &ranges, (struct tm_level_change){.from = range.at, .to = range.to});
-    }
-    tm_release(pool, ranges.at);
-
-    /* A level reaches only as far as the neighbouring steps. */
-    for (size_t i = first_found; i < found->count; i++) {
-        struct tm_level_change *step = &found->at[i];
-        for (size_t other = first_found; other < found->count; other++) {
-            size_t at = found->at[other].at;
-            if (at < step->at)
-                step->from = TM_MAX(step->from, at);
-            else if (at > step->at)
-                step->to = TM_MIN(step->to, at);
+        if (chance_by_noise(fit, step, noise) * ways > fit->rule->chance || !matters_and_lasts(fit, step)) {
+            weakest = cut;
+            least_gain = here;
         }
-        for (size_t point = step->from; point < step->at; point++)
-            step->before += share_of(levels[point]) / (double)(step->at - step->from);
-        for (size_t point = step->at; point < step->to; point++)
-            step->after += share_of(levels[point]) / (double)(step->to - step->at);
     }
+    return weakest;
+}
+
+/* Its neighbours then have more room, and move to where they fit best. */
+static void remove_cut(struct fit *fit, size_t cut)
+{
+    size_t *cuts = fit->cuts.at;
+    fit->cuts.count--;
+    memmove(cuts + cut, cuts + cut + 1, (fit->cuts.count - cut) * sizeof *cuts);
+    for (size_t near = TM_MAX(cut - 1, 1); near <= TM_MIN(cut, step_count(fit)); near++)
+        cuts[near] = best_place(fit, cuts[near - 1], cuts[near + 1]);
+}
+
+/* Where spikes are common, three in a row are no level. */
+static size_t shortest_level(const struct tm_levels *levels)
+{
+    double count = (double)levels->count, rate = (double)levels->spikes / count;
+    size_t shortest = TM_LASTING;
+    while (shortest < levels->count && count * pow(rate, (double)shortest) > SPIKES_IN_A_ROW)
+        shortest++;
+    return shortest;
+}
+
+static double mean_share(const struct tm_levels *levels, size_t from, size_t to)
+{
+    double sum = 0;
+    for (size_t i = from; i < to; i++)
+        sum += tm_share_at_level(levels->at[i]);
+    return sum / (double)(to - from);
+}
+
+struct tm_steps tm_find_steps(struct tm_pool *pool, const struct tm_levels *levels, const struct tm_step_rule *rule)
+{
+    struct fit fit = {.levels = levels,
+                      .rule = rule,
+                      .sums = TM_ARRAY(pool, double, levels->count + 1),
+                      .squares = TM_ARRAY(pool, double, levels->count + 1),
+                      .shortest = shortest_level(levels)};
+    for (size_t i = 0; i < levels->count; i++) {
+        fit.sums[i + 1] = fit.sums[i] + levels->at[i];
+        fit.squares[i + 1] = fit.squares[i] + levels->at[i] * levels->at[i];
+    }
+    cut_into_pieces(pool, &fit);
+    size_t fewest = rule->keeps_likeliest ? 1 : 0;
+    while (step_count(&fit) > fewest) {
+        size_t cut = weakest_failure(&fit);
+        if (!cut)
+            break;
+        remove_cut(&fit, cut);
+    }
+    struct tm_steps steps = {.noise = noise_of(&fit)};
+    for (size_t cut = 1; cut <= step_count(&fit); cut++) {
+        struct tm_level_change step = change_at(&fit, cut);
+        step.before = mean_share(levels, step.from, step.at);
+        step.after = mean_share(levels, step.at, step.to);
+        TM_PUSH(pool, &steps.changes, step);
+    }
+    return steps;
 }

@@ -1,9 +1,24 @@
-/* steps.h: finds lasting steps in a series of shares, and tells them from noise. docs/trend.md gives the rule. */
+/* steps.h: finds lasting steps in a series of levels, and tells them from noise. docs/trend.md gives the rule.
+ *
+ * The series is first cut into as many pieces as it can hold. Then the weakest cut is taken away, again and again,
+ * until each that is left passes the rule. Take 9 9 9 9 2 2 2 9 9 9: no single cut fits it, because the other edge
+ * looks like noise, but with both cuts no noise is left, so both stay. */
 #pragma once
 
 #include "base/vec.h"
 
 enum { TM_LASTING = 3 }; /* the points that a level must hold, before and after a step */
+
+/* Shares on a scale where sampling noise is the same everywhere. There are at least 2 * TM_LASTING. */
+struct tm_levels {
+    const double *at;
+    size_t count;
+    size_t spikes; /* the points that were set aside, and replaced by the level around them */
+    size_t fitted; /* the degrees of freedom that went into a rhythm, which was taken out */
+};
+
+double tm_level_of(double share);
+double tm_share_at_level(double level);
 
 /* Squared deviations from a level, and their degrees of freedom. */
 struct tm_noise {
@@ -15,6 +30,7 @@ struct tm_step_rule {
     double least_variance;  /* such as what sampling alone gives */
     double least_step;      /* as a share */
     double chance;          /* the most that one place in one series may have of passing by noise */
+    bool keeps_likeliest;   /* if no step passes, the likeliest is given all the same */
 };
 
 /* Points `from` to `at` are at one level, and those from `at` to `to` at another. Neither range includes its end. */
@@ -22,16 +38,12 @@ struct tm_level_change {
     size_t from, at, to;
     double before, after; /* shares */
 };
-typedef TM_VEC(struct tm_level_change) tm_level_changes;
 
-/* Sorts `values`, of which there is at least one. */
-double tm_median(double *values, size_t count);
+struct tm_steps {
+    TM_VEC(struct tm_level_change) changes; /* in the order of time */
+    struct tm_noise noise;                  /* what they leave unexplained */
+};
 
-/* The functions below need at least 2 * TM_LASTING points. */
-
-/* Shares from 0 to 1 as levels: on a scale where sampling noise is the same everywhere, and without lone spikes. */
-double *tm_levels_of(struct tm_pool *pool, const double *shares, size_t count);
-/* The noise that is left after the likeliest step. */
-struct tm_noise tm_noise_of(const double *levels, size_t count);
-void tm_find_steps(struct tm_pool *pool, const double *levels, size_t count, const struct tm_step_rule *rule,
-                   tm_level_changes *found);
+struct tm_steps tm_find_steps(struct tm_pool *pool, const struct tm_levels *levels, const struct tm_step_rule *rule);
+/* Whether `high` is far enough above `low` to matter. All three are shares. */
+bool tm_rise_matters(double low, double high, double least_step);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "fleet/trend/steps.h"
+#include "base/number.h"
+#include "fleet/trend/levels.h"
 
 static const double FALSE_ALARM = 0.01; /* the chance that noise alone gives a step anywhere in an answer */
 static const double OUTLYING_NOISE = 9; /* times a function's median variance: more is a group's own trouble */
@@ -11,7 +12,7 @@ enum { FEWEST_BYSTANDERS = 3, FEWEST_POINTS = 2 * TM_LASTING };
 struct series {
     const struct group *group;
     double *shares;
-    double *levels; /* NULL if it cannot have a step */
+    struct tm_levels levels; /* none if it cannot have a step */
     struct tm_noise noise;
     bool has_step;
 };
@@ -19,6 +20,7 @@ typedef TM_VEC(struct series) series_list;
 
 struct group {
     struct tm_trend_group shown;
+    tm_cycles cycles;
     series_list selves; /* the self shares of its larger functions */
 };
 
@@ -79,8 +81,9 @@ static void follow(struct search *search, struct function *function, struct seri
 {
     size_t count = series.group->shown.points.count;
     if (is_large && count >= FEWEST_POINTS) {
-        series.levels = tm_levels_of(search->pool, series.shares, count);
-        series.noise = tm_noise_of(series.levels, count);
+        struct tm_leveled leveled = tm_level_shares(search->pool, series.shares, count, &series.group->cycles);
+        series.levels = leveled.levels;
+        series.noise = leveled.noise;
         search->places += (double)(count - FEWEST_POINTS + 1);
     }
     TM_PUSH(search->pool, &function->series, series);
@@ -111,6 +114,10 @@ static void sum_group(struct search *search, const struct tm_trend_trace *trace,
 
     double *focused = TM_ARRAY(search->pool, double, points);
     struct tm_pool *scratch = tm_pool_child(search->pool);
+    int64_t *starts = TM_ARRAY(scratch, int64_t, points);
+    for (size_t point = 0; point < points; point++)
+        starts[point] = group->shown.points.at[point].start_utc;
+    group->cycles = tm_cycles_of(search->pool, starts, points, question->every);
     for (size_t point = 0; point < points; point++) {
         for (const struct tm_trend_trace *end = trace + group->shown.points.at[point].traces; trace < end; trace++) {
             focused[point] += (double)trace->focused;
@@ -182,11 +189,30 @@ static double variance_cap(struct tm_pool *pool, const struct function *function
 {
     TM_VEC(double) variances = {0};
     TM_EACH(const struct series, series, &function->series)
-        if (series->levels)
+        if (series->levels.count)
             TM_PUSH(pool, &variances, series->noise.squares / series->noise.freedom);
     double cap = variances.count ? OUTLYING_NOISE * tm_median(variances.at, variances.count) : 0;
     tm_release(pool, variances.at);
     return cap;
+}
+
+/* Finds how much of a step the later ones left, and when they undid it. */
+static void follow_up(struct tm_trend_change *change, const struct tm_trend_group *group,
+                      const struct tm_level_change *step, const struct tm_steps *steps, double least_step)
+{
+    bool is_rise = step->after > step->before;
+    double nearest = step->after; /* of the levels since, to the one before the step */
+    change->until_utc = TM_UNKNOWN;
+    for (const struct tm_level_change *later = step + 1; later < steps->changes.at + steps->changes.count; later++) {
+        nearest = is_rise ? fmin(nearest, later->after) : fmax(nearest, later->after);
+        bool stands = is_rise ? tm_rise_matters(step->before, nearest, least_step)
+                              : tm_rise_matters(nearest, step->before, least_step);
+        if (!stands) {
+            change->until_utc = group->points.at[later->at].start_utc;
+            return;
+        }
+    }
+    change->remaining_points = 100 * (nearest - step->before);
 }
 
 static void find_changes(struct search *search, struct function *function, found_list *found)
@@ -200,7 +226,7 @@ static void find_changes(struct search *search, struct function *function, found
         all.freedom += series->noise.freedom;
     }
     TM_EACH(struct series, series, &function->series) {
-        if (!series->levels)
+        if (!series->levels.count)
             continue;
         const struct tm_trend_group *group = &series->group->shown;
         struct tm_step_rule rule = {
@@ -209,9 +235,9 @@ static void find_changes(struct search *search, struct function *function, found
             .least_step = search->question->least_percent / 100,
             .chance = FALSE_ALARM / search->places,
         };
-        tm_level_changes steps = {0};
-        tm_find_steps(pool, series->levels, group->points.count, &rule, &steps);
-        TM_EACH(const struct tm_level_change, step, &steps) {
+        struct tm_pool *scratch = tm_pool_child(pool);
+        struct tm_steps steps = tm_find_steps(scratch, &series->levels, &rule);
+        TM_EACH(const struct tm_level_change, step, &steps.changes) {
             struct tm_trend_change change = {
                 .group = group->name,
                 .function = function->name,
@@ -221,9 +247,11 @@ static void find_changes(struct search *search, struct function *function, found
                 .follows_others = follows_others(pool, series, step),
                 .method_changed = method_changed(group, step->at),
             };
+            follow_up(&change, group, step, &steps, rule.least_step);
             series->has_step |= !change.follows_others;
             TM_PUSH(pool, found, (struct found){.change = change, .function = function});
         }
+        tm_pool_destroy(scratch);
     }
 }
 

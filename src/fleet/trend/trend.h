@@ -14,7 +14,7 @@ struct tm_trend_trace {
     int64_t focused;          /* the part of the total that is in focus */
     const struct tm_trend_weight *weights;
     size_t weight_count;
-    bool is_older_method;
+    bool is_older_method, is_partial, has_lost_events;
 };
 
 struct tm_trend_question {
@@ -48,9 +48,11 @@ struct tm_trend_series {
 struct tm_trend_change {
     const char *group, *function;
     int64_t since_utc;
+    int64_t until_utc; /* when a later step undid it, or TM_UNKNOWN */
     double before_percent, after_percent;
-    bool follows_others; /* most of the step is what all shares did, because another function changed */
-    bool method_changed; /* the two sides were not computed alike */
+    double remaining_points; /* the part of the step that has held ever since; 0 if it was undone */
+    bool follows_others;     /* most of the step is what all shares did, because another function changed */
+    bool method_changed;     /* the two sides were not computed alike */
 };
 
 struct tm_trend {

@@ -1,9 +1,10 @@
-#include "cli/trend_traces.h"
+#include "fleet/trend/gather.h"
 
 #include "analysis/view.h"
 #include "base/number.h"
 
 static const double LEAST_PERCENT = 0.5, LEAST_PAUSE_PERCENT = 0.1;
+static const char NO_GROUP[] = "[none]";
 
 struct gathering {
     struct tm_pool *pool;
@@ -11,7 +12,7 @@ struct gathering {
     struct tm_trend_choice *choice;
     struct tm_trend_question *question;
     int64_t newest_method;
-    size_t seen, undated, empty, other_unit, unlabelled, older;
+    size_t seen, undated, empty, other_unit, cut;
     bool has_focus, has_function;
 };
 
@@ -24,7 +25,7 @@ static const char *label_value(const struct tm_indexed_trace *trace, const char 
     return NULL;
 }
 
-static const char *group_of(struct gathering *gathering, const struct tm_indexed_trace *trace)
+static const char *group_of(const struct gathering *gathering, const struct tm_indexed_trace *trace)
 {
     const char *key = gathering->choice->label;
     if (!key)
@@ -32,8 +33,7 @@ static const char *group_of(struct gathering *gathering, const struct tm_indexed
     const char *value = label_value(trace, key);
     if (!value && strcmp(key, "process") == 0)
         value = trace->process;
-    gathering->unlabelled += !value;
-    return value ? value : "[none]";
+    return value ? value : NO_GROUP;
 }
 
 /* NULL if the trace is left out. */
@@ -59,8 +59,9 @@ static struct tm_trend_trace *add_trace(struct gathering *gathering, const struc
     struct tm_trend_trace added = {.group = group_of(gathering, trace),
                                    .start_utc = trace->start_utc,
                                    .total = total,
-                                   .is_older_method = trace->method < gathering->newest_method};
-    gathering->older += added.is_older_method;
+                                   .is_older_method =
+                                       trace->method<gathering->newest_method, .is_partial = trace->is_partial,
+                                                     .has_lost_events = trace->events_lost> 0};
     TM_PUSH(gathering->pool, &question->traces, added);
     return &question->traces.at[question->traces.count - 1];
 }
@@ -101,8 +102,9 @@ static bool gather_pauses(struct gathering *gathering, const tm_indexed_traces *
             trace->focused = indexed->gc_pause;
     }
     return gathering->seen ||
-           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                   "has no tables of collections; run `tracemill batch` with gc-csv among its formats");
+           tm_fail(
+               error, TM_ERROR_MISSING, TM_NO_OFFSET,
+               "no trace shows that it recorded collections; record with `dotnet-trace collect --profile gc-collect`");
 }
 
 /* The function's whole name, if only one has the text. */
@@ -129,6 +131,25 @@ static bool fail_for_profile(struct tm_pool *pool, const char *name, const tm_st
                    list.size ? tm_text_string(&list) : TM_GC_TREND);
 }
 
+/* Most names come at the end of a trace, so in a cut one the weight of functions goes to `?`, and waits look like work.
+ * Cut traces are like each other in that, so a group that has no others keeps them. */
+static void leave_out_cut_traces(struct gathering *gathering)
+{
+    struct tm_trend_question *question = gathering->question;
+    struct tm_interner groups = tm_interner_make(gathering->pool);
+    bool *has_whole = TM_ARRAY(gathering->pool, bool, question->traces.count + 1); /* by group */
+    TM_EACH(const struct tm_trend_trace, trace, &question->traces) {
+        uint32_t group = tm_intern_string(&groups, trace->group);
+        has_whole[group] |= !trace->is_partial;
+    }
+    size_t kept = 0;
+    TM_EACH(const struct tm_trend_trace, trace, &question->traces)
+        if (!trace->is_partial || !has_whole[tm_intern_string(&groups, trace->group)])
+            question->traces.at[kept++] = *trace;
+    gathering->cut = question->traces.count - kept;
+    question->traces.count = kept;
+}
+
 static bool gather_profiles(struct gathering *gathering, struct tm_index *index, struct tm_error *error)
 {
     struct tm_trend_choice *choice = gathering->choice;
@@ -150,6 +171,7 @@ static bool gather_profiles(struct gathering *gathering, struct tm_index *index,
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "--own %s matches no function of %s; `tracemill top` on this folder lists the names",
                        choice->own.at[0], choice->profile);
+    leave_out_cut_traces(gathering);
     for (uint32_t function = 0; function < tm_index_function_count(index); function++)
         TM_PUSH(gathering->pool, &question->names, tm_index_function_name(index, function));
     question->focus = choice->focus ? name_of_focus(&question->names, choice->focus) : NULL;
@@ -158,25 +180,58 @@ static bool gather_profiles(struct gathering *gathering, struct tm_index *index,
     return true;
 }
 
-static void warn_of_traces(const struct gathering *gathering, size_t all, struct tm_notes *notes)
+static void warn_of_left_out(const struct gathering *gathering, size_t all, struct tm_notes *notes)
 {
     const struct tm_trend_choice *choice = gathering->choice;
-    size_t used = gathering->question->traces.count, lacking = all - gathering->seen + gathering->empty;
-    if (lacking)
+    size_t lacking = all - gathering->seen + gathering->empty;
+    if (lacking && strcmp(choice->profile, TM_GC_TREND) == 0)
+        tm_warn(notes, "%zu of %zu traces do not show that they recorded collections, and are left out", lacking, all);
+    else if (lacking)
         tm_warn(notes, "%zu of %zu traces have no %s, and are left out", lacking, all, choice->profile);
+    if (gathering->cut)
+        tm_warn(notes,
+                "%zu of %zu traces were cut or damaged, and are left out, as missing names would look like steps",
+                gathering->cut, all);
     if (gathering->undated)
         tm_warn(notes, "%zu of %zu traces do not say when they started, and are left out", gathering->undated, all);
     if (gathering->other_unit)
         tm_warn(notes, "%zu of %zu traces have %s in another unit than %s, and are left out", gathering->other_unit,
                 all, choice->profile, choice->unit);
-    if (gathering->unlabelled)
-        tm_warn(notes, "%zu of %zu traces have no label %s, and are in the group [none]", gathering->unlabelled, used,
-                choice->label);
-    if (gathering->older && gathering->older < used)
+}
+
+/* Of the traces that are used, those that may mislead. */
+struct doubts {
+    size_t unlabelled, older, partial, lossy;
+};
+
+static struct doubts count_doubts(const struct tm_trend_question *question)
+{
+    struct doubts doubts = {0};
+    TM_EACH(const struct tm_trend_trace, trace, &question->traces) {
+        doubts.unlabelled += trace->group == NO_GROUP;
+        doubts.older += trace->is_older_method;
+        doubts.partial += trace->is_partial;
+        doubts.lossy += trace->has_lost_events;
+    }
+    return doubts;
+}
+
+static void warn_of_doubts(struct doubts doubts, size_t used, const char *label, struct tm_notes *notes)
+{
+    if (doubts.partial)
+        tm_warn(notes, "%zu of %zu traces were cut or damaged, and count with what could be read", doubts.partial,
+                used);
+    if (doubts.lossy)
+        tm_warn(notes, "%zu of %zu traces lost events while they were recorded, so their shares may be wrong",
+                doubts.lossy, used);
+    if (doubts.unlabelled)
+        tm_warn(notes, "%zu of %zu traces have no label %s, and are in the group %s", doubts.unlabelled, used, label,
+                NO_GROUP);
+    if (doubts.older && doubts.older < used)
         tm_warn(notes,
                 "%zu of %zu results come from an older tracemill, whose method may give other shares; run `tracemill "
                 "batch` again on the traces that are still there",
-                gathering->older, used);
+                doubts.older, used);
 }
 
 static bool fail_for_label(struct tm_pool *pool, const char *key, const tm_indexed_traces *traces,
@@ -210,8 +265,10 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
                        "no trace has both a time of its start and some %s; if an older tracemill wrote the folder, run "
                        "`tracemill batch` again",
                        choice->profile);
-    if (gathering.unlabelled == question->traces.count)
+    struct doubts doubts = count_doubts(question);
+    if (doubts.unlabelled == question->traces.count)
         return fail_for_label(pool, choice->label, traces, error);
-    warn_of_traces(&gathering, traces->count, notes);
+    warn_of_left_out(&gathering, traces->count, notes);
+    warn_of_doubts(doubts, question->traces.count, choice->label, notes);
     return true;
 }

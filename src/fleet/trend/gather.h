@@ -1,4 +1,4 @@
-/* trend_traces.h: takes from a batch's index the traces that a trend is made of. */
+/* gather.h: takes from a batch's index the traces that a trend is made of. */
 #pragma once
 
 #include "fleet/index/index.h"
@@ -7,7 +7,7 @@
 #define TM_GC_TREND "gc" /* in place of a profile: the share of the time that collections paused */
 
 struct tm_trend_choice {
-    const char *profile; /* NULL for the most common, which is then filled in */
+    const char *profile; /* NULL for the one that `top` opens, which is then filled in */
     const char *label;   /* or NULL for one group */
     const char *focus;   /* or NULL */
     tm_strings own;

@@ -30,9 +30,12 @@ static const struct tm_entry_total *total_named(const struct tm_entry *entry, co
     return NULL;
 }
 
-/* Whether they have a profile with weight in common, and agree on each that they share. */
+/* Whether they have a profile with weight in common, and agree on each that they share. Where one has no totals, the
+ * number of samples stands in. */
 static bool totals_agree(const struct tm_entry *one, const struct tm_entry *other)
 {
+    if (!one->totals.count || !other->totals.count)
+        return one->samples > 0 && one->samples == other->samples;
     bool has_evidence = false;
     TM_EACH(const struct tm_entry_total, ours, &one->totals) {
         const struct tm_entry_total *theirs = total_named(other, ours->profile);
@@ -46,8 +49,7 @@ static bool totals_agree(const struct tm_entry *one, const struct tm_entry *othe
 static bool figures_agree(const struct tm_entry *one, const struct tm_entry *other)
 {
     return one->samples == other->samples && one->collections == other->collections &&
-           microseconds(one->pause_p99) == microseconds(other->pause_p99) &&
-           (totals_agree(one, other) || (one->samples > 0 && !(one->totals.count && other->totals.count)));
+           microseconds(one->pause_p99) == microseconds(other->pause_p99) && totals_agree(one, other);
 }
 
 static bool pauses_agree(const struct tm_entry *one, const struct tm_entry *other)

@@ -130,8 +130,8 @@ class Histories(support.TestCase):
         self.assertIn("2 of 2 traces were cut or damaged, and count", done.stderr)
 
     def test_lost_events_are_mentioned(self):
-        run("batch", support.trace("linux-gc-lossy"), "-o", self.tmp / "out")
-        self.assertIn("1 of 1 traces lost events", run("trend", self.tmp / "out", "-p", "gc").stderr)
+        run("batch", support.trace("lost"), "-o", self.tmp / "out")
+        self.assertIn("1 of 1 traces lost events", run("trend", self.tmp / "out").stderr)
 
     def test_the_default_profile_is_that_of_top(self):
         out = self.batch([OLD], "-p", "wall,cpu")

@@ -129,6 +129,14 @@ static bool can_choose_requests(const struct tm_session_options *options)
     return options->needs & (TM_NEED_TOTALS | TM_NEED_COLLECTIONS);
 }
 
+static void create_namer(struct tm_trace *trace)
+{
+    const struct tm_read_options *options = trace->options;
+    struct tm_naming naming = options->naming;
+    naming.lines = (options->session.needs | options->needs_if_recorded) & TM_NEED_LINES;
+    trace->namer = tm_namer_create(trace->session, trace->tree, naming, trace->library);
+}
+
 static bool read_events(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
                         struct tm_error *error)
 {
@@ -161,13 +169,12 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
                        notes->cut ? "cut short" : "damaged");
     if (!check_strictly(trace, error))
         return false;
-    struct tm_naming naming = options->naming;
-    naming.lines = wanted.needs & TM_NEED_LINES;
     struct tm_symbol_library *library = tm_library_create(trace->pool, &options->symbol_paths, input, trace->notes);
     tm_library_add_files(library, tm_etl_symbols_beside(trace->pool, input));
     tm_name_aot_programs(session, library);
     tm_find_own_modules(session, trace->tree);
-    trace->namer = tm_namer_create(session, trace->tree, naming, library);
+    trace->library = library;
+    create_namer(trace);
     if (session->tally.names_threads)
         tm_name_threads(session, trace->namer, trace->tree);
     return apply_filters(trace, error);
@@ -192,6 +199,17 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
     if (options->own.count)
         trace->tree->own.prefixes = options->own;
     return is_read ? trace : NULL;
+}
+
+bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *options, struct tm_error *error)
+{
+    struct tm_naming before = trace->options->naming;
+    trace->options = options;
+    if (trace->kind == TM_TRACE_IMPORTED)
+        return true;
+    if (before.style != options->naming.style || before.addresses != options->naming.addresses)
+        create_namer(trace);
+    return apply_filters(trace, error);
 }
 
 uint64_t tm_trace_sample_count(const struct tm_trace *trace)

@@ -36,6 +36,7 @@ struct tm_trace {
     struct tm_profile *imported;
     struct tm_session *session;
     struct tm_stack_tree *tree;
+    struct tm_symbol_library *library;
     struct tm_namer *namer;
     struct tm_summary *summary;
     tm_collections *collections; /* those that the filters chose */
@@ -49,3 +50,7 @@ uint64_t tm_trace_sample_count(const struct tm_trace *trace);
 /* Only a trace will do, unless the options need nothing but totals. */
 struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
                                const struct tm_read_options *options, struct tm_notes *notes, struct tm_error *error);
+/* Makes a trace that was read without filters answer for `options`, which must outlive it: their processes, threads,
+ * collections and naming. The pass must have had their needs. A span of time and requests are chosen during a pass, and
+ * cannot be had this way. */
+bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *options, struct tm_error *error);

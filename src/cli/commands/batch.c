@@ -41,6 +41,10 @@ static const struct tm_option table[] = {
     {.name = "merge",
      .help = "also write each profile of all traces together, and one GC table",
      TM_SETS(flag, struct options, batch.merge)},
+    {.name = "redo",
+     .help = "replace the stored results and labels of these inputs with those of this run",
+     TM_SETS(flag, struct options, batch.redo),
+     .neutral = true},
     {.name = "shard",
      .value = "I/N",
      .help = "take only share I of N of the files; I counts from 0",
@@ -113,6 +117,8 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
                     tm_format(call->pool, "%" PRId64 " %s", counts->by_status[status], tm_status_names[status]));
     }
     if (!options->printing.json) {
+        if (counts->copies)
+            tm_putf(&statuses, "; %" PRId64 " of them copies, which count in no sum", counts->copies);
         if (!call->quiet)
             tm_print_diagnostic(NULL, NULL,
                                 tm_format(call->pool,
@@ -130,6 +136,8 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
         tm_report_fact(printing.report, tm_status_names[status], NULL, tm_int(counts->by_status[status]));
     tm_report_fact(printing.report, "unchanged", NULL, tm_int(counts->unchanged));
     tm_report_fact(printing.report, "other_files", NULL, tm_int(counts->other_files));
+    tm_report_fact(printing.report, "copies", NULL, tm_int(counts->copies));
+    tm_report_fact(printing.report, "with_loss", NULL, tm_int(counts->with_loss));
     return tm_call_end_report(call, &printing, error);
 }
 
@@ -171,7 +179,6 @@ static void take_fingerprints(struct tm_pool *pool, tm_strings *settings, struct
         if (!may_differ_in_a_merge(settings->at[*i]))
             tm_putf(&for_merging, "%s\n", settings->at[*i]);
     }
-    batch->settings = *settings;
     batch->fingerprint = tm_hash_text(pool, tm_text_string(&all));
     batch->merge_fingerprint = tm_hash_text(pool, tm_text_string(&for_merging));
 }

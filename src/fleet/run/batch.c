@@ -1,6 +1,7 @@
 #include "fleet/run/batch.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "fleet/run/convert.h"
@@ -21,6 +22,9 @@ struct run {
     size_t next_task;
     TM_VEC(struct tm_task) listed_tasks; /* for the traces of archives; the last is next */
     bool has_recorded;
+    struct tm_interner counted; /* the names of this run's traces */
+    int64_t with_other_labels;  /* traces that keep a stored value in place of this run's */
+    const char *other_label;    /* the first such, as KEY=VALUE */
 };
 
 static void warn_of_misfit(struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
@@ -32,27 +36,60 @@ static void warn_of_misfit(struct run *run, struct tm_pool *scratch, const struc
         run->observer.problem(run->observer.context, trace, true, misfit);
 }
 
-static bool has_current_labels(const struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
-                               const struct tm_entry *entry)
+static tm_entry_labels asked_labels(const struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
+                                    const struct tm_entry *entry)
 {
     tm_entry_labels labels = {0};
     tm_labels_of_trace(scratch, run->options, file->input, entry->member, &labels);
-    return tm_labels_equal(&labels, &entry->labels);
+    return labels;
+}
+
+static void count_trace(struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
+                        const struct tm_entry *entry)
+{
+    run->counts->by_status[entry->status]++;
+    if (entry->status == TM_STATUS_FAILED)
+        return;
+    tm_intern_string(&run->counted, entry->name);
+    warn_of_misfit(run, scratch, file, entry);
+    tm_entry_labels labels = asked_labels(run, scratch, file, entry);
+    TM_EACH(const struct tm_entry_label, label, &labels) {
+        const char *stored = tm_entry_label(entry, label->key);
+        if (stored && strcmp(stored, label->value) != 0) {
+            if (!run->with_other_labels++)
+                run->other_label = tm_format(run->pool, "%s=%s of %s", label->key, stored, entry->name);
+            return;
+        }
+    }
+}
+
+static bool is_up_to_date(const struct run *run, struct tm_pool *scratch, const struct tm_batch_file *file,
+                          const struct tm_entry *entry)
+{
+    if (entry->status == TM_STATUS_FAILED || entry->method < TM_BATCH_METHOD || entry->is_mixed ||
+        strcmp(entry->stamp, file->stamp) != 0 || strcmp(entry->options, run->options->fingerprint) != 0)
+        return false;
+    bool lacks_fingerprint = !entry->fingerprint && tm_entry_has_result(entry);
+    tm_entry_labels labels = asked_labels(run, scratch, file, entry);
+    TM_EACH(const struct tm_entry_label, label, &labels)
+        if (!tm_entry_label(entry, label->key))
+            return false;
+    return !lacks_fingerprint && tm_folder_holds(&run->folder, entry);
 }
 
 /* Counts it if it is. */
 static bool is_done(struct run *run, const struct tm_batch_file *file, const struct tm_manifest_file *old,
                     uint32_t index)
 {
+    const struct tm_manifest_line *line = tm_manifest_line_of(run->folder.manifest, old, index);
+    if (!line || run->options->redo)
+        return false;
     struct tm_pool *scratch = tm_pool_child(run->pool);
     struct tm_entry entry;
-    bool done = tm_manifest_entry(run->folder.manifest, old, index, scratch, &entry) &&
-                entry.status != TM_STATUS_FAILED && entry.method == TM_BATCH_METHOD &&
-                strcmp(entry.stamp, file->stamp) == 0 && strcmp(entry.options, run->options->fingerprint) == 0 &&
-                tm_folder_holds(&run->folder, &entry) && has_current_labels(run, scratch, file, &entry);
+    bool done =
+        tm_manifest_entry(run->folder.manifest, line, scratch, &entry) && is_up_to_date(run, scratch, file, &entry);
     if (done) {
-        warn_of_misfit(run, scratch, file, &entry);
-        run->counts->by_status[entry.status]++;
+        count_trace(run, scratch, file, &entry);
         run->counts->unchanged++;
     }
     tm_pool_destroy(scratch);
@@ -63,14 +100,12 @@ static bool is_done(struct run *run, const struct tm_batch_file *file, const str
 static bool has_result(struct run *run, const struct tm_batch_file *file)
 {
     const struct tm_manifest_file *old = tm_manifest_by_name(run->folder.manifest, file->name);
-    struct tm_pool *scratch = tm_pool_child(run->pool);
-    struct tm_entry entry;
-    bool found = false;
-    for (uint32_t index = 0; old && !found && index < old->traces; index++)
-        found =
-            tm_manifest_entry(run->folder.manifest, old, index, scratch, &entry) && entry.status != TM_STATUS_FAILED;
-    tm_pool_destroy(scratch);
-    return found;
+    for (uint32_t index = 0; old && index < old->traces; index++) {
+        const struct tm_manifest_line *line = tm_manifest_line_of(run->folder.manifest, old, index);
+        if (line && line->has_result)
+            return true;
+    }
+    return false;
 }
 
 /* An input that can no longer be read fails the run, but its entries stay as they are. */
@@ -141,7 +176,8 @@ static bool take_task(struct run *run, struct tm_task *task)
     return true;
 }
 
-static const char *failure_line(struct run *run, struct tm_pool *pool, struct tm_worker *worker, const char *message)
+static struct tm_entry failed_entry(struct run *run, struct tm_pool *pool, struct tm_worker *worker,
+                                    const char *message)
 {
     struct tm_entry entry = tm_batch_entry(run->options, &run->files.at[worker->task.file]), started;
     struct tm_error ignored;
@@ -153,33 +189,56 @@ static const char *failure_line(struct run *run, struct tm_pool *pool, struct tm
     }
     entry.status = TM_STATUS_FAILED;
     entry.error = message;
-    struct tm_text line = {.pool = pool};
-    tm_put_entry(&line, &entry);
-    return tm_text_string(&line);
+    return entry;
+}
+
+static bool make_way(struct run *run, struct tm_worker *worker, struct tm_error *error)
+{
+    struct tm_pool *scratch = tm_pool_child(run->pool);
+    struct tm_entry unfinished =
+        failed_entry(run, scratch, worker, "a run was stopped while it converted this trace; run the batch again");
+    if (!tm_folder_make_way(&run->folder, scratch, &unfinished, error))
+        return false;
+    tm_pool_destroy(scratch);
+    tm_worker_resume(worker);
+    return true;
+}
+
+static void tell_of(struct run *run, struct tm_pool *scratch, const struct tm_entry *entry, enum tm_recorded recorded)
+{
+    bool is_one_of_several = entry->traces > 1 && entry->member;
+    const char *trace = is_one_of_several ? tm_format(scratch, "%s: %s", entry->input, entry->member) : entry->input;
+    if (entry->error && recorded != TM_RECORDED)
+        run->observer.problem(run->observer.context, trace, false,
+                              tm_format(scratch, "%s. Its stored result stays", entry->error));
+    else if (entry->error)
+        run->observer.problem(run->observer.context, trace, false, entry->error);
+    else if (recorded == TM_KEPT_LONGER)
+        run->observer.problem(
+            run->observer.context, trace, true,
+            "is now only a piece of the recording that it was; the stored result and its outputs stay");
 }
 
 static bool record(struct run *run, struct tm_worker *worker, struct tm_reply reply, const char *text,
                    struct tm_error *error)
 {
     struct tm_pool *scratch = tm_pool_child(run->pool);
-    const char *line = reply.kind == TM_REPLY_DONE ? text : failure_line(run, scratch, worker, text);
+    const struct tm_batch_file *file = &run->files.at[worker->task.file];
     struct tm_entry entry;
-    if (!tm_parse_entry(scratch, line, &entry, error))
+    if (reply.kind != TM_REPLY_DONE)
+        entry = failed_entry(run, scratch, worker, text);
+    else if (!tm_parse_entry(scratch, text, &entry, error))
         return false;
-    entry.merge_options = run->options->merge_fingerprint;
-    bool is_kept = reply.kind == TM_REPLY_FAILED && keeps_stored_result(run, &run->files.at[worker->task.file]);
-    if (!is_kept && !tm_folder_record(&run->folder, scratch, &entry, error))
+    bool is_whole_input = reply.kind != TM_REPLY_DONE && !worker->started.size;
+    enum tm_recorded recorded = TM_KEPT_RESULT;
+    if (!(is_whole_input && has_result(run, file)) &&
+        !tm_folder_record(&run->folder, scratch, &entry, run->options->redo, &recorded, error))
         return false;
     worker->busy = false;
-    run->has_recorded |= !is_kept;
-    run->counts->by_status[entry.status] += !is_kept;
+    run->has_recorded |= recorded == TM_RECORDED;
     run->counts->steps_done++;
-    warn_of_misfit(run, scratch, &run->files.at[worker->task.file], &entry);
-    if (entry.error && !is_kept) {
-        bool is_one_of_several = entry.traces > 1 && entry.member;
-        const char *trace = is_one_of_several ? tm_format(scratch, "%s: %s", entry.input, entry.member) : entry.input;
-        run->observer.problem(run->observer.context, trace, false, entry.error);
-    }
+    count_trace(run, scratch, file, &entry);
+    tell_of(run, scratch, &entry, recorded);
     tm_pool_destroy(scratch);
     return true;
 }
@@ -203,13 +262,44 @@ static bool convert_all(struct run *run, struct tm_worker_pool *workers, struct 
             reply.kind = TM_REPLY_FAILED;
         if (has_lost_its_traces && !*text)
             text = "no longer holds a trace; copy the file again, or remove it";
+        bool is_handled = true;
         if (reply.kind == TM_REPLY_LISTED)
             take_listing(run, worker, reply, text);
         else if (reply.kind == TM_REPLY_STARTED)
             tm_put(&worker->started, text);
-        else if (!record(run, worker, reply, text, error))
+        else if (reply.kind == TM_REPLY_DISPLACES)
+            is_handled = make_way(run, worker, error);
+        else
+            is_handled = record(run, worker, reply, text, error);
+        if (!is_handled)
             return false;
     }
+}
+
+/* Which of several traces is the copy is known only once the folder is settled. */
+static void sum_up(struct run *run)
+{
+    const struct tm_manifest *manifest = run->folder.manifest;
+    struct tm_batch_counts *counts = run->counts;
+    struct tm_entry example = {0};
+    TM_EACH(const uint32_t, id, &manifest->order) {
+        const struct tm_manifest_line *line = &manifest->lines.at[*id];
+        if (tm_interner_find(&run->counted, line->name, strlen(line->name)) == TM_ABSENT)
+            continue;
+        counts->copies += line->original != *id;
+        if (line->has_loss && !counts->with_loss++)
+            tm_manifest_entry(manifest, line, run->pool, &example);
+    }
+    if (example.loss)
+        run->observer.problem(run->observer.context, run->options->folder, true,
+                              tm_format(run->pool, "%" PRId64 " of the traces lack some data, such as %s: %s",
+                                        counts->with_loss, example.name, example.loss));
+    if (run->with_other_labels)
+        run->observer.problem(run->observer.context, run->options->folder, true,
+                              tm_format(run->pool,
+                                        "%" PRId64 " of the traces keep a stored label that differs from this run's, "
+                                        "such as %s; --redo replaces it",
+                                        run->with_other_labels, run->other_label));
 }
 
 static void warn_of_outdated_merge(struct run *run)
@@ -225,10 +315,11 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
 {
     struct tm_batch_options *options = TM_NEW(pool, struct tm_batch_options);
     *options = *asked;
-    struct run run = {.pool = pool, .options = options, .observer = observer, .counts = counts};
+    struct run run = {
+        .pool = pool, .options = options, .observer = observer, .counts = counts, .counted = tm_interner_make(pool)};
     if (!tm_folder_open(pool, options->folder, &run.folder, error))
         return false;
-    options->journal = run.folder.journal;
+    options->store = &run.folder;
     run.files = tm_batch_discover(pool, paths, options);
     if (!options->label_from.root && run.files.count)
         options->label_from.root = run.files.at[0].root;
@@ -241,11 +332,11 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
     struct tm_pool *workers_memory = tm_pool_child(pool);
     bool converted = convert_all(&run, tm_worker_pool_create(workers_memory, options, &run.files), error);
     tm_pool_destroy(workers_memory);
-    tm_ids order = {0};
-    if (!converted || !tm_folder_settle(&run.folder, &order, error))
+    if (!converted || !tm_folder_settle(&run.folder, error))
         return false;
+    sum_up(&run);
     if (options->merge)
-        return tm_batch_merge(&run.folder, options, &order, observer, error);
+        return tm_batch_merge(&run.folder, options, observer, error);
     warn_of_outdated_merge(&run);
     return true;
 }

@@ -7,6 +7,7 @@
 struct tm_batch_counts {
     int64_t by_status[TM_STATUSES]; /* of this run's traces, whether converted now or earlier */
     int64_t unchanged, other_files;
+    int64_t copies, with_loss; /* among those traces */
     int64_t steps, steps_done;
 };
 
@@ -21,7 +22,7 @@ struct tm_batch_observer {
 bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *options,
                   struct tm_batch_observer observer, struct tm_batch_counts *counts, struct tm_error *error);
 
-/* Writes the merged profiles and GC table of the settled folder's files, in `order`, whose options agree with these,
- * and removes the merged files that no longer hold. */
-bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_options *options, const tm_ids *order,
+/* Writes the merged profiles and GC table of the settled folder's recordings, and removes the merged files that no
+ * longer hold. */
+bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_options *options,
                     struct tm_batch_observer observer, struct tm_error *error);

@@ -1,24 +1,22 @@
 #include "fleet/run/convert.h"
 
 #include <stddef.h>
+#include <sys/stat.h>
 
-#include "base/escape.h"
+#include "fleet/run/job.h"
 #include "fleet/run/labels.h"
-#include "fleet/store/journal.h"
+#include "fleet/store/copies.h"
+#include "fleet/store/folder.h"
+#include "pipeline/profile.h"
 #include "pipeline/readers.h"
-#include "transform/roots.h"
 
-struct job {
-    struct tm_pool *kept; /* for the entry */
-    const struct tm_batch_options *options;
-    struct tm_input *input;
-    const struct tm_recording *recording;
-    struct tm_entry *entry;
-    struct tm_notes notes;
-    bool is_truncated;
-    /* These two are freed when `convert` returns. */
-    struct tm_trace *trace;
-    const struct tm_profile *imported; /* as it was read, where the input is a profile */
+struct conversion {
+    struct tm_job job;
+    const struct tm_batch_trace *source;
+    struct tm_entry old; /* the result that the folder has under this name, or zeros */
+    tm_strings profiles; /* those asked for; NULL stands for the default */
+    struct tm_read_options asked, whole;
+    bool is_partial;
 };
 
 struct tm_entry tm_batch_entry(const struct tm_batch_options *options, const struct tm_batch_file *file)
@@ -31,7 +29,8 @@ struct tm_entry tm_batch_entry(const struct tm_batch_options *options, const str
                              .start_utc = TM_UNKNOWN,
                              .method = TM_BATCH_METHOD,
                              .stamp = file->stamp,
-                             .options = options->fingerprint};
+                             .options = options->fingerprint,
+                             .merge_options = options->merge_fingerprint};
     entry.duration = entry.samples = entry.collections = entry.pause_p99 = entry.events_lost = TM_UNKNOWN;
     return entry;
 }
@@ -42,146 +41,9 @@ static void fail_entry(struct tm_pool *pool, struct tm_entry *entry, const struc
     tm_error_locate(&located, NULL);
     entry->status = TM_STATUS_FAILED;
     entry->error = tm_copy_string(pool, located.message);
-}
-
-static bool add_once(struct tm_pool *pool, tm_strings *list, const char *item)
-{
-    TM_EACH(const char *, known, list)
-        if (strcmp(*known, item) == 0)
-            return false;
-    TM_PUSH(pool, list, tm_copy_string(pool, item));
-    return true;
-}
-
-/* The profile's name as a part of a file's. */
-static const char *label_of(struct tm_pool *pool, const struct tm_output *output)
-{
-    struct tm_text label = {.pool = pool};
-    tm_put_file_name(&label, output->profile ? output->profile->name : TM_GC_PART);
-    for (size_t i = 0; i < label.size; i++)
-        if (strchr(":*?", label.data[i]))
-            label.data[i] = '_';
-    return tm_text_string(&label);
-}
-
-static const char *path_of(const struct job *job, const char *prefix, const struct tm_format *format,
-                           const struct tm_output *output)
-{
-    const char *label = format->profile ? label_of(job->trace->pool, output) : "";
-    return tm_format(job->kept, "%s%s%s%s%s", prefix, job->entry->name, *label ? "." : "", label, format->extension);
-}
-
-static bool write_file(struct job *job, const char *relative, const struct tm_format *format,
-                       const struct tm_output *output, struct tm_error *error)
-{
-    struct tm_pool *pool = tm_pool_child(job->trace->pool);
-    const char *path = tm_format(pool, "%s/%s", job->options->folder, relative);
-    if (tm_same_file(job->entry->input, path))
-        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                       "the output %s is the input; choose another folder with -o", path);
-    if (!tm_journal_note(job->options->journal, TM_JOURNAL_WRITING, job->entry->name, relative, error))
-        return false;
-    struct tm_sink *sink = tm_make_parents(pool, path, error) ? tm_open_output(pool, format, path, error) : NULL;
-    bool written = sink && tm_write_output(pool, format, output, sink, &job->notes, error);
-    tm_pool_destroy(pool);
-    return written;
-}
-
-/* Shaping changes a profile in place, so each output of an imported one starts from a copy. */
-static bool prepare_output(struct job *job, const struct tm_output_options *wanted, struct tm_output *output,
-                           struct tm_error *error)
-{
-    const struct tm_profile *imported = job->imported;
-    if (!imported)
-        return tm_prepare_output(job->trace, wanted, output, error);
-    if (!wanted->format->profile || (wanted->format->timeline && !wanted->format->aggregates))
-        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                       "is %s, which has only totals; %s needs the trace that it was made from",
-                       job->recording->reader->description, wanted->format->name);
-    struct tm_profile *copy =
-        tm_profile_create(imported->tree, imported->name, imported->columns, imported->column_count);
-    copy->shown = imported->shown;
-    TM_EACH_ROW(const struct tm_sample, sample, &imported->samples)
-        tm_profile_add(copy, sample->key, sample->values);
-    job->trace->imported = copy;
-    return tm_prepare_output(job->trace, wanted, output, error);
-}
-
-static void add_total(struct job *job, const char *name, const struct tm_profile *profile)
-{
-    size_t column = tm_profile_text_column(profile);
-    struct tm_entry_total total = {.profile = tm_copy_string(job->kept, name),
-                                   .unit = tm_copy_string(job->kept, tm_profile_display_unit(profile, column)),
-                                   .value = tm_profile_display(profile, column, tm_profile_total(profile, column))};
-    TM_PUSH(job->kept, &job->entry->totals, total);
-}
-
-/* Merges and questions across traces read pprof and CSV. Where the outputs have none that will do, one is kept aside.
- */
-static bool keep_part(struct job *job, struct tm_output_options wanted, struct tm_output output, struct tm_error *error)
-{
-    const struct tm_format *format = output.profile ? tm_formats : tm_format_named("gc-csv");
-    const char *name = label_of(job->trace->pool, &output);
-    if (!add_once(job->kept, &job->entry->part_names, name))
-        return true;
-    if (output.profile)
-        add_total(job, name, output.profile);
-    bool rooted = output.profile && output.profile->has_roots && wanted.profile.by == TM_BY_DEFAULT;
-    bool is_timeline_default = output.profile && !wanted.profile.name && wanted.format->timeline;
-    bool is_asked_for = false;
-    TM_EACH(const struct tm_format *const, asked, &job->options->formats)
-        is_asked_for |= *asked == format;
-    bool an_output_will_do = is_asked_for && !is_timeline_default && !rooted;
-    const char *path = path_of(job, an_output_will_do ? "" : ".parts/", format, &output);
-    TM_PUSH(job->kept, &job->entry->part_paths, path);
-    if (rooted) { /* process ids mean nothing across traces */
-        wanted.profile.by = TM_BY_NONE;
-        if (!prepare_output(job, &wanted, &output, error))
-            return false;
-    }
-    return an_output_will_do || write_file(job, path, format, &output, error);
-}
-
-static const char *name_of_wanted(const struct tm_output_options *wanted)
-{
-    if (!wanted->format->profile)
-        return wanted->format->name;
-    return wanted->profile.name ? wanted->profile.name : "default";
-}
-
-static bool write_output(struct job *job, const struct tm_output_options *wanted, struct tm_error *error)
-{
-    struct tm_entry *entry = job->entry;
-    struct tm_output output;
-    if (!prepare_output(job, wanted, &output, error)) {
-        if (error->kind != TM_ERROR_MISSING && error->kind != TM_ERROR_USAGE)
-            return false;
-        add_once(job->kept, &entry->skipped, name_of_wanted(wanted));
-        tm_warn(&job->notes, "%s", error->message);
-        return true;
-    }
-    if (output.profile && !job->imported && entry->samples == TM_UNKNOWN)
-        entry->samples = tm_profile_total(output.profile, 0);
-    const char *path = path_of(job, "", wanted->format, &output);
-    TM_EACH(const char *, written, &entry->outputs)
-        if (strcmp(*written, path) == 0)
-            return true;
-    if (!write_file(job, path, wanted->format, &output, error))
-        return false;
-    TM_PUSH(job->kept, &entry->outputs, path);
-    return !output.profile || keep_part(job, *wanted, output, error);
-}
-
-/* For formats that hold no profile. The user did not ask for this one, so it is no matter if the trace lacks it. */
-static bool keep_profile(struct job *job, const struct tm_output_options *wanted, struct tm_error *error)
-{
-    struct tm_output output;
-    size_t warnings = job->notes.lines.count;
-    bool kept = prepare_output(job, wanted, &output, error)
-                    ? keep_part(job, *wanted, output, error)
-                    : error->kind == TM_ERROR_MISSING || error->kind == TM_ERROR_USAGE;
-    job->notes.lines.count = warnings;
-    return kept;
+    entry->fingerprint = NULL;
+    entry->outputs.count = entry->totals.count = 0;
+    entry->part_names.count = entry->part_paths.count = entry->merge_names.count = entry->merge_paths.count = 0;
 }
 
 /* The process with the most processor time, or else the first that has a name. */
@@ -211,85 +73,243 @@ static void take_figures(struct tm_pool *pool, struct tm_entry *entry, const str
                            .p99;
 }
 
+static void plan_outputs(struct conversion *conversion, struct tm_pool *pool)
+{
+    const struct tm_batch_options *options = conversion->job.options;
+    struct tm_read_options *read = &conversion->asked;
+    *read = options->read;
+    read->session.needs |= TM_NEED_COLLECTIONS | TM_NEED_LINES;
+    struct tm_output_options wanted = options->output;
+    TM_EACH(const char *, profile, &conversion->profiles) {
+        wanted.profile.name = *profile;
+        tm_plan_profile(pool, &wanted.profile, read);
+        TM_EACH(const struct tm_format *const, format, &options->formats) {
+            wanted.format = *format;
+            tm_plan_output(pool, &wanted, read);
+        }
+    }
+    if (tm_reads_profiles(conversion->job.reader))
+        read->session.needs &= ~(unsigned)TM_NEED_COLLECTIONS;
+}
+
+/* Whether the old part is as good as a new one from the same recording. */
+static bool is_current(const struct conversion *conversion, const char *name)
+{
+    const struct tm_entry *old = &conversion->old;
+    const struct tm_job *job = &conversion->job;
+    return old->fingerprint && old->method >= TM_BATCH_METHOD && !job->options->redo && !old->is_mixed &&
+           tm_folder_has_file(job->options->store, tm_entry_part(old, name));
+}
+
+static bool can_be_made(const struct conversion *conversion, const char *name)
+{
+    return tm_is_profile_name(name) && !tm_reads_profiles(conversion->job.reader);
+}
+
+/* The pass for the stored result has no filter. It also serves the stored profiles that may have to be made anew. */
+static void plan_whole(struct conversion *conversion, struct tm_pool *pool)
+{
+    struct tm_read_options *read = &conversion->whole;
+    *read = conversion->asked;
+    if (read->threads.count)
+        read->needs_if_recorded |= TM_NEED_THREADS;
+    read->session.from = read->session.to = (struct tm_moment){0};
+    read->session.request_filters = read->processes = read->threads = (tm_strings){0};
+    read->gc_filter = (struct tm_gc_filter){0};
+    read->naming = (struct tm_naming){0};
+    read->takes_fingerprint = true;
+    const struct tm_entry *old = &conversion->old;
+    TM_EACH(const char *const, name, &old->part_names) {
+        bool may_stay = is_current(conversion, *name) && strcmp(old->stamp, conversion->job.entry->stamp) == 0;
+        if (!may_stay && can_be_made(conversion, *name))
+            tm_plan_profile(pool, &(struct tm_profile_options){.name = *name}, read);
+    }
+}
+
+static bool read_whole(struct conversion *conversion, struct tm_pool *pool, struct tm_error *error)
+{
+    struct tm_job *job = &conversion->job;
+    const struct tm_batch_trace *source = conversion->source;
+    job->trace = tm_trace_read(pool, source->input, source->recording, &conversion->whole, &job->notes, error);
+    if (!job->trace)
+        return false;
+    job->imported = job->trace->imported;
+    job->entry->fingerprint = tm_copy_string(job->kept, job->trace->fingerprint);
+    job->entry->loss = job->notes.first_loss;
+    conversion->is_partial = job->notes.cut || job->notes.damaged || (!job->imported && job->trace->summary->truncated);
+    if (job->imported)
+        job->entry->format = job->reader->name;
+    else
+        take_figures(job->kept, job->entry, job->trace);
+    return true;
+}
+
+static bool remake_part(struct conversion *conversion, const char *name, struct tm_error *error)
+{
+    if (strcmp(name, TM_GC_PART) == 0)
+        return tm_job_store_collections(&conversion->job, error);
+    if (tm_reads_profiles(conversion->job.reader))
+        return tm_job_store_profile(&conversion->job, NULL, false, error);
+    return !can_be_made(conversion, name) || tm_job_store_profile(&conversion->job, name, false, error);
+}
+
+/* The name of a part is spelled for a file, so that of a profile of events may be known only from this run's -p. */
+static bool remake_as_asked(struct conversion *conversion, struct tm_error *error)
+{
+    TM_EACH(const char *, profile, &conversion->profiles)
+        if (!tm_job_store_profile(&conversion->job, *profile, false, error))
+            return false;
+    return true;
+}
+
+/* Continues the old result, of this recording or a shorter piece of it. A part that cannot be made anew stays. */
+static bool continue_result(struct conversion *conversion, enum tm_kinship kinship, struct tm_error *error)
+{
+    struct tm_job *job = &conversion->job;
+    struct tm_entry *entry = job->entry;
+    const struct tm_entry *old = &conversion->old;
+    entry->revision = old->revision + job->options->redo;
+    if (!job->options->redo)
+        tm_labels_overlay(job->kept, &entry->labels, &old->labels);
+    TM_EACH(const char *const, name, &old->part_names) {
+        const char *path = tm_entry_part(old, *name);
+        bool exists = tm_folder_has_file(job->options->store, path);
+        bool is_own = exists && strcmp(path, tm_job_part_path(job, *name)) == 0;
+        bool stays = is_own || (kinship == TM_KIN_SAME && is_current(conversion, *name));
+        if (!stays && !remake_part(conversion, *name, error))
+            return false;
+        if (!stays && !tm_entry_part(entry, *name) && !remake_as_asked(conversion, error))
+            return false;
+        if (!exists || tm_entry_part(entry, *name))
+            continue;
+        tm_entry_take_part(job->kept, entry, old, *name);
+        if (stays && entry->samples == TM_UNKNOWN && strcmp(*name, TM_GC_PART) != 0)
+            entry->samples = old->samples;
+    }
+    return true;
+}
+
+/* Where the outputs will differ from the whole result, that is made first. Each format may have its own default. */
+static bool store_whole(struct conversion *conversion, struct tm_error *error)
+{
+    struct tm_job *job = &conversion->job;
+    bool any_prefers_wall = false, any_prefers_cpu = !tm_batch_writes_profiles(job->options);
+    TM_EACH(const struct tm_format *const, format, &job->options->formats) {
+        any_prefers_wall |= (*format)->profile && (*format)->timeline;
+        any_prefers_cpu |= (*format)->profile && !(*format)->timeline;
+    }
+    TM_EACH(const char *, profile, &conversion->profiles)
+        if ((any_prefers_cpu && !tm_job_store_profile(job, *profile, false, error)) ||
+            (any_prefers_wall && !tm_job_store_profile(job, *profile, true, error)))
+            return false;
+    return tm_job_store_collections(job, error);
+}
+
+static bool needs_own_pass(const struct conversion *conversion)
+{
+    const struct tm_read_options *read = &conversion->asked;
+    bool is_refused = conversion->job.imported && (read->processes.count || read->threads.count);
+    return is_refused || read->session.from.given || read->session.to.given || read->session.request_filters.count;
+}
+
+/* A member of an archive can be opened again. An input that is the trace itself has been used up. */
+static bool read_again(struct conversion *conversion, struct tm_pool *pool, struct tm_error *error)
+{
+    struct tm_job *job = &conversion->job;
+    struct tm_input *input = conversion->source->input;
+    const struct tm_recording *recording = conversion->source->recording;
+    tm_pool_destroy(job->trace->pool);
+    job->trace = NULL;
+    if (input->stream) {
+        struct stat status;
+        if (stat(input->path, &status) == 0 && !S_ISREG(status.st_mode))
+            return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                           "is a pipe, and the filters need a second pass; save it to a file");
+        input = tm_input_open(pool, input->path, conversion->asked.encoding, error);
+        if (!input || !(recording = tm_only_recording(input, NULL, error)))
+            return false;
+        input->parts_beside = conversion->source->input->parts_beside;
+    }
+    job->trace = tm_trace_read(pool, input, recording, &conversion->asked, &job->notes, error);
+    return job->trace != NULL;
+}
+
+static bool write_outputs(struct conversion *conversion, struct tm_pool *pool, struct tm_error *error)
+{
+    struct tm_job *job = &conversion->job;
+    uint64_t sample_events = job->imported ? 0 : tm_trace_sample_count(job->trace);
+    bool is_ready = true;
+    if (tm_batch_reshapes(job->options)) {
+        if (!store_whole(conversion, error))
+            return false;
+        is_ready = needs_own_pass(conversion) ? read_again(conversion, pool, error)
+                                              : tm_trace_narrow(job->trace, &conversion->asked, error);
+    }
+    for (size_t i = 0; is_ready && i < conversion->profiles.count; i++)
+        if (!tm_job_write_outputs(job, conversion->profiles.at[i], error))
+            return false;
+    if (!tm_reads_profiles(job->reader) && job->entry->samples == TM_UNKNOWN)
+        job->entry->samples = (int64_t)sample_events;
+    return is_ready && tm_job_keep_collections(job, error);
+}
+
 static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
 {
-    struct job *job = context;
-    const struct tm_batch_options *options = job->options;
-    const struct tm_member *member = job->recording->members.at[0];
+    struct conversion *conversion = context;
+    const struct tm_batch_trace *source = conversion->source;
+    const struct tm_member *member = source->recording->members.at[0];
     if (member->failure) {
         *error = *member->failure;
         return false;
     }
-    TM_VEC(struct tm_output_options) outputs = {0}, kept_only = {0};
-    struct tm_output_options common = options->output;
-    common.profile.labels = tm_labels_as_tags(pool, &job->entry->labels);
-    struct tm_read_options read = options->read;
-    read.session.needs |= TM_NEED_COLLECTIONS | TM_NEED_LINES;
-    for (size_t i = 0; i < TM_MAX(options->profiles.count, 1); i++) {
-        struct tm_output_options wanted = common;
-        wanted.profile.name = options->profiles.count ? options->profiles.at[i] : NULL;
-        bool writes_profile = false;
-        TM_EACH(const struct tm_format *const, format, &options->formats) {
-            wanted.format = *format;
-            writes_profile |= wanted.format->profile;
-            tm_plan_output(pool, &wanted, &read);
-            TM_PUSH(pool, &outputs, wanted);
-        }
-        if (!writes_profile) {
-            wanted.format = tm_format_named("pprof");
-            tm_plan_output(pool, &wanted, &read);
-            TM_PUSH(pool, &kept_only, wanted);
-        }
-    }
-    if (tm_reads_profiles(job->recording->reader))
-        read.session.needs &= ~(unsigned)TM_NEED_COLLECTIONS;
-    if (!(job->trace = tm_trace_read(pool, job->input, job->recording, &read, &job->notes, error)))
+    plan_outputs(conversion, pool);
+    plan_whole(conversion, pool);
+    if (!read_whole(conversion, tm_pool_child(pool), error))
         return false;
-    job->imported = job->trace->imported;
-    job->is_truncated = !job->imported && job->trace->summary->truncated;
-    if (job->imported)
-        job->entry->format = job->recording->reader->name;
-    else
-        take_figures(job->kept, job->entry, job->trace);
-    TM_EACH(struct tm_output_options, wanted, &outputs)
-        if (!write_output(job, wanted, error))
+    if (conversion->old.name) {
+        enum tm_kinship kinship = tm_entry_kinship(conversion->job.entry, &conversion->old);
+        if (kinship == TM_KIN_SHORTER)
+            return true;
+        if (kinship == TM_KIN_DIFFERENT && !source->await_way(source->context))
+            return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "the run has ended; run the batch again");
+        if (kinship != TM_KIN_DIFFERENT && !continue_result(conversion, kinship, error))
             return false;
-    TM_EACH(struct tm_output_options, wanted, &kept_only)
-        if (!keep_profile(job, wanted, error))
-            return false;
-    if (job->imported)
-        return true;
-    if (job->entry->samples == TM_UNKNOWN)
-        job->entry->samples = (int64_t)tm_trace_sample_count(job->trace);
-    return !job->trace->collections->count ||
-           keep_part(job, options->output,
-                     (struct tm_output){.summary = job->trace->summary, .collections = job->trace->collections}, error);
+    }
+    return write_outputs(conversion, pool, error);
 }
 
-static enum tm_status status_of_finished(const struct job *job)
+static enum tm_status status_of_finished(const struct conversion *conversion)
 {
-    if (job->is_truncated || job->notes.cut || job->notes.damaged)
+    if (conversion->is_partial)
         return TM_STATUS_PARTIAL;
-    return job->entry->outputs.count ? TM_STATUS_OK : TM_STATUS_SKIPPED;
+    return conversion->job.entry->outputs.count ? TM_STATUS_OK : TM_STATUS_SKIPPED;
 }
 
-void tm_batch_convert(struct tm_pool *pool, const struct tm_batch_options *options, struct tm_input *input,
-                      const struct tm_recording *recording, struct tm_entry *entry)
+void tm_batch_convert(struct tm_pool *pool, const struct tm_batch_options *options, const struct tm_batch_trace *trace,
+                      struct tm_entry *entry)
 {
-    struct job job = {
-        .kept = pool, .options = options, .input = input, .recording = recording, .entry = entry, .notes.pool = pool};
-    struct tm_error error;
+    struct conversion conversion = {
+        .job =
+            {.kept = pool, .options = options, .reader = trace->recording->reader, .entry = entry, .notes.pool = pool},
+        .source = trace,
+        .profiles = options->profiles,
+    };
+    struct tm_notes *notes = &conversion.job.notes;
+    if (!conversion.profiles.count)
+        TM_PUSH(pool, &conversion.profiles, NULL);
+    if (!tm_folder_result(options->store, entry->name, pool, &conversion.old))
+        conversion.old = (struct tm_entry){0};
     const char *misfit = tm_labels_of_trace(pool, options, entry->input, entry->member, &entry->labels);
     if (misfit)
-        tm_warn(&job.notes, "%s", misfit);
-    if (tm_pool_try(pool, convert, &job, &error)) {
-        entry->status = status_of_finished(&job);
+        tm_warn(notes, "%s", misfit);
+    struct tm_error error;
+    if (tm_pool_try(pool, convert, &conversion, &error)) {
+        entry->status = status_of_finished(&conversion);
     } else if (error.kind == TM_ERROR_MISSING) { /* the filters left nothing */
-        entry->status = TM_STATUS_SKIPPED;
-        tm_warn(&job.notes, "%s", error.message);
+        entry->status = status_of_finished(&conversion);
+        tm_warn(notes, "%s", error.message);
     } else {
         fail_entry(pool, entry, &error);
-        entry->part_names.count = entry->part_paths.count = entry->totals.count = 0;
     }
-    entry->warnings = job.notes.lines;
+    entry->warnings = notes->lines;
 }

@@ -22,16 +22,6 @@ const char *tm_labels_of_trace(struct tm_pool *pool, const struct tm_batch_optio
                      from.text, from.root);
 }
 
-bool tm_labels_equal(const tm_entry_labels *a, const tm_entry_labels *b)
-{
-    if (a->count != b->count)
-        return false;
-    for (size_t i = 0; i < a->count; i++)
-        if (strcmp(a->at[i].key, b->at[i].key) != 0 || strcmp(a->at[i].value, b->at[i].value) != 0)
-            return false;
-    return true;
-}
-
 tm_strings tm_labels_as_tags(struct tm_pool *pool, const tm_entry_labels *labels)
 {
     tm_strings tags = {0};

@@ -7,6 +7,5 @@
 /* Adds the labels of --label and then those of --label-from. Gives a warning if the path does not fit, else NULL. */
 const char *tm_labels_of_trace(struct tm_pool *pool, const struct tm_batch_options *options, const char *input,
                                const char *member, tm_entry_labels *labels);
-bool tm_labels_equal(const tm_entry_labels *a, const tm_entry_labels *b);
 /* A tag is a label as --label takes it: KEY=VALUE. */
 tm_strings tm_labels_as_tags(struct tm_pool *pool, const tm_entry_labels *labels);

@@ -5,10 +5,9 @@
 
 #include "base/escape.h"
 #include "fleet/run/batch.h"
-#include "fleet/run/earlier_options.h"
+#include "fleet/run/labels.h"
 #include "fleet/store/label_columns.h"
-#include "import/import.h"
-#include "io/input.h"
+#include "fleet/store/stored_profile.h"
 #include "model/gc_columns.h"
 #include "transform/merge.h"
 
@@ -16,6 +15,7 @@
 struct tally {
     size_t count;
     const char *first;
+    const char *detail; /* about the first, or NULL */
 };
 
 struct merging {
@@ -27,8 +27,14 @@ struct merging {
     struct tm_label_columns label_columns;
     const struct tm_folder *folder;
     struct tm_interner written; /* names of merged files */
-    struct tally all, merged, other_options, incomplete, other_method, without_rows;
-    struct tm_interner agreeing; /* the options of earlier releases that were found to agree with these */
+    struct tally all, merged, other_options, failed, unreadable, lacking, with_loss, other_method, without_rows;
+    tm_strings warnings;
+};
+
+/* The files that a recording gives to the merge. */
+struct share {
+    tm_strings names, paths;
+    bool is_unshaped;
 };
 
 /* `trace` keeps the place that it had in the first release. Columns that were added since then follow it. */
@@ -80,58 +86,35 @@ static bool add_rows(struct merging *merging, struct tm_source *source, const st
     return !error->kind;
 }
 
-static bool add_profile(struct merging *merging, struct tm_pool *scratch, struct tm_source *source, const char *label,
-                        struct tm_error *error)
+static bool add_profile(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry,
+                        const struct share *share, size_t index, struct tm_error *error)
 {
-    uint32_t id = tm_intern_string(&merging->labels, label);
+    const char *path = tm_path_in(scratch, merging->options->folder, share->paths.at[index]);
+    struct tm_profile *profile = tm_read_stored_profile(scratch, path, error);
+    if (!profile)
+        return false;
+    if (share->is_unshaped && !tm_profile_shape(profile, &merging->options->output.profile.shaping, error))
+        return error->kind == TM_ERROR_MISSING;
+    tm_strings tags = tm_labels_as_tags(scratch, &entry->labels);
+    tm_profile_tag(profile, &tags);
+    uint32_t id = tm_intern_string(&merging->labels, share->names.at[index]);
     TM_COVER(merging->pool, &merging->mergers, id);
     struct tm_merger *merger = &merging->mergers.at[id];
     if (!merger->tree)
         merger->tree = tm_tree_create(merging->pool);
-    struct tm_profile *profile =
-        tm_pprof_read(source, tm_tree_create(scratch), &(struct tm_notes){.pool = scratch}, error);
-    if (!profile)
-        return false;
-    profile->name = label;
-    profile->shown_by_user = true; /* so that thread samples and context switches meet in their time */
+    profile->name = tm_interned(&merging->labels, id);
     return tm_merger_add(merger, profile, error);
 }
 
-static bool add_part(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry, const char *label,
-                     const char *path, struct tm_error *error)
-{
-    struct tm_input *input = tm_input_open(scratch, path, NULL, error);
-    if (!input)
-        return false;
-    if (!input->stream)
-        return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is not what tracemill wrote");
-    if (strcmp(label, TM_GC_PART) == 0)
-        return add_rows(merging, input->stream, entry, error);
-    return add_profile(merging, scratch, input->stream, label, error);
-}
-
 /* A batch of GC tables alone keeps profiles too, but merges none. */
-static bool wants_part(const struct merging *merging, const char *name)
+static bool add_part(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry,
+                     const struct share *share, size_t index, struct tm_error *error)
 {
-    TM_EACH(const struct tm_format *const, format, &merging->options->formats)
-        if ((*format)->profile)
-            return true;
-    return strcmp(name, TM_GC_PART) == 0;
-}
-
-static bool add_entry(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry,
-                      struct tm_error *error)
-{
-    for (size_t i = 0; i < entry->part_names.count; i++) {
-        const char *path = tm_format(scratch, "%s/%s", merging->options->folder, entry->part_paths.at[i]);
-        if (wants_part(merging, entry->part_names.at[i]) &&
-            !add_part(merging, scratch, entry, entry->part_names.at[i], path, error)) {
-            tm_error_locate(error, path);
-            return tm_fail(error, error->kind, TM_NO_OFFSET,
-                           "cannot merge %s; remove that file, and run the batch again", error->message);
-        }
-    }
-    return true;
+    if (strcmp(share->names.at[index], TM_GC_PART) != 0)
+        return !tm_batch_writes_profiles(merging->options) || add_profile(merging, scratch, entry, share, index, error);
+    struct tm_source *source =
+        tm_source_open(scratch, tm_path_in(scratch, merging->options->folder, share->paths.at[index]), error);
+    return source && add_rows(merging, source, entry, error);
 }
 
 static bool write_profile(struct merging *merging, struct tm_profile *profile, struct tm_error *error)
@@ -140,7 +123,10 @@ static bool write_profile(struct merging *merging, struct tm_profile *profile, s
     struct tm_error unweighed;
     profile->shown_by_user = false;
     tm_profile_choose(profile, merging->options->output.profile.weight, &unweighed);
-    struct tm_output output = {.title = "merged", .profile = profile, .style = merging->options->read.naming.style};
+    struct tm_output output = {.title = "merged",
+                               .profile = profile,
+                               .warnings = merging->warnings,
+                               .style = merging->options->read.naming.style};
     tm_format_list formats = {0};
     TM_EACH(const struct tm_format *const, format, &merging->options->formats)
         if ((*format)->aggregates)
@@ -158,94 +144,121 @@ static bool write_profile(struct merging *merging, struct tm_profile *profile, s
     return true;
 }
 
-static void count(struct merging *merging, struct tally *tally, const struct tm_entry *entry)
+static void count(struct merging *merging, struct tally *tally, const struct tm_entry *entry, const char *detail)
 {
-    if (!tally->count++)
-        tally->first = tm_copy_string(merging->pool, entry->name);
+    if (tally->count++)
+        return;
+    tally->first = tm_copy_string(merging->pool, entry->name);
+    tally->detail = detail ? tm_copy_string(merging->pool, detail) : NULL;
 }
 
-/* The path of the entry's GC table, or of its first profile. NULL if it has none. */
-static const char *find_part(const struct tm_entry *entry, bool table)
+/* What a run with these options kept of the recording, from its own input or that of a copy. */
+static bool find_shaped(const struct merging *merging, struct tm_pool *scratch, const struct tm_manifest_line *line,
+                        const struct tm_entry *original, struct share *share)
 {
-    for (size_t i = 0; i < entry->part_names.count; i++)
-        if ((strcmp(entry->part_names.at[i], TM_GC_PART) == 0) == table)
-            return entry->part_paths.at[i];
-    return NULL;
-}
-
-/* Earlier releases kept parts only with --merge. Gives false if the entry has profiles, but not as pprof. */
-static bool take_outputs_as_parts(struct tm_pool *scratch, struct tm_entry *entry)
-{
-    const char *pprof = tm_format_named("pprof")->extension, *table = tm_format_named("gc-csv")->extension;
-    size_t start = strlen(entry->name) + strlen(".");
-    bool has_profile = false;
-    TM_EACH(const char *, output, &entry->outputs) {
-        const char *name = tm_ends_with(*output, table) ? TM_GC_PART : NULL;
-        has_profile |= !name;
-        if (tm_ends_with(*output, pprof) && strlen(*output) > start + strlen(pprof))
-            name = tm_copy(scratch, *output + start, strlen(*output) - start - strlen(pprof));
-        if (name) {
-            TM_PUSH(scratch, &entry->part_names, name);
-            TM_PUSH(scratch, &entry->part_paths, *output);
+    const struct tm_manifest *manifest = merging->folder->manifest;
+    for (struct tm_entry entry = *original;;) {
+        bool agrees = entry.merge_options && strcmp(entry.merge_options, merging->options->merge_fingerprint) == 0;
+        if (agrees && !line->is_piece) {
+            *share = (struct share){.names = entry.merge_names, .paths = entry.merge_paths};
+            return true;
         }
+        line = tm_manifest_next_copy(manifest, line);
+        if (!line || !tm_manifest_entry(manifest, line, scratch, &entry))
+            return false;
     }
-    return !has_profile || find_part(entry, false);
 }
 
-static bool options_agree(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry)
+static void offer_stored(struct tm_pool *scratch, struct share *share, const struct tm_entry *entry, const char *name)
 {
-    const struct tm_batch_options *options = merging->options;
-    if (entry->merge_options)
-        return strcmp(entry->merge_options, options->merge_fingerprint) == 0;
-    if (tm_interner_find(&merging->agreeing, entry->options, strlen(entry->options)) != TM_ABSENT)
-        return true;
-    const char *profile = find_part(entry, false);
-    if (!tm_earlier_options_agree(scratch, options, entry,
-                                  profile ? tm_format(scratch, "%s/%s", options->folder, profile) : NULL))
-        return false;
-    tm_intern_string(&merging->agreeing, entry->options);
-    return true;
+    TM_EACH(const char *, taken, &share->names)
+        if (strcmp(*taken, name) == 0)
+            return;
+    if (tm_entry_part(entry, name)) {
+        TM_PUSH(scratch, &share->names, name);
+        TM_PUSH(scratch, &share->paths, tm_entry_part(entry, name));
+    }
+}
+
+/* The stored profiles that -p names, or else the first, and the GC table. */
+static struct share stored_share(const struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry)
+{
+    struct share share = {.is_unshaped = true};
+    TM_EACH(const char *const, name, &merging->options->profiles)
+        offer_stored(scratch, &share, entry, tm_part_name(scratch, *name));
+    TM_EACH(const char *const, name, &entry->part_names)
+        if (!merging->options->profiles.count && !share.names.count && strcmp(*name, TM_GC_PART) != 0)
+            offer_stored(scratch, &share, entry, *name);
+    offer_stored(scratch, &share, entry, TM_GC_PART);
+    return share;
+}
+
+/* Short names, too, are given during a pass. */
+static bool can_use_stored(const struct tm_batch_options *options)
+{
+    return !tm_batch_needs_events(options) && options->read.naming.style != TM_STYLE_SHORT;
 }
 
 /* Counts the entry by what becomes of it. */
-static bool admit(struct merging *merging, struct tm_pool *scratch, struct tm_entry *entry)
+static void add_entry(struct merging *merging, struct tm_pool *scratch, const struct tm_manifest_line *line,
+                      const struct tm_entry *entry)
 {
-    bool is_readable = entry->merge_options || entry->part_paths.count || take_outputs_as_parts(scratch, entry);
-    count(merging, &merging->all, entry);
-    if (entry->status == TM_STATUS_FAILED || !is_readable || !tm_folder_has_parts(merging->folder, entry)) {
-        count(merging, &merging->incomplete, entry);
-        return false;
+    count(merging, &merging->all, entry, NULL);
+    if (entry->status == TM_STATUS_FAILED) {
+        count(merging, &merging->failed, entry, NULL);
+        return;
     }
-    if (!options_agree(merging, scratch, entry)) {
-        count(merging, &merging->other_options, entry);
-        return false;
+    struct share share;
+    if (!find_shaped(merging, scratch, line, entry, &share)) {
+        if (!can_use_stored(merging->options)) {
+            count(merging, &merging->other_options, entry, NULL);
+            return;
+        }
+        share = stored_share(merging, scratch, entry);
+        size_t profiles = share.names.count - (tm_entry_part(entry, TM_GC_PART) != NULL);
+        if (profiles < merging->options->profiles.count && tm_batch_writes_profiles(merging->options))
+            count(merging, &merging->lacking, entry, NULL);
     }
-    count(merging, &merging->merged, entry);
-    if (entry->collections > 0 && !find_part(entry, true))
-        count(merging, &merging->without_rows, entry);
+    const char *damage = NULL;
+    for (size_t i = 0; i < share.names.count; i++) {
+        struct tm_error error;
+        if (!add_part(merging, scratch, entry, &share, i, &error))
+            damage = tm_format(scratch, "%s: %s", share.paths.at[i], error.message);
+    }
+    if (damage)
+        count(merging, &merging->unreadable, entry, damage);
+    count(merging, &merging->merged, entry, NULL);
+    if (entry->loss)
+        count(merging, &merging->with_loss, entry, entry->loss);
+    if (entry->collections > 0 && !tm_entry_part(entry, TM_GC_PART))
+        count(merging, &merging->without_rows, entry, NULL);
     if (entry->method != TM_BATCH_METHOD)
-        count(merging, &merging->other_method, entry);
-    return true;
+        count(merging, &merging->other_method, entry, NULL);
 }
 
-static void warn(struct merging *merging, struct tm_batch_observer observer, const char *verb, struct tally some,
-                 struct tally of, const char *reason)
+static void warn(struct merging *merging, const char *verb, struct tally some, struct tally of, const char *reason)
 {
-    if (some.count)
-        observer.problem(observer.context, merging->options->folder, true,
-                         tm_format(merging->pool, "the merged files %s %zu of %zu traces, such as %s: %s", verb,
-                                   some.count, of.count, some.first, reason));
+    if (!some.count)
+        return;
+    const char *example = some.detail ? tm_format(merging->pool, "%s (%s)", some.first, some.detail) : some.first;
+    TM_PUSH(merging->pool, &merging->warnings,
+            tm_format(merging->pool, "the merged files %s %zu of %zu traces, such as %s: %s", verb, some.count,
+                      of.count, example, reason));
 }
 
-static void warn_of_gaps(struct merging *merging, struct tm_batch_observer observer)
+static void warn_of_gaps(struct merging *merging)
 {
-    warn(merging, observer, "leave out", merging->other_options, merging->all,
-         "they were made with other options. Run the batch on them with these");
-    warn(merging, observer, "leave out", merging->incomplete, merging->all,
-         "they failed, or their stored files are missing or being replaced. Run the batch on them again");
-    warn(merging, observer, "lack the collections of", merging->without_rows, merging->merged,
+    warn(merging, "leave out", merging->other_options, merging->all,
+         "these options need the trace itself. Run the batch on them too, or merge without filters");
+    warn(merging, "leave out", merging->failed, merging->all, "they failed. Run the batch on them again");
+    warn(merging, "lack a stored file of", merging->unreadable, merging->merged,
+         "it cannot be read. Run the batch with --redo on their inputs, if those still exist");
+    warn(merging, "lack a profile of", merging->lacking, merging->merged,
+         "it is not stored. Run the batch on their inputs, if those still exist");
+    warn(merging, "lack the collections of", merging->without_rows, merging->merged,
          "an earlier release kept no GC table. Run the batch on their inputs, if those still exist");
-    warn(merging, observer, "mix in", merging->other_method, merging->merged,
+    warn(merging, "lack some data of", merging->with_loss, merging->merged, "they count with what could be read");
+    warn(merging, "mix in", merging->other_method, merging->merged,
          "another release of tracemill computed them differently, such as cpu or the GC table. Run the batch on their "
          "inputs, if those still exist");
 }
@@ -286,18 +299,15 @@ static void remove_outdated(struct merging *merging, struct tm_batch_observer ob
                                        file->d_name));
 }
 
-static void put_header(struct merging *merging, const struct tm_manifest *manifest, const tm_ids *order)
+static void put_header(struct merging *merging, const struct tm_manifest *manifest)
 {
     struct tm_pool *pool = merging->pool;
-    TM_EACH(const uint32_t, name, order) {
-        const struct tm_manifest_file *file = &manifest->files.at[*name];
-        for (uint32_t index = 0; index < file->lines.count; index++) {
-            struct tm_pool *scratch = tm_pool_child(pool);
-            struct tm_entry entry;
-            if (tm_manifest_entry(manifest, file, index, scratch, &entry))
-                tm_label_columns_cover(pool, &merging->label_columns, &entry);
-            tm_pool_destroy(scratch);
-        }
+    TM_EACH(const uint32_t, id, &manifest->order) {
+        struct tm_pool *scratch = tm_pool_child(pool);
+        struct tm_entry entry;
+        if (tm_manifest_entry(manifest, &manifest->lines.at[*id], scratch, &entry) && !entry.same_as)
+            tm_label_columns_cover(pool, &merging->label_columns, &entry);
+        tm_pool_destroy(scratch);
     }
     tm_strings header = {0};
     for (size_t column = 0; column < TM_GC_COLUMNS; column++) {
@@ -309,7 +319,7 @@ static void put_header(struct merging *merging, const struct tm_manifest *manife
     tm_put_csv_header(tm_sink_text(merging->table), header.at, header.count);
 }
 
-bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_options *options, const tm_ids *order,
+bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_options *options,
                     struct tm_batch_observer observer, struct tm_error *error)
 {
     struct tm_pool *pool = folder->pool;
@@ -317,29 +327,26 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
     struct merging merging = {
         .pool = pool,
         .folder = folder,
-        .agreeing = tm_interner_make(pool),
         .written = tm_interner_make(pool),
         .options = options,
         .labels = tm_interner_make(pool),
         .table = tm_sink_open(pool, tm_format(pool, "%s/merged.gc.csv", options->folder), TM_PACK_NONE, error)};
     if (!merging.table)
         return false;
-    put_header(&merging, manifest, order);
-    TM_EACH(const uint32_t, name, order) {
-        const struct tm_manifest_file *file = &manifest->files.at[*name];
-        for (uint32_t index = 0; index < file->lines.count; index++) {
-            struct tm_pool *scratch = tm_pool_child(pool);
-            struct tm_entry entry;
-            if (tm_manifest_entry(manifest, file, index, scratch, &entry) && admit(&merging, scratch, &entry) &&
-                !add_entry(&merging, scratch, &entry, error))
-                return false;
-            tm_pool_destroy(scratch);
-        }
+    put_header(&merging, manifest);
+    TM_EACH(const uint32_t, id, &manifest->order) {
+        struct tm_pool *scratch = tm_pool_child(pool);
+        struct tm_entry entry;
+        if (tm_manifest_entry(manifest, &manifest->lines.at[*id], scratch, &entry) && !entry.same_as)
+            add_entry(&merging, scratch, &manifest->lines.at[*id], &entry);
+        tm_pool_destroy(scratch);
     }
+    warn_of_gaps(&merging);
     TM_EACH(struct tm_merger, merger, &merging.mergers)
         if (merger->tree && !write_profile(&merging, tm_merger_finish(merger), error))
             return false;
     remove_outdated(&merging, observer);
-    warn_of_gaps(&merging, observer);
+    TM_EACH(const char *, warning, &merging.warnings)
+        observer.problem(observer.context, options->folder, true, *warning);
     return tm_sink_commit(merging.table, error);
 }

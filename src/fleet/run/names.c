@@ -144,7 +144,8 @@ static bool follow_move(struct naming *naming, const struct tm_manifest_file *ol
     for (uint32_t index = 0; appended && index < old->traces; index++) {
         struct tm_pool *scratch = tm_pool_child(naming->pool);
         struct tm_entry entry;
-        if (tm_manifest_entry(naming->folder->manifest, old, index, scratch, &entry)) {
+        const struct tm_manifest_line *line = tm_manifest_line_of(naming->folder->manifest, old, index);
+        if (line && tm_manifest_entry(naming->folder->manifest, line, scratch, &entry)) {
             entry.input = input;
             appended = tm_manifest_append(naming->folder->manifest, scratch, &entry, error);
         }
@@ -173,7 +174,7 @@ static const char *known_name(const struct naming *naming, const struct tm_batch
     const struct tm_manifest *manifest = naming->folder->manifest;
     const char *input = as_recorded(naming->pool, file->input);
     const struct tm_manifest_file *own = tm_manifest_by_name(manifest, file->name);
-    if (own && strcmp(own->input, input) == 0)
+    if (own && *own->stamp && strcmp(own->input, input) == 0)
         return own->name;
     own = tm_manifest_by_input(manifest, input);
     bool is_own = own && (strcmp(input, file->input) == 0 || tm_starts_with(own->name, file->name));

@@ -10,12 +10,43 @@
 #include "base/escape.h"
 #include "fleet/run/derived.h"
 #include "pipeline/etl_parts.h"
+#include "transform/roots.h"
 
 enum { LONGEST_PART = 160 };
 
 const char *tm_hash_text(struct tm_pool *pool, const char *text)
 {
     return tm_format(pool, "%016" PRIx64, tm_stable_hash(text, strlen(text)));
+}
+
+bool tm_batch_writes_profiles(const struct tm_batch_options *options)
+{
+    TM_EACH(const struct tm_format *const, format, &options->formats)
+        if ((*format)->profile)
+            return true;
+    return false;
+}
+
+bool tm_batch_needs_events(const struct tm_batch_options *options)
+{
+    const struct tm_read_options *read = &options->read;
+    const struct tm_profile_options *profile = &options->output.profile;
+    bool chooses = read->session.from.given || read->session.to.given || read->session.request_filters.count ||
+                   read->processes.count || read->threads.count || tm_gc_filter_is_set(&read->gc_filter) ||
+                   profile->snapshot;
+    bool judges = profile->frame_rules.waits.count || profile->frame_rules.work.count || profile->shaping.repair;
+    bool adds_frames = read->naming.addresses || (profile->by != TM_BY_DEFAULT && profile->by != TM_BY_NONE);
+    return chooses || judges || adds_frames;
+}
+
+bool tm_batch_reshapes(const struct tm_batch_options *options)
+{
+    const struct tm_profile_options *profile = &options->output.profile;
+    const struct tm_shaping *shaping = &profile->shaping;
+    bool shapes =
+        shaping->include.count || shaping->exclude.count || shaping->hide.count || shaping->root || shaping->leaf;
+    return shapes || tm_batch_needs_events(options) || options->read.naming.style != TM_STYLE_DEFAULT ||
+           profile->weight != TM_WEIGHT_DEFAULT;
 }
 
 static bool continues_character(char byte)

@@ -12,17 +12,23 @@ struct tm_batch_options {
     tm_strings profiles; /* none for the default */
     struct tm_output_options output;
     struct tm_read_options read;
-    const char *fingerprint;          /* of every option that changes an output */
-    tm_strings settings;              /* NAME=VALUE of each of those options */
-    const char *merge_fingerprint;    /* of those in which the traces of a merge must agree */
-    const struct tm_journal *journal; /* set by the run, for its workers */
-    uint32_t jobs;                    /* 0 for the processors that the process may use */
+    const char *fingerprint;       /* of every option that changes an output */
+    const char *merge_fingerprint; /* of those that change what a trace gives to a merge */
+    const struct tm_folder *store; /* set by the run, for its workers */
+    uint32_t jobs;                 /* 0 for the processors that the process may use */
     struct tm_shard {
         uint32_t index, count;
     } shard;
     struct tm_label_template label_from; /* without a root, the common folder of the inputs is taken */
-    bool merge;
+    bool merge, redo;
 };
+
+/* Whether any of the formats holds a profile. */
+bool tm_batch_writes_profiles(const struct tm_batch_options *options);
+/* Whether the options choose or judge what a stored result no longer tells apart, such as threads or times. */
+bool tm_batch_needs_events(const struct tm_batch_options *options);
+/* Whether the options make an output differ in any way from the whole result. */
+bool tm_batch_reshapes(const struct tm_batch_options *options);
 
 struct tm_batch_file {
     const char *input; /* absolute */

@@ -60,6 +60,14 @@ static tm_strings name_traces(struct tm_pool *pool, const char *file, const tm_r
     return names;
 }
 
+static bool await_way(void *context)
+{
+    struct worker *worker = context;
+    reply(worker, (struct tm_reply){.kind = TM_REPLY_DISPLACES}, tm_span_of(""));
+    char answer;
+    return tm_receive(worker->socket, &answer, sizeof answer);
+}
+
 static void convert_one(struct worker *worker, struct tm_input *input, const tm_recordings *recordings,
                         const char *name, uint32_t index)
 {
@@ -71,7 +79,8 @@ static void convert_one(struct worker *worker, struct tm_input *input, const tm_
     entry.index = index;
     entry.traces = (uint32_t)recordings->count;
     reply_with_entry(worker, pool, TM_REPLY_STARTED, &entry);
-    tm_batch_convert(pool, worker->options, input, recording, &entry);
+    struct tm_batch_trace trace = {.input = input, .recording = recording, .await_way = await_way, .context = worker};
+    tm_batch_convert(pool, worker->options, &trace, &entry);
     reply_with_entry(worker, pool, TM_REPLY_DONE, &entry);
     tm_pool_destroy(pool);
 }

@@ -19,8 +19,9 @@ struct tm_reply {
         TM_REPLY_LISTED,  /* the input has `traces` traces and `others` other files; with none, the text says what it is
                            */
         TM_REPLY_STARTED, /* the text is the entry to write if the worker dies */
-        TM_REPLY_DONE,    /* the text is the entry */
-        TM_REPLY_FAILED,  /* the input cannot be read; the text says why */
+        TM_REPLY_DISPLACES, /* its name has the result of another recording; it waits for a byte until that is moved */
+        TM_REPLY_DONE,      /* the text is the entry */
+        TM_REPLY_FAILED,    /* the input cannot be read; the text says why */
     } kind;
     uint32_t traces, others, size;
 };

@@ -118,6 +118,11 @@ bool tm_worker_pool_assign(struct tm_worker_pool *workers, struct tm_worker *wor
     return true;
 }
 
+void tm_worker_resume(const struct tm_worker *worker)
+{
+    send(worker->socket, "", 1, MSG_NOSIGNAL); /* a failure shows as its death */
+}
+
 static struct tm_worker *find_ready(struct tm_worker_pool *workers)
 {
     for (;;) {

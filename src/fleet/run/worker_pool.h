@@ -29,6 +29,8 @@ struct tm_worker_pool *tm_worker_pool_create(struct tm_pool *pool, const struct 
 /* Starts a process for an idle worker that has none. */
 bool tm_worker_pool_assign(struct tm_worker_pool *workers, struct tm_worker *worker, struct tm_task task,
                            struct tm_error *error);
+/* Answers TM_REPLY_DISPLACES. */
+void tm_worker_resume(const struct tm_worker *worker);
 /* Waits for a reply from any busy worker; NULL if none is. A worker's death comes as TM_REPLY_FAILED.
  * The text holds until the next call. */
 struct tm_worker *tm_worker_pool_await(struct tm_worker_pool *workers, struct tm_reply *reply, const char **text);

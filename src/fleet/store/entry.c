@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/escape.h"
 #include "base/json.h"
 
 enum { MOST_TRACES = 1 << 22, NANOSECONDS_PER_MS = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
@@ -34,6 +35,55 @@ const char *tm_entry_label(const struct tm_entry *entry, const char *key)
         if (strcmp(label->key, key) == 0)
             return label->value;
     return NULL;
+}
+
+void tm_labels_overlay(struct tm_pool *pool, tm_entry_labels *labels, const tm_entry_labels *stronger)
+{
+    TM_EACH(const struct tm_entry_label, label, stronger)
+        tm_labels_set(pool, labels, tm_span_of(label->key), tm_span_of(label->value));
+}
+
+bool tm_entry_has_result(const struct tm_entry *entry)
+{
+    return entry->status != TM_STATUS_FAILED && (entry->fingerprint || entry->part_paths.count || entry->outputs.count);
+}
+
+const char *tm_part_name(struct tm_pool *pool, const char *profile)
+{
+    struct tm_text name = {.pool = pool};
+    tm_put_file_name(&name, profile);
+    for (size_t i = 0; i < name.size; i++)
+        if (strchr(":*?", name.data[i]))
+            name.data[i] = '_';
+    return tm_text_string(&name);
+}
+
+const char *tm_entry_part(const struct tm_entry *entry, const char *name)
+{
+    for (size_t i = 0; i < entry->part_names.count; i++)
+        if (strcmp(entry->part_names.at[i], name) == 0)
+            return entry->part_paths.at[i];
+    return NULL;
+}
+
+void tm_entry_take_part(struct tm_pool *pool, struct tm_entry *entry, const struct tm_entry *from, const char *name)
+{
+    TM_PUSH(pool, &entry->part_names, name);
+    TM_PUSH(pool, &entry->part_paths, tm_entry_part(from, name));
+    TM_EACH(const struct tm_entry_total, total, &from->totals)
+        if (strcmp(total->profile, name) == 0)
+            TM_PUSH(pool, &entry->totals, *total);
+}
+
+tm_strings tm_entry_paths(struct tm_pool *pool, const struct tm_entry *entry)
+{
+    tm_strings paths = {0};
+    const tm_strings *const lists[] = {&entry->outputs, &entry->earlier_outputs, &entry->part_paths,
+                                       &entry->merge_paths};
+    for (size_t i = 0; i < TM_COUNT(lists); i++)
+        TM_EACH(const char *const, path, lists[i])
+            TM_PUSH(pool, &paths, *path);
+    return paths;
 }
 
 int64_t tm_entry_covered(const struct tm_entry *entry)
@@ -78,6 +128,8 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "status", tm_string(tm_status_names[entry->status]));
     tm_json_value(&line, "error", tm_string(entry->error));
     tm_json_value(&line, "warnings", tm_list(&entry->warnings));
+    tm_json_value(&line, "loss", tm_string(entry->loss));
+    tm_json_value(&line, "same_as", tm_string(entry->same_as));
     tm_json_value(&line, "outputs", tm_list(&entry->outputs));
     if (entry->earlier_outputs.count)
         tm_json_value(&line, "earlier_outputs", tm_list(&entry->earlier_outputs));
@@ -94,6 +146,8 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "process", tm_string(entry->process));
     put_totals(&line, entry);
     tm_json_value(&line, "method", tm_int(entry->method));
+    tm_json_value(&line, "revision", tm_int(entry->revision));
+    tm_json_value(&line, "mixed", tm_bool(entry->is_mixed));
     tm_json_value(&line, "file", tm_string(entry->file));
     tm_json_value(&line, "index", tm_int(entry->index));
     tm_json_value(&line, "traces", tm_int(entry->traces));
@@ -102,6 +156,9 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "merge_options", tm_string(entry->merge_options));
     tm_json_value(&line, "part_names", tm_list(&entry->part_names));
     tm_json_value(&line, "part_paths", tm_list(&entry->part_paths));
+    tm_json_value(&line, "merge_names", tm_list(&entry->merge_names));
+    tm_json_value(&line, "merge_paths", tm_list(&entry->merge_paths));
+    tm_json_value(&line, "fingerprint", tm_string(entry->fingerprint));
     tm_json_end(&line);
     tm_put_char(out, '\n');
 }
@@ -182,6 +239,9 @@ static void read_facts(struct tm_pool *pool, const json_t *json, struct tm_entry
     entry->start_utc = utc_of(json, "start_utc");
     entry->process = text_of(json, "process");
     entry->method = (uint32_t)json_integer_value(json_object_get(json, "method"));
+    entry->revision = (uint32_t)json_integer_value(json_object_get(json, "revision"));
+    entry->is_mixed = json_is_true(json_object_get(json, "mixed"));
+    entry->loss = text_of(json, "loss");
     read_texts(pool, json_object_get(json, "warnings"), &entry->warnings);
     read_texts(pool, json_object_get(json, "skipped"), &entry->skipped);
     const char *key;
@@ -218,7 +278,10 @@ bool tm_parse_entry(struct tm_pool *pool, const char *line, struct tm_entry *ent
                traces = json_integer_value(json_object_get(json, "traces"));
     const char *status = text_of(json, "status");
     *entry = (struct tm_entry){
+        .version = (uint32_t)version,
         .name = text_of(json, "name"),
+        .fingerprint = text_of(json, "fingerprint"),
+        .same_as = text_of(json, "same_as"),
         .input = text_of(json, "input"),
         .member = text_of(json, "member"),
         .error = text_of(json, "error"),
@@ -233,12 +296,15 @@ bool tm_parse_entry(struct tm_pool *pool, const char *line, struct tm_entry *ent
     while (status && entry->status < TM_STATUS_FAILED && strcmp(status, tm_status_names[entry->status]) != 0)
         entry->status++;
     bool whole = version > 0 && status && entry->name && entry->input && entry->file && entry->stamp &&
-                 entry->options && tm_stays_inside(entry->file) && index >= 0 && index < traces &&
-                 traces <= MOST_TRACES;
+                 entry->options && tm_stays_inside(entry->file) && tm_stays_inside(entry->name) && index >= 0 &&
+                 index < traces && traces <= MOST_TRACES;
     whole = whole && read_paths(pool, json_object_get(json, "outputs"), &entry->outputs) &&
             read_paths(pool, json_object_get(json, "earlier_outputs"), &entry->earlier_outputs) &&
             read_paths(pool, json_object_get(json, "part_names"), &entry->part_names) &&
-            read_paths(pool, json_object_get(json, "part_paths"), &entry->part_paths);
-    return (whole && entry->part_names.count == entry->part_paths.count) ||
-           tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "a line of the manifest is damaged");
+            read_paths(pool, json_object_get(json, "part_paths"), &entry->part_paths) &&
+            read_paths(pool, json_object_get(json, "merge_names"), &entry->merge_names) &&
+            read_paths(pool, json_object_get(json, "merge_paths"), &entry->merge_paths);
+    bool are_paired =
+        entry->part_names.count == entry->part_paths.count && entry->merge_names.count == entry->merge_paths.count;
+    return (whole && are_paired) || tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "a line of the manifest is damaged");
 }

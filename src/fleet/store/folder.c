@@ -1,8 +1,12 @@
 #include "fleet/store/folder.h"
 
 #include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "fleet/store/copies.h"
 
 static bool has(const struct tm_interner *set, const char *text)
 {
@@ -20,23 +24,30 @@ bool tm_folder_open(struct tm_pool *pool, const char *path, struct tm_folder *fo
     return folder->journal != NULL;
 }
 
+/* -1 if it is no file. */
+static int64_t size_of(const struct tm_folder *folder, const char *relative)
+{
+    struct tm_pool *scratch = tm_pool_child(folder->pool);
+    struct stat status;
+    bool is_file = stat(tm_path_in(scratch, folder->path, relative), &status) == 0 && S_ISREG(status.st_mode);
+    tm_pool_destroy(scratch);
+    return is_file ? status.st_size : -1;
+}
+
+bool tm_folder_has_file(const struct tm_folder *folder, const char *relative)
+{
+    return size_of(folder, relative) > 0;
+}
+
 /* Of all outputs, only folded stacks can rightly be empty. */
 static bool all_exist(const struct tm_folder *folder, const tm_strings *paths, bool may_lack_stacks)
 {
-    struct tm_pool *scratch = tm_pool_child(folder->pool);
-    bool exist = true;
     TM_EACH(const char *const, path, paths) {
-        struct stat status;
-        exist = exist && stat(tm_format(scratch, "%s/%s", folder->path, *path), &status) == 0 &&
-                S_ISREG(status.st_mode) && (status.st_size || (may_lack_stacks && tm_ends_with(*path, ".folded")));
+        int64_t least = may_lack_stacks && tm_ends_with(*path, ".folded") ? 0 : 1;
+        if (size_of(folder, *path) < least)
+            return false;
     }
-    tm_pool_destroy(scratch);
-    return exist;
-}
-
-bool tm_folder_has_parts(const struct tm_folder *folder, const struct tm_entry *entry)
-{
-    return !tm_journal_find(folder->journal, entry->name).unrecorded && all_exist(folder, &entry->part_paths, false);
+    return true;
 }
 
 bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entry)
@@ -44,95 +55,196 @@ bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entr
     bool may_lack_stacks = entry->samples == 0;
     for (size_t i = 0; i < entry->totals.count; i++)
         may_lack_stacks |= entry->totals.at[i].value == 0;
-    return tm_folder_has_parts(folder, entry) && all_exist(folder, &entry->outputs, may_lack_stacks);
+    return !tm_journal_find(folder->journal, entry->name).unrecorded && all_exist(folder, &entry->part_paths, false) &&
+           all_exist(folder, &entry->merge_paths, false) && all_exist(folder, &entry->outputs, may_lack_stacks);
 }
 
-static tm_strings paths_of(struct tm_pool *pool, const struct tm_entry *entry)
+bool tm_folder_result(const struct tm_folder *folder, const char *name, struct tm_pool *pool, struct tm_entry *entry)
 {
-    tm_strings paths = {0};
-    const tm_strings *const lists[] = {&entry->outputs, &entry->earlier_outputs, &entry->part_paths};
-    for (size_t i = 0; i < TM_COUNT(lists); i++)
-        TM_EACH(const char *const, path, lists[i])
-            TM_PUSH(pool, &paths, *path);
-    return paths;
+    const struct tm_manifest_line *line = tm_manifest_line_named(folder->manifest, name);
+    return line && line->has_result && !line->is_displaced && tm_manifest_entry(folder->manifest, line, pool, entry);
 }
 
-static bool inherit(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry,
-                    const struct tm_entry *old, struct tm_error *error)
+/* Has the files of `old` removed when the folder is settled, unless some entry lists them then. */
+static bool outdate(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old,
+                    struct tm_error *error)
 {
-    struct tm_interner listed = tm_interner_make(scratch);
-    tm_strings paths = paths_of(scratch, entry);
+    tm_strings paths = tm_entry_paths(scratch, old);
     TM_EACH(const char *, path, &paths)
-        tm_intern_string(&listed, *path);
-    paths = paths_of(scratch, old);
-    TM_EACH(const char *, path, &paths) {
-        if (has(&listed, *path) || access(tm_format(scratch, "%s/%s", folder->path, *path), F_OK) != 0)
-            continue;
-        tm_intern_string(&listed, *path);
-        bool is_spare_part = tm_starts_with(*path, ".parts/") && entry->status != TM_STATUS_FAILED;
-        if (strcmp(old->stamp, entry->stamp) == 0 && !is_spare_part)
-            TM_PUSH(scratch, &entry->earlier_outputs, *path);
-        else if (!tm_journal_note(folder->journal, TM_JOURNAL_OUTDATED, old->name, *path, error))
+        if (!tm_journal_note(folder->journal, TM_JOURNAL_OUTDATED, old->name, *path, error))
             return false;
-    }
     return true;
 }
 
-/* The first new entry of an input that changed, or that has another number of traces, replaces all of the old ones. */
-bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry, struct tm_error *error)
+static void inherit_outputs(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry,
+                            const struct tm_entry *old)
 {
-    struct tm_manifest_file *file = tm_manifest_by_name(folder->manifest, entry->file);
-    bool replaces_all = file && (file->traces != entry->traces || strcmp(file->stamp, entry->stamp) != 0);
-    uint32_t end = replaces_all ? (uint32_t)file->lines.count : entry->index + 1;
-    for (uint32_t index = replaces_all ? 0 : entry->index; file && index < end; index++) {
-        struct tm_entry old;
-        if (tm_manifest_entry(folder->manifest, file, index, scratch, &old) &&
-            !inherit(folder, scratch, entry, &old, error))
-            return false;
+    struct tm_interner listed = tm_interner_make(scratch);
+    TM_EACH(const char *, path, &entry->outputs)
+        tm_intern_string(&listed, *path);
+    const tm_strings *const lists[] = {&old->outputs, &old->earlier_outputs};
+    for (size_t i = 0; i < TM_COUNT(lists); i++) {
+        TM_EACH(const char *const, path, lists[i]) {
+            if (!has(&listed, *path) && size_of(folder, *path) >= 0)
+                TM_PUSH(scratch, &entry->earlier_outputs, *path);
+            tm_intern_string(&listed, *path);
+        }
     }
-    if (replaces_all)
-        file->lines.count = 0;
+}
+
+static bool append(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry,
+                   struct tm_error *error)
+{
     tm_manifest_lock(folder->manifest);
-    bool recorded = tm_manifest_append(folder->manifest, scratch, entry, error) &&
+    bool appended = tm_manifest_append(folder->manifest, scratch, entry, error) &&
                     tm_journal_note(folder->journal, TM_JOURNAL_RECORDED, entry->name, "", error);
     tm_manifest_unlock(folder->manifest);
-    return recorded;
+    return appended;
+}
+
+/* NAME~HASH. The hash is of the recording, so the same history gives the same names. */
+static const char *name_aside(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old)
+{
+    const char *identity = old->fingerprint ? old->fingerprint : old->stamp;
+    const char *first =
+        tm_format(scratch, "%s~%08" PRIx32, old->name, (uint32_t)tm_stable_hash(identity, strlen(identity)));
+    const char *name = first;
+    for (unsigned attempt = 2; tm_manifest_line_named(folder->manifest, name); attempt++)
+        name = tm_format(scratch, "%s~%u", first, attempt);
+    return name;
+}
+
+static tm_strings paths_aside(struct tm_pool *scratch, const tm_strings *paths, const char *old_name, const char *name)
+{
+    tm_strings moved = {0};
+    TM_EACH(const char *const, path, paths) {
+        bool is_named_after_it = tm_starts_with(*path, old_name);
+        TM_PUSH(scratch, &moved,
+                is_named_after_it ? tm_format(scratch, "%s%s", name, *path + strlen(old_name)) : *path);
+    }
+    return moved;
+}
+
+/* An output that the user has removed cannot be moved, which does no harm. */
+static void move_files(const struct tm_folder *folder, struct tm_pool *scratch, const tm_strings *from,
+                       const tm_strings *to)
+{
+    for (size_t i = 0; i < from->count; i++)
+        rename(tm_path_in(scratch, folder->path, from->at[i]), tm_path_in(scratch, folder->path, to->at[i]));
+}
+
+/* The stored files do not move, so the result is whole at every moment. */
+static bool set_aside(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old,
+                      const struct tm_entry *unfinished, struct tm_error *error)
+{
+    struct tm_entry moved = *old;
+    moved.name = moved.file = name_aside(folder, scratch, old);
+    moved.stamp = "";
+    moved.index = 0;
+    moved.traces = 1;
+    moved.outputs = paths_aside(scratch, &old->outputs, old->name, moved.name);
+    moved.earlier_outputs = paths_aside(scratch, &old->earlier_outputs, old->name, moved.name);
+    if (!append(folder, scratch, &moved, error))
+        return false;
+    move_files(folder, scratch, &old->outputs, &moved.outputs);
+    move_files(folder, scratch, &old->earlier_outputs, &moved.earlier_outputs);
+    return append(folder, scratch, unfinished, error);
+}
+
+bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *unfinished,
+                        struct tm_error *error)
+{
+    struct tm_entry old;
+    if (!tm_folder_result(folder, unfinished->name, scratch, &old))
+        return true;
+    tm_manifest_line_named(folder->manifest, old.name)->is_displaced = true;
+    if (old.same_as)
+        return outdate(folder, scratch, &old, error) && append(folder, scratch, unfinished, error);
+    return set_aside(folder, scratch, &old, unfinished, error);
+}
+
+/* A recording keeps its labels when another of its lines becomes the original. */
+static void join_recording(const struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry, bool redo)
+{
+    enum tm_kinship kinship;
+    const struct tm_manifest_line *line = tm_find_original(folder->manifest, scratch, entry, &kinship);
+    if (!line || strcmp(line->name, entry->name) == 0)
+        return;
+    entry->same_as = line->name;
+    entry->revision = TM_MAX(entry->revision, line->revision + redo);
+    bool is_truer = kinship == TM_KIN_SAME && (entry->method > line->method || !line->fingerprint);
+    struct tm_entry original;
+    if (!redo && (kinship == TM_KIN_LONGER || is_truer) &&
+        tm_manifest_entry(folder->manifest, line, scratch, &original))
+        tm_labels_overlay(scratch, &entry->labels, &original.labels);
+}
+
+/* So that the next run need not read the piece again. */
+static bool note_seen(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry old,
+                      const struct tm_entry *piece, struct tm_error *error)
+{
+    old.stamp = piece->stamp;
+    old.index = piece->index;
+    old.traces = piece->traces;
+    return append(folder, scratch, &old, error);
+}
+
+bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry, bool redo,
+                      enum tm_recorded *recorded, struct tm_error *error)
+{
+    struct tm_entry old;
+    if (tm_folder_result(folder, entry->name, scratch, &old)) {
+        *recorded = TM_KEPT_RESULT;
+        if (!tm_entry_has_result(entry))
+            return true;
+        enum tm_kinship kinship = tm_entry_kinship(entry, &old);
+        *recorded = TM_KEPT_LONGER;
+        if (kinship == TM_KIN_SHORTER)
+            return note_seen(folder, scratch, old, entry, error);
+        if (kinship == TM_KIN_SAME)
+            inherit_outputs(folder, scratch, entry, &old);
+        if (!outdate(folder, scratch, &old, error))
+            return false;
+    }
+    *recorded = TM_RECORDED;
+    if (tm_entry_has_result(entry))
+        join_recording(folder, scratch, entry, redo);
+    return append(folder, scratch, entry, error);
 }
 
 static struct tm_interner listed_paths(const struct tm_folder *folder, struct tm_pool *pool)
 {
     struct tm_interner listed = tm_interner_make(pool);
-    TM_EACH(const struct tm_manifest_file, file, &folder->manifest->files) {
-        for (uint32_t index = 0; index < file->lines.count; index++) {
-            struct tm_pool *scratch = tm_pool_child(pool);
-            struct tm_entry entry;
-            tm_strings paths = {0};
-            if (tm_manifest_entry(folder->manifest, file, index, scratch, &entry))
-                paths = paths_of(scratch, &entry);
-            TM_EACH(const char *, path, &paths)
-                tm_intern_string(&listed, *path);
-            tm_pool_destroy(scratch);
-        }
+    TM_EACH(const uint32_t, id, &folder->manifest->order) {
+        struct tm_pool *scratch = tm_pool_child(pool);
+        struct tm_entry entry;
+        tm_strings paths = {0};
+        if (tm_manifest_parse(folder->manifest, &folder->manifest->lines.at[*id], scratch, &entry))
+            paths = tm_entry_paths(scratch, &entry);
+        TM_EACH(const char *, path, &paths)
+            tm_intern_string(&listed, *path);
+        tm_pool_destroy(scratch);
     }
     return listed;
 }
 
-/* A killed run may have replaced some files of an entry. They stay, but no longer count as its result. */
-static bool fail_half_replaced(struct tm_folder *folder, const struct tm_manifest_file *file, struct tm_error *error)
+/* A run that was killed or failed may have replaced some outputs of an entry, so their options are no longer known.
+ * The stored result is untouched. */
+static bool disown_outputs(struct tm_folder *folder, const struct tm_manifest_file *file, struct tm_error *error)
 {
     bool appended = true;
     for (uint32_t index = 0; appended && index < file->lines.count; index++) {
+        const struct tm_manifest_line *line = tm_manifest_line_of(folder->manifest, file, index);
+        if (!line || !line->has_result || !tm_journal_find(folder->journal, line->name).unrecorded)
+            continue;
         struct tm_pool *scratch = tm_pool_child(folder->pool);
         struct tm_entry old;
-        if (tm_manifest_entry(folder->manifest, file, index, scratch, &old) &&
-            tm_journal_find(folder->journal, old.name).unrecorded) {
+        if (tm_manifest_entry(folder->manifest, line, scratch, &old)) {
             struct tm_entry entry = old;
-            entry.status = TM_STATUS_FAILED;
-            entry.error = "a run was stopped while it replaced the outputs; run the batch on this input again";
-            entry.outputs = entry.earlier_outputs = entry.part_names = entry.part_paths = (tm_strings){0};
-            entry.totals.count = 0;
-            appended = inherit(folder, scratch, &entry, &old, error) &&
-                       tm_manifest_append(folder->manifest, scratch, &entry, error);
+            entry.options = "";
+            entry.outputs = entry.earlier_outputs = (tm_strings){0};
+            inherit_outputs(folder, scratch, &entry, &old);
+            appended = tm_manifest_append(folder->manifest, scratch, &entry, error);
         }
         tm_pool_destroy(scratch);
     }
@@ -149,7 +261,7 @@ static bool clear_up(struct tm_folder *folder, struct tm_error *error)
     if (!tm_manifest_load(folder->manifest, error))
         return false;
     TM_EACH(const struct tm_manifest_file, file, &folder->manifest->files)
-        if (!fail_half_replaced(folder, file, error))
+        if (!disown_outputs(folder, file, error))
             return false;
     return true;
 }
@@ -185,12 +297,12 @@ static void remove_unlisted(struct tm_folder *folder)
     tm_pool_destroy(scratch);
 }
 
-bool tm_folder_settle(struct tm_folder *folder, tm_ids *order, struct tm_error *error)
+bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error)
 {
     tm_manifest_lock(folder->manifest);
     bool is_last = tm_journal_is_alone(folder->journal);
     if (!tm_journal_load(folder->journal, error) || (is_last && !clear_up(folder, error)) ||
-        !tm_manifest_settle(folder->manifest, order, error))
+        !tm_manifest_settle(folder->manifest, error))
         return false;
     if (is_last) {
         remove_unlisted(folder);

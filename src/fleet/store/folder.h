@@ -15,15 +15,30 @@ struct tm_folder {
 /* Makes the folder if need be. */
 bool tm_folder_open(struct tm_pool *pool, const char *path, struct tm_folder *folder, struct tm_error *error);
 
-/* Whether the files of the entry, or just those for merging, are all there and are the ones that it describes. */
-bool tm_folder_has_parts(const struct tm_folder *folder, const struct tm_entry *entry);
+/* Whether a file that an entry lists is there, and has content. */
+bool tm_folder_has_file(const struct tm_folder *folder, const char *relative);
+/* Whether the files of the entry are all there, and are the ones that it describes. */
 bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entry);
+/* The entry of that name, in `pool`. False unless it has a result. */
+bool tm_folder_result(const struct tm_folder *folder, const char *name, struct tm_pool *pool, struct tm_entry *entry);
 
-/* Appends the entry. The outputs of the one that it replaces become its `earlier_outputs` if the input is the same,
- * and are otherwise removed when the folder is settled. */
-bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry,
-                      struct tm_error *error);
+/* Frees a name for another recording. Its result and outputs move to a name of their own, unless it is a copy.
+ * `unfinished`, a failed entry of that name, stands in their place until the new result is recorded. */
+bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *unfinished,
+                        struct tm_error *error);
+
+enum tm_recorded {
+    TM_RECORDED,
+    TM_KEPT_RESULT, /* The new entry has no result, and the one of its name has. */
+    TM_KEPT_LONGER, /* The new entry is of a shorter piece of the recording. */
+};
+
+/* Appends the entry, unless that would lose a result. The outputs of the one that it replaces become its
+ * `earlier_outputs` if the recording is the same; other files go when the folder is settled. With `redo`, it takes
+ * precedence over the other lines of its recording. */
+bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry, bool redo,
+                      enum tm_recorded *recorded, struct tm_error *error);
 
 /* As tm_manifest_settle. The last run to end also clears up after the others. It takes the manifest's lock and keeps
  * it, so that no other run records an entry or merges while this one merges. */
-bool tm_folder_settle(struct tm_folder *folder, tm_ids *order, struct tm_error *error);
+bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error);

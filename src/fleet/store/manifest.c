@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "fleet/store/copies.h"
+#include "fleet/store/likeness.h"
 #include "io/sink.h"
 
 enum { LONGEST_LINE = 16 << 20 };
@@ -16,29 +18,91 @@ static bool fail_to_use(const struct tm_manifest *manifest, int cause, struct tm
                    strerror(cause));
 }
 
-static void index_line(struct tm_manifest *manifest, const struct tm_entry *entry, struct tm_manifest_line line)
+static void index_line(struct tm_manifest *manifest, const struct tm_entry *entry, uint64_t offset, uint32_t size)
 {
-    struct tm_pool *pool = manifest->pool;
-    uint32_t name = tm_intern_string(&manifest->names, entry->file),
-             input = tm_intern_string(&manifest->inputs, entry->input);
+    struct tm_pool *pool = manifest->loaded;
+    uint32_t id = tm_intern_string(&manifest->line_names, entry->name);
+    uint32_t name = tm_intern_string(&manifest->names, entry->file);
+    TM_COVER(pool, &manifest->lines, id);
+    manifest->lines.at[id] = (struct tm_manifest_line){
+        .offset = offset,
+        .size = size,
+        .name = tm_interned(&manifest->line_names, id),
+        .file = name,
+        .index = entry->index,
+        .has_result = tm_entry_has_result(entry),
+        .has_loss = entry->loss != NULL,
+        .fingerprint = entry->fingerprint ? tm_copy_string(pool, entry->fingerprint) : NULL,
+        .likeness_keys = tm_likeness_keys(pool, entry),
+        .method = entry->method,
+        .revision = entry->revision,
+        .was_copy = entry->same_as != NULL,
+        .original = id,
+    };
     TM_COVER(pool, &manifest->files, name);
-    TM_COVER(pool, &manifest->name_of_input, input);
-    manifest->name_of_input.at[input] = name;
     struct tm_manifest_file *file = &manifest->files.at[name];
     if (!file->name || file->traces != entry->traces || strcmp(file->stamp, entry->stamp) != 0)
         *file = (struct tm_manifest_file){.name = tm_interned(&manifest->names, name),
                                           .stamp = tm_copy_string(pool, entry->stamp),
                                           .traces = entry->traces};
+    uint32_t input = tm_intern_string(&manifest->inputs, entry->input);
     file->input = tm_interned(&manifest->inputs, input);
     TM_COVER(pool, &file->lines, entry->index);
-    file->lines.at[entry->index] = line;
+    file->lines.at[entry->index] = id;
+    bool is_displaced = !*entry->stamp;
+    TM_COVER(pool, &manifest->name_of_input, input);
+    if (!is_displaced)
+        manifest->name_of_input.at[input] = name;
+}
+
+static bool is_last_seen(const struct tm_manifest *manifest, const struct tm_manifest_line *line)
+{
+    return tm_manifest_line_of(manifest, &manifest->files.at[line->file], line->index) == line;
+}
+
+/* An input's last line tells how it was last seen, so what it no longer holds comes first. */
+static int by_place(const void *left, const void *right, void *context)
+{
+    const struct tm_manifest *manifest = context;
+    const struct tm_manifest_line *a = &manifest->lines.at[*(const uint32_t *)left];
+    const struct tm_manifest_line *b = &manifest->lines.at[*(const uint32_t *)right];
+    if (a->file != b->file)
+        return strcmp(manifest->files.at[a->file].name, manifest->files.at[b->file].name);
+    if (is_last_seen(manifest, a) != is_last_seen(manifest, b))
+        return is_last_seen(manifest, a) ? 1 : -1;
+    return is_last_seen(manifest, a) ? TM_COMPARE(a->index, b->index) : strcmp(a->name, b->name);
+}
+
+static void begin_index(struct tm_manifest *manifest)
+{
+    if (manifest->loaded)
+        tm_pool_destroy(manifest->loaded);
+    struct tm_pool *pool = manifest->loaded = tm_pool_child(manifest->pool);
+    manifest->names = tm_interner_make(pool);
+    manifest->inputs = tm_interner_make(pool);
+    manifest->line_names = tm_interner_make(pool);
+    manifest->keys = tm_interner_make(pool);
+    manifest->files = (tm_manifest_files){0};
+    manifest->lines = (tm_manifest_lines){0};
+    manifest->originals_by_key = (tm_id_lists){0};
+    manifest->name_of_input = manifest->order = (tm_ids){0};
+    manifest->lacks_fingerprints = false;
+}
+
+/* The failure of a trace that its input no longer holds is forgotten. */
+static void end_index(struct tm_manifest *manifest)
+{
+    for (uint32_t id = 1; id < manifest->lines.count; id++)
+        if (manifest->lines.at[id].has_result || is_last_seen(manifest, &manifest->lines.at[id]))
+            TM_PUSH(manifest->loaded, &manifest->order, id);
+    TM_SORT(manifest->loaded, &manifest->order, by_place, manifest);
+    tm_find_copies(manifest);
 }
 
 /* A damaged line, such as the last one of a run that was killed, is dropped, and its trace is done again. */
-bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
+static bool index_lines(struct tm_manifest *manifest, struct tm_error *error)
 {
-    struct tm_pool *pool = manifest->pool;
-    manifest->files.count = manifest->name_of_input.count = 0;
+    struct tm_pool *pool = manifest->loaded;
     if (access(manifest->path, F_OK) != 0)
         return true;
     struct tm_source *source = tm_source_open(pool, manifest->path, error);
@@ -60,7 +124,7 @@ bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
         struct tm_pool *scratch = tm_pool_child(pool);
         struct tm_entry entry;
         if (tm_parse_entry(scratch, tm_copy(scratch, bytes.data, size), &entry, error))
-            index_line(manifest, &entry, (struct tm_manifest_line){source->offset, (uint32_t)size});
+            index_line(manifest, &entry, source->offset, (uint32_t)size);
         else if (error->kind == TM_ERROR_UNSUPPORTED)
             return false;
         tm_pool_destroy(scratch);
@@ -68,13 +132,19 @@ bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
     }
 }
 
+bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
+{
+    begin_index(manifest);
+    if (!index_lines(manifest, error))
+        return false;
+    end_index(manifest);
+    return true;
+}
+
 struct tm_manifest *tm_manifest_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
     struct tm_manifest *manifest = TM_NEW(pool, struct tm_manifest);
-    *manifest = (struct tm_manifest){.pool = pool,
-                                     .path = tm_format(pool, "%s/" TM_MANIFEST_NAME, folder),
-                                     .names = tm_interner_make(pool),
-                                     .inputs = tm_interner_make(pool)};
+    *manifest = (struct tm_manifest){.pool = pool, .path = tm_format(pool, "%s/" TM_MANIFEST_NAME, folder)};
     if (!tm_make_parents(pool, manifest->path, error))
         return NULL;
     if ((manifest->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
@@ -113,19 +183,57 @@ const struct tm_manifest_file *tm_manifest_by_input(const struct tm_manifest *ma
     return file && strcmp(file->input, input) == 0 ? file : NULL;
 }
 
-static const char *read_line(const struct tm_manifest *manifest, struct tm_pool *pool, struct tm_manifest_line line)
+static const char *read_line(const struct tm_manifest *manifest, struct tm_pool *pool,
+                             const struct tm_manifest_line *line)
 {
-    char *text = tm_alloc(pool, line.size + (size_t)1, 1);
-    tm_region_read(manifest->region, line.offset, text, line.size);
+    char *text = tm_alloc(pool, line->size + (size_t)1, 1);
+    tm_region_read(manifest->region, line->offset, text, line->size);
     return text;
 }
 
-bool tm_manifest_entry(const struct tm_manifest *manifest, const struct tm_manifest_file *file, uint32_t index,
-                       struct tm_pool *pool, struct tm_entry *entry)
+struct tm_manifest_line *tm_manifest_line_named(const struct tm_manifest *manifest, const char *name)
+{
+    uint32_t id = tm_interner_find(&manifest->line_names, name, strlen(name));
+    return id && id < manifest->lines.count ? &manifest->lines.at[id] : NULL;
+}
+
+const struct tm_manifest_line *tm_manifest_line_of(const struct tm_manifest *manifest,
+                                                   const struct tm_manifest_file *file, uint32_t index)
+{
+    uint32_t id = index < file->lines.count ? file->lines.at[index] : 0;
+    return id && manifest->lines.at[id].index == index ? &manifest->lines.at[id] : NULL;
+}
+
+const struct tm_manifest_line *tm_manifest_next_copy(const struct tm_manifest *manifest,
+                                                     const struct tm_manifest_line *line)
+{
+    return line->next_copy ? &manifest->lines.at[line->next_copy] : NULL;
+}
+
+bool tm_manifest_parse(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_pool *pool,
+                       struct tm_entry *entry)
 {
     struct tm_error error;
-    return index < file->lines.count && file->lines.at[index].size &&
-           tm_parse_entry(pool, read_line(manifest, pool, file->lines.at[index]), entry, &error);
+    return tm_parse_entry(pool, read_line(manifest, pool, line), entry, &error);
+}
+
+static bool is_copy(const struct tm_manifest *manifest, const struct tm_manifest_line *line)
+{
+    return line != &manifest->lines.at[line->original];
+}
+
+bool tm_manifest_entry(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_pool *pool,
+                       struct tm_entry *entry)
+{
+    if (!tm_manifest_parse(manifest, line, pool, entry))
+        return false;
+    entry->same_as = is_copy(manifest, line) ? tm_copy_string(pool, manifest->lines.at[line->original].name) : NULL;
+    while (!entry->same_as && (line = tm_manifest_next_copy(manifest, line))) {
+        struct tm_entry copy;
+        if (tm_manifest_parse(manifest, line, pool, &copy))
+            tm_absorb_copy(pool, entry, &copy, line->is_piece);
+    }
+    return true;
 }
 
 static bool append_line(int fd, struct tm_span line)
@@ -154,28 +262,25 @@ bool tm_manifest_append(struct tm_manifest *manifest, struct tm_pool *scratch, c
     return !cause || fail_to_use(manifest, cause, error);
 }
 
-static int by_name(const void *left, const void *right, void *context)
+static void put_settled(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_text *out)
 {
-    const struct tm_interner *names = context;
-    return strcmp(tm_interned(names, *(const uint32_t *)left), tm_interned(names, *(const uint32_t *)right));
+    struct tm_pool *scratch = tm_pool_child(manifest->pool);
+    bool has_kin = line->was_copy || line->next_copy || is_copy(manifest, line);
+    struct tm_entry entry;
+    if (has_kin && tm_manifest_entry(manifest, line, scratch, &entry))
+        tm_put_entry(out, &entry);
+    else
+        tm_put(out, read_line(manifest, scratch, line));
+    tm_pool_destroy(scratch);
 }
 
-bool tm_manifest_settle(struct tm_manifest *manifest, tm_ids *order, struct tm_error *error)
+bool tm_manifest_settle(struct tm_manifest *manifest, struct tm_error *error)
 {
     struct tm_sink *sink =
         tm_manifest_load(manifest, error) ? tm_sink_open(manifest->pool, manifest->path, TM_PACK_NONE, error) : NULL;
     if (!sink)
         return false;
-    for (uint32_t name = 0; name < manifest->files.count; name++)
-        if (file_at(manifest, name))
-            TM_PUSH(manifest->pool, order, name);
-    TM_SORT(manifest->pool, order, by_name, &manifest->names);
-    TM_EACH(uint32_t, name, order) {
-        TM_EACH(struct tm_manifest_line, line, &manifest->files.at[*name].lines) {
-            struct tm_text *out = tm_sink_text(sink);
-            tm_text_reserve(out, line->size);
-            out->size += tm_region_read(manifest->region, line->offset, out->data + out->size, line->size);
-        }
-    }
+    TM_EACH(const uint32_t, id, &manifest->order)
+        put_settled(manifest, &manifest->lines.at[*id], tm_sink_text(sink));
     return tm_sink_commit(sink, error);
 }

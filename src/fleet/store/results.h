@@ -4,14 +4,10 @@
 
 #include "fleet/store/manifest.h"
 
-struct tm_result_place {
-    uint32_t file, index;
-};
-
 struct tm_results {
     const char *folder;
     struct tm_manifest *manifest;
-    TM_VEC(struct tm_result_place) places; /* one for each line that counts, sorted by name */
+    tm_ids places; /* the ids of its lines, sorted by name */
 };
 
 /* A file that holds one profile of a trace, or its GC table. */
@@ -28,8 +24,9 @@ struct tm_result {
 bool tm_is_batch_folder(struct tm_pool *pool, const char *path);
 /* NULL on failure, also if the folder has no manifest. */
 struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, struct tm_error *error);
-/* Reads the entry at `place`, which is below `places.count`, into `pool`. Gives false for a trace that failed: it has
- * no files, but its entry is filled in. No stored file is opened, so one may turn out to be missing. */
+/* Reads the entry at `place`, which is below `places.count`, into `pool`. Gives false for a trace that failed and
+ * for a copy, which has `same_as`: they have no files, but the entry is filled in. No stored file is opened, so one may
+ * turn out to be missing. */
 bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool, struct tm_result *result);
 /* The path for a profile or TM_GC_PART, and with a NULL name for the first profile. NULL if the trace has none. */
 const char *tm_result_path(const struct tm_result *result, const char *name);

@@ -1,8 +1,8 @@
 /* A record is a zero, the event, the run, a space, the name, a newline, the detail and a newline. The zero in front
- * keeps it apart from one that a full disk cut short. */
+ * keeps it apart from one that a full disk cut short. The first byte is locked by whoever reads or appends, and each
+ * run locks a later one. */
 #include "fleet/store/journal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,15 +10,8 @@
 
 #include "base/text.h"
 #include "fleet/store/entry.h"
-#include "io/sink.h"
+#include "fleet/store/lock.h"
 #include "io/source.h"
-
-static bool fail_to_use(const struct tm_journal *journal, struct tm_error *error)
-{
-    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                   "cannot write %s: %s; once that is mended, the same command resumes", journal->path,
-                   strerror(errno));
-}
 
 static struct flock byte_of(int64_t run, short type)
 {
@@ -53,9 +46,12 @@ static void load_record(struct tm_journal *journal, char *record)
 
 bool tm_journal_load(struct tm_journal *journal, struct tm_error *error)
 {
+    if (!tm_lock_first_byte(journal->fd, F_WRLCK))
+        return tm_fail_to_lock(journal->path, error);
     off_t size = lseek(journal->fd, 0, SEEK_END);
+    tm_lock_first_byte(journal->fd, F_UNLCK);
     if (size < 0)
-        return fail_to_use(journal, error);
+        return tm_fail_to_store(journal->path, error);
     char *text = tm_alloc(journal->pool, (size_t)size + 1, 1);
     tm_region_read((struct tm_region){.fd = journal->fd, .size = (uint64_t)size}, 0, text, (size_t)size);
     journal->by_name.count = journal->paths.count = 0;
@@ -66,20 +62,38 @@ bool tm_journal_load(struct tm_journal *journal, struct tm_error *error)
     return true;
 }
 
+/* Gives the size of the file with `bytes` at its end, or 0 on failure. */
+static int64_t append(const struct tm_journal *journal, struct tm_span bytes, struct tm_error *error)
+{
+    if (!tm_lock_first_byte(journal->fd, F_WRLCK))
+        return tm_fail_to_lock(journal->path, error);
+    off_t end = tm_append_whole(journal->fd, bytes) ? lseek(journal->fd, 0, SEEK_CUR) : 0;
+    if (end <= 0)
+        tm_fail_to_store(journal->path, error);
+    tm_lock_first_byte(journal->fd, F_UNLCK);
+    return end > 0 ? end : 0;
+}
+
+static bool join(struct tm_journal *journal, struct tm_error *error)
+{
+    journal->run = append(journal, (struct tm_span){.data = (const uint8_t *)"", .size = 1}, error);
+    struct flock lock = byte_of(journal->run, F_WRLCK);
+    return journal->run && (fcntl(journal->fd, F_OFD_SETLK, &lock) == 0 || tm_fail_to_lock(journal->path, error));
+}
+
 struct tm_journal *tm_journal_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
     struct tm_journal *journal = TM_NEW(pool, struct tm_journal);
     *journal = (struct tm_journal){
         .pool = pool, .path = tm_format(pool, "%s/" TM_JOURNAL_NAME, folder), .names = tm_interner_make(pool)};
-    journal->fd = open(journal->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    if (journal->fd >= 0)
-        tm_close_with(pool, journal->fd);
-    bool has_own_byte = journal->fd >= 0 && tm_write_all(journal->fd, "", 1);
-    journal->run = has_own_byte ? lseek(journal->fd, 0, SEEK_CUR) : 0;
-    struct flock lock = byte_of(journal->run, F_WRLCK);
-    if (!has_own_byte || fcntl(journal->fd, F_OFD_SETLK, &lock) != 0) {
-        fail_to_use(journal, error);
-        if (journal->fd >= 0 && lseek(journal->fd, 0, SEEK_END) == 0)
+    journal->fd = tm_open_shared(journal->path);
+    if (journal->fd < 0) {
+        tm_fail_to_store(journal->path, error);
+        return NULL;
+    }
+    tm_close_with(pool, journal->fd);
+    if (!join(journal, error)) {
+        if (lseek(journal->fd, 0, SEEK_END) == 0)
             unlink(journal->path);
         return NULL;
     }
@@ -93,7 +107,7 @@ bool tm_journal_note(const struct tm_journal *journal, enum tm_journal_event eve
     struct tm_text record = {.pool = scratch};
     tm_put_char(&record, '\0');
     tm_putf(&record, "%c%" PRId64 " %s\n%s\n", (char)event, journal->run, name, detail);
-    bool noted = tm_write_all(journal->fd, record.data, record.size) || fail_to_use(journal, error);
+    bool noted = append(journal, tm_text_span(&record), error) > 0;
     tm_pool_destroy(scratch);
     return noted;
 }
@@ -112,9 +126,10 @@ struct tm_journal_name tm_journal_find(const struct tm_journal *journal, const c
     return id < journal->by_name.count ? journal->by_name.at[id] : (struct tm_journal_name){0};
 }
 
+/* When the system cannot tell, the answer is yes, so that no other run's files are cleared away. */
 static bool is_locked_by_another(const struct tm_journal *journal, struct flock range)
 {
-    return fcntl(journal->fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    return fcntl(journal->fd, F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
 }
 
 bool tm_journal_is_running(const struct tm_journal *journal, int64_t other_run)
@@ -124,7 +139,7 @@ bool tm_journal_is_running(const struct tm_journal *journal, int64_t other_run)
 
 bool tm_journal_is_alone(const struct tm_journal *journal)
 {
-    return !is_locked_by_another(journal, (struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET});
+    return !is_locked_by_another(journal, (struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 1});
 }
 
 void tm_journal_await(const struct tm_journal *journal, int64_t other_run)

@@ -140,8 +140,6 @@ static double chance_by_noise(const struct fit *fit, struct tm_level_change step
 static size_t weakest_failure(const struct fit *fit)
 {
     struct tm_noise noise = noise_of(fit);
-    /* With several steps, the far end of a level was chosen too, which gives noise more ways to pass. */
-    double ways = step_count(fit) > 1 ? (double)fit->levels->count / TM_LASTING : 1;
     size_t weakest = 0;
     double least_gain = INFINITY;
     for (size_t cut = 1; cut <= step_count(fit); cut++) {
@@ -149,7 +147,7 @@ static size_t weakest_failure(const struct fit *fit)
         double here = gain(fit, step.from, step.at, step.to);
         if (here >= least_gain)
             continue;
-        if (chance_by_noise(fit, step, noise) * ways > fit->rule->chance || !matters_and_lasts(fit, step)) {
+        if (chance_by_noise(fit, step, noise) > fit->rule->chance || !matters_and_lasts(fit, step)) {
             weakest = cut;
             least_gain = here;
         }

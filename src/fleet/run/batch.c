@@ -302,6 +302,14 @@ static void sum_up(struct run *run)
                                         run->with_other_labels, run->other_label));
 }
 
+static void warn_of_faulty_lines(struct run *run)
+{
+    struct tm_notes notes = {.pool = run->pool};
+    tm_lines_warn(&run->folder.manifest->text, &notes);
+    TM_EACH(const char *, warning, &notes.lines)
+        run->observer.problem(run->observer.context, run->options->folder, true, *warning);
+}
+
 static void warn_of_outdated_merge(struct run *run)
 {
     const char *table = tm_format(run->pool, "%s/merged.gc.csv", run->options->folder);
@@ -325,6 +333,7 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
         options->label_from.root = run.files.at[0].root;
     if (!tm_reserve_names(&run.folder, &run.files, error))
         return false;
+    warn_of_faulty_lines(&run);
     run.traces = TM_ARRAY(pool, uint32_t, run.files.count);
     for (uint32_t number = 0; number < run.files.count; number++)
         plan_file(&run, number);

@@ -200,7 +200,8 @@ static bool reserve_one(struct naming *naming, struct tm_batch_file *file, struc
 bool tm_reserve_names(struct tm_folder *folder, tm_batch_files *files, struct tm_error *error)
 {
     for (;;) {
-        tm_manifest_lock(folder->manifest);
+        if (!tm_manifest_lock(folder->manifest, error))
+            return false;
         if (!tm_manifest_load(folder->manifest, error) || !tm_journal_load(folder->journal, error))
             return false;
         struct naming naming = survey(folder, tm_pool_child(folder->pool));
@@ -214,6 +215,7 @@ bool tm_reserve_names(struct tm_folder *folder, tm_batch_files *files, struct tm
         tm_manifest_unlock(folder->manifest);
         if (!rival)
             return true;
-        tm_journal_await(folder->journal, rival);
+        if (!tm_journal_await(folder->journal, rival, error))
+            return false;
     }
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fleet/store/copies.h"
+#include "fleet/store/owner.h"
 
 static bool has(const struct tm_interner *set, const char *text)
 {
@@ -15,10 +16,13 @@ static bool has(const struct tm_interner *set, const char *text)
 
 bool tm_folder_open(struct tm_pool *pool, const char *path, struct tm_folder *folder, struct tm_error *error)
 {
+    if (!tm_act_as_owner(pool, path, error))
+        return false;
     *folder = (struct tm_folder){.pool = pool, .path = path, .manifest = tm_manifest_open(pool, path, error)};
     if (!folder->manifest)
         return false;
-    tm_manifest_lock(folder->manifest);
+    if (!tm_manifest_lock(folder->manifest, error))
+        return false;
     folder->journal = tm_journal_open(pool, path, error);
     tm_manifest_unlock(folder->manifest);
     return folder->journal != NULL;
@@ -95,7 +99,8 @@ static void inherit_outputs(struct tm_folder *folder, struct tm_pool *scratch, s
 static bool append(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry,
                    struct tm_error *error)
 {
-    tm_manifest_lock(folder->manifest);
+    if (!tm_manifest_lock(folder->manifest, error))
+        return false;
     bool appended = tm_manifest_append(folder->manifest, scratch, entry, error) &&
                     tm_journal_note(folder->journal, TM_JOURNAL_RECORDED, entry->name, "", error);
     tm_manifest_unlock(folder->manifest);
@@ -299,7 +304,8 @@ static void remove_unlisted(struct tm_folder *folder)
 
 bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error)
 {
-    tm_manifest_lock(folder->manifest);
+    if (!tm_manifest_lock(folder->manifest, error))
+        return false;
     bool is_last = tm_journal_is_alone(folder->journal);
     if (!tm_journal_load(folder->journal, error) || (is_last && !clear_up(folder, error)) ||
         !tm_manifest_settle(folder->manifest, error))

@@ -3,6 +3,7 @@
  * run locks a later one. */
 #include "fleet/store/journal.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,10 +143,10 @@ bool tm_journal_is_alone(const struct tm_journal *journal)
     return !is_locked_by_another(journal, (struct flock){.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 1});
 }
 
-void tm_journal_await(const struct tm_journal *journal, int64_t other_run)
+bool tm_journal_await(const struct tm_journal *journal, int64_t other_run, struct tm_error *error)
 {
     struct flock lock = byte_of(other_run, F_RDLCK);
-    fcntl(journal->fd, F_OFD_SETLKW, &lock);
+    return fcntl(journal->fd, F_OFD_SETLKW, &lock) == 0 || errno == EINTR || tm_fail_to_lock(journal->path, error);
 }
 
 void tm_journal_leave(const struct tm_journal *journal)

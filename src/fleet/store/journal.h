@@ -43,7 +43,7 @@ bool tm_journal_reserve(struct tm_journal *journal, const char *name, const char
 struct tm_journal_name tm_journal_find(const struct tm_journal *journal, const char *name);
 
 bool tm_journal_is_running(const struct tm_journal *journal, int64_t other_run);
-void tm_journal_await(const struct tm_journal *journal, int64_t other_run);
+bool tm_journal_await(const struct tm_journal *journal, int64_t other_run, struct tm_error *error);
 bool tm_journal_is_alone(const struct tm_journal *journal);
 /* Others no longer count this run. */
 void tm_journal_leave(const struct tm_journal *journal);

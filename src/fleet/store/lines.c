@@ -207,6 +207,22 @@ void tm_put_line(struct tm_text *out, const struct tm_entry *entry)
     tm_pool_destroy(plain.pool);
 }
 
+void tm_lines_copy(const struct tm_lines *lines, struct tm_line line, struct tm_text *out)
+{
+    struct tm_pool *scratch = tm_pool_child(lines->pool);
+    char *text = read_line(lines, scratch, line);
+    bool is_unproven = tm_mend_line(text, line.size) == TM_LINE_UNPROVEN;
+    struct tm_entry entry;
+    struct tm_error unused;
+    if (is_unproven && !strstr(text, "\"check\":") && tm_ends_with(text, "}"))
+        tm_put_checked_line(out, tm_span_of(tm_format(scratch, "%s\n", text)));
+    else if (is_unproven && tm_parse_entry(scratch, text, &entry, &unused) && was_edited(scratch, text, &entry))
+        tm_put_line(out, &entry);
+    else
+        tm_putf(out, "%s\n", text);
+    tm_pool_destroy(scratch);
+}
+
 /* `text` starts with a newline, which is written only if the file lacks its last one. The file is opened each time,
  * since another run may have replaced it, and since a network file system passes on its changes at open and close. */
 static bool append_to(const char *path, struct tm_span text, struct tm_error *error)

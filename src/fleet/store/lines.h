@@ -45,6 +45,8 @@ void tm_lines_warn(const struct tm_lines *lines, struct tm_notes *notes);
 
 /* The entry as a line of the file, with its checksum. */
 void tm_put_line(struct tm_text *out, const struct tm_entry *entry);
+/* Appends a line of the last load, with a checksum that is right. */
+void tm_lines_copy(const struct tm_lines *lines, struct tm_line line, struct tm_text *out);
 /* Needs the folder's lock. What is loaded does not change. */
 bool tm_lines_append(const struct tm_lines *lines, const struct tm_entry *entry, struct tm_error *error);
 /* Needs the lock, and a load under it. Saves the faulty lines, and gives the sink that replaces the file, or NULL. */

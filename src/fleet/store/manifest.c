@@ -1,32 +1,18 @@
 #include "fleet/store/manifest.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "fleet/store/copies.h"
 #include "fleet/store/likeness.h"
 #include "io/sink.h"
 
-enum { LONGEST_LINE = 16 << 20 };
-
-static bool fail_to_use(const struct tm_manifest *manifest, int cause, struct tm_error *error)
+static void index_line(void *context, struct tm_pool *scratch, struct tm_entry *entry, struct tm_line place)
 {
-    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                   "cannot write %s: %s; once that is mended, the same command resumes", manifest->path,
-                   strerror(cause));
-}
-
-static void index_line(struct tm_manifest *manifest, const struct tm_entry *entry, uint64_t offset, uint32_t size)
-{
+    struct tm_manifest *manifest = context;
     struct tm_pool *pool = manifest->loaded;
     uint32_t id = tm_intern_string(&manifest->line_names, entry->name);
     uint32_t name = tm_intern_string(&manifest->names, entry->file);
     TM_COVER(pool, &manifest->lines, id);
     manifest->lines.at[id] = (struct tm_manifest_line){
-        .offset = offset,
-        .size = size,
+        .place = place,
         .name = tm_interned(&manifest->line_names, id),
         .file = name,
         .index = entry->index,
@@ -99,43 +85,10 @@ static void end_index(struct tm_manifest *manifest)
     tm_find_copies(manifest);
 }
 
-/* A damaged line, such as the last one of a run that was killed, is dropped, and its trace is done again. */
-static bool index_lines(struct tm_manifest *manifest, struct tm_error *error)
-{
-    struct tm_pool *pool = manifest->loaded;
-    if (access(manifest->path, F_OK) != 0)
-        return true;
-    struct tm_source *source = tm_source_open(pool, manifest->path, error);
-    if (!source) {
-        tm_error_locate(error, manifest->path);
-        return false;
-    }
-    manifest->region = source->region;
-    for (size_t wanted = 4096;;) {
-        struct tm_span bytes = tm_source_peek(source, wanted);
-        const uint8_t *end = memchr(bytes.data, '\n', bytes.size);
-        if (!end && bytes.size < wanted)
-            return !source->error.kind || fail_to_use(manifest, EIO, error);
-        if (!end && wanted < LONGEST_LINE) {
-            wanted *= 2;
-            continue;
-        }
-        size_t size = end ? (size_t)(end + 1 - bytes.data) : bytes.size;
-        struct tm_pool *scratch = tm_pool_child(pool);
-        struct tm_entry entry;
-        if (tm_parse_entry(scratch, tm_copy(scratch, bytes.data, size), &entry, error))
-            index_line(manifest, &entry, source->offset, (uint32_t)size);
-        else if (error->kind == TM_ERROR_UNSUPPORTED)
-            return false;
-        tm_pool_destroy(scratch);
-        tm_source_take(source, size);
-    }
-}
-
 bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
 {
     begin_index(manifest);
-    if (!index_lines(manifest, error))
+    if (!tm_lines_load(&manifest->text, index_line, manifest, error))
         return false;
     end_index(manifest);
     return true;
@@ -144,25 +97,20 @@ bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
 struct tm_manifest *tm_manifest_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
     struct tm_manifest *manifest = TM_NEW(pool, struct tm_manifest);
-    *manifest = (struct tm_manifest){.pool = pool, .path = tm_format(pool, "%s/" TM_MANIFEST_NAME, folder)};
-    if (!tm_make_parents(pool, manifest->path, error))
-        return NULL;
-    if ((manifest->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
-        fail_to_use(manifest, errno, error);
-        return NULL;
-    }
-    tm_close_with(pool, manifest->folder);
-    return tm_manifest_load(manifest, error) ? manifest : NULL;
+    *manifest = (struct tm_manifest){.pool = pool, .text = tm_lines_of(pool, folder)};
+    return tm_make_parents(pool, manifest->text.path, error) && tm_manifest_load(manifest, error) ? manifest : NULL;
 }
 
-void tm_manifest_lock(const struct tm_manifest *manifest)
+bool tm_manifest_lock(struct tm_manifest *manifest, struct tm_error *error)
 {
-    flock(manifest->folder, LOCK_EX);
+    if (!manifest->lock.path && !tm_lock_open(manifest->pool, manifest->text.folder, &manifest->lock, error))
+        return false;
+    return tm_lock_take(&manifest->lock, error);
 }
 
 void tm_manifest_unlock(const struct tm_manifest *manifest)
 {
-    flock(manifest->folder, LOCK_UN);
+    tm_lock_release(&manifest->lock);
 }
 
 static struct tm_manifest_file *file_at(const struct tm_manifest *manifest, uint32_t name)
@@ -181,14 +129,6 @@ const struct tm_manifest_file *tm_manifest_by_input(const struct tm_manifest *ma
     const struct tm_manifest_file *file =
         id < manifest->name_of_input.count ? file_at(manifest, manifest->name_of_input.at[id]) : NULL;
     return file && strcmp(file->input, input) == 0 ? file : NULL;
-}
-
-static const char *read_line(const struct tm_manifest *manifest, struct tm_pool *pool,
-                             const struct tm_manifest_line *line)
-{
-    char *text = tm_alloc(pool, line->size + (size_t)1, 1);
-    tm_region_read(manifest->region, line->offset, text, line->size);
-    return text;
 }
 
 struct tm_manifest_line *tm_manifest_line_named(const struct tm_manifest *manifest, const char *name)
@@ -214,7 +154,7 @@ bool tm_manifest_parse(const struct tm_manifest *manifest, const struct tm_manif
                        struct tm_entry *entry)
 {
     struct tm_error error;
-    return tm_parse_entry(pool, read_line(manifest, pool, line), entry, &error);
+    return tm_parse_entry(pool, tm_lines_text(&manifest->text, pool, line->place), entry, &error);
 }
 
 static bool is_copy(const struct tm_manifest *manifest, const struct tm_manifest_line *line)
@@ -236,30 +176,10 @@ bool tm_manifest_entry(const struct tm_manifest *manifest, const struct tm_manif
     return true;
 }
 
-static bool append_line(int fd, struct tm_span line)
-{
-    off_t size = lseek(fd, 0, SEEK_END);
-    char last = '\n';
-    if (size < 0 || (size && pread(fd, &last, 1, size - 1) != 1))
-        return false;
-    if ((last == '\n' || tm_write_all(fd, "\n", 1)) && tm_write_all(fd, line.data, line.size))
-        return true;
-    int cause = errno;
-    errno = ftruncate(fd, size) == 0 ? cause : errno;
-    return false;
-}
-
-/* It is opened each time, since another run may have replaced it. */
 bool tm_manifest_append(struct tm_manifest *manifest, struct tm_pool *scratch, const struct tm_entry *entry,
                         struct tm_error *error)
 {
-    struct tm_text line = {.pool = scratch};
-    tm_put_entry(&line, entry);
-    int fd = open(manifest->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
-    int cause = fd >= 0 && append_line(fd, tm_text_span(&line)) ? 0 : errno;
-    if (fd >= 0)
-        close(fd);
-    return !cause || fail_to_use(manifest, cause, error);
+    return tm_lines_append(&manifest->text, entry, error);
 }
 
 static void put_settled(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_text *out)
@@ -268,16 +188,15 @@ static void put_settled(const struct tm_manifest *manifest, const struct tm_mani
     bool has_kin = line->was_copy || line->next_copy || is_copy(manifest, line);
     struct tm_entry entry;
     if (has_kin && tm_manifest_entry(manifest, line, scratch, &entry))
-        tm_put_entry(out, &entry);
+        tm_put_line(out, &entry);
     else
-        tm_put(out, read_line(manifest, scratch, line));
+        tm_lines_copy(&manifest->text, line->place, out);
     tm_pool_destroy(scratch);
 }
 
 bool tm_manifest_settle(struct tm_manifest *manifest, struct tm_error *error)
 {
-    struct tm_sink *sink =
-        tm_manifest_load(manifest, error) ? tm_sink_open(manifest->pool, manifest->path, TM_PACK_NONE, error) : NULL;
+    struct tm_sink *sink = tm_manifest_load(manifest, error) ? tm_lines_rewrite(&manifest->text, error) : NULL;
     if (!sink)
         return false;
     TM_EACH(const uint32_t, id, &manifest->order)

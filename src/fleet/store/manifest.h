@@ -5,14 +5,12 @@
 
 #include "base/table.h"
 #include "fleet/store/entry.h"
-#include "io/source.h"
-
-#define TM_MANIFEST_NAME "manifest.jsonl"
+#include "fleet/store/lines.h"
+#include "fleet/store/lock.h"
 
 /* What is kept in memory of an entry. A line's id is the number of its name, and is never 0. */
 struct tm_manifest_line {
-    uint64_t offset;
-    uint32_t size;
+    struct tm_line place;
     const char *name;
     uint32_t file, index;
     bool has_result, has_loss;
@@ -40,10 +38,9 @@ typedef TM_VEC(tm_ids) tm_id_lists;
 
 struct tm_manifest {
     struct tm_pool *pool;
-    const char *path;
-    int folder;
-    struct tm_region region; /* as it was when last loaded */
-    struct tm_pool *loaded;  /* holds all that follows, until the next load */
+    struct tm_lines text;
+    struct tm_lock lock;    /* opened when it is first taken */
+    struct tm_pool *loaded; /* holds all that follows, until the next load */
     struct tm_interner names, inputs, line_names;
     tm_manifest_files files; /* by name */
     tm_ids name_of_input;
@@ -58,7 +55,7 @@ struct tm_manifest {
 struct tm_manifest *tm_manifest_open(struct tm_pool *pool, const char *folder, struct tm_error *error);
 /* Loads again. Earlier pointers to its files and lines are void afterwards. */
 bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error);
-void tm_manifest_lock(const struct tm_manifest *manifest);
+bool tm_manifest_lock(struct tm_manifest *manifest, struct tm_error *error);
 void tm_manifest_unlock(const struct tm_manifest *manifest);
 /* NULL if there is none. */
 struct tm_manifest_file *tm_manifest_by_name(const struct tm_manifest *manifest, const char *name);

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "fleet/store/earlier_labels.h"
 #include "fleet/store/results.h"
 #include "transform/roots.h"
 
@@ -130,8 +129,6 @@ static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const
 {
     struct tm_result result;
     bool is_usable = tm_results_read(results, place, pool, &result);
-    if (is_usable && tm_label_choice_is_set(walk->chooser.choice))
-        tm_recover_earlier_labels(pool, &result);
     struct tm_report_input input = {.entry = &result.entry};
     if (result.entry.name)
         input.labels = labels_of_entry(pool, &result.entry);

@@ -39,9 +39,9 @@ static bool add_stored(struct tm_input_walk *walk, struct tm_pool *pool, const s
     if (!tm_read_stored_pauses(pool, input->path, &processes, error))
         return false;
     TM_EACH(const struct tm_stored_process, process, &processes)
-        add_process(walk, pool, input->labels, process->name, tm_entry_covered(entry), &process->rows);
+        add_process(walk, pool, input->labels, process->name, entry->covered, &process->rows);
     if (!processes.count)
-        add_process(walk, pool, input->labels, entry->process, tm_entry_covered(entry), &(tm_collections){0});
+        add_process(walk, pool, input->labels, entry->process, entry->covered, &(tm_collections){0});
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/summed_profile.h"
 
+#include "fleet/store/vintage.h"
 #include "profiles/kinds.h"
 #include "transform/merge.h"
 #include "transform/roots.h"
@@ -9,7 +10,7 @@ struct summing {
     const struct tm_profile_options *options;
     struct tm_merger merger;
     struct tm_error emptied; /* how the filters of stacks last left nothing of an input */
-    size_t cpu_profiles, cpu_of_other_method;
+    struct tm_vintages vintages;
 };
 
 /* The profile before the filters of stacks, which may leave nothing of one input without that being a failure. */
@@ -47,11 +48,10 @@ static bool add_input(struct tm_input_walk *walk, struct tm_pool *pool, const st
         return true;
     if (!tm_merger_add(&summing->merger, profile, error))
         return false;
-    bool has_known_method = input->entry || profile->summary;
-    if (has_known_method && strcmp(profile->name, "cpu") == 0) {
-        summing->cpu_profiles++;
-        summing->cpu_of_other_method += input->entry && input->entry->method != TM_BATCH_METHOD;
-    }
+    if (input->entry)
+        tm_vintages_add(&summing->vintages, input->entry->method, input->entry->may_be_shaped);
+    else if (profile->summary)
+        tm_vintages_add(&summing->vintages, TM_BATCH_METHOD, false);
     return true;
 }
 
@@ -71,11 +71,7 @@ static bool turn_roots_into_labels(struct tm_call *call, struct tm_input_options
 
 static struct tm_profile *finish(struct tm_call *call, struct summing *summing, struct tm_error *error)
 {
-    if (summing->cpu_of_other_method && summing->cpu_of_other_method < summing->cpu_profiles)
-        tm_warn(&call->notes,
-                "this mixes two methods of computing cpu: %zu of %zu profiles were stored by another release; run the "
-                "batch again on their traces",
-                summing->cpu_of_other_method, summing->cpu_profiles);
+    tm_warn_of_vintages(&summing->vintages, &call->notes);
     struct tm_profile *sum = tm_merger_finish(&summing->merger);
     if (!sum && summing->emptied.kind != TM_ERROR_NONE)
         *error = summing->emptied;

@@ -8,6 +8,7 @@
 #include "fleet/run/labels.h"
 #include "fleet/store/label_columns.h"
 #include "fleet/store/stored_profile.h"
+#include "fleet/store/vintage.h"
 #include "model/gc_columns.h"
 #include "transform/merge.h"
 
@@ -27,7 +28,8 @@ struct merging {
     struct tm_label_columns label_columns;
     const struct tm_folder *folder;
     struct tm_interner written; /* names of merged files */
-    struct tally all, merged, other_options, failed, unreadable, lacking, with_loss, other_method, without_rows;
+    struct tally all, merged, other_options, failed, unreadable, lacking, with_loss, without_rows;
+    struct tm_vintages vintages;
     tm_strings warnings;
 };
 
@@ -158,7 +160,8 @@ static bool find_shaped(const struct merging *merging, struct tm_pool *scratch, 
 {
     const struct tm_manifest *manifest = merging->folder->manifest;
     for (struct tm_entry entry = *original;;) {
-        bool agrees = entry.merge_options && strcmp(entry.merge_options, merging->options->merge_fingerprint) == 0;
+        bool agrees = strcmp(entry.options, merging->options->fingerprint) == 0 ||
+                      (entry.merge_options && strcmp(entry.merge_options, merging->options->merge_fingerprint) == 0);
         if (agrees && !line->is_piece) {
             *share = (struct share){.names = entry.merge_names, .paths = entry.merge_paths};
             return true;
@@ -232,8 +235,7 @@ static void add_entry(struct merging *merging, struct tm_pool *scratch, const st
         count(merging, &merging->with_loss, entry, entry->loss);
     if (entry->collections > 0 && !tm_entry_part(entry, TM_GC_PART))
         count(merging, &merging->without_rows, entry, NULL);
-    if (entry->method != TM_BATCH_METHOD)
-        count(merging, &merging->other_method, entry, NULL);
+    tm_vintages_add(&merging->vintages, entry->method, entry->may_be_shaped && share.is_unshaped);
 }
 
 static void warn(struct merging *merging, const char *verb, struct tally some, struct tally of, const char *reason)
@@ -258,9 +260,9 @@ static void warn_of_gaps(struct merging *merging)
     warn(merging, "lack the collections of", merging->without_rows, merging->merged,
          "an earlier release kept no GC table. Run the batch on their inputs, if those still exist");
     warn(merging, "lack some data of", merging->with_loss, merging->merged, "they count with what could be read");
-    warn(merging, "mix in", merging->other_method, merging->merged,
-         "another release of tracemill computed them differently, such as cpu or the GC table. Run the batch on their "
-         "inputs, if those still exist");
+    struct tm_notes notes = {.pool = merging->pool, .lines = merging->warnings};
+    tm_warn_of_vintages(&merging->vintages, &notes);
+    merging->warnings = notes.lines;
 }
 
 /* Whether it is merged.PROFILE.EXTENSION, for one of our profiles and a format that a merge writes. */

@@ -99,6 +99,8 @@ static int by_precedence(const void *left, const void *right, void *context)
     const struct tm_manifest *manifest = context;
     const struct tm_manifest_line *a = &manifest->lines.at[*(const uint32_t *)left];
     const struct tm_manifest_line *b = &manifest->lines.at[*(const uint32_t *)right];
+    if (a->may_be_shaped != b->may_be_shaped)
+        return TM_COMPARE(a->may_be_shaped, b->may_be_shaped);
     if (a->method != b->method)
         return TM_COMPARE(b->method, a->method);
     if (!a->fingerprint != !b->fingerprint)
@@ -168,6 +170,7 @@ void tm_absorb_copy(struct tm_pool *pool, struct tm_entry *original, const struc
         if (tm_entry_part(original, *name))
             continue;
         tm_entry_take_part(pool, original, copy, *name);
+        original->may_be_shaped |= copy->may_be_shaped;
         original->is_mixed |= !is_as_good;
         if (!original->loss)
             original->loss = copy->loss;

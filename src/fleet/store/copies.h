@@ -1,6 +1,7 @@
 /* copies.h: which lines of the manifest hold one recording. One of them, the original, counts for all: that of the
- * longest piece, then that with the newest method, the latest --redo, the one that was there first, and the first by
- * name. This follows from the lines alone, so runs that never saw each other's results still agree on it. */
+ * longest piece, then one that is not shaped, that with the newest method, the latest --redo, the one that was there
+ * first, and the first by name. This follows from the lines alone, so runs that never saw each other's results still
+ * agree on it. */
 #pragma once
 
 #include "fleet/store/manifest.h"

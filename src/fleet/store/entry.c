@@ -148,6 +148,8 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "method", tm_int(entry->method));
     tm_json_value(&line, "revision", tm_int(entry->revision));
     tm_json_value(&line, "mixed", tm_bool(entry->is_mixed));
+    if (entry->may_be_shaped)
+        tm_json_value(&line, "may_be_shaped", tm_bool(true));
     tm_json_value(&line, "file", tm_string(entry->file));
     tm_json_value(&line, "index", tm_int(entry->index));
     tm_json_value(&line, "traces", tm_int(entry->traces));
@@ -241,6 +243,7 @@ static void read_facts(struct tm_pool *pool, const json_t *json, struct tm_entry
     entry->method = (uint32_t)json_integer_value(json_object_get(json, "method"));
     entry->revision = (uint32_t)json_integer_value(json_object_get(json, "revision"));
     entry->is_mixed = json_is_true(json_object_get(json, "mixed"));
+    entry->may_be_shaped = json_is_true(json_object_get(json, "may_be_shaped"));
     entry->loss = text_of(json, "loss");
     read_texts(pool, json_object_get(json, "warnings"), &entry->warnings);
     read_texts(pool, json_object_get(json, "skipped"), &entry->skipped);

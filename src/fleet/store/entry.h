@@ -47,13 +47,14 @@ struct tm_entry {
     TM_VEC(struct tm_entry_total) totals;
     tm_strings part_names, part_paths; /* the stored result: a profile or TM_GC_PART, and its file */
     uint32_t method;
-    uint32_t revision; /* raised by each --redo */
-    bool is_mixed;     /* some part was made from a shorter piece, by an earlier method or before a --redo */
+    uint32_t revision;  /* raised by each --redo */
+    bool is_mixed;      /* some part was made from a shorter piece, by an earlier method or before a --redo */
+    bool may_be_shaped; /* it was stored before version 2, when options could filter and reshape a stored result */
     /* For resuming and merging. */
     const char *file; /* the name of its input, which is `name` unless that holds several traces */
     uint32_t index, traces;
     const char *stamp, *options;
-    const char *merge_options;           /* NULL where they are not known */
+    const char *merge_options;           /* NULL in version 1 before its migration */
     tm_strings merge_names, merge_paths; /* as the parts, but as those options shaped them */
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fleet/store/copies.h"
+#include "fleet/store/migration.h"
 #include "fleet/store/owner.h"
 
 static bool has(const struct tm_interner *set, const char *text)
@@ -23,7 +24,8 @@ bool tm_folder_open(struct tm_pool *pool, const char *path, struct tm_folder *fo
         return false;
     if (!tm_manifest_lock(folder->manifest, error))
         return false;
-    folder->journal = tm_journal_open(pool, path, error);
+    if (tm_migrate_folder(folder->manifest, error))
+        folder->journal = tm_journal_open(pool, path, error);
     tm_manifest_unlock(folder->manifest);
     return folder->journal != NULL;
 }

@@ -2,12 +2,14 @@
 
 #include "fleet/store/copies.h"
 #include "fleet/store/likeness.h"
+#include "fleet/store/migration.h"
 #include "io/sink.h"
 
 static void index_line(void *context, struct tm_pool *scratch, struct tm_entry *entry, struct tm_line place)
 {
     struct tm_manifest *manifest = context;
     struct tm_pool *pool = manifest->loaded;
+    tm_migrate_entry(scratch, manifest->text.folder, entry);
     uint32_t id = tm_intern_string(&manifest->line_names, entry->name);
     uint32_t name = tm_intern_string(&manifest->names, entry->file);
     TM_COVER(pool, &manifest->lines, id);
@@ -22,6 +24,8 @@ static void index_line(void *context, struct tm_pool *scratch, struct tm_entry *
         .likeness_keys = tm_likeness_keys(pool, entry),
         .method = entry->method,
         .revision = entry->revision,
+        .may_be_shaped = entry->may_be_shaped,
+        .is_earlier = entry->version < TM_MANIFEST_VERSION,
         .was_copy = entry->same_as != NULL,
         .original = id,
     };
@@ -154,7 +158,10 @@ bool tm_manifest_parse(const struct tm_manifest *manifest, const struct tm_manif
                        struct tm_entry *entry)
 {
     struct tm_error error;
-    return tm_parse_entry(pool, tm_lines_text(&manifest->text, pool, line->place), entry, &error);
+    if (!tm_parse_entry(pool, tm_lines_text(&manifest->text, pool, line->place), entry, &error))
+        return false;
+    tm_migrate_entry(pool, manifest->text.folder, entry);
+    return true;
 }
 
 static bool is_copy(const struct tm_manifest *manifest, const struct tm_manifest_line *line)

@@ -14,11 +14,13 @@ struct tm_manifest_line {
     const char *name;
     uint32_t file, index;
     bool has_result, has_loss;
+    bool is_earlier;   /* its text is of an earlier version */
     bool is_displaced; /* this run has moved its result to another name */
     /* What copies.h goes by, and what it finds. */
     const char *fingerprint;
     tm_strings likeness_keys;
     uint32_t method, revision;
+    bool may_be_shaped;
     bool was_copy;      /* when the line was written */
     uint32_t original;  /* its own id, unless it is a copy */
     uint32_t next_copy; /* of the same original, or 0 */

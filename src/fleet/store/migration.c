@@ -1,0 +1,314 @@
+#include "fleet/store/migration.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/table.h"
+#include "fleet/store/lock.h"
+#include "fleet/store/stored_profile.h"
+#include "io/sink.h"
+#include "io/source.h"
+#include "write/formats.h"
+
+/* The formats of profiles that can be read back, the most faithful first. */
+static const char *const readable_formats[] = {"pprof", "folded", "speedscope"};
+/* In these, the label `type` is the type of an object. In any other profile, the user gave it. */
+static const char *const profiles_of_types[] = {"alloc", "exceptions", "heap", "live", "retained"};
+/* Version 1 did not mark the warnings that tell of missing data. */
+static const char *const words_of_loss[] = {"what came before is kept", "what was readable is kept",
+                                            "the recorder lost", "the rest is not read"};
+
+static void add_part(struct tm_pool *pool, struct tm_entry *entry, const char *name, const char *path)
+{
+    TM_EACH(const char *, known, &entry->part_names)
+        if (strcmp(*known, name) == 0)
+            return;
+    TM_PUSH(pool, &entry->part_names, name);
+    TM_PUSH(pool, &entry->part_paths, path);
+}
+
+/* PROFILE, if `output` is NAME.PROFILE.EXTENSION; otherwise NULL. */
+static const char *profile_of(struct tm_pool *pool, const char *output, const char *name, const char *extension)
+{
+    size_t start = strlen(name) + strlen("."), size = strlen(output);
+    if (size <= start + strlen(extension) || !tm_starts_with(output, name) || !tm_ends_with(output, extension))
+        return NULL;
+    return tm_copy(pool, output + start, size - start - strlen(extension));
+}
+
+/* Release 0.1.0 kept parts only with --merge. */
+static void take_outputs_as_parts(struct tm_pool *pool, struct tm_entry *entry)
+{
+    for (size_t i = 0; i < TM_COUNT(readable_formats); i++) {
+        const char *extension = tm_format_named(readable_formats[i])->extension;
+        TM_EACH(const char *, output, &entry->outputs) {
+            const char *profile = profile_of(pool, *output, entry->name, extension);
+            if (profile)
+                add_part(pool, entry, profile, *output);
+        }
+    }
+    TM_EACH(const char *, output, &entry->outputs)
+        if (tm_ends_with(*output, tm_format_named("gc-csv")->extension))
+            add_part(pool, entry, TM_GC_PART, *output);
+}
+
+static bool is_given_by_user(const char *key, const char *profile_name)
+{
+    if (strcmp(key, "type") == 0)
+        for (size_t i = 0; i < TM_COUNT(profiles_of_types); i++)
+            if (strcmp(profile_name, profiles_of_types[i]) == 0)
+                return false;
+    return strcmp(key, "process") != 0 && strcmp(key, "thread") != 0;
+}
+
+static bool is_on_every_sample(const struct tm_profile *profile, const char *key, uint32_t text)
+{
+    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples)
+        if (tm_profile_label_value(profile, sample->key.labels, key) != text)
+            return false;
+    return true;
+}
+
+/* `--label` put its labels on every sample. `settings` gets each label that it may have given. */
+static void take_labels(struct tm_pool *pool, const struct tm_profile *profile, const char *profile_name,
+                        struct tm_entry *entry, tm_strings *settings)
+{
+    size_t count;
+    const struct tm_label *labels = tm_profile_labels(profile, tm_profile_sample(profile, 0)->key.labels, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *key = tm_tree_text(profile->tree, labels[i].key);
+        if (!labels[i].text || !is_on_every_sample(profile, key, labels[i].text))
+            continue;
+        const char *value = tm_tree_text(profile->tree, labels[i].text);
+        TM_PUSH(pool, settings, tm_format(pool, "label=%s=%s", key, value));
+        if (is_given_by_user(key, profile_name))
+            tm_labels_set(pool, &entry->labels, tm_span_of(key), tm_span_of(value));
+        else if (strcmp(key, "process") == 0)
+            entry->process = tm_from_utf8(pool, tm_span_of(value));
+    }
+}
+
+static void take_total(struct tm_pool *pool, struct tm_profile *profile, const char *name, struct tm_entry *entry)
+{
+    profile->shown_by_user = false;
+    size_t column = tm_profile_text_column(profile);
+    struct tm_entry_total total = {.profile = name,
+                                   .unit = tm_copy_string(pool, tm_profile_display_unit(profile, column)),
+                                   .value = tm_profile_display(profile, column, tm_profile_total(profile, column))};
+    TM_PUSH(pool, &entry->totals, total);
+}
+
+/* The lines of release 0.1.0 have no labels, start, process or totals, but its profiles do. Gives the settings of
+ * `--label` that the run may have had. */
+static tm_strings take_facts_from_profiles(struct tm_pool *pool, const char *folder, struct tm_entry *entry)
+{
+    tm_strings label_settings = {0};
+    bool has_totals = entry->totals.count > 0;
+    for (size_t i = 0; i < entry->part_names.count; i++) {
+        const char *name = entry->part_names.at[i];
+        if (strcmp(name, TM_GC_PART) == 0)
+            continue;
+        struct tm_pool *scratch = tm_pool_child(pool);
+        struct tm_error ignored = {0}; /* whoever reads the file for its samples reports it */
+        struct tm_profile *profile =
+            tm_read_stored_profile(scratch, tm_path_in(scratch, folder, entry->part_paths.at[i]), &ignored);
+        if (profile && profile->samples.count && !label_settings.count)
+            take_labels(pool, profile, name, entry, &label_settings);
+        if (profile && profile->start_utc && entry->start_utc == TM_UNKNOWN)
+            entry->start_utc = profile->start_utc;
+        if (profile && !has_totals && !tm_profile_is_untyped(profile))
+            take_total(pool, profile, name, entry);
+        tm_pool_destroy(scratch);
+    }
+    return label_settings;
+}
+
+/* Version 1 has only a hash of a run's options: of their settings in sorted order, one to a line. */
+static const char *hash_of(struct tm_pool *pool, const char *settings)
+{
+    return tm_format(pool, "%016" PRIx64, tm_stable_hash(settings, strlen(settings)));
+}
+
+static void add_to_list(struct tm_text *list, const char *option, const char *item)
+{
+    tm_putf(list, "%s%s", list->size ? "," : option, item);
+}
+
+/* The setting of -p that names the entry's profiles. */
+static const char *profile_setting(struct tm_pool *pool, const struct tm_entry *entry)
+{
+    struct tm_text setting = {.pool = pool};
+    TM_EACH(const char *const, name, &entry->part_names)
+        if (strcmp(*name, TM_GC_PART) != 0)
+            add_to_list(&setting, "profile=", *name);
+    TM_EACH(const char *const, name, &entry->skipped)
+        add_to_list(&setting, "profile=", *name);
+    return tm_format(pool, "%s\n", tm_text_string(&setting));
+}
+
+/* The setting of -f that names the formats of the entry's outputs. */
+static const char *format_setting(struct tm_pool *pool, const struct tm_entry *entry)
+{
+    struct tm_interner seen = tm_interner_make(pool);
+    struct tm_text setting = {.pool = pool};
+    uint32_t count = 0;
+    TM_EACH(const char *const, output, &entry->outputs) {
+        for (const struct tm_format *format = tm_formats; format->name; format++) {
+            if (tm_ends_with(*output, format->extension) && tm_intern_string(&seen, format->name) > count) {
+                add_to_list(&setting, "format=", format->name);
+                count++;
+            }
+        }
+    }
+    return tm_text_string(&setting);
+}
+
+/* Release 0.1.0 hashed all options as one. Where those were no more than labels, formats, profiles and --merge, this
+ * finds out which, and gives the hash of those that matter to a merge. Otherwise it gives the hash of all. */
+static const char *find_merge_options(struct tm_pool *pool, const struct tm_entry *entry, tm_strings candidates)
+{
+    enum { MOST_LABELS = 9 };
+    candidates.count = TM_MIN(candidates.count, (size_t)MOST_LABELS);
+    TM_PUSH(pool, &candidates, format_setting(pool, entry));
+    TM_PUSH(pool, &candidates, "merge=");
+    TM_SORT(pool, &candidates, tm_by_string, NULL);
+    const char *const endings[] = {"", profile_setting(pool, entry)};
+    struct tm_text guess = {.pool = pool};
+    for (unsigned chosen = 0; chosen < 1U << candidates.count; chosen++) {
+        for (size_t ending = 0; ending < TM_COUNT(endings); ending++) {
+            guess.size = 0;
+            for (size_t i = 0; i < candidates.count; i++)
+                if (chosen >> i & 1)
+                    tm_putf(&guess, "%s\n", candidates.at[i]);
+            tm_put(&guess, endings[ending]);
+            if (strcmp(hash_of(pool, tm_text_string(&guess)), entry->options) == 0)
+                return hash_of(pool, endings[ending]);
+        }
+    }
+    return entry->options;
+}
+
+static const char *find_loss(const struct tm_entry *entry)
+{
+    TM_EACH(const char *const, warning, &entry->warnings)
+        for (size_t i = 0; i < TM_COUNT(words_of_loss); i++)
+            if (strstr(*warning, words_of_loss[i]))
+                return *warning;
+    if (entry->status == TM_STATUS_PARTIAL)
+        return "the trace is cut short or damaged; what was readable is kept";
+    return entry->events_lost > 0 ? "the recorder lost events, so totals are too low" : NULL;
+}
+
+void tm_migrate_entry(struct tm_pool *pool, const char *folder, struct tm_entry *entry)
+{
+    if (entry->version != 1 || entry->status == TM_STATUS_FAILED)
+        return;
+    take_outputs_as_parts(pool, entry);
+    if (!entry->merge_options)
+        entry->merge_options = find_merge_options(pool, entry, take_facts_from_profiles(pool, folder, entry));
+    if (entry->covered == TM_UNKNOWN)
+        entry->covered = entry->duration;
+    entry->loss = find_loss(entry);
+    entry->may_be_shaped = strcmp(entry->merge_options, hash_of(pool, "")) != 0 &&
+                           strcmp(entry->merge_options, hash_of(pool, profile_setting(pool, entry))) != 0;
+    entry->merge_names = entry->part_names;
+    entry->merge_paths = entry->part_paths;
+}
+
+static bool copy_file(struct tm_pool *pool, const char *from, const char *to, struct tm_error *error)
+{
+    struct tm_source *source = tm_source_open(pool, from, error);
+    struct tm_sink *sink =
+        source && tm_make_parents(pool, to, error) ? tm_sink_open(pool, to, TM_PACK_NONE, error) : NULL;
+    if (sink) {
+        for (struct tm_span bytes; (bytes = tm_source_peek_some(source)).size; tm_source_take(source, bytes.size))
+            tm_put_bytes(tm_sink_text(sink), bytes.data, bytes.size);
+        if (!source->error.kind)
+            return tm_sink_commit(sink, error);
+        *error = source->error;
+    }
+    if (!source || sink)
+        tm_error_locate(error, from);
+    return false;
+}
+
+/* Where a part that is an output is kept from now on. NULL for any other part. */
+static const char *path_aside(struct tm_pool *pool, const struct tm_entry *entry, const char *part)
+{
+    bool is_output = false;
+    TM_EACH(const char *const, output, &entry->outputs)
+        is_output |= strcmp(*output, part) == 0;
+    if (!is_output || !tm_starts_with(part, entry->name))
+        return NULL;
+    const char *hash = hash_of(pool, tm_format(pool, "%s\n%s\n", entry->name, entry->stamp));
+    return tm_format(pool, TM_PARTS_FOLDER "/%s%s", hash, part + strlen(entry->name));
+}
+
+static bool copy_parts(struct tm_manifest *manifest, struct tm_pool *scratch, struct tm_entry *entry,
+                       struct tm_error *error)
+{
+    TM_EACH(const char *, part, &entry->part_paths) {
+        const char *aside = path_aside(scratch, entry, *part),
+                   *from = tm_path_in(scratch, manifest->text.folder, *part);
+        bool is_to_copy = aside && access(from, F_OK) == 0;
+        if (is_to_copy && !copy_file(scratch, from, tm_path_in(scratch, manifest->text.folder, aside), error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_line(struct tm_manifest *manifest, struct tm_pool *scratch, struct tm_entry *entry,
+                       struct tm_error *error)
+{
+    TM_EACH(const char *, part, &entry->part_paths) {
+        const char *aside = path_aside(scratch, entry, *part);
+        *part = aside ? aside : *part;
+    }
+    entry->merge_paths = entry->part_paths;
+    return tm_manifest_append(manifest, scratch, entry, error);
+}
+
+static bool for_earlier_lines(struct tm_manifest *manifest,
+                              bool (*step)(struct tm_manifest *, struct tm_pool *, struct tm_entry *,
+                                           struct tm_error *),
+                              struct tm_error *error)
+{
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < manifest->order.count; i++) {
+        const struct tm_manifest_line *line = &manifest->lines.at[manifest->order.at[i]];
+        struct tm_pool *scratch = tm_pool_child(manifest->pool);
+        struct tm_entry entry;
+        if (line->is_earlier && tm_manifest_parse(manifest, line, scratch, &entry))
+            is_done = step(manifest, scratch, &entry, error);
+        tm_pool_destroy(scratch);
+    }
+    return is_done;
+}
+
+static bool has_earlier_lines(const struct tm_manifest *manifest)
+{
+    TM_EACH(const uint32_t, id, &manifest->order)
+        if (manifest->lines.at[*id].is_earlier)
+            return true;
+    return false;
+}
+
+/* The copies must be on the disk before a line names them. */
+static bool flush_folder(const struct tm_manifest *manifest, struct tm_error *error)
+{
+    int fd = open(manifest->text.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        tm_close_with(manifest->pool, fd);
+    return (fd >= 0 && syncfs(fd) == 0) || tm_fail_to_store(manifest->text.folder, error);
+}
+
+bool tm_migrate_folder(struct tm_manifest *manifest, struct tm_error *error)
+{
+    if (!has_earlier_lines(manifest))
+        return true;
+    /* Another run may have done it since the manifest was loaded. */
+    return tm_manifest_load(manifest, error) && for_earlier_lines(manifest, copy_parts, error) &&
+           flush_folder(manifest, error) && for_earlier_lines(manifest, write_line, error) &&
+           tm_manifest_settle(manifest, error) && tm_manifest_load(manifest, error);
+}

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import support
 from support import parse_csv, run
 
-START_OFFSET = 53  # of the year, month, day of the week and day in a nettrace's header
+START_OFFSET = 53  # of the year, month, day of the week, day and hour in a nettrace's header
 OLD, NEW = "service", "clocks-mixed"
 ODD_HOST = "=c<&>"
 HOSTS = {
@@ -20,9 +20,10 @@ HOSTS = {
 }
 
 
-def dated(name, day):
+def dated(name, day, hour=0):
+    """Hosts need an hour each, or their traces would be copies of one recording."""
     data = bytearray(subprocess.check_output(["zstd", "-dc", support.trace(name)]))
-    struct.pack_into("<4H", data, START_OFFSET, 2026, 3, (day - 1) % 7, day)
+    struct.pack_into("<5H", data, START_OFFSET, 2026, 3, (day - 1) % 7, day, hour)
     return data
 
 
@@ -32,10 +33,10 @@ class Trend(support.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="tracemill-test-")
         cls.addClassCleanup(folder.cleanup)
         root = Path(folder.name)
-        for host, names in HOSTS.items():
+        for hour, (host, names) in enumerate(HOSTS.items()):
             (root / "in" / host).mkdir(parents=True)
             for day, name in enumerate(names, 1):
-                (root / "in" / host / f"{day}.nettrace").write_bytes(dated(name, day))
+                (root / "in" / host / f"{day}.nettrace").write_bytes(dated(name, day, hour))
         cls.out = root / "out"
         run("batch", root / "in", "-o", cls.out, "--label-from", "{host}/*")
         top = json.loads(run("top", support.trace(OLD), "-p", "cpu", "--names", "source", "--json").stdout)
@@ -79,6 +80,7 @@ class Trend(support.TestCase):
         manifest = out / "manifest.jsonl"
         entries = [json.loads(line) for line in manifest.read_text().splitlines()]
         for entry in entries:
+            entry.pop("check", None)
             if entry.get("start_utc", "9999") < "2026-03-04":
                 del entry["method"]
         manifest.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
@@ -129,9 +131,17 @@ class Histories(support.TestCase):
         done = run("trend", self.batch([OLD] * 2, cut=(1, 2)))
         self.assertIn("2 of 2 traces were cut or damaged, and count", done.stderr)
 
+    def test_the_onset_of_collections_is_found(self):
+        """`locks` recorded the collector's events and had no collection, while `aot-locks` did not record them."""
+        out = self.batch(["aot-locks"] + ["locks"] * 3 + [NEW] * 3)
+        done = run("trend", out, "-p", "gc", "--json")
+        changes = json.loads(done.stdout)["changes"]
+        self.assertEqual([(each["since_utc"][:10], each["before_percent"]) for each in changes], [("2026-03-05", 0)])
+        self.assertIn("1 of 7 traces do not show that they recorded collections", done.stderr)
+
     def test_lost_events_are_mentioned(self):
-        run("batch", support.trace("lost"), "-o", self.tmp / "out")
-        self.assertIn("1 of 1 traces lost events", run("trend", self.tmp / "out").stderr)
+        run("batch", support.trace("linux-gc-lossy"), "-o", self.tmp / "out")
+        self.assertIn("1 of 1 traces lost events", run("trend", self.tmp / "out", "-p", "gc").stderr)
 
     def test_the_default_profile_is_that_of_top(self):
         out = self.batch([OLD], "-p", "wall,cpu")

@@ -77,11 +77,11 @@ static struct tm_indexed_trace *trace_named(const struct tm_index *index, const 
 
 static void load_traces(struct tm_index *index)
 {
-    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS, STATUS, LOST };
+    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS, STATUS, LOSS };
     struct tm_pool *pool = index->pool;
     sqlite3_stmt *row = tm_database_prepare(index->database, pool,
                                             "SELECT name, process, start, covered, method, pause, collections, "
-                                            "status, events_lost FROM "
+                                            "status, loss FROM "
                                             "stored_traces WHERE status != 'failed' ORDER BY name");
     while (tm_database_next(index->database, row)) {
         uint32_t name = tm_intern_string(&index->trace_names, tm_column_text(row, NAME));
@@ -96,7 +96,7 @@ static void load_traces(struct tm_index *index)
                                          .method = tm_column_number(row, METHOD),
                                          .gc_pause = pause,
                                          .is_partial = strcmp(tm_column_text(row, STATUS), "partial") == 0,
-                                         .events_lost = tm_column_number(row, LOST),
+                                         .has_loss = *tm_column_text(row, LOSS),
                                          .collections =
                                              pause == TM_UNKNOWN ? TM_UNKNOWN : tm_column_number(row, COLLECTIONS)};
         TM_PUSH(pool, &index->traces, trace);

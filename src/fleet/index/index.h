@@ -24,7 +24,7 @@ struct tm_indexed_trace {
     int64_t method;      /* as in the manifest; 0 for an entry that has none */
     int64_t gc_pause;    /* of all its collections; TM_UNKNOWN if the batch kept no table of them */
     int64_t collections; /* likewise */
-    int64_t events_lost; /* or TM_UNKNOWN */
+    bool has_loss;       /* some of its data is missing, for whatever reason */
     bool is_partial;     /* it was cut or damaged */
 };
 typedef TM_VEC(struct tm_indexed_trace) tm_indexed_traces;

@@ -11,14 +11,15 @@
 #include "fleet/store/stored_profile.h"
 
 /* Raise the number when the tables change, or what is computed for them. */
-#define LAYOUT "4 " TM_VERSION
+#define LAYOUT "5 " TM_VERSION
 
 static const char schema[] =
     "CREATE TABLE stored_state (layout TEXT, manifest TEXT);"
     "INSERT INTO stored_state VALUES ('" LAYOUT "', NULL);"
     "CREATE TABLE stored_traces (name TEXT PRIMARY KEY, signature INTEGER, status TEXT, error TEXT, input TEXT,"
     "  member TEXT, format TEXT, process TEXT, start INTEGER, start_utc TEXT, duration INTEGER, samples INTEGER,"
-    "  collections INTEGER, pause_p99 INTEGER, events_lost INTEGER, method INTEGER, covered INTEGER, pause INTEGER);"
+    "  collections INTEGER, pause_p99 INTEGER, events_lost INTEGER, method INTEGER, covered INTEGER, pause INTEGER,"
+    "  loss TEXT);"
     "CREATE TABLE stored_frames (id INTEGER PRIMARY KEY, function TEXT, module TEXT, use INTEGER);"
     "CREATE TABLE stored_profiles (trace TEXT, profile TEXT, unit TEXT, total INTEGER, stacks BLOB,"
     "  UNIQUE (trace, profile));"
@@ -160,7 +161,7 @@ static void add_trace(struct updater *updater, struct tm_pool *pool, const struc
                     tm_string(entry->format), tm_string(entry->process), tm_int(start), utc_text(pool, start),
                     tm_int(entry->duration), tm_int(entry->samples), tm_int(entry->collections),
                     tm_int(entry->pause_p99), tm_int(entry->events_lost), tm_int(entry->method),
-                    tm_int(tm_entry_covered(entry)));
+                    tm_int(tm_entry_covered(entry)), tm_string(entry->loss));
     if (has_gc_table)
         TM_DATABASE_PUT(database, updater->sum_pauses, name);
 }
@@ -172,7 +173,8 @@ static void prepare(struct updater *updater, struct tm_pool *pool)
     updater->frames = tm_frames_load(pool, database);
     updater->remove = tm_database_prepare(database, pool, "DELETE FROM stored_traces WHERE name = ?");
     updater->add_trace = tm_database_prepare(
-        database, pool, "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)");
+        database, pool,
+        "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)");
     updater->add_label = tm_database_prepare(database, pool, "INSERT OR REPLACE INTO labels VALUES (?, ?, ?)");
     updater->add_profile = tm_database_prepare(database, pool, "INSERT INTO stored_profiles VALUES (?, ?, ?, ?, ?)");
     updater->add_collection = tm_prepare_collection_insert(database, pool);

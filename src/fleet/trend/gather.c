@@ -56,12 +56,13 @@ static struct tm_trend_trace *add_trace(struct gathering *gathering, const struc
         return NULL;
     }
     struct tm_trend_question *question = gathering->question;
+    bool is_older_method = trace->method < gathering->newest_method;
     struct tm_trend_trace added = {.group = group_of(gathering, trace),
                                    .start_utc = trace->start_utc,
                                    .total = total,
-                                   .is_older_method =
-                                       trace->method<gathering->newest_method, .is_partial = trace->is_partial,
-                                                     .has_lost_events = trace->events_lost> 0};
+                                   .is_older_method = is_older_method,
+                                   .is_partial = trace->is_partial,
+                                   .has_lost_events = trace->has_loss && !trace->is_partial};
     TM_PUSH(gathering->pool, &question->traces, added);
     return &question->traces.at[question->traces.count - 1];
 }

@@ -162,3 +162,23 @@ class InputsMetAgain(Earlier):
         self.assert_counts(self.batch(*options, status=1), failed=1, unchanged=0)
         self.assert_counts(self.batch(*options, status=1), failed=1, unchanged=len(statuses) - 1)
         self.assertEqual(self.column("status"), statuses)
+
+    def test_a_trace_without_profiles(self):
+        self.lay_out("manifest-v1-copies")
+        entry = self.manifest()["locks.nettrace.zst"] | {"status": "skipped"}
+        entry.update(outputs=[], part_names=[], part_paths=[], totals={})
+        self.write("out/manifest.jsonl", json.dumps(entry) + "\n")
+        self.fill({"x": unpacked("linux-locks.nettrace.zst")})
+        self.batch()
+        self.assertEqual(self.counted(), ["x"])
+
+
+class Version2(Earlier):
+    def test_its_results_and_fingerprints_hold(self):
+        self.lay_out("manifest-v2")
+        self.assertEqual((self.total("alloc"), self.total("cpu")), (ALLOCATED, 76))
+        self.fill({"x": unpacked("linux-gc.nettrace.zst"), "y": unpacked("linux-async.nettrace.zst")})
+        self.batch()
+        prints = self.column("fingerprint")
+        self.assertEqual(prints["x"], prints["b/copy.nettrace.gz"])
+        self.assertEqual((len(self.counted()), self.column("same_as")["a/cut.nettrace"]), (3, "y"))

@@ -45,7 +45,7 @@ void tm_labels_overlay(struct tm_pool *pool, tm_entry_labels *labels, const tm_e
 
 bool tm_entry_has_result(const struct tm_entry *entry)
 {
-    return entry->status != TM_STATUS_FAILED && (entry->fingerprint || entry->part_paths.count || entry->outputs.count);
+    return entry->status != TM_STATUS_FAILED && (entry->fingerprint || entry->format);
 }
 
 const char *tm_part_name(struct tm_pool *pool, const char *profile)

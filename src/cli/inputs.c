@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "fleet/store/losses.h"
 #include "fleet/store/results.h"
 #include "transform/roots.h"
 
@@ -121,7 +122,8 @@ static tm_strings labels_of_entry(struct tm_pool *pool, const struct tm_entry *e
 
 /* What a folder's traces were passed over for. */
 struct passed_over {
-    size_t chosen, failed, lacking, partial;
+    size_t chosen, failed, lacking;
+    struct tm_losses losses;
 };
 
 static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
@@ -129,6 +131,8 @@ static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const
 {
     struct tm_result result;
     bool is_usable = tm_results_read(results, place, pool, &result);
+    if (result.entry.same_as)
+        return true;
     struct tm_report_input input = {.entry = &result.entry};
     if (result.entry.name)
         input.labels = labels_of_entry(pool, &result.entry);
@@ -149,7 +153,7 @@ static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const
         return true;
     }
     input.path = tm_copy_string(walk->call->lasting, path); /* an error names it after `pool` is gone */
-    counts->partial += result.entry.status == TM_STATUS_PARTIAL;
+    tm_count_loss(&counts->losses, result.entry.name, result.entry.loss);
     return visit(walk, pool, &input, error);
 }
 
@@ -160,9 +164,7 @@ static void warn_of_passed_over(struct tm_input_walk *walk, struct passed_over c
     if (counts.failed)
         tm_warn(notes, "%zu of %zu traces failed in the batch, and are left out; " TM_MANIFEST_NAME " says why",
                 counts.failed, counts.chosen);
-    if (counts.partial)
-        tm_warn(notes, "%zu of %zu traces were cut or damaged, and count with what could be read", counts.partial,
-                counts.chosen);
+    tm_warn_of_losses(&counts.losses);
     if (counts.lacking && strcmp(name, TM_GC_PART) == 0)
         tm_warn(notes, "%zu of %zu traces have no stored GC table, and are left out; `batch -f gc-csv` stores them",
                 counts.lacking, counts.chosen);
@@ -180,7 +182,10 @@ static bool visit_folder(struct tm_input_walk *walk, const char *folder, struct 
     const struct tm_results *results = tm_results_open(pool, folder, error);
     if (!results)
         return call->operands.count > 1 && go_past_failure(walk, error);
-    struct passed_over counts = {0};
+    tm_call_about(call, folder);
+    tm_lines_warn(&results->manifest->text, &call->notes);
+    tm_call_about(call, NULL);
+    struct passed_over counts = {.losses = {.notes = &call->notes}};
     for (size_t place = 0; place < results->places.count; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
         if (!visit_result(walk, scratch, results, place, &counts, error))

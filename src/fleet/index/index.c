@@ -1,11 +1,14 @@
 #include "fleet/index/index.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/view.h"
 #include "fleet/index/open_index.h"
 #include "fleet/index/stacks.h"
 #include "fleet/index/update.h"
+#include "fleet/store/losses.h"
+#include "fleet/store/owner.h"
 #include "fleet/store/results.h"
 
 bool tm_index_fail(const struct tm_index *index, struct tm_error *error)
@@ -49,6 +52,35 @@ static bool make_temporary(struct tm_index *index, const char *folder, struct tm
     return true;
 }
 
+/* NULL if the manifest cannot be read. The caller destroys the result's pool. */
+static struct tm_database *write_index(const struct tm_index *index, const char *folder, struct tm_notes *notes,
+                                       struct tm_error *error)
+{
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    struct tm_database *writer = tm_database_open(tm_pool_child(index->pool), index->path, flags);
+    return tm_index_update(writer, folder, notes, error) ? writer : NULL;
+}
+
+/* As with a file of another user, or one with a damaged header. */
+static bool is_refused(const struct tm_database *writer)
+{
+    return writer->failure == SQLITE_READONLY || writer->failure == SQLITE_CANTOPEN || writer->failure == SQLITE_ERROR;
+}
+
+/* No index is made in a folder that is not ours, nor where a link leads. */
+static bool prepare_place(const struct tm_index *index, const char *folder, struct tm_error *error)
+{
+    struct stat status;
+    if (lstat(index->path, &status) == 0 && !S_ISLNK(status.st_mode))
+        return true;
+    struct tm_pool *scratch = tm_pool_child(index->pool);
+    bool is_ours = tm_results_open(scratch, folder, error);
+    tm_pool_destroy(scratch);
+    if (is_ours && lstat(index->path, &status) == 0 && S_ISLNK(status.st_mode) && unlink(index->path) != 0)
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "%s is a symbolic link; delete it", index->path);
+    return is_ours;
+}
+
 static bool open_current(struct tm_index *index, const char *folder, struct tm_notes *notes, struct tm_error *error)
 {
     index->database = open_to_read(index);
@@ -56,9 +88,12 @@ static bool open_current(struct tm_index *index, const char *folder, struct tm_n
         return true;
     if (index->database)
         tm_pool_destroy(index->database->pool);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-    struct tm_database *writer = tm_database_open(tm_pool_child(index->pool), index->path, flags);
-    if (!tm_index_update(writer, folder, notes, error))
+    struct tm_database *writer = prepare_place(index, folder, error) ? write_index(index, folder, notes, error) : NULL;
+    if (writer && is_refused(writer) && unlink(index->path) == 0) {
+        tm_pool_destroy(writer->pool);
+        writer = write_index(index, folder, notes, error);
+    }
+    if (!writer)
         return false;
     bool is_written = !writer->failure;
     if (!is_written)
@@ -82,12 +117,12 @@ static void load_traces(struct tm_index *index)
     sqlite3_stmt *row = tm_database_prepare(index->database, pool,
                                             "SELECT name, process, start, covered, method, pause, collections, "
                                             "status, loss FROM "
-                                            "stored_traces WHERE status != 'failed' ORDER BY name");
+                                            "stored_traces WHERE status != 'failed' AND same_as IS NULL ORDER BY name");
     while (tm_database_next(index->database, row)) {
         uint32_t name = tm_intern_string(&index->trace_names, tm_column_text(row, NAME));
         if (name != index->traces.count + 1)
             continue;
-        const char *process = tm_column_text(row, PROCESS);
+        const char *process = tm_column_text(row, PROCESS), *loss = tm_column_text(row, LOSS);
         int64_t pause = tm_column_number(row, PAUSE);
         struct tm_indexed_trace trace = {.name = tm_interned(&index->trace_names, name),
                                          .process = *process ? tm_copy_string(pool, process) : NULL,
@@ -96,7 +131,7 @@ static void load_traces(struct tm_index *index)
                                          .method = tm_column_number(row, METHOD),
                                          .gc_pause = pause,
                                          .is_partial = strcmp(tm_column_text(row, STATUS), "partial") == 0,
-                                         .has_loss = *tm_column_text(row, LOSS),
+                                         .loss = *loss ? tm_copy_string(pool, loss) : NULL,
                                          .collections =
                                              pause == TM_UNKNOWN ? TM_UNKNOWN : tm_column_number(row, COLLECTIONS)};
         TM_PUSH(pool, &index->traces, trace);
@@ -125,7 +160,10 @@ struct tm_index *tm_index_open(struct tm_pool *pool, const char *folder, struct 
     *index = (struct tm_index){.pool = pool,
                                .path = tm_format(pool, "%s%s/" TM_INDEX_NAME, start, folder),
                                .trace_names = tm_interner_make(pool)};
-    if (!open_current(index, folder, notes, error))
+    struct tm_pool *as_owner = tm_pool_child(pool);
+    bool is_open = tm_act_as_owner(as_owner, folder, error) && open_current(index, folder, notes, error);
+    tm_pool_destroy(as_owner);
+    if (!is_open)
         return NULL;
     index->frames = tm_frames_load(pool, index->database);
     tm_intern_string(&index->frames->functions, TM_NO_OWN_CODE);
@@ -139,6 +177,14 @@ struct tm_index *tm_index_open(struct tm_pool *pool, const char *folder, struct 
 const tm_indexed_traces *tm_index_traces(const struct tm_index *index)
 {
     return &index->traces;
+}
+
+void tm_index_warn_of_losses(const struct tm_index *index, struct tm_notes *notes)
+{
+    struct tm_losses losses = {.notes = notes};
+    TM_EACH(const struct tm_indexed_trace, trace, &index->traces)
+        tm_count_loss(&losses, trace->name, trace->loss);
+    tm_warn_of_losses(&losses);
 }
 
 const tm_strings *tm_index_profiles(const struct tm_index *index)

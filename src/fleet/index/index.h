@@ -24,13 +24,15 @@ struct tm_indexed_trace {
     int64_t method;      /* as in the manifest; 0 for an entry that has none */
     int64_t gc_pause;    /* of all its collections; TM_UNKNOWN if the batch kept no table of them */
     int64_t collections; /* likewise */
-    bool has_loss;       /* some of its data is missing, for whatever reason */
+    const char *loss;    /* the warning that some of its data is missing, or NULL */
     bool is_partial;     /* it was cut or damaged */
 };
 typedef TM_VEC(struct tm_indexed_trace) tm_indexed_traces;
 
-/* The traces that did not fail, sorted by name. They live as long as the index. */
+/* The traces that neither failed nor are copies, sorted by name. They live as long as the index. */
 const tm_indexed_traces *tm_index_traces(const struct tm_index *index);
+/* One warning, if any of those traces lacks data. */
+void tm_index_warn_of_losses(const struct tm_index *index, struct tm_notes *notes);
 /* The names of the profiles that any trace has. The first is what `top` opens, the first profile of the first trace;
  * then come the most common. */
 const tm_strings *tm_index_profiles(const struct tm_index *index);

@@ -5,13 +5,14 @@
 
 #include "base/clock.h"
 #include "fleet/index/collections.h"
+#include "fleet/index/seal.h"
 #include "fleet/index/stacks.h"
 #include "fleet/store/earlier_labels.h"
 #include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"
 
 /* Raise the number when the tables change, or what is computed for them. */
-#define LAYOUT "5 " TM_VERSION
+#define LAYOUT "6 " TM_VERSION
 
 static const char schema[] =
     "CREATE TABLE stored_state (layout TEXT, manifest TEXT);"
@@ -19,7 +20,7 @@ static const char schema[] =
     "CREATE TABLE stored_traces (name TEXT PRIMARY KEY, signature INTEGER, status TEXT, error TEXT, input TEXT,"
     "  member TEXT, format TEXT, process TEXT, start INTEGER, start_utc TEXT, duration INTEGER, samples INTEGER,"
     "  collections INTEGER, pause_p99 INTEGER, events_lost INTEGER, method INTEGER, covered INTEGER, pause INTEGER,"
-    "  loss TEXT);"
+    "  loss TEXT, same_as TEXT);"
     "CREATE TABLE stored_frames (id INTEGER PRIMARY KEY, function TEXT, module TEXT, use INTEGER);"
     "CREATE TABLE stored_profiles (trace TEXT, profile TEXT, unit TEXT, total INTEGER, stacks BLOB,"
     "  UNIQUE (trace, profile));"
@@ -28,7 +29,7 @@ static const char schema[] =
     "CREATE VIEW profiles AS SELECT trace, profile, total, unit FROM stored_profiles;"
     "CREATE VIEW traces AS SELECT name, name AS trace, status, error, input, member, format, process, start_utc,"
     "  duration / 1e6 AS duration_ms, covered / 1e6 AS covered_ms, samples, collections, pause / 1e6 AS pause_ms,"
-    "  pause_p99 / 1e6 AS pause_p99_ms, events_lost, method FROM stored_traces;";
+    "  pause_p99 / 1e6 AS pause_p99_ms, events_lost, method, loss, same_as FROM stored_traces;";
 
 static const char removal[] = "CREATE TEMP TRIGGER IF NOT EXISTS removal AFTER DELETE ON stored_traces BEGIN"
                               "  DELETE FROM stored_profiles WHERE trace = old.name;"
@@ -63,8 +64,9 @@ static bool answers(struct tm_database *database, const char *sql, const char *e
 
 bool tm_index_is_usable(struct tm_database *database)
 {
-    return answers(database, "SELECT count(*) FROM sqlite_master WHERE name = 'stored_state'", "1") &&
-           answers(database, "SELECT * FROM stored_state", LAYOUT) && answers(database, "PRAGMA quick_check(1)", "ok");
+    return tm_is_sealed(database) &&
+           answers(database, "SELECT count(*) FROM sqlite_master WHERE name = 'stored_state'", "1") &&
+           answers(database, "SELECT * FROM stored_state", LAYOUT);
 }
 
 static void put_stamp(struct tm_text *out, const char *path)
@@ -161,7 +163,7 @@ static void add_trace(struct updater *updater, struct tm_pool *pool, const struc
                     tm_string(entry->format), tm_string(entry->process), tm_int(start), utc_text(pool, start),
                     tm_int(entry->duration), tm_int(entry->samples), tm_int(entry->collections),
                     tm_int(entry->pause_p99), tm_int(entry->events_lost), tm_int(entry->method),
-                    tm_int(tm_entry_covered(entry)), tm_string(entry->loss));
+                    tm_int(tm_entry_covered(entry)), tm_string(entry->loss), tm_string(entry->same_as));
     if (has_gc_table)
         TM_DATABASE_PUT(database, updater->sum_pauses, name);
 }
@@ -174,7 +176,7 @@ static void prepare(struct updater *updater, struct tm_pool *pool)
     updater->remove = tm_database_prepare(database, pool, "DELETE FROM stored_traces WHERE name = ?");
     updater->add_trace = tm_database_prepare(
         database, pool,
-        "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)");
+        "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)");
     updater->add_label = tm_database_prepare(database, pool, "INSERT OR REPLACE INTO labels VALUES (?, ?, ?)");
     updater->add_profile = tm_database_prepare(database, pool, "INSERT INTO stored_profiles VALUES (?, ?, ?, ?, ?)");
     updater->add_collection = tm_prepare_collection_insert(database, pool);
@@ -190,12 +192,21 @@ static void prepare(struct updater *updater, struct tm_pool *pool)
     }
 }
 
+/* A copy has a row in `traces` and in no other table, and nothing there that a sum would count again. */
+static void strip_copy(struct tm_entry *entry)
+{
+    entry->labels.count = 0;
+    entry->duration = entry->covered = entry->samples = entry->collections = entry->events_lost = TM_UNKNOWN;
+}
+
 static void take_results(struct updater *updater, struct tm_pool *pool, const struct tm_results *results)
 {
     for (size_t place = 0; place < results->places.count && !updater->database->failure; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
         struct tm_result result;
         tm_results_read(results, place, scratch, &result);
+        if (result.entry.same_as)
+            strip_copy(&result.entry);
         if (result.entry.name) {
             int64_t signature = signature_of(scratch, &result);
             uint32_t name = tm_intern_string(&updater->names, result.entry.name);
@@ -255,9 +266,12 @@ bool tm_index_update(struct tm_database *database, const char *folder, struct tm
     struct updater updater = {.database = database, .notes = notes, .names = tm_interner_make(pool)};
     prepare(&updater, pool);
     take_results(&updater, pool, results);
+    tm_lines_warn(&results->manifest->text, notes);
+    /* Without a stamp, the next command reads the manifest too, and gives the same warnings. */
+    bool has_warned = updater.unreadable || results->manifest->text.faulty.count;
     TM_DATABASE_PUT(database, tm_database_prepare(database, pool, "UPDATE stored_state SET manifest = ?"),
-                    tm_string(updater.unreadable ? NULL : stamp));
+                    tm_string(has_warned ? NULL : stamp));
     tm_pool_destroy(pool);
-    tm_database_run(database, "COMMIT");
+    tm_commit_sealed(database);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "base/notes.h"
 #include "fleet/index/database.h"
 
-/* Whether the index is of this release and SQLite finds it sound. An empty database is not. */
+/* Whether the index is of this release and its checksum is right. An empty database is not. */
 bool tm_index_is_usable(struct tm_database *database);
 /* Whether the manifest is still as it was when a usable index took in all of it. */
 bool tm_index_is_current(struct tm_database *database, const char *folder);

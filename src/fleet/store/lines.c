@@ -50,15 +50,23 @@ static struct tm_span peek_two_lines(struct tm_source *source)
     }
 }
 
-/* Damage may have replaced a newline, or made one. */
+/* Windows' `copy` ends a text with Ctrl-Z. */
+static bool is_blank(const char *text, size_t size)
+{
+    return strspn(text, " \t\r\x1A") == size;
+}
+
+/* Damage may have replaced a newline or made one, and files may have been joined without one. */
 static struct extent find_line(struct tm_pool *scratch, struct tm_span bytes)
 {
     struct extent first = up_to_newline(bytes, 0);
     size_t sound = tm_sound_line_size((struct tm_span){.data = bytes.data, .size = first.size});
-    if (sound && sound < first.size)
-        return (struct extent){.size = sound, .with_end = sound + 1, .has_damaged_end = true};
+    if (sound && tm_span_has(bytes, sound, LINE_START, strlen(LINE_START)))
+        return (struct extent){.size = sound, .with_end = sound};
+    if (sound && is_blank(tm_copy(scratch, bytes.data + sound, first.size - sound), first.size - sound))
+        return (struct extent){.size = sound, .with_end = first.with_end};
     if (sound)
-        return first;
+        return (struct extent){.size = sound, .with_end = sound + 1, .has_damaged_end = true};
     struct extent both = up_to_newline(bytes, first.with_end);
     size_t size = both.size > first.size ? both.size : first.size;
     char *joined = tm_copy(scratch, bytes.data, size);
@@ -102,7 +110,7 @@ static bool load_line(struct loader *loader, struct tm_pool *scratch, struct tm_
     char *text = tm_copy(scratch, bytes.data, line.size);
     tm_source_take(source, extent.with_end);
     loader->line_number++;
-    if (strspn(text, " \t\r\x1A") == line.size)
+    if (is_blank(text, line.size))
         return true;
     enum tm_line_state state = tm_mend_line(text, line.size);
     struct tm_entry entry;

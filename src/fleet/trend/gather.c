@@ -62,7 +62,7 @@ static struct tm_trend_trace *add_trace(struct gathering *gathering, const struc
                                    .total = total,
                                    .is_older_method = is_older_method,
                                    .is_partial = trace->is_partial,
-                                   .has_lost_events = trace->has_loss && !trace->is_partial};
+                                   .has_lost_events = trace->loss && !trace->is_partial};
     TM_PUSH(gathering->pool, &question->traces, added);
     return &question->traces.at[question->traces.count - 1];
 }

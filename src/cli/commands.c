@@ -21,6 +21,7 @@
     ROW(heap) \
     ROW(diff) \
     ROW(batch) \
+    ROW(gather) \
     ROW(merge) \
     ROW(trend) \
     ROW(query) \

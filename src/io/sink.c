@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "io/spool.h"
+#include "io/source.h"
 
 enum { BUFFER_SIZE = 128 * 1024 };
 
@@ -230,4 +231,23 @@ bool tm_make_parents(struct tm_pool *pool, const char *path, struct tm_error *er
         *slash = '/';
     }
     return true;
+}
+
+bool tm_copy_file(struct tm_pool *pool, const char *from, const char *to, struct tm_error *error)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    struct tm_source *source = tm_source_open(scratch, from, error);
+    if (!source) {
+        tm_error_locate(error, from);
+        return false;
+    }
+    struct tm_sink *sink = tm_make_parents(scratch, to, error) ? tm_sink_open(scratch, to, TM_PACK_NONE, error) : NULL;
+    if (!sink)
+        return false;
+    for (struct tm_span bytes; (bytes = tm_source_peek_some(source)).size; tm_source_take(source, bytes.size))
+        tm_put_bytes(tm_sink_text(sink), bytes.data, bytes.size);
+    *error = source->error;
+    bool copied = !error->kind && tm_sink_commit(sink, error);
+    tm_pool_destroy(scratch);
+    return copied;
 }

@@ -29,3 +29,5 @@ bool tm_sink_commit(struct tm_sink *sink, struct tm_error *error);
 bool tm_same_file(const char *input, const char *output);
 /* Makes the folders that lead to `path`. */
 bool tm_make_parents(struct tm_pool *pool, const char *path, struct tm_error *error);
+/* Copies a file's bytes through a sink, and makes the folders that lead to it. */
+bool tm_copy_file(struct tm_pool *pool, const char *from, const char *to, struct tm_error *error);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/call.h"
+#include "fleet/store/results.h"
 
 struct options {
     struct tm_batch_options batch;
@@ -40,7 +41,8 @@ static const struct tm_option table[] = {
      .neutral = true},
     {.name = "merge",
      .help = "also write each profile of all traces together, and one GC table",
-     TM_SETS(flag, struct options, batch.merge)},
+     TM_SETS(flag, struct options, batch.merge),
+     .neutral = true},
     {.name = "redo",
      .help = "replace the stored results and labels of these inputs with those of this run",
      TM_SETS(flag, struct options, batch.redo),
@@ -49,6 +51,11 @@ static const struct tm_option table[] = {
      .value = "I/N",
      .help = "take only share I of N of the files; I counts from 0",
      TM_SETS(shard, struct options, batch.shard),
+     .neutral = true},
+    {.name = "name-root",
+     .value = "DIR",
+     .help = "name the outputs by the inputs' paths below this folder; by default the deepest that holds all inputs",
+     TM_SETS(text, struct options, batch.name_root),
      .neutral = true},
     {.name = "label-from",
      .value = "TEMPLATE",
@@ -164,7 +171,7 @@ static int by_option(const void *left, const void *right, void *context)
 static bool may_differ_in_a_merge(const char *setting)
 {
     return tm_starts_with(setting, "label=") || tm_starts_with(setting, "label-from=") ||
-           tm_starts_with(setting, "format=") || tm_starts_with(setting, "merge=");
+           tm_starts_with(setting, "format=");
 }
 
 static void take_fingerprints(struct tm_pool *pool, tm_strings *settings, struct tm_batch_options *batch)
@@ -183,16 +190,24 @@ static void take_fingerprints(struct tm_pool *pool, tm_strings *settings, struct
     batch->merge_fingerprint = tm_hash_text(pool, tm_text_string(&for_merging));
 }
 
+/* Makes the value of the option, if it was given, an absolute path that ends with a slash. */
+static bool resolve_root(struct tm_pool *pool, const char *option, const char **root, struct tm_error *error)
+{
+    if (!*root)
+        return true;
+    char resolved[PATH_MAX];
+    if (!realpath(*root, resolved))
+        return tm_fail_usage(error, "--%s cannot find %s; give a folder that holds the inputs", option, *root);
+    *root = tm_format(pool, "%s/", strcmp(resolved, "/") == 0 ? "" : resolved);
+    return true;
+}
+
 static bool settle_template(struct tm_pool *pool, struct tm_label_template *from, struct tm_error *error)
 {
     if (!from->text)
         return !from->root || tm_fail_usage(error, "--label-root needs --label-from TEMPLATE");
-    if (from->root) {
-        char resolved[PATH_MAX];
-        if (!realpath(from->root, resolved))
-            return tm_fail_usage(error, "--label-root cannot find %s; give a folder that holds the inputs", from->root);
-        from->root = tm_format(pool, "%s/", strcmp(resolved, "/") == 0 ? "" : resolved);
-    }
+    if (!resolve_root(pool, "label-root", &from->root, error))
+        return false;
     return tm_label_template_check(pool, from->text, error);
 }
 
@@ -203,7 +218,11 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!batch->folder || strcmp(batch->folder, "-") == 0)
         return tm_fail_usage(error, "batch needs a folder for its outputs: -o DIR");
     if (!settle_template(call->pool, &batch->label_from, error) ||
-        !tm_call_gather_inputs(call, options->files_from, &batch->read, error))
+        !resolve_root(call->pool, "name-root", &batch->name_root, error))
+        return false;
+    bool only_merges =
+        batch->merge && !call->operands.count && !options->files_from && tm_is_batch_folder(call->pool, batch->folder);
+    if (!only_merges && !tm_call_gather_inputs(call, options->files_from, &batch->read, error))
         return false;
     TM_EACH(const char *, path, &call->operands)
         if (strcmp(*path, "-") == 0)
@@ -220,7 +239,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
                              (struct tm_batch_observer){&display, show_progress, show_problem}, &counts, error);
     erase(&display);
     call->status = counts.by_status[TM_STATUS_FAILED] ? TM_EXIT_FAILED : TM_EXIT_DONE;
-    return done && summarize(call, options, &counts, error);
+    return done && ((only_merges && !options->printing.json) || summarize(call, options, &counts, error));
 }
 
 const struct tm_command tm_batch_command = {

@@ -81,14 +81,7 @@ static bool copy_file(struct tm_job *job, const char *from, const char *to, stru
 {
     struct tm_pool *pool = tm_pool_child(job->trace->pool);
     const char *path = announce(job, pool, to, error);
-    struct tm_source *source = path ? tm_source_open(pool, tm_path_in(pool, job->options->folder, from), error) : NULL;
-    struct tm_sink *sink = source ? tm_sink_open(pool, path, TM_PACK_NONE, error) : NULL;
-    if (!sink)
-        return false;
-    for (struct tm_span bytes; (bytes = tm_source_peek_some(source)).size; tm_source_take(source, bytes.size))
-        tm_put_bytes(tm_sink_text(sink), bytes.data, bytes.size);
-    *error = source->error;
-    bool copied = !error->kind && tm_sink_commit(sink, error);
+    bool copied = path && tm_copy_file(pool, tm_path_in(pool, job->options->folder, from), path, error);
     tm_pool_destroy(pool);
     return copied;
 }

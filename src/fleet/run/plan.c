@@ -194,6 +194,7 @@ tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, 
 {
     struct walk walk = {.pool = pool,
                         .folders = tm_table_make(pool, sizeof(struct folder_key), sizeof(struct folder_key))};
+    walk.root = options->name_root;
     stat(options->folder, &walk.outputs);
     TM_EACH(const char *const, path, paths)
         walk_operand(&walk, *path);

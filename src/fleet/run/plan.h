@@ -19,6 +19,7 @@ struct tm_batch_options {
     struct tm_shard {
         uint32_t index, count;
     } shard;
+    const char *name_root; /* ends with a slash; NULL for the deepest folder that holds all inputs */
     struct tm_label_template label_from; /* without a root, the common folder of the inputs is taken */
     bool merge, redo;
 };

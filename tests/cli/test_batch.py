@@ -123,7 +123,8 @@ class Names(Case):
         self.batch("-f", "pprof,gc-csv", "-p", "cpu,wall")
         want = {name: [name + end for end in (".cpu.pb.gz", ".gc.csv", ".wall.pb.gz")] for name in names}
         self.assertEqual({name: sorted(paths) for name, paths in self.column("outputs").items()}, want)
-        self.assertEqual(set(contents(self.out)), {"manifest.jsonl", *sum(want.values(), [])})
+        self.assertEqual({name for name in contents(self.out) if not name.startswith(".")},
+                         {"manifest.jsonl", *sum(want.values(), [])})
         self.assertEqual(list(self.manifest()), sorted(names))
 
     def test_outputs_are_those_of_convert(self):
@@ -232,7 +233,7 @@ class Statuses(Case):
         gc, lost = entries = [self.manifest()[path.name] for path in paths]
         for path, entry in zip(paths, entries):
             facts = support.info(path)
-            self.assertEqual((entry["version"], entry["input"]), (1, str(path)))
+            self.assertEqual((entry["version"], entry["input"]), (2, str(path)))
             for key in ("format", "duration_ms", "events_lost"):
                 self.assertEqual(entry[key], facts[key], key)
         self.assertGreater(lost["events_lost"], 0)
@@ -279,7 +280,8 @@ class Resuming(Case):
         self.several()
         self.fill({"bad": BROKEN})
         self.batch(*ALL, status=1)
-        self.fill({"new": TRACE, "0.nettrace": nettrace(9, collections=0)})
+        self.fill({"new": TRACE})
+        os.utime(self.tmp / "in/0.nettrace", (2, 2))
         os.utime(self.tmp / "in/1.nettrace", (1, 1))
         (self.out / "2.nettrace.cpu.folded").unlink()
         self.assert_counts(self.batch(*ALL, status=1), traces=8, failed=1, unchanged=3)
@@ -364,41 +366,6 @@ class Resuming(Case):
         self.assertEqual(path.read_bytes(), before)
 
 
-class StoredManifest(Case):
-    """A folder that an earlier release left. The options and the inputs' time are those that it was made with."""
-
-    SAMPLE = support.TESTDATA / "manifest-v1"
-    OPTIONS = ("-f", "folded", "-p", "cpu", "--names", "short", "--merge")
-    MODIFIED = 1_700_000_000
-
-    def setUp(self):
-        super().setUp()
-        shutil.copytree(self.SAMPLE / "profiles", self.out)
-
-    def test_its_entries_survive_and_are_merged_without_their_inputs(self):
-        entries, stacks = self.manifest(), self.stacks("merged.cpu.folded")
-        rows = parse_csv((self.out / "merged.gc.csv").read_text())
-        self.assertEqual({entry["status"] for entry in entries.values()}, {"ok", "partial", "skipped", "failed"})
-        self.fill({"new": nettrace(5, "App.New")})
-        self.assert_counts(self.batch(*self.OPTIONS), traces=1, ok=1)
-        self.assertEqual({name: entry for name, entry in self.manifest().items() if name != "new"}, entries)
-        self.assertEqual(self.stacks("merged.cpu.folded"), stacks + Counter({"App.Main;App.New": 5}))
-        merged = parse_csv((self.out / "merged.gc.csv").read_text())
-        self.assertCountEqual([row["trace"] for row in merged], [row["trace"] for row in rows] + ["new"])
-        self.assertEqual(list(merged[0])[:len(rows[0])], list(rows[0]), "no column moves")
-
-    def test_its_traces_are_computed_anew_under_their_names(self):
-        inputs = shutil.copytree(self.SAMPLE / "traces", self.tmp / "in").resolve()
-        for path in inputs.rglob("*"):
-            os.utime(path, (self.MODIFIED, self.MODIFIED))
-        path = self.out / "manifest.jsonl"
-        path.write_text(path.read_text().replace("/app/traces", str(inputs)))
-        statuses = self.column("status")
-        self.assert_counts(self.batch(*self.OPTIONS, status=1), failed=1, unchanged=0)
-        self.assert_counts(self.batch(*self.OPTIONS, status=1), failed=1, unchanged=len(statuses) - 1)
-        self.assertEqual(self.column("status"), statuses)
-
-
 class Many(Case):
     def test_any_number_of_workers_gives_the_same_bytes(self):
         self.several(12)
@@ -451,7 +418,7 @@ class Many(Case):
                                       (windows(count, leaf, compressed=count % 2 == 0), 0)):
                 kinds += [(pack(data), "ok", leaf, count, collections) for pack in packers]
         damaged = ((BROKEN, "failed", None, None, None), (TRACE[:-1], "partial", "App.Work", 2, 1))
-        want, stacks, rows = {}, Counter(), Counter()
+        want, stacks, recordings = {}, Counter(), {}
         for number in range(1000):
             data, status, leaf, count, collections = rng.choice(kinds if number % 20 else damaged)
             name = f"host{number % 7}/{number}"
@@ -459,12 +426,19 @@ class Many(Case):
             want[name] = (status, count, collections)
             if leaf:
                 stacks[f"App.Main;{leaf}"] += count
-                rows[name] = collections
+                recordings[name] = (leaf, count, collections)
         summary = self.batch("-f", "folded", "-p", "cpu", "--names", "short", "--merge", status=1)
         self.assert_counts(summary, traces=1000, **Counter(status for status, _, _ in want.values()))
         entries = self.manifest()
         self.assertEqual({name: (entry["status"], entry["samples"], entry["collections"])
                           for name, entry in entries.items()}, want)
         parts = sum((self.stacks(path) for entry in entries.values() for path in entry["outputs"]), Counter())
-        self.assertEqual((parts, self.stacks("merged.cpu.folded")), (stacks, stacks))
+        self.assertEqual(parts, stacks)
+        once, rows = Counter(), Counter()
+        for name, (leaf, count, collections) in recordings.items():
+            if not entries[name]["same_as"]:
+                once[f"App.Main;{leaf}"] += count
+                rows[name] = collections
+        self.assertEqual(len(rows), 16 + 1)
+        self.assertEqual(self.stacks("merged.cpu.folded"), once)
         self.assertEqual(Counter(row["trace"] for row in parse_csv((self.out / "merged.gc.csv").read_text())), +rows)

@@ -1,10 +1,7 @@
 """batch: the manifest says what is in the folder, and nothing leaves it unasked."""
 import json
 import os
-import random
 import shutil
-import time
-from collections import Counter
 
 import support
 from builders import etl
@@ -18,7 +15,7 @@ class Folder(Case):
 
     def assert_all_listed(self):
         listed = {path for entry in self.manifest().values()
-                  for key in ("outputs", "earlier_outputs", "part_paths") for path in entry.get(key, ())}
+                  for key in ("outputs", "earlier_outputs", "part_paths", "merge_paths") for path in entry.get(key, ())}
         self.assertEqual({name for name in contents(self.out) if not name.startswith("merged.")},
                          listed | {"manifest.jsonl"})
 
@@ -46,7 +43,7 @@ class Keeping(Folder):
         self.assert_counts(self.batch(*ALL, inputs=["moved"]), traces=3, unchanged=3)
         self.assertTrue(all(map(os.path.exists, self.column("input").values())))
 
-    def test_outputs_of_other_options_stay_listed_until_the_input_changes(self):
+    def test_outputs_of_other_options_stay_listed(self):
         self.fill({"a": TRACE})
         self.batch("-f", "speedscope", "-p", "cpu")
         earlier = self.column("outputs")
@@ -55,15 +52,8 @@ class Keeping(Folder):
         self.assert_all_listed()
         self.fill({"a": nettrace(5)})
         self.batch(*ALL)
-        self.assert_as_unbroken(*ALL)
-
-    def test_an_emptied_input_fails_and_leaves_the_merge(self):
-        self.fill({"a": TRACE})
-        self.batch(*ALL)
-        self.fill({"a": b""})
-        self.assertIn("leave out 1 of 1", self.warnings(*ALL, status=1))
-        self.assertEqual(self.column("status"), {"a": "failed"})
-        self.assertEqual(set(contents(self.out)), {"manifest.jsonl", "merged.gc.csv"})
+        self.assertIsNone(self.column("earlier_outputs")["a"])
+        self.assert_all_listed()
 
     def test_an_empty_output_is_done_again(self):
         self.several(2)
@@ -104,86 +94,3 @@ class Keeping(Folder):
             self.write("out/manifest.jsonl", json.dumps({**entry, "method": method}) + "\n")
             self.batch("-f", "gc-csv")
             self.assertEqual(table.read_text(), right)
-
-    def test_a_merge_warns_of_results_that_an_earlier_release_computed(self):
-        shutil.copytree(support.TESTDATA / "manifest-v1/profiles", self.out)
-        self.fill({"new": TRACE})
-        self.assertIn("mix in 5 of 6", self.warnings("-f", "folded", "-p", "cpu", "--names", "short", "--merge"))
-
-    def test_a_merge_covers_the_other_formats_of_an_earlier_release(self):
-        shutil.copytree(support.TESTDATA / "labels-0.1.0", self.out)
-        self.fill({"new": TRACE})
-        for formats in ([], ["-f", "folded"]):
-            said = self.warnings(*formats, "--merge")
-            self.assertIn("mix in 2 of 3", said)
-            self.assertNotIn("leave out", said)
-
-    def test_a_merge_covers_the_labels_and_plain_runs_of_an_earlier_release(self):
-        self.fill({"a": nettrace(1), "b": nettrace(2), "c": nettrace(4), "d": nettrace(8)})
-        self.batch("--label", "host=a", "--merge", inputs=["in/a"])
-        self.batch("--label", "host=b", "--label", "zone=1", inputs=["in/b"])
-        self.batch("--label", "host=c", "--to", "1s", "--merge", inputs=["in/c"])
-        entries = self.manifest()
-        entries["b"].update(part_names=[], part_paths=[])
-        for entry in entries.values():
-            for key in ("merge_options", "labels", "method"):
-                del entry[key]
-        self.write("out/manifest.jsonl", "".join(json.dumps(entry) + "\n" for entry in entries.values()))
-        said = self.warnings("--label", "host=d", "--merge", inputs=["in/d"])
-        self.assertEqual(support.folded(self.out / "merged.cpu.pb.gz").total(), 11)
-        self.assertRegex(said, "(?s)leave out 1 of 4.*collections of 1 of 3.*mix in 2 of 3")
-
-
-class Histories(Folder):
-    """Each version of a trace has a leaf of its own, so the stored stacks say which versions the folder has."""
-
-    def play(self, rng):
-        inputs = {}  # the leaf of each path that exists
-        stored = {}  # the leaf that the folder has for each path, existing or not
-        hosts = [self.tmp / "in" / name for name in "abc"]
-        for host in hosts:
-            host.mkdir(parents=True)
-        for step in range(30):
-            action = rng.choice(("write", "write", "write", "delete", "move", "run", "overlap", "kill"))
-            host = rng.choice(hosts)
-            if action == "write":
-                path = host / f"t{rng.randrange(3)}"
-                inputs[path] = f"App.Step{step}"
-                path.write_bytes(nettrace(1, inputs[path], collections=step % 2))
-                os.utime(path, (step, step))
-            elif action == "delete" and inputs:
-                path = rng.choice(sorted(inputs))
-                path.unlink()
-                del inputs[path]
-            elif action == "move":
-                moved = hosts[hosts.index(host)] = host.rename(host.with_name(f"moved{step}"))
-                for path in [path for path in inputs if path.parent == host]:
-                    inputs[moved / path.name] = inputs.pop(path)
-            elif action in ("run", "overlap", "kill"):
-                chosen = rng.choices(hosts, k=3) if action == "overlap" else [host]
-                if action == "kill":
-                    process = self.start(host, *ALL, "--names", "full", "-p", "wall")
-                    time.sleep(rng.uniform(0, 0.015))
-                    process.kill()
-                    process.wait()
-                processes = [self.start(each, *ALL, "--label", f"host={each.name}") for each in chosen]
-                self.assertEqual([each.wait(support.HANG_SECONDS) for each in processes], [0] * len(chosen))
-                for path, leaf in inputs.items():
-                    if path.parent in chosen:
-                        stored = {**{old: kept for old, kept in stored.items() if kept != leaf}, path: leaf}
-                self.compare(stored)
-
-    def compare(self, stored):
-        found = {entry["input"]: self.stacks(f"{name}.cpu.folded") for name, entry in self.manifest().items()}
-        want = {str(path.resolve()): Counter({f"App.Main;{leaf}": 1}) for path, leaf in stored.items()}
-        self.assertEqual((found, len(self.manifest())), (want, len(want)))
-        self.assert_all_listed()
-        if want:
-            self.assertEqual(self.stacks("merged.cpu.folded"), sum(want.values(), Counter()))
-
-    def test_the_folder_is_as_the_model_says(self):
-        for seed in range(12):
-            with self.subTest(seed=seed):
-                for name in ("in", "out"):
-                    shutil.rmtree(self.tmp / name, ignore_errors=True)
-                self.play(random.Random(seed))

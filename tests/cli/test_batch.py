@@ -52,7 +52,8 @@ def tarred(members):
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*")
+            if path.is_file() and path.name != ".lock"}
 
 
 def children(pid):
@@ -167,7 +168,7 @@ class Names(Case):
         self.batch("-f", "folded")
         self.assert_own_outputs(range(1, len(names) + 1))
         self.assertEqual({path.name for path in self.tmp.iterdir()}, {"in", "out"})
-        self.assertEqual({path.name for path in self.out.iterdir()}, {"odd.tar", "manifest.jsonl", ".parts"})
+        self.assertEqual({path.name for path in self.out.iterdir()}, {"odd.tar", "manifest.jsonl", ".parts", ".lock"})
 
     def test_names_come_from_a_file_or_a_pipe(self):
         self.fill({"a b": TRACE, "c": TRACE, "unlisted": TRACE})
@@ -337,6 +338,7 @@ class Resuming(Case):
         path = self.out / "manifest.jsonl"
         path.write_bytes(path.read_bytes()[:-30])
         self.assert_counts(self.batch(*ALL), ok=6, unchanged=5)
+        (self.out / "manifest.damaged").unlink()
         self.assert_as_unbroken(*ALL)
 
     def test_a_run_resumes_after_failed_writes(self):

@@ -87,6 +87,7 @@ class Keeping(Folder):
         self.fill({"a": support.trace("churn-server").read_bytes()})
         self.batch("-f", "gc-csv")
         entry, = self.manifest().values()
+        del entry["check"]
         table = self.out / entry["outputs"][0]
         right = table.read_text()
         for method in (1, 2, 3):

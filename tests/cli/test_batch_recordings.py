@@ -145,6 +145,14 @@ class Pieces(Archive):
         self.assertEqual(self.column("labels")["b"], {"version": "1"})
         self.assertEqual((self.total("-p", "wall"), self.column("loss")["b"]), (self.whole, None))
 
+    def test_a_longer_piece_makes_the_profiles_that_its_own_run_did_not_ask_for(self):
+        data = unpacked("dynamic")
+        self.fill({"a.tmp": data[:len(data) // 2]})
+        self.batch("-p", "alloc")
+        self.fill({"b": data})
+        self.batch("-p", "cpu", inputs=["in/b"])
+        self.assertEqual(self.total("-p", "alloc"), support.folded(support.trace("dynamic"), "-p", "alloc").total())
+
     def test_a_loss_is_told_by_every_run_and_merge(self):
         self.fill({"a": support.trace("lost").read_bytes(), "b": nettrace()})
         for _ in range(2):

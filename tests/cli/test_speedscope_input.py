@@ -97,7 +97,7 @@ class Batch(support.TestCase):
 
     def test_takes_neither_outputs_nor_copies_nor_other_json(self):
         self.write("a.speedscope.json", document(sampled("seconds")))
-        self.write("b.json", document(sampled("seconds")))
+        self.write("b.json", document(sampled("seconds")) + "\n")
         self.write("settings.json", '{"profiles": {"speedscope": 1}}')
         self.write("cpu.nettrace.zst", trace("cpu").read_bytes())
         self.write("cpu.speedscope.json.gz", DOTNET_TRACE.read_bytes())

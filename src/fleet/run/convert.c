@@ -13,7 +13,7 @@
 struct conversion {
     struct tm_job job;
     const struct tm_batch_trace *source;
-    struct tm_entry old; /* the result that the folder has under this name, or zeros */
+    struct tm_entry old; /* the result that this one may continue, or zeros */
     tm_strings profiles; /* those asked for; NULL stands for the default */
     struct tm_read_options asked, whole;
     bool is_partial;
@@ -106,7 +106,18 @@ static bool can_be_made(const struct conversion *conversion, const char *name)
     return tm_is_profile_name(name) && !tm_reads_profiles(conversion->job.reader);
 }
 
-/* The pass for the stored result has no filter. It also serves the stored profiles that may have to be made anew. */
+/* For the stored profiles that may have to be made anew. */
+static void plan_old_profiles(struct conversion *conversion, struct tm_pool *pool)
+{
+    const struct tm_entry *old = &conversion->old;
+    TM_EACH(const char *const, name, &old->part_names) {
+        bool may_stay = is_current(conversion, *name) && strcmp(old->stamp, conversion->job.entry->stamp) == 0;
+        if (!may_stay && can_be_made(conversion, *name))
+            tm_plan_profile(pool, &(struct tm_profile_options){.name = *name}, &conversion->whole);
+    }
+}
+
+/* The pass for the stored result has no filter. */
 static void plan_whole(struct conversion *conversion, struct tm_pool *pool)
 {
     struct tm_read_options *read = &conversion->whole;
@@ -118,12 +129,7 @@ static void plan_whole(struct conversion *conversion, struct tm_pool *pool)
     read->gc_filter = (struct tm_gc_filter){0};
     read->naming = (struct tm_naming){0};
     read->takes_fingerprint = true;
-    const struct tm_entry *old = &conversion->old;
-    TM_EACH(const char *const, name, &old->part_names) {
-        bool may_stay = is_current(conversion, *name) && strcmp(old->stamp, conversion->job.entry->stamp) == 0;
-        if (!may_stay && can_be_made(conversion, *name))
-            tm_plan_profile(pool, &(struct tm_profile_options){.name = *name}, read);
-    }
+    plan_old_profiles(conversion, pool);
 }
 
 static bool read_whole(struct conversion *conversion, struct tm_pool *pool, struct tm_error *error)
@@ -213,7 +219,7 @@ static bool needs_own_pass(const struct conversion *conversion)
 }
 
 /* A member of an archive can be opened again. An input that is the trace itself has been used up. */
-static bool read_again(struct conversion *conversion, struct tm_pool *pool, struct tm_error *error)
+static bool read_again(struct conversion *conversion, struct tm_pool *pool, const struct tm_read_options *read, struct tm_error *error)
 {
     struct tm_job *job = &conversion->job;
     struct tm_input *input = conversion->source->input;
@@ -224,13 +230,13 @@ static bool read_again(struct conversion *conversion, struct tm_pool *pool, stru
         struct stat status;
         if (stat(input->path, &status) == 0 && !S_ISREG(status.st_mode))
             return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                           "is a pipe, and the filters need a second pass; save it to a file");
+                           "is a pipe, and this needs a second pass; save it to a file");
         input = tm_input_open(pool, input->path, conversion->asked.encoding, error);
         if (!input || !(recording = tm_only_recording(input, NULL, error)))
             return false;
         input->parts_beside = conversion->source->input->parts_beside;
     }
-    job->trace = tm_trace_read(pool, input, recording, &conversion->asked, &job->notes, error);
+    job->trace = tm_trace_read(tm_pool_child(pool), input, recording, read, &job->notes, error);
     return job->trace != NULL;
 }
 
@@ -242,7 +248,7 @@ static bool write_outputs(struct conversion *conversion, struct tm_pool *pool, s
     if (tm_batch_reshapes(job->options)) {
         if (!store_whole(conversion, error))
             return false;
-        is_ready = needs_own_pass(conversion) ? read_again(conversion, pool, error)
+        is_ready = needs_own_pass(conversion) ? read_again(conversion, pool, &conversion->asked, error)
                                               : tm_trace_narrow(job->trace, &conversion->asked, error);
     }
     for (size_t i = 0; is_ready && i < conversion->profiles.count; i++)
@@ -251,6 +257,16 @@ static bool write_outputs(struct conversion *conversion, struct tm_pool *pool, s
     if (!tm_reads_profiles(job->reader) && job->entry->samples == TM_UNKNOWN)
         job->entry->samples = (int64_t)sample_events;
     return is_ready && tm_job_keep_collections(job, error);
+}
+
+/* A trace that will count in the place of another line makes that line's profiles too, which may take another pass. */
+static bool take_over(struct conversion *conversion, struct tm_pool *pool, const struct tm_entry *superseded,
+                      struct tm_error *error)
+{
+    unsigned needs = conversion->whole.session.needs;
+    conversion->old = *superseded;
+    plan_old_profiles(conversion, pool);
+    return conversion->whole.session.needs == needs || read_again(conversion, pool, &conversion->whole, error);
 }
 
 static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
@@ -266,15 +282,21 @@ static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
     plan_whole(conversion, pool);
     if (!read_whole(conversion, tm_pool_child(pool), error))
         return false;
-    if (conversion->old.name) {
-        enum tm_kinship kinship = tm_entry_kinship(conversion->job.entry, &conversion->old);
-        if (kinship == TM_KIN_SHORTER)
-            return true;
-        if (kinship == TM_KIN_DIFFERENT && !source->await_way(source->context))
-            return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "the run has ended; run the batch again");
-        if (kinship != TM_KIN_DIFFERENT && !continue_result(conversion, kinship, error))
+    struct tm_job *job = &conversion->job;
+    enum tm_kinship kinship = conversion->old.name ? tm_entry_kinship(job->entry, &conversion->old) : TM_KIN_DIFFERENT;
+    if (kinship == TM_KIN_SHORTER)
+        return true;
+    if (conversion->old.name && kinship == TM_KIN_DIFFERENT && !source->await_way(source->context))
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "the run has ended; run the batch again");
+    struct tm_entry superseded;
+    enum tm_kinship with_superseded;
+    if (tm_folder_superseded(job->options->store, job->entry, job->options->redo, job->kept, &superseded, &with_superseded)) {
+        kinship = with_superseded;
+        if (!take_over(conversion, pool, &superseded, error))
             return false;
     }
+    if (kinship != TM_KIN_DIFFERENT && !continue_result(conversion, kinship, error))
+        return false;
     return write_outputs(conversion, pool, error);
 }
 

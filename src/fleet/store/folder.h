@@ -4,6 +4,7 @@
 
 #include "fleet/store/journal.h"
 #include "fleet/store/manifest.h"
+#include "io/fingerprint.h"
 
 struct tm_folder {
     struct tm_pool *pool;
@@ -21,6 +22,11 @@ bool tm_folder_has_file(const struct tm_folder *folder, const char *relative);
 bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entry);
 /* The entry of that name, in `pool`. False unless it has a result. */
 bool tm_folder_result(const struct tm_folder *folder, const char *name, struct tm_pool *pool, struct tm_entry *entry);
+
+/* The entry, in `pool`, that counts for the recording of a new one, if the new one is to count in its place: it is of a
+ * longer piece, is computed more truly, or is made with `redo`. `kinship` is how the new one stands to it. */
+bool tm_folder_superseded(const struct tm_folder *folder, const struct tm_entry *entry, bool redo, struct tm_pool *pool,
+                          struct tm_entry *superseded, enum tm_kinship *kinship);
 
 /* Frees a name for another recording. Its result and outputs move to a name of their own, unless it is a copy.
  * `unfinished`, a failed entry of that name, stands in their place until the new result is recorded. */

@@ -118,7 +118,7 @@ class Storing(OwnCase):
 
     def test_batch_takes_prefixes(self):
         run("batch", self.trace, "--own", "Core", "-o", self.tmp / "out")
-        (stored,) = (self.tmp / "out").rglob("*.pb.gz")
+        (stored,) = (self.tmp / "out").glob("*.pb.gz")
         self.assertEqual(self.own(stored), {"Core"})
 
     def test_a_prefix_that_matches_nothing_is_told_of(self):

@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 from support import gc_rows, run, trace
+from test_trend import dated
 
 HOSTS = {"a": ["cpu", "gc"], "b": ["cpu"], "web-1": ["gc"]}
 
@@ -30,8 +31,10 @@ class Several(unittest.TestCase):
     def batch(self):
         """A folder whose traces have the label `host`."""
         out = self.root / "out"
-        for host, names in HOSTS.items():
-            inputs = [shutil.copy(trace(name), self.root / f"{host}-{name}.nettrace.zst") for name in names]
+        for hour, (host, names) in enumerate(HOSTS.items()):
+            inputs = [self.root / f"{host}-{name}.nettrace" for name in names]
+            for name, path in zip(names, inputs):
+                path.write_bytes(dated(name, 1, hour))
             run("batch", *inputs, "-o", out, "-f", "pprof,gc-csv", "-p", "cpu", "--label", f"host={host}")
         return out
 
@@ -86,7 +89,7 @@ class Several(unittest.TestCase):
         out = self.batch()
         self.assertNotIn("two methods", run("top", out).stderr)
         entries = [json.loads(line) for line in (out / "manifest.jsonl").read_text().splitlines()]
-        del entries[0]["method"]
+        del entries[0]["method"], entries[0]["check"]
         (out / "manifest.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
         self.assertIn("two methods", run("top", out).stderr)
 
@@ -108,7 +111,8 @@ class Several(unittest.TestCase):
 
     def test_a_cut_gc_table_is_reported(self):
         out = self.batch()
-        table, = out.glob("web-1*.gc.csv")
+        entry = json.loads((out / "manifest.jsonl").read_text().splitlines()[-1])
+        table = out / entry["part_paths"][entry["part_names"].index("gc")]
         table.write_bytes(table.read_bytes()[:-9])
         done = run("gc", out, "--where", "trace=*-gc*", "--json", status=1)
         self.assertIn("no whole GC table", done.stderr)

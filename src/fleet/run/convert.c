@@ -219,7 +219,8 @@ static bool needs_own_pass(const struct conversion *conversion)
 }
 
 /* A member of an archive can be opened again. An input that is the trace itself has been used up. */
-static bool read_again(struct conversion *conversion, struct tm_pool *pool, const struct tm_read_options *read, struct tm_error *error)
+static bool read_again(struct conversion *conversion, struct tm_pool *pool, const struct tm_read_options *read,
+                       struct tm_error *error)
 {
     struct tm_job *job = &conversion->job;
     struct tm_input *input = conversion->source->input;
@@ -290,7 +291,8 @@ static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "the run has ended; run the batch again");
     struct tm_entry superseded;
     enum tm_kinship with_superseded;
-    if (tm_folder_superseded(job->options->store, job->entry, job->options->redo, job->kept, &superseded, &with_superseded)) {
+    if (tm_folder_superseded(job->options->store, job->entry, job->options->redo, job->kept, &superseded,
+                             &with_superseded)) {
         kinship = with_superseded;
         if (!take_over(conversion, pool, &superseded, error))
             return false;

@@ -71,7 +71,8 @@ bool tm_folder_result(const struct tm_folder *folder, const char *name, struct t
     return line && line->has_result && !line->is_displaced && tm_manifest_entry(folder->manifest, line, pool, entry);
 }
 
-static bool supersedes(const struct tm_entry *entry, const struct tm_manifest_line *line, enum tm_kinship kinship, bool redo)
+static bool supersedes(const struct tm_entry *entry, const struct tm_manifest_line *line, enum tm_kinship kinship,
+                       bool redo)
 {
     bool is_truer = entry->method > line->method || !line->fingerprint;
     return kinship == TM_KIN_LONGER || (kinship == TM_KIN_SAME && (redo || is_truer));
@@ -81,7 +82,8 @@ bool tm_folder_superseded(const struct tm_folder *folder, const struct tm_entry 
                           struct tm_entry *superseded, enum tm_kinship *kinship)
 {
     const struct tm_manifest_line *line = tm_find_original(folder->manifest, pool, entry, kinship);
-    return line && supersedes(entry, line, *kinship, redo) && tm_manifest_entry(folder->manifest, line, pool, superseded);
+    return line && supersedes(entry, line, *kinship, redo) &&
+           tm_manifest_entry(folder->manifest, line, pool, superseded);
 }
 
 /* Has the files of `old` removed when the folder is settled, unless some entry lists them then. */
@@ -193,7 +195,8 @@ static void join_recording(const struct tm_folder *folder, struct tm_pool *scrat
     entry->same_as = line->name;
     entry->revision = TM_MAX(entry->revision, line->revision + redo);
     struct tm_entry original;
-    if (!redo && supersedes(entry, line, kinship, redo) && tm_manifest_entry(folder->manifest, line, scratch, &original))
+    if (!redo && supersedes(entry, line, kinship, redo) &&
+        tm_manifest_entry(folder->manifest, line, scratch, &original))
         tm_labels_overlay(scratch, &entry->labels, &original.labels);
 }
 

@@ -87,11 +87,11 @@ class Several(unittest.TestCase):
 
     def test_mixed_methods_get_a_warning(self):
         out = self.batch()
-        self.assertNotIn("two methods", run("top", out).stderr)
+        self.assertNotIn("results come from an old", run("top", out).stderr)
         entries = [json.loads(line) for line in (out / "manifest.jsonl").read_text().splitlines()]
         del entries[0]["method"], entries[0]["check"]
         (out / "manifest.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries))
-        self.assertIn("two methods", run("top", out).stderr)
+        self.assertIn("results come from an old", run("top", out).stderr)
 
     def test_gc_of_a_folder_and_of_traces(self):
         out = self.batch()

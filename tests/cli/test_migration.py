@@ -102,6 +102,7 @@ class WithoutInputs(Earlier):
         self.assertRegex(run("top", self.out, "-p", "alloc").stderr, "1 of 2 .*filtered or reshaped")
         self.add_another()
         self.assertRegex(run("top", self.out, "-p", "alloc").stderr, "1 of 2 .*filtered or reshaped")
+        self.assertRegex(run("trend", self.out, "-p", "alloc").stderr, "1 of 2 .*filtered or reshaped")
         self.assertIn("cut short", self.column("loss")["a/cut.nettrace"])
 
     def test_the_first_release_gets_its_labels_and_totals(self):

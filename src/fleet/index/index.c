@@ -112,11 +112,11 @@ static struct tm_indexed_trace *trace_named(const struct tm_index *index, const 
 
 static void load_traces(struct tm_index *index)
 {
-    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS, STATUS, LOSS };
+    enum { NAME, PROCESS, START, COVERED, METHOD, PAUSE, COLLECTIONS, STATUS, LOSS, SHAPED };
     struct tm_pool *pool = index->pool;
     sqlite3_stmt *row = tm_database_prepare(index->database, pool,
                                             "SELECT name, process, start, covered, method, pause, collections, "
-                                            "status, loss FROM "
+                                            "status, loss, may_be_shaped FROM "
                                             "stored_traces WHERE status != 'failed' AND same_as IS NULL ORDER BY name");
     while (tm_database_next(index->database, row)) {
         uint32_t name = tm_intern_string(&index->trace_names, tm_column_text(row, NAME));
@@ -129,6 +129,7 @@ static void load_traces(struct tm_index *index)
                                          .start_utc = tm_column_number(row, START),
                                          .covered = tm_column_number(row, COVERED),
                                          .method = tm_column_number(row, METHOD),
+                                         .may_be_shaped = tm_column_number(row, SHAPED),
                                          .gc_pause = pause,
                                          .is_partial = strcmp(tm_column_text(row, STATUS), "partial") == 0,
                                          .loss = *loss ? tm_copy_string(pool, loss) : NULL,

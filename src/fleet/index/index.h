@@ -20,11 +20,12 @@ struct tm_indexed_trace {
     const char *process; /* or NULL */
     tm_strings labels;   /* KEY=VALUE */
     int64_t start_utc;   /* in nanoseconds, as are the other times; TM_UNKNOWN if the trace does not say */
-    int64_t covered;     /* as tm_entry_covered gives it, or TM_UNKNOWN */
+    int64_t covered;     /* as in the manifest, or TM_UNKNOWN */
     int64_t method;      /* as in the manifest; 0 for an entry that has none */
     int64_t gc_pause;    /* of all its collections; TM_UNKNOWN if the batch kept no table of them */
     int64_t collections; /* likewise */
     const char *loss;    /* the warning that some of its data is missing, or NULL */
+    bool may_be_shaped;  /* as in the manifest */
     bool is_partial;     /* it was cut or damaged */
 };
 typedef TM_VEC(struct tm_indexed_trace) tm_indexed_traces;

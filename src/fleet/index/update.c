@@ -7,12 +7,11 @@
 #include "fleet/index/collections.h"
 #include "fleet/index/seal.h"
 #include "fleet/index/stacks.h"
-#include "fleet/store/earlier_labels.h"
 #include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"
 
 /* Raise the number when the tables change, or what is computed for them. */
-#define LAYOUT "6 " TM_VERSION
+#define LAYOUT "7 " TM_VERSION
 
 static const char schema[] =
     "CREATE TABLE stored_state (layout TEXT, manifest TEXT);"
@@ -20,7 +19,7 @@ static const char schema[] =
     "CREATE TABLE stored_traces (name TEXT PRIMARY KEY, signature INTEGER, status TEXT, error TEXT, input TEXT,"
     "  member TEXT, format TEXT, process TEXT, start INTEGER, start_utc TEXT, duration INTEGER, samples INTEGER,"
     "  collections INTEGER, pause_p99 INTEGER, events_lost INTEGER, method INTEGER, covered INTEGER, pause INTEGER,"
-    "  loss TEXT, same_as TEXT);"
+    "  loss TEXT, same_as TEXT, may_be_shaped INTEGER);"
     "CREATE TABLE stored_frames (id INTEGER PRIMARY KEY, function TEXT, module TEXT, use INTEGER);"
     "CREATE TABLE stored_profiles (trace TEXT, profile TEXT, unit TEXT, total INTEGER, stacks BLOB,"
     "  UNIQUE (trace, profile));"
@@ -99,16 +98,13 @@ static int64_t signature_of(struct tm_pool *pool, const struct tm_result *result
     return (int64_t)(tm_stable_hash(text.data, text.size) & INT64_MAX);
 }
 
-/* An entry of an earlier release has no start, so `*start` may be set from the profile. */
 static bool add_profile(struct updater *updater, struct tm_pool *pool, const char *trace,
-                        const struct tm_result_file *file, int64_t *start, struct tm_error *error)
+                        const struct tm_result_file *file, struct tm_error *error)
 {
     enum { STACKS_PARAMETER = 5 };
     const struct tm_profile *profile = tm_read_stored_profile(pool, file->path, error);
     if (!profile)
         return false;
-    if (*start == TM_UNKNOWN && profile->start_utc)
-        *start = profile->start_utc;
     struct tm_span stacks = tm_pack_stacks(pool, profile, updater->frames);
     tm_database_check(updater->database, sqlite3_bind_blob64(updater->add_profile, STACKS_PARAMETER, stacks.data,
                                                              stacks.size, SQLITE_STATIC));
@@ -139,7 +135,6 @@ static void add_trace(struct updater *updater, struct tm_pool *pool, const struc
     struct tm_database *database = updater->database;
     const struct tm_entry *entry = &result->entry;
     struct tm_value name = tm_string(entry->name);
-    int64_t start = entry->start_utc;
     bool has_gc_table = false;
     TM_DATABASE_PUT(database, updater->remove, name);
     TM_EACH(const struct tm_result_file, file, &result->files) {
@@ -149,7 +144,7 @@ static void add_trace(struct updater *updater, struct tm_pool *pool, const struc
             is_read = tm_add_collections(database, updater->add_collection, pool, entry->name, file->path, &error);
             has_gc_table = is_read;
         } else {
-            is_read = add_profile(updater, pool, entry->name, file, &start, &error);
+            is_read = add_profile(updater, pool, entry->name, file, &error);
         }
         if (!is_read) {
             warn_of_unreadable(updater, file->path, &error);
@@ -160,10 +155,11 @@ static void add_trace(struct updater *updater, struct tm_pool *pool, const struc
         TM_DATABASE_PUT(database, updater->add_label, name, tm_string(label->key), tm_string(label->value));
     TM_DATABASE_PUT(database, updater->add_trace, name, tm_int(signature), tm_string(tm_status_names[entry->status]),
                     tm_string(entry->error), tm_string(entry->input), tm_string(entry->member),
-                    tm_string(entry->format), tm_string(entry->process), tm_int(start), utc_text(pool, start),
-                    tm_int(entry->duration), tm_int(entry->samples), tm_int(entry->collections),
-                    tm_int(entry->pause_p99), tm_int(entry->events_lost), tm_int(entry->method),
-                    tm_int(tm_entry_covered(entry)), tm_string(entry->loss), tm_string(entry->same_as));
+                    tm_string(entry->format), tm_string(entry->process), tm_int(entry->start_utc),
+                    utc_text(pool, entry->start_utc), tm_int(entry->duration), tm_int(entry->samples),
+                    tm_int(entry->collections), tm_int(entry->pause_p99), tm_int(entry->events_lost),
+                    tm_int(entry->method), tm_int(entry->covered), tm_string(entry->loss), tm_string(entry->same_as),
+                    tm_int(entry->may_be_shaped));
     if (has_gc_table)
         TM_DATABASE_PUT(database, updater->sum_pauses, name);
 }
@@ -176,7 +172,7 @@ static void prepare(struct updater *updater, struct tm_pool *pool)
     updater->remove = tm_database_prepare(database, pool, "DELETE FROM stored_traces WHERE name = ?");
     updater->add_trace = tm_database_prepare(
         database, pool,
-        "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)");
+        "INSERT INTO stored_traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)");
     updater->add_label = tm_database_prepare(database, pool, "INSERT OR REPLACE INTO labels VALUES (?, ?, ?)");
     updater->add_profile = tm_database_prepare(database, pool, "INSERT INTO stored_profiles VALUES (?, ?, ?, ?, ?)");
     updater->add_collection = tm_prepare_collection_insert(database, pool);
@@ -211,10 +207,8 @@ static void take_results(struct updater *updater, struct tm_pool *pool, const st
             int64_t signature = signature_of(scratch, &result);
             uint32_t name = tm_intern_string(&updater->names, result.entry.name);
             TM_COVER(pool, &updater->known, name);
-            if (updater->known.at[name].signature != signature) {
-                tm_recover_earlier_labels(scratch, &result);
+            if (updater->known.at[name].signature != signature)
                 add_trace(updater, scratch, &result, signature);
-            }
             updater->known.at[name].is_listed = true;
         }
         tm_pool_destroy(scratch);

@@ -86,11 +86,6 @@ tm_strings tm_entry_paths(struct tm_pool *pool, const struct tm_entry *entry)
     return paths;
 }
 
-int64_t tm_entry_covered(const struct tm_entry *entry)
-{
-    return entry->covered == TM_UNKNOWN ? entry->duration : entry->covered;
-}
-
 static void put_labels(struct tm_json *line, const struct tm_entry *entry)
 {
     struct tm_json labels = tm_json_object(line, "labels", TM_JSON_SPACED);

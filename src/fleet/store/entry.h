@@ -77,9 +77,6 @@ void tm_entry_take_part(struct tm_pool *pool, struct tm_entry *entry, const stru
 /* All files that it lists. A path may recur. */
 tm_strings tm_entry_paths(struct tm_pool *pool, const struct tm_entry *entry);
 
-/* The time that its pauses are a share of. For an entry of an earlier release it is the whole duration. */
-int64_t tm_entry_covered(const struct tm_entry *entry);
-
 /* Whether a path from a stored file is one below the folder. */
 bool tm_stays_inside(const char *path);
 

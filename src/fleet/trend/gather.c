@@ -2,6 +2,7 @@
 
 #include "analysis/view.h"
 #include "base/number.h"
+#include "fleet/store/vintage.h"
 
 static const double LEAST_PERCENT = 0.5, LEAST_PAUSE_PERCENT = 0.1;
 static const char NO_GROUP[] = "[none]";
@@ -11,7 +12,7 @@ struct gathering {
     const struct tm_index *index;
     struct tm_trend_choice *choice;
     struct tm_trend_question *question;
-    int64_t newest_method;
+    struct tm_vintages of_all, of_used;
     size_t seen, undated, empty, other_unit, cut;
     bool has_focus, has_function;
 };
@@ -56,7 +57,8 @@ static struct tm_trend_trace *add_trace(struct gathering *gathering, const struc
         return NULL;
     }
     struct tm_trend_question *question = gathering->question;
-    bool is_older_method = trace->method < gathering->newest_method;
+    tm_vintages_add(&gathering->of_used, (uint32_t)trace->method, trace->may_be_shaped);
+    bool is_older_method = tm_is_older_vintage(&gathering->of_all, (uint32_t)trace->method);
     struct tm_trend_trace added = {.group = group_of(gathering, trace),
                                    .start_utc = trace->start_utc,
                                    .total = total,
@@ -202,7 +204,7 @@ static void warn_of_left_out(const struct gathering *gathering, size_t all, stru
 
 /* Of the traces that are used, those that may mislead. */
 struct doubts {
-    size_t unlabelled, older, partial, lossy;
+    size_t unlabelled, partial, lossy;
 };
 
 static struct doubts count_doubts(const struct tm_trend_question *question)
@@ -210,7 +212,6 @@ static struct doubts count_doubts(const struct tm_trend_question *question)
     struct doubts doubts = {0};
     TM_EACH(const struct tm_trend_trace, trace, &question->traces) {
         doubts.unlabelled += trace->group == NO_GROUP;
-        doubts.older += trace->is_older_method;
         doubts.partial += trace->is_partial;
         doubts.lossy += trace->has_lost_events;
     }
@@ -228,11 +229,6 @@ static void warn_of_doubts(struct doubts doubts, size_t used, const char *label,
     if (doubts.unlabelled)
         tm_warn(notes, "%zu of %zu traces have no label %s, and are in the group %s", doubts.unlabelled, used, label,
                 NO_GROUP);
-    if (doubts.older && doubts.older < used)
-        tm_warn(notes,
-                "%zu of %zu results come from an older tracemill, whose method may give other shares; run `tracemill "
-                "batch` again on the traces that are still there",
-                doubts.older, used);
 }
 
 static bool fail_for_label(struct tm_pool *pool, const char *key, const tm_indexed_traces *traces,
@@ -257,7 +253,7 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
         choice->profile = profiles->count ? profiles->at[0] : TM_GC_TREND;
     struct gathering gathering = {.pool = pool, .index = index, .choice = choice, .question = question};
     TM_EACH(const struct tm_indexed_trace, trace, traces)
-        gathering.newest_method = TM_MAX(gathering.newest_method, trace->method);
+        tm_vintages_add(&gathering.of_all, (uint32_t)trace->method, trace->may_be_shaped);
     bool is_gc = strcmp(choice->profile, TM_GC_TREND) == 0;
     if (!(is_gc ? gather_pauses(&gathering, traces, error) : gather_profiles(&gathering, index, error)))
         return false;
@@ -271,5 +267,6 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
         return fail_for_label(pool, choice->label, traces, error);
     warn_of_left_out(&gathering, traces->count, notes);
     warn_of_doubts(doubts, question->traces.count, choice->label, notes);
+    tm_warn_of_vintages(&gathering.of_used, notes);
     return true;
 }

@@ -75,7 +75,7 @@ class Query(TestCase):
     def test_a_query_beside_a_running_batch_sees_whole_results(self):
         added = 40
         for number in range(added):
-            self.write(f"in/{number}.nettrace", dated("cpu", 1 + number % 20, number // 20))
+            self.write(f"in/{number}.nettrace", dated("cpu", 1 + number % 20, 10 + number // 20))
         sql = "select name, (select sum(total) from profiles p where p.trace = t.name) as total from traces t"
         totals = {row["total"] for row in self.rows(sql)}
         counts = []

@@ -72,6 +72,13 @@ class Manifest(Stored):
         self.assertNotIn("warning", self.rerun().stderr)
         self.assertEqual(len(self.manifest()), 4)
 
+    def test_damage_is_told_also_when_the_folder_is_migrated(self):
+        entries = [json.loads(line) | {"version": 1} for line in self.whole.splitlines()]
+        lines = [json.dumps({key: entry[key] for key in entry if key != "check"}) for entry in entries]
+        self.path.write_text("\n".join([*lines, "{garbled"]))
+        self.assertIn("line 4: damaged", self.rerun().stderr)
+        self.assertEqual((self.out / "manifest.damaged").read_text(), "{garbled\n")
+
     def test_the_ways_of_editors_change_nothing(self):
         entries = [json.loads(line) for line in self.whole.splitlines()]
         compact = "\n".join(json.dumps(entry, separators=(",", ":"), sort_keys=True) for entry in entries)

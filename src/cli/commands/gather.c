@@ -85,9 +85,10 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         !open_sources(call, &sources, error) || !tm_folder_open(call->pool, options->folder, &folder, error))
         return false;
     tm_call_about(call, options->folder);
-    tm_lines_warn(&folder.manifest->text, &call->notes);
     if (!tm_folder_gather(&folder, &sources, &counts, error) || !tm_folder_settle(&folder, error))
         return false;
+    TM_EACH(const char *, warning, &folder.manifest->warnings.lines)
+        tm_warn(&call->notes, "%s", *warning);
     report_problems(call, options->folder, &counts);
     tm_call_about(call, NULL);
     return summarize(call, options, &counts, error);

@@ -304,9 +304,7 @@ static void sum_up(struct run *run)
 
 static void warn_of_faulty_lines(struct run *run)
 {
-    struct tm_notes notes = {.pool = run->pool};
-    tm_lines_warn(&run->folder.manifest->text, &notes);
-    TM_EACH(const char *, warning, &notes.lines)
+    TM_EACH(const char *, warning, &run->folder.manifest->warnings.lines)
         run->observer.problem(run->observer.context, run->options->folder, true, *warning);
 }
 
@@ -333,7 +331,6 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
         options->label_from.root = run.files.at[0].root;
     if (!tm_reserve_names(&run.folder, &run.files, error))
         return false;
-    warn_of_faulty_lines(&run);
     run.traces = TM_ARRAY(pool, uint32_t, run.files.count);
     for (uint32_t number = 0; number < run.files.count; number++)
         plan_file(&run, number);
@@ -343,6 +340,7 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
     tm_pool_destroy(workers_memory);
     if (!converted || !tm_folder_settle(&run.folder, error))
         return false;
+    warn_of_faulty_lines(&run);
     sum_up(&run);
     if (options->merge)
         return tm_batch_merge(&run.folder, options, observer, error);

@@ -101,7 +101,7 @@ bool tm_manifest_load(struct tm_manifest *manifest, struct tm_error *error)
 struct tm_manifest *tm_manifest_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
     struct tm_manifest *manifest = TM_NEW(pool, struct tm_manifest);
-    *manifest = (struct tm_manifest){.pool = pool, .text = tm_lines_of(pool, folder)};
+    *manifest = (struct tm_manifest){.pool = pool, .text = tm_lines_of(pool, folder), .warnings = {.pool = pool}};
     return tm_make_parents(pool, manifest->text.path, error) && tm_manifest_load(manifest, error) ? manifest : NULL;
 }
 
@@ -206,6 +206,7 @@ bool tm_manifest_settle(struct tm_manifest *manifest, struct tm_error *error)
     struct tm_sink *sink = tm_manifest_load(manifest, error) ? tm_lines_rewrite(&manifest->text, error) : NULL;
     if (!sink)
         return false;
+    tm_lines_warn(&manifest->text, &manifest->warnings);
     TM_EACH(const uint32_t, id, &manifest->order)
         put_settled(manifest, &manifest->lines.at[*id], tm_sink_text(sink));
     return tm_sink_commit(sink, error);

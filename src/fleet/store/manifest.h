@@ -41,8 +41,9 @@ typedef TM_VEC(tm_ids) tm_id_lists;
 struct tm_manifest {
     struct tm_pool *pool;
     struct tm_lines text;
-    struct tm_lock lock;    /* opened when it is first taken */
-    struct tm_pool *loaded; /* holds all that follows, until the next load */
+    struct tm_notes warnings; /* of the faulty lines that settling has set aside */
+    struct tm_lock lock;      /* opened when it is first taken */
+    struct tm_pool *loaded;   /* holds all that follows, until the next load */
     struct tm_interner names, inputs, line_names;
     tm_manifest_files files; /* by name */
     tm_ids name_of_input;

@@ -186,6 +186,7 @@ static void take_fingerprints(struct tm_pool *pool, tm_strings *settings, struct
         if (!may_differ_in_a_merge(settings->at[*i]))
             tm_putf(&for_merging, "%s\n", settings->at[*i]);
     }
+    batch->settings = *settings;
     batch->fingerprint = tm_hash_text(pool, tm_text_string(&all));
     batch->merge_fingerprint = tm_hash_text(pool, tm_text_string(&for_merging));
 }

@@ -7,6 +7,7 @@
 #include "fleet/run/batch.h"
 #include "fleet/run/labels.h"
 #include "fleet/store/label_columns.h"
+#include "fleet/store/migration.h"
 #include "fleet/store/stored_profile.h"
 #include "fleet/store/vintage.h"
 #include "model/gc_columns.h"
@@ -160,7 +161,7 @@ static bool find_shaped(const struct merging *merging, struct tm_pool *scratch, 
 {
     const struct tm_manifest *manifest = merging->folder->manifest;
     for (struct tm_entry entry = *original;;) {
-        bool agrees = strcmp(entry.options, merging->options->fingerprint) == 0 ||
+        bool agrees = tm_was_made_with(scratch, &entry, &merging->options->settings) ||
                       (entry.merge_options && strcmp(entry.merge_options, merging->options->merge_fingerprint) == 0);
         if (agrees && !line->is_piece) {
             *share = (struct share){.names = entry.merge_names, .paths = entry.merge_paths};

@@ -14,12 +14,13 @@ struct tm_batch_options {
     struct tm_read_options read;
     const char *fingerprint;       /* of every option that changes an output */
     const char *merge_fingerprint; /* of those that change what a trace gives to a merge */
+    tm_strings settings;           /* NAME=VALUE, from which those hashes were made */
     const struct tm_folder *store; /* set by the run, for its workers */
     uint32_t jobs;                 /* 0 for the processors that the process may use */
     struct tm_shard {
         uint32_t index, count;
     } shard;
-    const char *name_root; /* ends with a slash; NULL for the deepest folder that holds all inputs */
+    const char *name_root;               /* ends with a slash; NULL for the deepest folder that holds all inputs */
     struct tm_label_template label_from; /* without a root, the common folder of the inputs is taken */
     bool merge, redo;
 };

@@ -189,6 +189,28 @@ static const char *find_merge_options(struct tm_pool *pool, const struct tm_entr
     return entry->options;
 }
 
+static bool hash_to(struct tm_pool *pool, tm_strings *settings, const char *hash)
+{
+    TM_SORT(pool, settings, tm_by_string, NULL);
+    struct tm_text text = {.pool = pool};
+    TM_EACH(const char *, setting, settings)
+        tm_putf(&text, "%s\n", *setting);
+    return strcmp(hash_of(pool, tm_text_string(&text)), hash) == 0;
+}
+
+bool tm_was_made_with(struct tm_pool *pool, const struct tm_entry *entry, const tm_strings *settings)
+{
+    if (!entry->may_be_shaped)
+        return false;
+    tm_strings guess = {0};
+    TM_EACH(const char *const, setting, settings)
+        TM_PUSH(pool, &guess, *setting);
+    if (hash_to(pool, &guess, entry->options))
+        return true;
+    TM_PUSH(pool, &guess, "merge=");
+    return hash_to(pool, &guess, entry->options);
+}
+
 static const char *find_loss(const struct tm_entry *entry)
 {
     TM_EACH(const char *const, warning, &entry->warnings)

@@ -97,6 +97,16 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
     return true;
 }
 
+bool tm_prepare_totals(struct tm_trace *trace, const struct tm_profile_options *options, struct tm_output *output,
+                       struct tm_error *error)
+{
+    *output = (struct tm_output){.title = trace->title,
+                                 .summary = trace->summary,
+                                 .style = trace->options->naming.style,
+                                 .profile = tm_trace_profile(trace, options, error)};
+    return output->profile != NULL;
+}
+
 struct tm_sink *tm_open_output(struct tm_pool *pool, const struct tm_format *format, const char *path,
                                struct tm_error *error)
 {

@@ -162,22 +162,23 @@ class Pieces(Archive):
 
 
 class Options(Archive):
-    SHAPING = (("--hide", "Workload"), ("--names", "short"), ("--names", "source"), ("--names", "full"), ("--addresses",),
-               ("--by", "thread"), ("--by", "thread", "--names", "short"), ("--weight", "time"), ("--to", "300ms"),
-               ("--generation", "2"), ("--wait-frame", "Workload"), ("--process", "Workload"))
+    SHAPING = (("--hide", "Workload"), ("--names", "short"), ("--names", "source"), ("--names", "full"),
+               ("--addresses",), ("--by", "thread"), ("--by", "thread", "--names", "short"), ("--weight", "time"),
+               ("--to", "300ms"), ("--generation", "2"), ("--wait-frame", "Workload"), ("--process", "Workload"))
 
     def test_outputs_follow_the_options_and_the_stored_result_does_not(self):
         source = support.trace("dynamic")
         common = ("-f", "pprof,folded,gc-csv", "-p", "cpu")
         self.batch(*common, inputs=[source])
         whole = self.stored()
-        figures = [self.column(key) for key in ("samples", "collections", "covered_ms", "totals")]
+        keys = ("samples", "collections", "covered_ms", "totals")
+        figures = [self.column(key) for key in keys]
         for number, options in enumerate(self.SHAPING):
             with self.subTest(options):
                 self.out = self.tmp / f"out{number}"
                 self.batch(*common, *options, inputs=[source], out=self.out)
                 self.assertEqual(self.stored(), whole)
-                self.assertEqual([self.column(key) for key in ("samples", "collections", "covered_ms", "totals")], figures)
+                self.assertEqual([self.column(key) for key in keys], figures)
                 for name in self.column("outputs")[source.name]:
                     is_table = name.endswith(".csv")
                     if is_table == (options[0] == "--generation") or options[0] in ("--to", "--process"):

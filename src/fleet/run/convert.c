@@ -7,7 +7,6 @@
 #include "fleet/run/labels.h"
 #include "fleet/store/copies.h"
 #include "fleet/store/folder.h"
-#include "pipeline/profile.h"
 #include "pipeline/readers.h"
 
 struct conversion {
@@ -73,6 +72,11 @@ static void take_figures(struct tm_pool *pool, struct tm_entry *entry, const str
                            .p99;
 }
 
+static void plan_profile(struct tm_pool *pool, struct tm_profile_options profile, struct tm_read_options *read)
+{
+    tm_plan_output(pool, &(struct tm_output_options){.format = tm_format_named("pprof"), .profile = profile}, read);
+}
+
 static void plan_outputs(struct conversion *conversion, struct tm_pool *pool)
 {
     const struct tm_batch_options *options = conversion->job.options;
@@ -82,7 +86,7 @@ static void plan_outputs(struct conversion *conversion, struct tm_pool *pool)
     struct tm_output_options wanted = options->output;
     TM_EACH(const char *, profile, &conversion->profiles) {
         wanted.profile.name = *profile;
-        tm_plan_profile(pool, &wanted.profile, read);
+        plan_profile(pool, wanted.profile, read);
         TM_EACH(const struct tm_format *const, format, &options->formats) {
             wanted.format = *format;
             tm_plan_output(pool, &wanted, read);
@@ -113,7 +117,7 @@ static void plan_old_profiles(struct conversion *conversion, struct tm_pool *poo
     TM_EACH(const char *const, name, &old->part_names) {
         bool may_stay = is_current(conversion, *name) && strcmp(old->stamp, conversion->job.entry->stamp) == 0;
         if (!may_stay && can_be_made(conversion, *name))
-            tm_plan_profile(pool, &(struct tm_profile_options){.name = *name}, &conversion->whole);
+            plan_profile(pool, (struct tm_profile_options){.name = *name}, &conversion->whole);
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include "fleet/run/labels.h"
 #include "fleet/store/folder.h"
-#include "pipeline/profile.h"
 #include "pipeline/readers.h"
 #include "transform/roots.h"
 
@@ -35,14 +34,13 @@ static const struct tm_format *format_of_part(const char *name)
     return tm_format_named(strcmp(name, TM_GC_PART) == 0 ? "gc-csv" : "pprof");
 }
 
+/* Its ending is that of no output, so that a search of the folder for outputs finds each once. */
 static const char *path_of_part(const struct tm_job *job, const char *name, const char *shaping)
 {
     const struct tm_entry *entry = job->entry;
     const char *edition = tm_format(job->kept, "%s\n%s\n%u %u %s", entry->name, entry->fingerprint, entry->method,
                                     entry->revision, shaping);
-    const struct tm_format *format = format_of_part(name);
-    return tm_format(job->kept, TM_PARTS_FOLDER "/%s%s%s%s", tm_hash_text(job->kept, edition),
-                     format->profile ? "." : "", format->profile ? name : "", format->extension);
+    return tm_format(job->kept, TM_PARTS_FOLDER "/%s.%s.stored", tm_hash_text(job->kept, edition), name);
 }
 
 const char *tm_job_part_path(const struct tm_job *job, const char *name)
@@ -152,11 +150,8 @@ static bool make_part(struct tm_job *job, struct tm_profile_options wanted, stru
     if (wanted.by == TM_BY_DEFAULT)
         wanted.by = TM_BY_NONE;
     wanted.labels = tm_labels_as_tags(job->trace->pool, &job->entry->labels);
-    *part = (struct part){.output = {.title = job->trace->title,
-                                     .summary = job->trace->summary,
-                                     .style = job->trace->options->naming.style,
-                                     .profile = tm_trace_profile(job->trace, &wanted, error)}};
-    return part->output.profile != NULL;
+    *part = (struct part){0};
+    return tm_prepare_totals(job->trace, &wanted, &part->output, error);
 }
 
 bool tm_job_store_profile(struct tm_job *job, const char *name, bool prefer_wall, struct tm_error *error)

@@ -151,13 +151,13 @@ static tm_strings paths_aside(struct tm_pool *scratch, const tm_strings *paths, 
 static void move_files(const struct tm_folder *folder, struct tm_pool *scratch, const tm_strings *from,
                        const tm_strings *to)
 {
-    for (size_t i = 0; i < from->count; i++)
+    for (size_t i = 0; i < from->count && i < to->count; i++)
         rename(tm_path_in(scratch, folder->path, from->at[i]), tm_path_in(scratch, folder->path, to->at[i]));
 }
 
 /* The stored files do not move, so the result is whole at every moment. */
 static bool set_aside(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old,
-                      const struct tm_entry *unfinished, struct tm_error *error)
+                      struct tm_error *error)
 {
     struct tm_entry moved = *old;
     moved.name = moved.file = name_aside(folder, scratch, old);
@@ -170,7 +170,7 @@ static bool set_aside(struct tm_folder *folder, struct tm_pool *scratch, const s
         return false;
     move_files(folder, scratch, &old->outputs, &moved.outputs);
     move_files(folder, scratch, &old->earlier_outputs, &moved.earlier_outputs);
-    return append(folder, scratch, unfinished, error);
+    return true;
 }
 
 bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *unfinished,
@@ -180,9 +180,8 @@ bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const
     if (!tm_folder_result(folder, unfinished->name, scratch, &old))
         return true;
     tm_manifest_line_named(folder->manifest, old.name)->is_displaced = true;
-    if (old.same_as)
-        return outdate(folder, scratch, &old, error) && append(folder, scratch, unfinished, error);
-    return set_aside(folder, scratch, &old, unfinished, error);
+    bool is_free = old.same_as ? outdate(folder, scratch, &old, error) : set_aside(folder, scratch, &old, error);
+    return is_free && append(folder, scratch, unfinished, error);
 }
 
 /* A recording keeps its labels when another of its lines becomes the original. */

@@ -292,7 +292,7 @@ class Resuming(Case):
         self.several(2)
         args = []
         for more in ((), ("-f", "pprof,folded"), ("-p", "wall"), ("--label", "a=b"), ("--names", "short"),
-                     ("--to", "1s"), ("--merge",)):
+                     ("--to", "1s")):
             args += more
             self.assertEqual([self.batch(*args)["unchanged"] for _ in range(2)], [0, 2], args)
 

@@ -41,7 +41,7 @@ class Several(unittest.TestCase):
     def test_the_memory_limit_names_the_stored_profile_that_met_it(self):
         out = self.batch()
         results = [run("top", out, "--max-memory", f"{size}K", status=(0, 1)) for size in range(100, 2100, 100)]
-        named = [result.stderr.split(": ")[1] for result in results if result.status and ".pb.gz" in result.stderr]
+        named = [result.stderr.split(": ")[1] for result in results if result.status and ".stored" in result.stderr]
         self.assertTrue(named)
         for path in named:
             self.assertTrue(Path(path).is_file(), path)

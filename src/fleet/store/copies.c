@@ -158,6 +158,17 @@ const struct tm_manifest_line *tm_find_original(const struct tm_manifest *manife
     return NULL;
 }
 
+static void replace_part(struct tm_entry *entry, const struct tm_entry *from, const char *name)
+{
+    for (size_t i = 0; i < entry->part_names.count; i++)
+        if (strcmp(entry->part_names.at[i], name) == 0)
+            entry->part_paths.at[i] = tm_entry_part(from, name);
+    TM_EACH(struct tm_entry_total, total, &entry->totals)
+        TM_EACH(const struct tm_entry_total, better, &from->totals)
+            if (strcmp(total->profile, name) == 0 && strcmp(better->profile, name) == 0)
+                *total = *better;
+}
+
 void tm_absorb_copy(struct tm_pool *pool, struct tm_entry *original, const struct tm_entry *copy, bool is_piece)
 {
     bool predates_redo = copy->revision < original->revision;
@@ -167,6 +178,8 @@ void tm_absorb_copy(struct tm_pool *pool, struct tm_entry *original, const struc
     bool is_as_good =
         !is_piece && !predates_redo && !copy->is_mixed && copy->fingerprint && copy->method == original->method;
     TM_EACH(const char *const, name, &copy->part_names) {
+        if (original->is_mixed && is_as_good)
+            replace_part(original, copy, *name);
         if (tm_entry_part(original, *name))
             continue;
         tm_entry_take_part(pool, original, copy, *name);

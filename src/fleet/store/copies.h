@@ -15,5 +15,6 @@ void tm_find_copies(struct tm_manifest *manifest);
 /* The original that has the recording of a new entry, and how the entry stands to it. NULL if there is none. */
 const struct tm_manifest_line *tm_find_original(const struct tm_manifest *manifest, struct tm_pool *scratch,
                                                 const struct tm_entry *entry, enum tm_kinship *kinship);
-/* Gives the original the label keys and stored parts that only its copy has. */
+/* Gives the original the label keys and stored parts that only its copy has. If the original has parts from a shorter
+ * piece, those of a full copy replace them. */
 void tm_absorb_copy(struct tm_pool *pool, struct tm_entry *original, const struct tm_entry *copy, bool is_piece);

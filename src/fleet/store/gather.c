@@ -62,7 +62,8 @@ static bool covers(const struct tm_entry *known, const struct tm_entry *entry)
     if (!tm_entry_has_result(known))
         return false;
     enum tm_kinship kinship = tm_entry_kinship(entry, known);
-    if (kinship == TM_KIN_DIFFERENT || kinship == TM_KIN_LONGER)
+    bool has_better_parts = kinship == TM_KIN_SAME && known->is_mixed && !entry->is_mixed;
+    if (kinship == TM_KIN_DIFFERENT || kinship == TM_KIN_LONGER || has_better_parts)
         return false;
     TM_EACH(const char *const, name, &entry->part_names)
         if (!tm_entry_part(known, *name))

@@ -169,16 +169,26 @@ static bool is_copy(const struct tm_manifest *manifest, const struct tm_manifest
     return line != &manifest->lines.at[line->original];
 }
 
+/* Full copies go before pieces, which then add only what none of those has. */
+static void absorb_copies(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_pool *pool,
+                          struct tm_entry *original, bool of_pieces)
+{
+    while ((line = tm_manifest_next_copy(manifest, line))) {
+        struct tm_entry copy;
+        if (line->is_piece == of_pieces && tm_manifest_parse(manifest, line, pool, &copy))
+            tm_absorb_copy(pool, original, &copy, line->is_piece);
+    }
+}
+
 bool tm_manifest_entry(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_pool *pool,
                        struct tm_entry *entry)
 {
     if (!tm_manifest_parse(manifest, line, pool, entry))
         return false;
     entry->same_as = is_copy(manifest, line) ? tm_copy_string(pool, manifest->lines.at[line->original].name) : NULL;
-    while (!entry->same_as && (line = tm_manifest_next_copy(manifest, line))) {
-        struct tm_entry copy;
-        if (tm_manifest_parse(manifest, line, pool, &copy))
-            tm_absorb_copy(pool, entry, &copy, line->is_piece);
+    if (!entry->same_as) {
+        absorb_copies(manifest, line, pool, entry, false);
+        absorb_copies(manifest, line, pool, entry, true);
     }
     return true;
 }

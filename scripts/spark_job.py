@@ -1,68 +1,32 @@
 #!/usr/bin/env python3
 """Converts a list of traces on Apache Spark, and writes what `tracemill batch --merge` would.
 
-Start it with spark-submit. Every executor must see the traces under the listed paths.
+Start it with spark-submit. Every executor must see the traces under the listed paths. Each partition of the list
+becomes a batch's folder of its own, and the driver has tracemill gather these folders and merge the result.
 """
 import argparse
-import csv
 import importlib
-import io
 import itertools
-import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 FILES_IN_PARTITION = 1000
-TEXT_FORMATS = {"folded": ".folded", "speedscope": ".speedscope.json"}
-MISFIT = "has no labels from its path"
-JSON_STRING = r'"(?:[^"\\]|\\.)*"'
-NAMING_FIELDS = re.compile(rf'"(name|file|outputs|part_paths)": ?({JSON_STRING}|\[(?:{JSON_STRING}|[, ])*\])')
 
-Profiles = dict[str, bytes]  # pprof files by the name of the profile
-Record = tuple[tuple[str, int], tuple[str, list[list[str]]]]  # place in the manifest; manifest line and GC rows
-Converted = tuple[Profiles, list[str], list[Record]]  # the list is the header of the GC table, without labels
+File = tuple[str, bool]  # a path, and whether it exists
+Converted = tuple[str, dict[str, bytes]]  # the messages of a partition, and the files that it sends to the driver
 
 
 class JobError(Exception):
     """A failure that is not that of one trace. Spark retries the task that raises it."""
 
 
-def tracemill(args: argparse.Namespace, *words: str | Path, result: Path) -> None:
-    """Runs the shipped binary. Status 1 also stands for a bad trace, so `result`, which is written last, decides."""
-    binary = importlib.import_module("pyspark").SparkFiles.get(args.binary.name)
-    done = subprocess.run([binary, *words], stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode not in (0, 1) or not result.exists():
-        reason = done.stderr[-2000:].decode(errors="replace")
-        raise JobError(f"tracemill {words[0]} gave status {done.returncode}: {reason}")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a file to write that then takes the place of `path`, so that two attempts at a task cannot mix."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def open_text(path: Path, mode: str) -> TextIO:
-    return io.TextIOWrapper(io.FileIO(path, mode), encoding="utf-8", errors="surrogateescape", newline="")
-
-
-def resolve(path: str) -> tuple[str, bool]:
+def resolve(path: str) -> File:
     """The path as `batch` spells it, where a link to a file keeps its name, and whether it exists."""
     if os.path.isdir(path):
         raise JobError(f"{path} is a folder; list its files, as `find -type f` does")
@@ -70,167 +34,104 @@ def resolve(path: str) -> tuple[str, bool]:
     return os.path.join(os.path.realpath(folder), name), os.path.exists(path)
 
 
-def common_folder(files: list[tuple[str, bool]]) -> str:
-    """Ends with a slash, or is empty if none of the files exists."""
+def common_folder(files: list[File]) -> str:
+    """Ends with a slash."""
     prefix = os.path.commonprefix([path for path, exists in files if exists])
-    return prefix[:prefix.rfind("/") + 1]
+    return prefix[:prefix.rfind("/") + 1] or "/"
 
 
-def recording_of(file: tuple[str, bool]) -> str:
+def recording_of(file: File) -> str:
     """X.etl and X.kernel.etl are one trace, which two partitions would each count."""
     folder, name = os.path.split(file[0])
     return os.path.join(folder, name.partition(".")[0]) if name.lower().endswith(".etl") else file[0]
 
 
-def divide(files: list[tuple[str, bool]], count: int) -> list[list[tuple[str, bool]]]:
+def divide(files: list[File], count: int) -> list[list[File]]:
     """Deals the files out in turn, since neighbours tend to be of like size."""
-    partitions: list[list[tuple[str, bool]]] = [[] for _ in range(count)]
+    partitions: list[list[File]] = [[] for _ in range(count)]
     for number, (_, group) in enumerate(itertools.groupby(sorted(files, key=recording_of), recording_of)):
         partitions[number % count] += group
     return [partition for partition in partitions if partition]
 
 
-def renamed(line: str, old: str, new: str) -> str:
-    """A manifest line with another name for its file. It is edited as text, which keeps the figures' digits."""
-    def rename(hidden: bool, string: re.Match[str]) -> str:
-        path = json.loads(string[0])
-        prefix = ".parts/" if hidden and path.startswith(".parts/" + old) else ""
-        return json.dumps(prefix + new + path[len(prefix + old):], ensure_ascii=False)
-
-    def rename_field(field: re.Match[str]) -> str:
-        key = field[0].removesuffix(field[2])
-        return key + re.sub(JSON_STRING, partial(rename, field[1] == "part_paths"), field[2])
-
-    return line if old == new else NAMING_FIELDS.sub(rename_field, line)
+def write_list(path: Path, names: list[str]) -> Path:
+    path.write_bytes(b"".join(os.fsencode(name) + b"\0" for name in names))
+    return path
 
 
-def text_cell(name: str) -> str:
-    """As tracemill writes text that a spreadsheet would take for a formula."""
-    return "'" + name if name.lstrip(" ").startswith(tuple("=+-@\t\r")) else name
+def profile_options(args: argparse.Namespace) -> list[str]:
+    return ["-p", args.profile] if args.profile else []
 
 
-def csv_text(rows: list[list[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-def gather(args: argparse.Namespace, folder: Path, own_root: str, root: str) -> Converted:
-    """Reads a partition's results. Its names are relative to `own_root`; those of the job, to `root`."""
-    with open_text(folder / "manifest.jsonl", "r") as manifest:
-        keys = {key for line in manifest for key in json.loads(line)["labels"]}
-    rows = defaultdict(list)
-    with open_text(folder / "merged.gc.csv", "r") as table:
-        reader = csv.reader(table)
-        header = next(reader)
-        trace = header.index("trace")
-        width = len(header) - len(keys)  # the columns of labels come last, and depend on the partition
-        for row in reader:
-            rows[row[trace]].append(row[:width])
-    records = []
-    with open_text(folder / "manifest.jsonl", "r") as manifest:
-        for line in manifest:
-            old = json.loads(line)
-            if own_root and old["input"].startswith(own_root):
-                line = renamed(line, old["file"], own_root[len(root):] + old["file"])
-            elif root and old["input"].startswith(root):  # a file that does not exist
-                line = renamed(line, old["file"], old["input"][len(root):])
-            new = json.loads(line)
-            if args.keep:
-                for source, target in dict(zip(old["outputs"] + old["part_paths"],
-                                               new["outputs"] + new["part_paths"])).items():
-                    with replacing(args.keep / target) as draft:
-                        shutil.copyfile(folder / source, draft)
-            collections = [[*row[:trace], text_cell(new["name"]), *row[trace + 1:]]
-                           for row in rows[text_cell(old["name"])]]
-            records.append(((new["file"], new["index"]), (line, collections)))
-            for output in old["outputs"]:  # an input named merged.x must not pass for a merged profile
-                (folder / output).unlink(missing_ok=True)
-    profiles = {path.name.removeprefix("merged.").removesuffix(".pb.gz"): path.read_bytes()
-                for path in folder.glob("merged.*.pb.gz")}
-    return profiles, header[:width], records
-
-
-def convert(args: argparse.Namespace, root: str, files: list[tuple[str, bool]]) -> Converted:
+def convert(args: argparse.Namespace, root: str, files: list[File], folder: Path, formats: list[str]) -> str:
+    """Gives the messages. Status 1 also stands for a bad trace, but only a run that ended prints its counts."""
+    binary = importlib.import_module("pyspark").SparkFiles.get(args.binary.name)
+    options = ["--json", "-j", str(args.jobs), "-f", ",".join(formats), *profile_options(args), f"--name-root={root}"]
+    options += [f"--label={label}" for label in args.label]
+    if args.label_from:
+        options += [f"--label-from={args.label_from}", f"--label-root={args.label_root or root}"]
     with tempfile.TemporaryDirectory(prefix="tracemill-") as scratch:
-        listing, folder = Path(scratch, "files"), Path(scratch, "out")
-        listing.write_bytes(b"".join(os.fsencode(path) + b"\n" for path, _ in files))
-        options = ["-f", ",".join(args.format), *(["-p", args.profile] if args.profile else [])]
-        options += [f"--label={label}" for label in args.label]
-        if args.label_from:
-            options += [f"--label-from={args.label_from}", f"--label-root={args.label_root or root or '/'}"]
-        tracemill(args, "batch", "--files-from", listing, "-o", folder, "--merge", "-j", str(args.jobs), *options,
-                  result=folder / "merged.gc.csv")
-        return gather(args, folder, common_folder(files), root)
+        listing = write_list(Path(scratch, "files"), [path for path, _ in files])
+        done = subprocess.run([binary, "batch", "--files-from", listing, "-o", folder, *options],
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise JobError(f"tracemill batch gave status {done.returncode}: {done.stderr[-2000:]}")
+    return done.stderr
 
 
-def merge(args: argparse.Namespace, form: str, *profiles: bytes) -> bytes:
+def convert_in_shared_folder(args: argparse.Namespace, root: str, partition: tuple[Path, list[File]]) -> Converted:
+    """A second attempt resumes the first."""
+    folder, files = partition
+    return convert(args, root, files, folder, args.format), {}
+
+
+def convert_for_driver(args: argparse.Namespace, root: str, partition: tuple[Path, list[File]]) -> Converted:
+    """The results travel through Spark, so only the small formats are written."""
+    _, files = partition
     with tempfile.TemporaryDirectory(prefix="tracemill-") as scratch:
-        inputs = [Path(scratch, f"{number}.pb.gz") for number in range(len(profiles))]
-        for path, profile in zip(inputs, profiles):
-            path.write_bytes(profile)
-        output = Path(scratch, "merged" + TEXT_FORMATS.get(form, ".pb.gz"))
-        tracemill(args, "merge", *inputs, "-f", form, "-o", output, result=output)
-        return output.read_bytes()
+        folder = Path(scratch, "out")
+        messages = convert(args, root, files, folder, ["pprof"])
+        paths = filter(Path.is_file, folder.rglob("*"))
+        return messages, {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
 
-def merge_by_name(args: argparse.Namespace, left: Profiles, right: Profiles) -> Profiles:
-    return left | right | {name: merge(args, "pprof", left[name], right[name]) for name in left.keys() & right.keys()}
-
-
-def write_profiles(args: argparse.Namespace, profiles: Profiles) -> None:
-    for name, profile in profiles.items():
-        files = {TEXT_FORMATS[form]: merge(args, form, profile) for form in args.format if form in TEXT_FORMATS}
-        for extension, content in (files | {".pb.gz": profile}).items():
-            with replacing(args.output / f"merged.{name}{extension}") as draft:
-                draft.write_bytes(content)
-
-
-def label_keys(record: Record) -> list[str]:
-    _, (line, _) = record
-    return list(json.loads(line)["labels"])
-
-
-def with_label_columns(header: list[str], keys: list[str]) -> list[str]:
-    """As `batch --merge` names them."""
-    names = list(header)
-    for name in keys:
-        while name.lower() in map(str.lower, names):
-            name = "label_" + name
-        names.append(name)
-    return names
-
-
-def write_tables(folder: Path, header: list[str], keys: list[str], records: Iterator[Record]) -> Counter[str]:
-    statuses: Counter[str] = Counter()
-    with replacing(folder / "manifest.jsonl") as first, replacing(folder / "merged.gc.csv") as second:
-        with open_text(first, "w") as manifest, open_text(second, "w") as table:
-            table.write(csv_text([with_label_columns(header, keys)]))
-            for _, (line, rows) in records:
-                manifest.write(line)
-                entry = json.loads(line)
-                labels = [text_cell(entry["labels"].get(key, "")) for key in keys]
-                table.write(csv_text([row + labels for row in rows]))
-                statuses[entry["status"]] += 1
-                for warning in entry["warnings"]:
-                    if warning.startswith(MISFIT):
-                        print(f"spark_job: {entry['name']!r}: warning: {warning}", file=sys.stderr)
-    return statuses
-
-
-def run(pyspark: Any, spark: Any, args: argparse.Namespace, paths: list[str]) -> Counter[str]:
+def convert_all(pyspark: Any, spark: Any, args: argparse.Namespace, paths: list[str], staging: Path) -> list[Path]:
+    """Gives the folder of each partition, in `staging`."""
     spark.addFile(str(args.binary))
-    files = list(set(spark.parallelize(paths).map(resolve).collect()))
-    count = args.partitions or max(4 * spark.defaultParallelism, len(files) // FILES_IN_PARTITION)
-    partitions = divide(files, count)
-    converted = spark.parallelize(partitions, len(partitions)).map(partial(convert, args, common_folder(files)))
-    converted.persist(pyspark.StorageLevel.DISK_ONLY)
-    write_profiles(args, converted.map(lambda part: part[0]).treeReduce(partial(merge_by_name, args), depth=3))
-    header = converted.map(lambda part: part[1]).first()
-    records = converted.flatMap(lambda part: part[2])
-    keys = sorted(records.flatMap(label_keys).distinct().collect())
-    # The driver holds one partition of the tables at a time.
-    return write_tables(args.output, header, keys, records.sortByKey().toLocalIterator())
+    files = sorted(set(spark.parallelize(paths).map(resolve).collect()))
+    partitions = divide(files, args.partitions or max(4 * spark.defaultParallelism, len(files) // FILES_IN_PARTITION))
+    folders = [staging / str(number) for number in range(len(partitions))]
+    task = partial(convert_in_shared_folder if args.keep else convert_for_driver, args, common_folder(files))
+    converted = spark.parallelize(list(zip(folders, partitions)), len(partitions)).map(task)
+    # All tasks run at once, and the driver then fetches one partition at a time.
+    converted.persist(pyspark.StorageLevel.DISK_ONLY).count()
+    for folder, (messages, contents) in zip(folders, converted.toLocalIterator()):
+        sys.stderr.write(messages)
+        for name, data in contents.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+    return folders
+
+
+def run_on_driver(args: argparse.Namespace, *words: str | Path) -> None:
+    status = subprocess.run([args.binary, *words], stdin=subprocess.DEVNULL).returncode
+    if status:
+        raise JobError(f"tracemill {words[0]} gave status {status}")
+
+
+def run(pyspark: Any, spark: Any, args: argparse.Namespace, paths: list[str]) -> None:
+    results = args.keep or args.output
+    results.mkdir(parents=True, exist_ok=True)
+    # Executors may run as other users, who must be able to write here as they can in --keep.
+    with tempfile.TemporaryDirectory(prefix=".spark-", dir=results) as staging:
+        shutil.copymode(results, staging)
+        folders = convert_all(pyspark, spark, args, paths, Path(staging))
+        listing = write_list(Path(staging, "folders"), list(map(str, folders)))
+        run_on_driver(args, "gather", "--files-from", listing, "-o", results)
+    run_on_driver(args, "batch", "-o", results, "--merge", "-f", ",".join(args.format), *profile_options(args))
+    if not results.samefile(args.output):
+        for path in (results / "manifest.jsonl", *results.glob("merged.*")):
+            shutil.copy(path, args.output)
 
 
 def absolute(path: str) -> Path:
@@ -241,7 +142,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=absolute, required=True, help="the tracemill to ship to the executors")
     parser.add_argument("--files-from", type=Path, required=True, metavar="FILE", help="a path on each line")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="a folder of the driver")
+    parser.add_argument("-o", "--output", type=absolute, required=True, metavar="DIR", help="a folder of the driver")
     parser.add_argument("--keep", type=absolute, metavar="DIR", help="a shared folder for the outputs of each trace")
     parser.add_argument("-f", "--format", type=lambda text: text.lower().split(","), default=[], metavar="LIST",
                         help="as for batch; pprof is always among them")
@@ -267,12 +168,10 @@ def main() -> int:
         pyspark = importlib.import_module("pyspark")
         with pyspark.SparkContext(appName="tracemill") as spark:
             args.jobs = int(spark.getConf().get("spark.task.cpus", "1"))
-            statuses = run(pyspark, spark, args, paths)
+            run(pyspark, spark, args, paths)
     except (JobError, OSError, ImportError) as error:
         print(f"spark_job: {error}", file=sys.stderr)
         return 1
-    counts = ", ".join(f"{statuses[status]} {status}" for status in ("ok", "partial", "skipped", "failed"))
-    print(f"{statuses.total()} traces: {counts}", file=sys.stderr)
     return 0
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stands in for the binary: notes which executor runs each command, and fails the first of each kind if told to."""
+"""Stands in for the binary: notes which executor runs each command, and fails the first if told to."""
 import os
 import sys
 import time

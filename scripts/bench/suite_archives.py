@@ -17,7 +17,7 @@ from suite_linear import peak_temporary_bytes
 GROWTH = 10
 TIMES_AS_LONG = 15  # quadratic time would give 100
 TIMES_THE_MEMORY, TIMES_THE_SPACE = 2, 1.5
-LOG = log_header(2, 0) + inventory(make_threads(random.Random(1)))
+EVENTS = inventory(make_threads(random.Random(1)))
 DEFLATE64 = 9
 
 
@@ -29,9 +29,13 @@ def zipped(members: Iterable[tuple[str, bytes]]) -> bytes:
     return out.getvalue()
 
 
+def log(number: int) -> bytes:
+    """Each ends at another time, and so is another recording."""
+    return log_header(2, number) + EVENTS
+
+
 def nested_logs(count: int) -> bytes:
-    inner = zipped([("t.etl", LOG)])
-    return zipped((f"{number}.etl.zip", inner) for number in range(count))
+    return zipped((f"{number}.etl.zip", zipped([("t.etl", log(number))])) for number in range(count))
 
 
 def nested_traces_with_pdbs(count: int) -> bytes:
@@ -48,7 +52,8 @@ def folders_with_pdbs(count: int) -> bytes:
 
 
 def parts_far_apart(count: int) -> bytes:
-    return zipped((f"{number}{suffix}", LOG) for suffix in (".etl", ".kernel.etl") for number in range(count))
+    return zipped((f"{number}{suffix}", log(number))
+                  for suffix in (".etl", ".kernel.etl") for number in range(count))
 
 
 def deflate64_members(count: int) -> bytes:

@@ -100,18 +100,28 @@ void tm_call_check_own(struct tm_call *call, const struct tm_profile *profile, s
     tm_warn_of_unmatched_own(&view, &call->notes);
 }
 
+bool tm_call_check_operands(struct tm_call *call, struct tm_error *error)
+{
+    TM_EACH(const char *, word, &call->operands) {
+        if (!tm_check_input_is_local(*word, error)) {
+            tm_call_about(call, *word);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool tm_call_gather_inputs(struct tm_call *call, const char *list, const struct tm_read_options *read,
                            struct tm_error *error)
 {
     if (!list)
         return call->operands.count || tm_fail_usage(error, "%s needs files, or --files-from", call->command->name);
-    if (!tm_check_input_is_local(call, list, error))
-        return false;
     tm_call_about(call, list);
-    if (!tm_file_list_read(call->lasting, list, read->encoding, &call->operands, &call->notes, error))
+    if (!tm_check_input_is_local(list, error) ||
+        !tm_file_list_read(call->lasting, list, read->encoding, &call->operands, &call->notes, error))
         return false;
     tm_call_about(call, NULL);
-    return tm_check_operands_are_local(call, error);
+    return tm_call_check_operands(call, error);
 }
 
 bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error)

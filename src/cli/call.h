@@ -24,6 +24,8 @@ struct tm_profile *tm_call_profile(struct tm_call *call, struct tm_pool *pool, c
                                    struct tm_error *error);
 /* Warns of an --own that matches nothing.  */
 void tm_call_check_own(struct tm_call *call, const struct tm_profile *profile, struct tm_view_options options);
+/* False if an operand is a URL, which then becomes the subject. */
+bool tm_call_check_operands(struct tm_call *call, struct tm_error *error);
 /* Adds the names in the file `list`, which may be NULL, to the operands. Having neither is wrong usage. */
 bool tm_call_gather_inputs(struct tm_call *call, const char *list, const struct tm_read_options *read,
                            struct tm_error *error);

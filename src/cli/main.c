@@ -9,7 +9,6 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/help.h"
-#include "cli/urls.h"
 
 struct invocation {
     int count;
@@ -74,7 +73,7 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
                              call->operands.count);
     if (call->max_memory)
         tm_pool_set_limit(pool, call->max_memory);
-    return tm_check_operands_are_local(call, error) && command->run(call, options, error);
+    return tm_call_check_operands(call, error) && command->run(call, options, error);
 }
 
 /* Three quarters of the machine's memory: a refusal with a message is better than the kernel's kill. */

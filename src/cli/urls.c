@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/call.h"
+#include "cli/option.h"
 
 struct service {
     const char *scheme;
@@ -42,11 +42,10 @@ static bool is_url(const char *word)
     return size > 1 && tm_starts_with(word + size, "://") && access(word, F_OK) != 0;
 }
 
-bool tm_check_input_is_local(struct tm_call *call, const char *word, struct tm_error *error)
+bool tm_check_input_is_local(const char *word, struct tm_error *error)
 {
     if (!is_url(word))
         return true;
-    tm_call_about(call, word);
     if (has_scheme(word, "file://"))
         return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET, "is a URL; give the path without file://");
     const struct service *service = service_of(word);
@@ -55,14 +54,6 @@ bool tm_check_input_is_local(struct tm_call *call, const char *word, struct tm_e
         "is a URL, and tracemill does not fetch its inputs. Pipe one trace in, as in `%s | tracemill top -`. "
         "For several, or a folder, mount them with `%s` and give paths in DIR",
         service->print, service->mount);
-}
-
-bool tm_check_operands_are_local(struct tm_call *call, struct tm_error *error)
-{
-    TM_EACH(const char *, word, &call->operands)
-        if (!tm_check_input_is_local(call, *word, error))
-            return false;
-    return true;
 }
 
 bool tm_check_output_is_local(const char *word, struct tm_error *error)

@@ -7,13 +7,6 @@ void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object)
     TM_PUSH(replay->pool, &replay->generations[object.key.flags & TM_TALLY_LARGE ? TM_OLDEST : 0], object);
 }
 
-const struct tm_kept_range *tm_kept_at(const struct tm_sweep *sweep, uint64_t address)
-{
-    size_t count = TM_COUNT_UP_TO(&sweep->kept, address);
-    const struct tm_kept_range *range = count ? &sweep->kept.at[count - 1] : NULL;
-    return range && address - range->from < range->size ? range : NULL;
-}
-
 static unsigned generation_at(const struct tm_sweep *sweep, uint64_t address, unsigned otherwise)
 {
     size_t count = TM_COUNT_UP_TO(&sweep->layout, address);

@@ -43,7 +43,13 @@ struct tm_sweep {
 };
 
 /* The range that has the address, or NULL. The ranges must be sorted. */
-const struct tm_kept_range *tm_kept_at(const struct tm_sweep *sweep, uint64_t address);
+static inline const struct tm_kept_range *tm_kept_at(const struct tm_sweep *sweep, uint64_t address)
+{
+    size_t count = TM_COUNT_UP_TO(&sweep->kept, address);
+    const struct tm_kept_range *range = count ? &sweep->kept.at[count - 1] : NULL;
+    return range && address - range->from < range->size ? range : NULL;
+}
+
 /* An object with TM_TALLY_LARGE starts in the oldest generation. */
 void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object);
 /* Gives the number of objects that it condemned. */

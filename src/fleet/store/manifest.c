@@ -154,16 +154,6 @@ const struct tm_manifest_line *tm_manifest_next_copy(const struct tm_manifest *m
     return line->next_copy ? &manifest->lines.at[line->next_copy] : NULL;
 }
 
-bool tm_manifest_parse(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_pool *pool,
-                       struct tm_entry *entry)
-{
-    struct tm_error error;
-    if (!tm_parse_entry(pool, tm_lines_text(&manifest->text, pool, line->place), entry, &error))
-        return false;
-    tm_migrate_entry(pool, manifest->text.folder, entry);
-    return true;
-}
-
 static bool is_copy(const struct tm_manifest *manifest, const struct tm_manifest_line *line)
 {
     return line != &manifest->lines.at[line->original];

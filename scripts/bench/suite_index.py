@@ -5,6 +5,8 @@ TRACEMILL_BENCH_PROFILES sets the number of profiles.
 import json
 import os
 import shutil
+from pathlib import Path
+from typing import Any
 
 from measure import Bench, Command, execute
 
@@ -12,24 +14,30 @@ PROFILES = int(os.environ.get("TRACEMILL_BENCH_PROFILES", "10000"))
 HOSTS, DAYS = 10, 28
 
 
+def another_recording(folder: Path, entry: dict[str, Any], number: int) -> dict[str, Any]:
+    """A line of the manifest whose stored files are links to those of `entry`, and which is no copy of it."""
+    name = f"t{number}"
+    parts = [f".parts/{name}.{Path(path).name}" for path in entry["part_paths"]]
+    for path, link in zip(entry["part_paths"], parts):
+        os.link(folder / path, folder / link)
+    size, ending, _, marks = entry["fingerprint"].split("-")
+    return {key: value for key, value in entry.items() if key != "check"} | {
+        "name": name, "file": name, "outputs": [], "part_paths": parts, "merge_names": [], "merge_paths": [],
+        "fingerprint": f"{size}-{ending}-{number:016x}-{marks}", "labels": {"host": f"h{number % HOSTS}"},
+        "start_utc": f"2026-03-{1 + number // HOSTS % DAYS:02}T00:00:00.000000Z"}
+
+
 def run(bench: Bench) -> None:
     folder = bench.work / "index"
     shutil.rmtree(folder, ignore_errors=True)
     execute([bench.binary, "batch", bench.bundled("service"), "-p", "wall", "-o", folder])
     manifest = folder / "manifest.jsonl"
-    entry = manifest.read_text()
-    name = json.loads(entry)["name"]
-    stored = list(folder.rglob(f"{name}.*"))
+    entry = json.loads(manifest.read_text())
     with manifest.open("w") as lines:
         for number in range(PROFILES):
-            copy = json.loads(entry.replace(name, f"t{number}"))
-            copy["labels"] = {"host": f"h{number % HOSTS}"}
-            copy["start_utc"] = f"2026-03-{1 + number // HOSTS % DAYS:02}T00:00:00.000000Z"
-            print(json.dumps(copy), file=lines)
-            for path in stored:
-                os.link(path, path.with_name(path.name.replace(name, f"t{number}")))
+            print(json.dumps(another_recording(folder, entry, number)), file=lines)
     listing = folder / "profiles.txt"
-    listing.write_text("".join(f"{path}\n" for path in folder.glob("t*.pb.gz")))
+    listing.write_text("".join(f"{path}\n" for path in folder.glob(".parts/t*.pb.gz")))
     build: Command = ["sh", "-c", 'rm -f "$1/.index.sqlite"; exec "$0" query "$1" "select 1"', bench.binary, folder]
     merging, building, trend = bench.side_by_side(
         [bench.binary, "merge", "--files-from", listing, "-o", folder / "all.pb.gz"], build,

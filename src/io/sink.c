@@ -223,6 +223,8 @@ bool tm_same_file(const char *input, const char *output)
 
 bool tm_make_parents(struct tm_pool *pool, const char *path, struct tm_error *error)
 {
+    if (access(tm_copy(pool, path, (size_t)(tm_base_name(path) - path)), F_OK) == 0)
+        return true;
     char *folder = tm_copy(pool, path, strlen(path));
     for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "fleet/store/losses.h"
+#include "fleet/store/overlap.h"
 #include "fleet/store/results.h"
 #include "transform/roots.h"
 
@@ -120,64 +121,119 @@ static tm_strings labels_of_entry(struct tm_pool *pool, const struct tm_entry *e
     return labels;
 }
 
-/* What a folder's traces were passed over for. */
-struct passed_over {
-    size_t chosen, failed, lacking;
+/* The folder that is being walked, and what its traces were passed over for. */
+struct folder_visit {
+    size_t operand;
+    const struct tm_overlap *overlap;
+    size_t chosen, failed, lacking, repeated;
+    struct tm_missing_files missing;
     struct tm_losses losses;
 };
 
-static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
-                         size_t place, struct passed_over *counts, struct tm_error *error)
+enum result_use { RESULT_IS_UNWANTED, RESULT_HAS_FAILED, RESULT_LACKS_THE_PART, RESULT_IS_USABLE };
+
+/* Fills in `input`, which then points to `result`. */
+static enum result_use choose_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
+                                     size_t place, struct tm_result *result, struct tm_report_input *input)
 {
-    struct tm_result result;
-    bool is_usable = tm_results_read(results, place, pool, &result);
-    if (result.entry.same_as)
-        return true;
-    struct tm_report_input input = {.entry = &result.entry};
-    if (result.entry.name)
-        input.labels = labels_of_entry(pool, &result.entry);
-    if (tm_labels_are_refused(walk->chooser.choice, &input.labels))
-        return true;
-    counts->chosen++;
-    if (!is_usable) {
-        counts->failed++;
-        return true;
-    }
-    TM_EACH(const struct tm_result_file, file, &result.files)
+    bool is_usable = tm_results_read(results, place, pool, result);
+    if (result->entry.same_as)
+        return RESULT_IS_UNWANTED;
+    *input = (struct tm_report_input){.entry = &result->entry};
+    if (result->entry.name)
+        input->labels = labels_of_entry(pool, &result->entry);
+    if (tm_labels_are_refused(walk->chooser.choice, &input->labels))
+        return RESULT_IS_UNWANTED;
+    if (!is_usable)
+        return RESULT_HAS_FAILED;
+    TM_EACH(const struct tm_result_file, file, &result->files)
         if (!walk->stored_name && strcmp(file->name, TM_GC_PART) != 0)
             walk->stored_name = tm_copy_string(walk->call->pool, file->name);
-    input.stored_name = walk->stored_name;
-    const char *path = tm_result_path(&result, walk->stored_name);
-    if (!path) {
-        counts->lacking++;
+    input->stored_name = walk->stored_name;
+    input->path = tm_result_path(result, walk->stored_name);
+    return input->path ? RESULT_IS_USABLE : RESULT_LACKS_THE_PART;
+}
+
+/* Only usable results are entered, so that a recording is taken from a folder that has what the report needs. */
+static void add_to_overlap(struct tm_input_walk *walk, struct tm_overlap *overlap, size_t operand)
+{
+    struct tm_pool *pool = tm_pool_child(walk->call->pool);
+    struct tm_error reported_by_the_visit = {0};
+    const struct tm_results *results = tm_results_open(pool, walk->call->operands.at[operand], &reported_by_the_visit);
+    for (size_t place = 0; results && place < results->places.count; place++) {
+        struct tm_result result;
+        struct tm_report_input input;
+        if (choose_result(walk, walk->call->pool, results, place, &result, &input) == RESULT_IS_USABLE &&
+            !tm_is_missing(input.path))
+            tm_overlap_add(overlap, operand, &result.entry);
+    }
+    tm_pool_destroy(pool);
+}
+
+static const struct tm_overlap *find_overlap(struct tm_input_walk *walk)
+{
+    const tm_strings *operands = &walk->call->operands;
+    struct tm_overlap *overlap = tm_overlap_make(walk->call->pool);
+    for (size_t operand = 0; operands->count > 1 && operand < operands->count; operand++)
+        if (is_folder(operands->at[operand]))
+            add_to_overlap(walk, overlap, operand);
+    return overlap;
+}
+
+static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
+                         size_t place, struct folder_visit *counts, struct tm_error *error)
+{
+    struct tm_result result;
+    struct tm_report_input input;
+    enum result_use use = choose_result(walk, pool, results, place, &result, &input);
+    counts->chosen += use != RESULT_IS_UNWANTED;
+    counts->failed += use == RESULT_HAS_FAILED;
+    counts->lacking += use == RESULT_LACKS_THE_PART;
+    if (use != RESULT_IS_USABLE)
+        return true;
+    if (tm_overlap_is_repeat(counts->overlap, pool, counts->operand, result.entry.name)) {
+        counts->repeated++;
         return true;
     }
-    input.path = tm_copy_string(walk->call->lasting, path); /* an error names it after `pool` is gone */
+    if (!walk->strict && tm_count_if_missing(&counts->missing, input.path)) {
+        walk->call->status = TM_EXIT_FAILED;
+        walk->failed++;
+        return true;
+    }
+    input.path = tm_copy_string(walk->call->lasting, input.path); /* an error names it after `pool` is gone */
     tm_count_loss(&counts->losses, result.entry.name, result.entry.loss);
     return visit(walk, pool, &input, error);
 }
 
-static void warn_of_passed_over(struct tm_input_walk *walk, struct passed_over counts)
+static void warn_of_passed_over(struct tm_input_walk *walk, struct folder_visit counts)
 {
     struct tm_notes *notes = &walk->call->notes;
     const char *name = walk->stored_name ? walk->stored_name : "PROFILE";
     if (counts.failed)
         tm_warn(notes, "%zu of %zu traces failed in the batch, and are left out; " TM_MANIFEST_NAME " says why",
                 counts.failed, counts.chosen);
+    if (counts.repeated)
+        tm_warn(notes, "%zu of %zu traces are also in another of the folders, and count once", counts.repeated,
+                counts.chosen);
+    tm_warn_of_missing_files(&counts.missing);
     tm_warn_of_losses(&counts.losses);
     if (counts.lacking && strcmp(name, TM_GC_PART) == 0)
-        tm_warn(notes, "%zu of %zu traces have no stored GC table, and are left out; `batch -f gc-csv` stores them",
+        tm_warn(notes,
+                "%zu of %zu traces have no stored GC table, and are left out; `batch` stores one from each nettrace or "
+                "ETL file, and a speedscope file has none",
                 counts.lacking, counts.chosen);
     else if (counts.lacking)
         tm_warn(notes,
-                "%zu of %zu traces have no such stored profile, and are left out; `batch -f pprof -p %s` stores it "
+                "%zu of %zu traces have no such stored profile, and are left out; `batch -p %s` stores it "
                 "for those that recorded it",
                 counts.lacking, counts.chosen, name);
 }
 
-static bool visit_folder(struct tm_input_walk *walk, const char *folder, struct tm_error *error)
+static bool visit_folder(struct tm_input_walk *walk, const struct tm_overlap *overlap, size_t operand,
+                         struct tm_error *error)
 {
     struct tm_call *call = walk->call;
+    const char *folder = call->operands.at[operand];
     struct tm_pool *pool = tm_pool_child(call->pool);
     const struct tm_results *results = tm_results_open(pool, folder, error);
     if (!results)
@@ -185,7 +241,8 @@ static bool visit_folder(struct tm_input_walk *walk, const char *folder, struct 
     tm_call_about(call, folder);
     tm_lines_warn(&results->manifest->text, &call->notes);
     tm_call_about(call, NULL);
-    struct passed_over counts = {.losses = {.notes = &call->notes}};
+    struct folder_visit counts = {
+        .operand = operand, .overlap = overlap, .missing = {.notes = &call->notes}, .losses = {.notes = &call->notes}};
     for (size_t place = 0; place < results->places.count; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
         if (!visit_result(walk, scratch, results, place, &counts, error))
@@ -214,8 +271,10 @@ bool tm_walk_inputs(struct tm_input_walk *walk, struct tm_error *error)
     struct tm_call *call = walk->call;
     if (tm_has_folder_operand(call) && !check_options_for_folder(call, error))
         return false;
-    TM_EACH(const char *, path, &call->operands) {
-        bool goes_on = is_folder(*path) ? visit_folder(walk, *path, error) : visit_file(walk, *path, error);
+    const struct tm_overlap *overlap = find_overlap(walk);
+    for (size_t operand = 0; operand < call->operands.count; operand++) {
+        const char *path = call->operands.at[operand];
+        bool goes_on = is_folder(path) ? visit_folder(walk, overlap, operand, error) : visit_file(walk, path, error);
         if (!goes_on)
             return false;
     }

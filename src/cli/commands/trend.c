@@ -1,5 +1,6 @@
 /* trend.c: the command to follow shares over time in a batch's folder, and find lasting steps. */
 #include "cli/call.h"
+#include "fleet/store/results.h"
 #include "fleet/trend/gather.h"
 #include "fleet/trend/report.h"
 #include "fleet/trend/steps.h"
@@ -122,7 +123,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!check_options(options, error))
         return false;
     options->choice.own = options->view.own;
-    tm_call_about(call, call->operands.at[0]);
+    if (tm_is_batch_folder(call->pool, call->operands.at[0])) /* otherwise the error names it */
+        tm_call_about(call, call->operands.at[0]);
     struct tm_index *index = tm_index_open(call->pool, call->operands.at[0], &call->notes, error);
     struct tm_trend_question question = {.every = options->every};
     if (!index || !tm_gather_trend(call->pool, index, &options->choice, &question, &call->notes, error))

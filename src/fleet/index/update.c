@@ -11,7 +11,7 @@
 #include "fleet/store/stored_profile.h"
 
 /* Raise the number when the tables change, or what is computed for them. */
-#define LAYOUT "7 " TM_VERSION
+#define LAYOUT "8 " TM_VERSION
 
 static const char schema[] =
     "CREATE TABLE stored_state (layout TEXT, manifest TEXT);"
@@ -50,6 +50,7 @@ struct updater {
     TM_VEC(struct known_trace) known; /* by name */
     sqlite3_stmt *remove, *add_trace, *add_label, *add_profile, *add_collection, *sum_pauses;
     size_t unreadable;
+    struct tm_missing_files missing;
 };
 
 static bool answers(struct tm_database *database, const char *sql, const char *expected)
@@ -116,6 +117,8 @@ static bool add_profile(struct updater *updater, struct tm_pool *pool, const cha
 
 static void warn_of_unreadable(struct updater *updater, const char *path, struct tm_error *error)
 {
+    if (tm_count_if_missing(&updater->missing, path))
+        return;
     tm_error_locate(error, path);
     if (++updater->unreadable <= MOST_WARNINGS)
         tm_warn(updater->notes, "left out %s; remove that file and run the batch again", error->message);
@@ -188,10 +191,9 @@ static void prepare(struct updater *updater, struct tm_pool *pool)
     }
 }
 
-/* A copy has a row in `traces` and in no other table, and nothing there that a sum would count again. */
-static void strip_copy(struct tm_entry *entry)
+/* For a copy, and for a trace that failed, which may be one too: `traces` has nothing that a sum would count again. */
+static void strip_figures(struct tm_entry *entry)
 {
-    entry->labels.count = 0;
     entry->duration = entry->covered = entry->samples = entry->collections = entry->events_lost = TM_UNKNOWN;
 }
 
@@ -200,9 +202,10 @@ static void take_results(struct updater *updater, struct tm_pool *pool, const st
     for (size_t place = 0; place < results->places.count && !updater->database->failure; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
         struct tm_result result;
-        tm_results_read(results, place, scratch, &result);
+        if (!tm_results_read(results, place, scratch, &result))
+            strip_figures(&result.entry);
         if (result.entry.same_as)
-            strip_copy(&result.entry);
+            result.entry.labels.count = 0;
         if (result.entry.name) {
             int64_t signature = signature_of(scratch, &result);
             uint32_t name = tm_intern_string(&updater->names, result.entry.name);
@@ -217,6 +220,7 @@ static void take_results(struct updater *updater, struct tm_pool *pool, const st
         if (!updater->known.at[name].is_listed)
             TM_DATABASE_PUT(updater->database, updater->remove, tm_string(tm_interned(&updater->names, name)));
     tm_frames_store(pool, updater->frames, updater->database);
+    tm_warn_of_missing_files(&updater->missing);
     if (updater->unreadable > MOST_WARNINGS)
         tm_warn(updater->notes, "left out %zu more files that cannot be read", updater->unreadable - MOST_WARNINGS);
 }
@@ -257,12 +261,13 @@ bool tm_index_update(struct tm_database *database, const char *folder, struct tm
     const struct tm_results *results = tm_results_open(pool, folder, error);
     if (!results)
         return false;
-    struct updater updater = {.database = database, .notes = notes, .names = tm_interner_make(pool)};
+    struct updater updater = {
+        .database = database, .notes = notes, .names = tm_interner_make(pool), .missing = {.notes = notes}};
     prepare(&updater, pool);
     take_results(&updater, pool, results);
     tm_lines_warn(&results->manifest->text, notes);
     /* Without a stamp, the next command reads the manifest too, and gives the same warnings. */
-    bool has_warned = updater.unreadable || results->manifest->text.faulty.count;
+    bool has_warned = updater.unreadable || updater.missing.count || results->manifest->text.faulty.count;
     TM_DATABASE_PUT(database, tm_database_prepare(database, pool, "UPDATE stored_state SET manifest = ?"),
                     tm_string(has_warned ? NULL : stamp));
     tm_pool_destroy(pool);

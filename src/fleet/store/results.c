@@ -1,5 +1,6 @@
 #include "fleet/store/results.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 bool tm_is_batch_folder(struct tm_pool *pool, const char *path)
@@ -47,4 +48,28 @@ bool tm_results_read(const struct tm_results *results, size_t place, struct tm_p
     if (entry->status == TM_STATUS_SKIPPED && (entry->earlier_outputs.count || tm_result_path(result, NULL)))
         entry->status = TM_STATUS_OK;
     return true;
+}
+
+bool tm_is_missing(const char *path)
+{
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
+bool tm_count_if_missing(struct tm_missing_files *missing, const char *path)
+{
+    if (!tm_is_missing(path))
+        return false;
+    if (!missing->count++)
+        missing->first = tm_copy_string(missing->notes->pool, path);
+    return true;
+}
+
+void tm_warn_of_missing_files(const struct tm_missing_files *missing)
+{
+    if (missing->count)
+        tm_warn(
+            missing->notes,
+            "left out %zu of the stored files as missing, such as %s; copy the folder with its hidden " TM_PARTS_FOLDER
+            ", or run the batch on the traces again",
+            missing->count, missing->first);
 }

@@ -2,6 +2,7 @@
  * It takes no lock and changes nothing. */
 #pragma once
 
+#include "base/notes.h"
 #include "fleet/store/manifest.h"
 
 struct tm_results {
@@ -30,3 +31,15 @@ struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, str
 bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool, struct tm_result *result);
 /* The path for a profile or TM_GC_PART, and with a NULL name for the first profile. NULL if the trace has none. */
 const char *tm_result_path(const struct tm_result *result, const char *name);
+
+/* The stored files that the manifest lists and the folder does not have. They get one warning together. */
+struct tm_missing_files {
+    struct tm_notes *notes;
+    size_t count;
+    const char *first;
+};
+
+bool tm_is_missing(const char *path);
+/* Whether it is missing. */
+bool tm_count_if_missing(struct tm_missing_files *missing, const char *path);
+void tm_warn_of_missing_files(const struct tm_missing_files *missing);

@@ -259,8 +259,8 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
         return false;
     if (!question->traces.count)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                       "no trace has both a time of its start and some %s; if an older tracemill wrote the folder, run "
-                       "`tracemill batch` again",
+                       "no trace has both a time of its start and some %s; speedscope files have no such time, so run "
+                       "`tracemill batch` on the nettrace or ETL files",
                        choice->profile);
     struct doubts doubts = count_doubts(question);
     if (doubts.unlabelled == question->traces.count)

@@ -67,3 +67,9 @@ class Messages(Archive):
     def test_trend_names_a_folder_without_a_manifest_once(self):
         self.fill({"a": nettrace(3)})
         self.assertIn("tracemill: in has no manifest", run("trend", "in", cwd=self.tmp, status=1).stderr)
+
+    def test_a_filter_that_leaves_nothing_of_any_trace_is_pointed_out(self):
+        self.fill({"a": nettrace(3)})
+        self.assertNotIn("check -p and filters", self.said())
+        self.assertIn("check -p and filters", self.said("--process", "mistyped"))
+        self.assertEqual(self.total(), 3)

@@ -123,6 +123,10 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
         tm_put_item(&statuses,
                     tm_format(call->pool, "%" PRId64 " %s", counts->by_status[status], tm_status_names[status]));
     }
+    if (traces && counts->by_status[TM_STATUS_SKIPPED] == traces && !call->quiet)
+        tm_print_diagnostic(NULL, "warning",
+                            "no trace has anything to write with these options; check -p and filters such as --process "
+                            "against `tracemill info TRACE`");
     if (!options->printing.json) {
         if (counts->copies)
             tm_putf(&statuses, "; %" PRId64 " of them copies, which count in no sum", counts->copies);

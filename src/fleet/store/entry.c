@@ -1,9 +1,12 @@
 #include "fleet/store/entry.h"
 
+#include <inttypes.h>
+
 #include <jansson.h>
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/table.h"
 #include "base/escape.h"
 #include "base/json.h"
 
@@ -168,6 +171,12 @@ static void release_json(void *json)
 static const char *text_of(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+const char *tm_name_aside(struct tm_pool *pool, const char *name, const char *identity, unsigned attempt)
+{
+    const char *aside = tm_format(pool, "%s~%08" PRIx32, name, (uint32_t)tm_stable_hash(identity, strlen(identity)));
+    return attempt == 1 ? aside : tm_format(pool, "%s~%u", aside, attempt);
 }
 
 bool tm_stays_inside(const char *path)

@@ -77,6 +77,9 @@ void tm_entry_take_part(struct tm_pool *pool, struct tm_entry *entry, const stru
 /* All files that it lists. A path may recur. */
 tm_strings tm_entry_paths(struct tm_pool *pool, const struct tm_entry *entry);
 
+/* NAME~HASH, for a result whose name another recording has. From the second `attempt` on, a number follows. */
+const char *tm_name_aside(struct tm_pool *pool, const char *name, const char *identity, unsigned attempt);
+
 /* Whether a path from a stored file is one below the folder. */
 bool tm_stays_inside(const char *path);
 

@@ -1,7 +1,6 @@
 #include "fleet/store/folder.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -128,12 +127,11 @@ static bool append(struct tm_folder *folder, struct tm_pool *scratch, const stru
 static const char *name_aside(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old)
 {
     const char *identity = old->fingerprint ? old->fingerprint : old->stamp;
-    const char *first =
-        tm_format(scratch, "%s~%08" PRIx32, old->name, (uint32_t)tm_stable_hash(identity, strlen(identity)));
-    const char *name = first;
-    for (unsigned attempt = 2; tm_manifest_line_named(folder->manifest, name); attempt++)
-        name = tm_format(scratch, "%s~%u", first, attempt);
-    return name;
+    for (unsigned attempt = 1;; attempt++) {
+        const char *name = tm_name_aside(scratch, old->name, identity, attempt);
+        if (!tm_manifest_line_named(folder->manifest, name))
+            return name;
+    }
 }
 
 static tm_strings paths_aside(struct tm_pool *scratch, const tm_strings *paths, const char *old_name, const char *name)

@@ -100,14 +100,12 @@ static enum name_use use_of(const struct tm_folder *folder, struct tm_pool *scra
 static const char *choose_name(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry)
 {
     const char *identity = entry->fingerprint ? entry->fingerprint : entry->input;
-    const char *aside =
-        tm_format(scratch, "%s~%08" PRIx32, entry->name, (uint32_t)tm_stable_hash(identity, strlen(identity)));
     const char *name = entry->name;
     for (unsigned attempt = 1;; attempt++) {
         enum name_use use = use_of(folder, scratch, name, entry);
         if (use != NAME_IS_TAKEN)
             return use == NAME_IS_FREE ? name : NULL;
-        name = attempt == 1 ? aside : tm_format(scratch, "%s~%u", aside, attempt);
+        name = tm_name_aside(scratch, entry->name, identity, attempt);
     }
 }
 

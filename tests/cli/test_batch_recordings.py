@@ -63,6 +63,18 @@ class Copies(Archive):
         self.write("out/manifest.jsonl", lines[1])
         self.assertEqual(self.total(), 3)
 
+    def test_what_a_copy_added_in_a_killed_run_outlasts_the_reuse_of_its_name(self):
+        self.fill({"a": nettrace(3)})
+        self.batch("-p", "cpu")
+        unsettled = (self.out / "manifest.jsonl").read_text()
+        (self.tmp / "in/a").rename(self.tmp / "in/b")
+        self.batch("-p", "wall", "--label", "zone=x")
+        unsettled += (self.out / "manifest.jsonl").read_text().splitlines(keepends=True)[1]
+        self.write("out/manifest.jsonl", unsettled)
+        self.fill({"b": nettrace(4)})
+        self.batch("-p", "wall")
+        self.assertEqual((self.column("labels")["a"], self.total("-p", "wall")), ({"zone": "x"}, 7))
+
     def test_a_filtered_merge_takes_a_recording_from_its_copy(self):
         self.fill({"a": nettrace(3)})
         self.batch()

@@ -171,6 +171,24 @@ static bool set_aside(struct tm_folder *folder, struct tm_pool *scratch, const s
     return true;
 }
 
+/* Whether it is a copy that can be dropped. What a copy adds is written to its original's line only when the folder is
+ * settled, which a killed run has not done. */
+static bool is_spare(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry)
+{
+    if (!entry->same_as)
+        return false;
+    const struct tm_manifest_line *original = tm_manifest_line_named(folder->manifest, entry->same_as);
+    struct tm_entry alone, with_copies;
+    if (!tm_manifest_parse(folder->manifest, original, scratch, &alone) ||
+        !tm_manifest_entry(folder->manifest, original, scratch, &with_copies) ||
+        alone.labels.count != with_copies.labels.count || alone.part_paths.count != with_copies.part_paths.count)
+        return false;
+    for (size_t i = 0; i < alone.part_paths.count; i++)
+        if (strcmp(alone.part_paths.at[i], with_copies.part_paths.at[i]) != 0)
+            return false;
+    return true;
+}
+
 bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *unfinished,
                         struct tm_error *error)
 {
@@ -178,7 +196,7 @@ bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const
     if (!tm_folder_result(folder, unfinished->name, scratch, &old))
         return true;
     tm_manifest_line_named(folder->manifest, old.name)->is_displaced = true;
-    bool is_free = old.same_as ? outdate(folder, scratch, &old, error) : set_aside(folder, scratch, &old, error);
+    bool is_free = is_spare(folder, scratch, &old) ? outdate(folder, scratch, &old, error) : set_aside(folder, scratch, &old, error);
     return is_free && append(folder, scratch, unfinished, error);
 }
 

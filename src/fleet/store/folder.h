@@ -28,8 +28,8 @@ bool tm_folder_result(const struct tm_folder *folder, const char *name, struct t
 bool tm_folder_superseded(const struct tm_folder *folder, const struct tm_entry *entry, bool redo, struct tm_pool *pool,
                           struct tm_entry *superseded, enum tm_kinship *kinship);
 
-/* Frees a name for another recording. Its result and outputs move to a name of their own, unless it is a copy.
- * `unfinished`, a failed entry of that name, stands in their place until the new result is recorded. */
+/* Frees a name for another recording. Its result and outputs move to a name of their own, unless it is a copy that
+ * adds nothing. `unfinished`, a failed entry of that name, stands in their place until the new result is recorded. */
 bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *unfinished,
                         struct tm_error *error);
 

@@ -75,6 +75,17 @@ class Copies(Archive):
         self.batch("-p", "wall")
         self.assertEqual((self.column("labels")["a"], self.total("-p", "wall")), ({"zone": "x"}, 7))
 
+    def test_a_stored_file_that_a_damaged_line_took_from_a_copy_outlasts_that_copy(self):
+        self.fill({"a": nettrace(3)})
+        self.batch("-p", "cpu")
+        (self.tmp / "in/a").rename(self.tmp / "in/b")
+        self.batch("-p", "wall")
+        before = self.stored()
+        original, copy = (self.out / "manifest.jsonl").read_text().splitlines(keepends=True)
+        self.write("out/manifest.jsonl", original[:-40] + "\n" + copy)
+        self.batch("-p", "wall", "--redo")
+        self.assertEqual({path: (self.out / path).read_bytes() for path in before}, before)
+
     def test_a_filtered_merge_takes_a_recording_from_its_copy(self):
         self.fill({"a": nettrace(3)})
         self.batch()

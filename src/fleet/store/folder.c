@@ -248,20 +248,23 @@ bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct 
     return append(folder, scratch, entry, error);
 }
 
-static struct tm_interner listed_paths(const struct tm_folder *folder, struct tm_pool *pool)
+/* False if some line cannot be read, so that a path may be missing. */
+static bool list_paths(const struct tm_folder *folder, struct tm_pool *pool, struct tm_interner *listed)
 {
-    struct tm_interner listed = tm_interner_make(pool);
+    bool is_complete = !folder->manifest->text.faults[TM_FAULT_UNREADABLE].count;
     TM_EACH(const uint32_t, id, &folder->manifest->order) {
         struct tm_pool *scratch = tm_pool_child(pool);
         struct tm_entry entry;
         tm_strings paths = {0};
         if (tm_manifest_parse(folder->manifest, &folder->manifest->lines.at[*id], scratch, &entry))
             paths = tm_entry_paths(scratch, &entry);
+        else
+            is_complete = false;
         TM_EACH(const char *, path, &paths)
-            tm_intern_string(&listed, *path);
+            tm_intern_string(listed, *path);
         tm_pool_destroy(scratch);
     }
-    return listed;
+    return is_complete;
 }
 
 /* A run that was killed or failed may have replaced some outputs of an entry, so their options are no longer known.
@@ -320,11 +323,13 @@ static void remove_unlisted(struct tm_folder *folder)
     if (!folder->journal->paths.count)
         return;
     struct tm_pool *scratch = tm_pool_child(folder->pool);
-    struct tm_interner listed = listed_paths(folder, scratch), visited = tm_interner_make(scratch);
+    struct tm_interner listed = tm_interner_make(scratch), visited = tm_interner_make(scratch);
+    bool knows_all_lines = list_paths(folder, scratch, &listed);
     TM_EACH(const char *, relative, &folder->journal->paths) {
         const char *path = tm_format(scratch, "%s/%s", folder->path, *relative);
         const char *parent = tm_copy(scratch, path, (size_t)(tm_base_name(path) - path));
-        if (!has(&listed, *relative))
+        bool may_be_of_damaged_line = !knows_all_lines && tm_starts_with(*relative, TM_PARTS_FOLDER "/");
+        if (!has(&listed, *relative) && !may_be_of_damaged_line)
             unlink(path);
         if (!has(&visited, parent))
             remove_temporaries(parent);

@@ -196,7 +196,8 @@ bool tm_folder_make_way(struct tm_folder *folder, struct tm_pool *scratch, const
     if (!tm_folder_result(folder, unfinished->name, scratch, &old))
         return true;
     tm_manifest_line_named(folder->manifest, old.name)->is_displaced = true;
-    bool is_free = is_spare(folder, scratch, &old) ? outdate(folder, scratch, &old, error) : set_aside(folder, scratch, &old, error);
+    bool is_free = is_spare(folder, scratch, &old) ? outdate(folder, scratch, &old, error)
+                                                   : set_aside(folder, scratch, &old, error);
     return is_free && append(folder, scratch, unfinished, error);
 }
 
@@ -317,25 +318,33 @@ static void remove_temporaries(const char *path)
     closedir(folder);
 }
 
-static void remove_unlisted(struct tm_folder *folder)
+/* A stored file goes only once its replacement is on the disk, so that a power failure cannot take both. */
+static bool remove_unlisted(struct tm_folder *folder, struct tm_error *error)
 {
     remove_temporaries(folder->path);
     if (!folder->journal->paths.count)
-        return;
+        return true;
     struct tm_pool *scratch = tm_pool_child(folder->pool);
     struct tm_interner listed = tm_interner_make(scratch), visited = tm_interner_make(scratch);
-    bool knows_all_lines = list_paths(folder, scratch, &listed);
+    bool knows_all_lines = list_paths(folder, scratch, &listed), is_flushed = false;
     TM_EACH(const char *, relative, &folder->journal->paths) {
         const char *path = tm_format(scratch, "%s/%s", folder->path, *relative);
         const char *parent = tm_copy(scratch, path, (size_t)(tm_base_name(path) - path));
-        bool may_be_of_damaged_line = !knows_all_lines && tm_starts_with(*relative, TM_PARTS_FOLDER "/");
-        if (!has(&listed, *relative) && !may_be_of_damaged_line)
+        bool is_stored = tm_starts_with(*relative, TM_PARTS_FOLDER "/");
+        bool is_unwanted = !has(&listed, *relative) && (knows_all_lines || !is_stored);
+        if (is_unwanted && is_stored && !is_flushed) {
+            if (!tm_flush_folder(scratch, folder->path, error))
+                return false;
+            is_flushed = true;
+        }
+        if (is_unwanted)
             unlink(path);
         if (!has(&visited, parent))
             remove_temporaries(parent);
         tm_intern_string(&visited, parent);
     }
     tm_pool_destroy(scratch);
+    return true;
 }
 
 bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error)
@@ -347,7 +356,8 @@ bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error)
         !tm_manifest_settle(folder->manifest, error))
         return false;
     if (is_last) {
-        remove_unlisted(folder);
+        if (!remove_unlisted(folder, error))
+            return false;
         unlink(folder->journal->path);
     }
     tm_journal_leave(folder->journal);

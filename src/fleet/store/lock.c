@@ -68,3 +68,11 @@ void tm_lock_release(const struct tm_lock *lock)
 {
     tm_lock_first_byte(lock->fd, F_UNLCK);
 }
+
+bool tm_flush_folder(struct tm_pool *pool, const char *folder, struct tm_error *error)
+{
+    int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        tm_close_with(pool, fd);
+    return (fd >= 0 && syncfs(fd) == 0) || tm_fail_to_store(folder, error);
+}

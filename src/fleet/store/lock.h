@@ -30,3 +30,5 @@ bool tm_append_whole(int fd, struct tm_span bytes);
 /* Both are always false, and take the cause from errno. */
 bool tm_fail_to_lock(const char *path, struct tm_error *error);
 bool tm_fail_to_store(const char *path, struct tm_error *error);
+/* Waits until all that was written to the folder is on the disk. */
+bool tm_flush_folder(struct tm_pool *pool, const char *folder, struct tm_error *error);

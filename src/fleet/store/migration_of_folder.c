@@ -1,5 +1,4 @@
 /* migration_of_folder.c: the part of the migration that writes. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -70,21 +69,14 @@ static bool has_earlier_lines(const struct tm_manifest *manifest)
     return false;
 }
 
-/* The copies must be on the disk before a line names them. */
-static bool flush_folder(const struct tm_manifest *manifest, struct tm_error *error)
-{
-    int fd = open(manifest->text.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        tm_close_with(manifest->pool, fd);
-    return (fd >= 0 && syncfs(fd) == 0) || tm_fail_to_store(manifest->text.folder, error);
-}
-
 bool tm_migrate_folder(struct tm_manifest *manifest, struct tm_error *error)
 {
     if (!has_earlier_lines(manifest))
         return true;
-    /* Another run may have done it since the manifest was loaded. */
+    /* Another run may have done it since the manifest was loaded. The copies must be on the disk before a line names
+     * them. */
     return tm_manifest_load(manifest, error) && for_earlier_lines(manifest, copy_parts, error) &&
-           flush_folder(manifest, error) && for_earlier_lines(manifest, write_line, error) &&
-           tm_manifest_settle(manifest, error) && tm_manifest_load(manifest, error);
+           tm_flush_folder(manifest->pool, manifest->text.folder, error) &&
+           for_earlier_lines(manifest, write_line, error) && tm_manifest_settle(manifest, error) &&
+           tm_manifest_load(manifest, error);
 }

@@ -106,6 +106,16 @@ class Names(Archive):
         self.assertEqual(self.total(), 7)
         self.assert_counts(self.batch("-f", "folded", "--label", "day=4"), traces=1, unchanged=1)
 
+    def test_a_recording_that_comes_back_to_its_name_leaves_its_stored_files_alone(self):
+        self.fill({"app": nettrace(1)})
+        self.batch("--label", "day=1")
+        before = self.stored()
+        for day, count in ((2, 2), (3, 1)):
+            self.fill({"app": nettrace(count)})
+            self.batch("--label", f"day={day}")
+        self.assertLess(before.items(), self.stored().items())
+        self.assertEqual(self.total(), 3)
+
     def test_rotation_leaves_no_pile_of_copies(self):
         for day in range(1, 7):
             self.fill({f"app.{age}": nettrace(day - age) for age in range(min(day, 3))})

@@ -111,7 +111,8 @@ static bool store(struct tm_job *job, const struct part *part, struct tm_error *
     const char *path = tm_job_part_path(job, name);
     TM_PUSH(job->kept, &entry->part_names, name);
     TM_PUSH(job->kept, &entry->part_paths, path);
-    return write_part(job, name, path, part, error);
+    return tm_folder_stores(job->options->store, job->kept, entry, name, path) ||
+           write_part(job, name, path, part, error);
 }
 
 static bool keep_for_merge(struct tm_job *job, const struct part *part, struct tm_error *error)

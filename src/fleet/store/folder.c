@@ -64,6 +64,20 @@ bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entr
            all_exist(folder, &entry->merge_paths, false) && all_exist(folder, &entry->outputs, may_lack_stacks);
 }
 
+bool tm_folder_stores(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry,
+                      const char *part_name, const char *relative)
+{
+    if (!tm_folder_has_file(folder, relative))
+        return false;
+    enum tm_kinship kinship;
+    const struct tm_manifest_line *line = tm_find_original(folder->manifest, scratch, entry, &kinship);
+    struct tm_entry original;
+    if (!line || !tm_manifest_entry(folder->manifest, line, scratch, &original))
+        return false;
+    const char *stored = tm_entry_part(&original, part_name);
+    return stored && strcmp(stored, relative) == 0;
+}
+
 bool tm_folder_result(const struct tm_folder *folder, const char *name, struct tm_pool *pool, struct tm_entry *entry)
 {
     const struct tm_manifest_line *line = tm_manifest_line_named(folder->manifest, name);

@@ -20,6 +20,9 @@ bool tm_folder_open(struct tm_pool *pool, const char *path, struct tm_folder *fo
 bool tm_folder_has_file(const struct tm_folder *folder, const char *relative);
 /* Whether the files of the entry are all there, and are the ones that it describes. */
 bool tm_folder_holds(const struct tm_folder *folder, const struct tm_entry *entry);
+/* Whether the recording of a new entry has this stored file already, as when it comes back to a name that it had. */
+bool tm_folder_stores(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry,
+                      const char *part_name, const char *relative);
 /* The entry of that name, in `pool`. False unless it has a result. */
 bool tm_folder_result(const struct tm_folder *folder, const char *name, struct tm_pool *pool, struct tm_entry *entry);
 

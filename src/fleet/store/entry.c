@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/table.h"
 #include "base/escape.h"
 #include "base/json.h"
+#include "base/table.h"
 
 enum { MOST_TRACES = 1 << 22, NANOSECONDS_PER_MS = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
 

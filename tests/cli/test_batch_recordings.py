@@ -186,6 +186,17 @@ class Pieces(Archive):
         self.batch("-p", "cpu", inputs=["in/b"])
         self.assertEqual(self.total("-p", "alloc"), support.folded(support.trace("dynamic"), "-p", "alloc").total())
 
+    def test_a_pieces_profile_of_events_is_made_anew_when_it_is_asked_for_again(self):
+        data, events = unpacked("dynamic"), "event:Microsoft-DotNETCore-SampleProfiler/*"
+        self.fill({"a": data[:len(data) // 2]})
+        self.batch("-p", events)
+        self.fill({"a": data})
+        self.batch("-p", "cpu")
+        self.batch("-p", events)
+        (name,) = set(self.column("totals")["a"]) - {"cpu"}
+        self.assertEqual(self.column("totals")["a"][name],
+                         support.folded(support.trace("dynamic"), "-p", events).total())
+
     def test_a_loss_is_told_by_every_run_and_merge(self):
         self.fill({"a": support.trace("lost").read_bytes(), "b": nettrace()})
         for _ in range(2):

@@ -172,7 +172,8 @@ static bool remake_as_asked(struct conversion *conversion, struct tm_error *erro
     return true;
 }
 
-/* Continues the old result, of this recording or a shorter piece of it. A part that cannot be made anew stays. */
+/* Continues the old result, of this recording or a shorter piece of it. A part that cannot be made anew stays,
+ * and is marked for a run that asks for it. */
 static bool continue_result(struct conversion *conversion, enum tm_kinship kinship, struct tm_error *error)
 {
     struct tm_job *job = &conversion->job;
@@ -193,6 +194,8 @@ static bool continue_result(struct conversion *conversion, enum tm_kinship kinsh
         if (!exists || tm_entry_part(entry, *name))
             continue;
         tm_entry_take_part(job->kept, entry, old, *name);
+        entry->is_mixed |= !stays && (kinship != TM_KIN_SAME || old->is_mixed || old->may_be_shaped);
+        entry->may_be_shaped |= !stays && old->may_be_shaped;
         if (stays && entry->samples == TM_UNKNOWN && strcmp(*name, TM_GC_PART) != 0)
             entry->samples = old->samples;
     }

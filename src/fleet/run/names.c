@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "fleet/store/lock.h"
+
 /* What names are chosen by. Inputs are spelled as in the manifest. */
 struct naming {
     struct tm_folder *folder;
@@ -87,7 +89,8 @@ static int64_t find_rival_run(const struct naming *naming, const tm_batch_files 
 static bool is_for_own_use(const char *name)
 {
     return strcmp(name, "merged") == 0 || strcmp(name, ".parts") == 0 || tm_starts_with(name, ".parts/") ||
-           tm_starts_with(name, TM_MANIFEST_NAME) || tm_starts_with(name, TM_JOURNAL_NAME);
+           tm_starts_with(name, TM_MANIFEST_NAME) || tm_starts_with(name, TM_JOURNAL_NAME) ||
+           strcmp(name, TM_LOCK_NAME) == 0 || tm_starts_with(name, TM_LOCK_NAME "/");
 }
 
 static bool has_owner(const struct naming *naming, const char *name)

@@ -134,6 +134,15 @@ def run(pyspark: Any, spark: Any, args: argparse.Namespace, paths: list[str]) ->
             shutil.copy(path, args.output)
 
 
+def check_room_for_copies(output: Path, keep: Path) -> None:
+    """The copy of the manifest may replace only an earlier copy, which has merged files and no results beside it."""
+    if output.resolve() == keep.resolve() or not (output / "manifest.jsonl").exists():
+        return
+    if (output / ".parts").exists() or not (output / "merged.gc.csv").exists():
+        raise JobError(f"{output} has a manifest.jsonl of its own, which the copy from --keep would replace; "
+                       "choose another folder with -o")
+
+
 def absolute(path: str) -> Path:
     return Path(path).absolute()
 
@@ -164,6 +173,8 @@ def main() -> int:
             raise JobError(f"{args.files_from} lists no files")
         if not os.access(args.binary, os.X_OK):
             raise JobError(f"{args.binary} is not a program")
+        if args.keep:
+            check_room_for_copies(args.output, args.keep)
         args.output.mkdir(parents=True, exist_ok=True)
         pyspark = importlib.import_module("pyspark")
         with pyspark.SparkContext(appName="tracemill") as spark:

@@ -107,7 +107,7 @@ bench: $(BUILD)/tracemill
 	$(PYTHON) scripts/bench/run.py --binary $< --work $(BUILD)/bench $(BENCH)
 
 # What libarchive and libdw need in turn. With TM_STATIC, symbols are fetched by the curl program.
-# src/io/archive.c says why nl_langinfo is wrapped.
+# src/io/containers/archive.c says why nl_langinfo is wrapped.
 static:
 	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DTM_STATIC LDFLAGS='-static -s -Wl,--wrap=nl_langinfo' \
 	    LDLIBS='-lnettle -lacl -llz4 -lzstd -llzma -lbz2 -lz'

@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "analysis/own.h"
 #include "base/escape.h"
 #include "cli/urls.h"
 #include "io/file_list.h"
+#include "topics/functions/own.h"
 
 static void write_out(struct tm_text *text)
 {

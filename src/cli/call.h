@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/shared_options.h"
-#include "report/report.h"
+#include "table/report.h"
 
 /* One line on standard error, escaped. `subject` and `level` may be NULL. It allocates nothing. */
 void tm_print_diagnostic(const char *subject, const char *level, const char *message);

@@ -1,8 +1,8 @@
 #include "cli/event_counts.h"
 
-#include "analysis/event_counts.h"
 #include "cli/event_trace.h"
 #include "normalize/collect/listing.h"
+#include "topics/events/counts.h"
 
 static void count_event(void *tally, const struct tm_listed_event *event)
 {

@@ -1,8 +1,8 @@
 /* follow.h: prints the collections or events of a live stream as they come. */
 #pragma once
 
-#include "attach/live_stream.h"
 #include "cli/call.h"
+#include "record/live_stream.h"
 
 struct tm_follow_options {
     const struct tm_printing_options *printing;

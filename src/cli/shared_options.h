@@ -2,11 +2,11 @@
  */
 #pragma once
 
-#include "analysis/view.h"
 #include "cli/option_values.h"
 #include "pipeline/output.h"
 #include "pipeline/profile.h"
-#include "report/gc_lines.h"
+#include "topics/functions/view.h"
+#include "topics/gc/print/lines.h"
 
 /* Where and how a report or rows are printed. */
 struct tm_printing_options {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/wire.h"
 #include "import/import.h"
-#include "model/own_code.h"
+#include "names/own_code.h"
 
 enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_FRAMES = 16384 };
 

@@ -1,8 +1,8 @@
 #include "io/input.h"
 
 #include "base/text.h"
-#include "io/archive.h"
-#include "io/decompress.h"
+#include "io/containers/archive.h"
+#include "io/containers/decompress.h"
 
 /* This is far above any collection of traces. */
 enum { MOST_MEMBERS = 4000000 };

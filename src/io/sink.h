@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "io/packer.h"
+#include "io/containers/packer.h"
 
 struct tm_sink;
 

@@ -46,7 +46,7 @@ struct tm_symbol_source {
     const char *where, *why;
 };
 
-/* What model/own_code.h decides by. The two sets have only the modules whose names alone would mislead. */
+/* What names/own_code.h decides by. The two sets have only the modules whose names alone would mislead. */
 struct tm_own_code {
     struct tm_interner modules, libraries;
     tm_strings prefixes;                /* from --own, now or when the profile was stored */

@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "decode/etl/etl.h"
-#include "io/companions.h"
+#include "io/containers/companions.h"
 #include "io/fingerprint.h"
 
 #define SYMBOL_FOLDER ".ngenpdb"

@@ -4,7 +4,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
-#include "io/companions.h"
+#include "io/containers/companions.h"
 #include "pipeline/readers.h"
 
 enum { MOST_LISTED = 20 };

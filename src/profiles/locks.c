@@ -1,6 +1,6 @@
 #include "profiles/locks.h"
 
-#include "model/known_frames.h"
+#include "names/known_frames.h"
 #include "normalize/collect/lock_holders.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/advice.h"

@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
-#include "io/companions.h"
+#include "io/containers/companions.h"
 #include "symbols/listings.h"
 #include "symbols/packed.h"
 

@@ -1,7 +1,7 @@
 #include "symbols/packed.h"
 
-#include "io/archive.h"
-#include "io/decompress.h"
+#include "io/containers/archive.h"
+#include "io/containers/decompress.h"
 #include "io/spool.h"
 
 #define CABINET_SIGNATURE "MSCF\0\0\0\0"

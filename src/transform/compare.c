@@ -1,7 +1,7 @@
 #include "transform/compare.h"
 
-#include "model/own_code.h"
-#include "model/source_name.h"
+#include "names/own_code.h"
+#include "names/source_name.h"
 
 /* The frames of either side that count as one function. */
 struct function {

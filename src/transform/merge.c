@@ -1,7 +1,7 @@
 #include "transform/merge.h"
 
 #include "base/text.h"
-#include "model/own_code.h"
+#include "names/own_code.h"
 #include "transform/rekey.h"
 
 /* Carries stacks and labels from one tree to another. Each array is by the old id, and 0 means not yet. */

@@ -1,6 +1,6 @@
 #include "transform/rename.h"
 
-#include "model/source_name.h"
+#include "names/source_name.h"
 #include "transform/rekey.h"
 
 static uint32_t rename_frame(struct tm_renamer *renamer, uint32_t id)

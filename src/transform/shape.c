@@ -2,7 +2,7 @@
 
 #include <regex.h>
 
-#include "model/source_name.h"
+#include "names/source_name.h"
 #include "transform/rekey.h"
 #include "transform/rename.h"
 

@@ -1,7 +1,7 @@
 /* pprof.c: samples go out in small Profile messages, then one with the tables. Joined, they are one message. */
-#include "model/own_code.h"
-#include "model/platform.h"
 #include "model/sample_order.h"
+#include "names/own_code.h"
+#include "names/platform.h"
 #include "profile.pb-c.h"
 #include "write/formats.h"
 

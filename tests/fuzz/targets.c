@@ -6,19 +6,19 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
-#include "attach/providers.h"
 #include "event/catalog.h"
 #include "fleet/store/entry.h"
 #include "fleet/store/journal.h"
 #include "import/import.h"
-#include "io/deflate64.h"
-#include "io/diagsession.h"
-#include "io/xca/unpack.h"
+#include "io/containers/deflate64.h"
+#include "io/containers/diagsession.h"
+#include "io/containers/xca/unpack.h"
 #include "listener.h"
 #include "pipeline/output.h"
 #include "pipeline/profile.h"
 #include "pipeline/readers.h"
 #include "pipeline/stored_pauses.h"
+#include "record/providers.h"
 #include "symbols/names.h"
 #include "symbols/packed.h"
 #include "symbols/pointer.h"

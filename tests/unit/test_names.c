@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "model/known_frames.h"
 #include "model/names.h"
 #include "model/stack_tree.h"
+#include "names/known_frames.h"
 
 static const char *random_word(struct tm_pool *pool, uint64_t *seed, const char *letters)
 {

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "model/known_frames.h"
+#include "names/known_frames.h"
 #include "symbols/code_map.h"
 #include "symbols/names.h"
 

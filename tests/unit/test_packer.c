@@ -3,7 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "io/packer.h"
+#include "io/containers/packer.h"
 
 static void collect(void *context, const void *data, size_t size)
 {

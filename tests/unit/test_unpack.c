@@ -1,7 +1,7 @@
 /* test_unpack.c: the three compressions, on streams worked out from the format and on damaged copies of them. */
 #include <stdlib.h>
 
-#include "io/xca/unpack.h"
+#include "io/containers/xca/unpack.h"
 #include "support.h"
 
 #define BYTES(literal) ((struct tm_span){(const uint8_t *)(literal), sizeof(literal) - 1})

@@ -4,7 +4,7 @@
 #include <wimlib.h>
 
 #include "base/text.h"
-#include "io/xca/unpack.h"
+#include "io/containers/xca/unpack.h"
 #include "support.h"
 
 enum { ROUNDS = 150, BLOCK = 65536, SYMBOLS = 512, LONGEST_CODE = 15, CHUNK = 4096, SHORTEST_MATCH = 3 };

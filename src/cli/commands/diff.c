@@ -1,7 +1,7 @@
 /* diff.c: the command to compare a profile of two traces, pprof or folded files, or two snapshots of one trace. */
 #include "cli/snapshot_choice.h"
 #include "model/cpu_method.h"
-#include "report/changes.h"
+#include "topics/functions/print/changes.h"
 #include "transform/compare.h"
 #include "transform/roots.h"
 

@@ -1,10 +1,10 @@
 /* gc.c: the command to summarise garbage collections, and say what to do about them. */
-#include "report/gc.h"
-#include "analysis/gc.h"
+#include "topics/gc/print/gc.h"
 #include "cli/follow.h"
 #include "cli/summed_pauses.h"
 #include "pipeline/gc_evidence.h"
-#include "report/gc_groups.h"
+#include "topics/gc/gc.h"
+#include "topics/gc/print/groups.h"
 
 struct options {
     struct tm_printing_options printing;

@@ -1,8 +1,8 @@
 /* heap.c: the command to summarise heap snapshots, and what grew between them. */
-#include "report/heap.h"
-#include "analysis/heap.h"
+#include "topics/heap/heap.h"
 #include "cli/snapshot_choice.h"
-#include "report/changes.h"
+#include "topics/functions/print/changes.h"
+#include "topics/heap/print.h"
 #include "transform/compare.h"
 #include "transform/roots.h"
 

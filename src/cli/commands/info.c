@@ -1,8 +1,8 @@
 /* info.c: the command to show what a trace holds, and which profiles it can give. */
-#include "report/info.h"
+#include "topics/events/print_info.h"
 
 #include "cli/call.h"
-#include "report/modules.h"
+#include "topics/functions/print/modules.h"
 #include "transform/roots.h"
 
 struct options {

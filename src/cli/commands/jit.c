@@ -1,5 +1,5 @@
 /* jit.c: the command to show the methods compiled, and the time that took. */
-#include "report/jit.h"
+#include "topics/jit/print.h"
 
 #include "cli/call.h"
 #include "normalize/naming/stack_ends.h"

@@ -1,5 +1,5 @@
 /* lines.c: the command to show the weight of each source line of a function. */
-#include "report/lines.h"
+#include "topics/functions/print/lines.h"
 
 #include "cli/call.h"
 

@@ -4,7 +4,7 @@
 #include "base/escape.h"
 #include "base/json.h"
 #include "cli/call.h"
-#include "report/grid.h"
+#include "table/grid.h"
 
 struct options {
     struct tm_printing_options printing;

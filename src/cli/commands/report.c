@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "cli/call.h"
-#include "report/top.h"
+#include "topics/functions/print/top.h"
 
 struct options {
     struct tm_printing_options printing;

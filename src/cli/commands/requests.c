@@ -1,6 +1,6 @@
 /* requests.c: the command to show what each route cost, and the slowest single requests. */
-#include "report/requests.h"
 #include "profiles/advice.h"
+#include "topics/requests/print.h"
 
 #include "cli/call.h"
 #include "pipeline/profile.h"

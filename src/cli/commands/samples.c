@@ -1,5 +1,5 @@
 /* samples.c: the command to show which thread samples count as work and which as waiting, and why. */
-#include "report/samples.h"
+#include "topics/functions/print/samples.h"
 #include "cli/call.h"
 #include "transform/roots.h"
 

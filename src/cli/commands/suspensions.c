@@ -1,5 +1,5 @@
 /* suspensions.c: the command to show slow suspensions, and what other threads did meanwhile. */
-#include "report/suspensions.h"
+#include "topics/suspensions/print.h"
 
 #include "cli/call.h"
 #include "normalize/naming/stack_ends.h"

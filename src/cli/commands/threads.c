@@ -1,5 +1,5 @@
 /* threads.c: the command to show which threads are busy, with what, and whether the pool is starved. */
-#include "report/threads.h"
+#include "topics/threads/print/threads.h"
 #include "cli/call.h"
 #include "transform/roots.h"
 

@@ -1,5 +1,5 @@
 /* timeline.c: the command to show what happened in each interval of a trace. */
-#include "report/timeline.h"
+#include "topics/timeline/print.h"
 
 #include <inttypes.h>
 

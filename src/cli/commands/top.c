@@ -1,7 +1,7 @@
 /* top.c: the command to show the heaviest functions, types and stacks of a profile. */
-#include "report/top.h"
+#include "topics/functions/print/top.h"
 #include "cli/summed_profile.h"
-#include "report/top_groups.h"
+#include "topics/functions/print/top_groups.h"
 
 struct options {
     struct tm_printing_options printing;

@@ -1,5 +1,5 @@
 /* tree.c: the command to show the call tree of a profile, or its inverse. */
-#include "report/tree.h"
+#include "topics/functions/print/tree.h"
 #include "cli/summed_profile.h"
 
 struct options {

@@ -2,14 +2,14 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "attach/async_flush.h"
-#include "attach/ipc.h"
-#include "attach/ports.h"
-#include "attach/process.h"
 #include "cli/follow.h"
 #include "event/async_profiler.h"
 #include "event/catalog.h"
 #include "profiles/event_recipe.h"
+#include "record/async_flush.h"
+#include "record/ipc.h"
+#include "record/ports.h"
+#include "record/process.h"
 
 struct options {
     struct tm_printing_options printing;

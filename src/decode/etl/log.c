@@ -1,8 +1,8 @@
 #include "decode/etl/log.h"
 
 #include "base/clock.h"
+#include "io/containers/xca/unpack.h"
 #include "io/fingerprint.h"
-#include "io/xca/unpack.h"
 
 /* Windows allows buffers of up to 16 MiB. */
 enum { BUFFER_HEAD = 72, LARGEST_BUFFER = 32 << 20 };

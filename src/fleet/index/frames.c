@@ -1,6 +1,6 @@
 #include "fleet/index/frames.h"
 
-#include "model/source_name.h"
+#include "names/source_name.h"
 
 struct tm_indexed_frames *tm_frames_load(struct tm_pool *pool, struct tm_database *database)
 {

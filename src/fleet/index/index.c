@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/view.h"
 #include "fleet/index/open_index.h"
 #include "fleet/index/stacks.h"
 #include "fleet/index/update.h"
 #include "fleet/store/losses.h"
 #include "fleet/store/owner.h"
 #include "fleet/store/results.h"
+#include "topics/functions/view.h"
 
 bool tm_index_fail(const struct tm_index *index, struct tm_error *error)
 {

@@ -1,5 +1,5 @@
-#include "analysis/view.h"
 #include "fleet/index/stacks.h"
+#include "topics/functions/view.h"
 
 /* What is known of a node of the profile's tree. Links are indexes of nodes, and 0 is none. */
 struct node {

@@ -1,5 +1,5 @@
-#include "analysis/view.h"
 #include "fleet/index/stacks.h"
+#include "topics/functions/view.h"
 
 /* What a frame means for the question asked. */
 struct meaning {

@@ -1,8 +1,8 @@
 #include "fleet/trend/gather.h"
 
-#include "analysis/view.h"
 #include "base/number.h"
 #include "fleet/store/vintage.h"
+#include "topics/functions/view.h"
 
 static const double LEAST_PERCENT = 0.5, LEAST_PAUSE_PERCENT = 0.1;
 static const char NO_GROUP[] = "[none]";

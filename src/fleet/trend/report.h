@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fleet/trend/trend.h"
-#include "report/report.h"
+#include "table/report.h"
 
 struct tm_trend_heading {
     const char *profile, *unit;

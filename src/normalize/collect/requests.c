@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "event/request_events.h"
-#include "model/route_name.h"
+#include "names/route_name.h"
 #include "normalize/session/async_tasks.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"

@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "event/clr.h"
-#include "model/own_code.h"
-#include "model/platform.h"
+#include "names/own_code.h"
+#include "names/platform.h"
 #include "symbols/names.h"
 
 enum { LINUX_NAME_SIZE = 15 }; /* Linux cuts the name of a process there */

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "model/platform.h"
+#include "names/platform.h"
 
 typedef bool module_test(const char *module);
 

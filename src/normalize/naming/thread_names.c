@@ -1,7 +1,7 @@
 /* thread_names.c: a nettrace has no thread names, so a thread is called after how its stacks start. */
-#include "model/known_frames.h"
-#include "model/platform.h"
-#include "model/source_name.h"
+#include "names/known_frames.h"
+#include "names/platform.h"
+#include "names/source_name.h"
 #include "normalize/naming/namer.h"
 
 enum { DEEPEST_START = 4 };

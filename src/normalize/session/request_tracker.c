@@ -1,6 +1,6 @@
 /* request_tracker.c: keeps the open requests, for both request_tracker.h and requests.h. */
 #include "normalize/session/request_tracker.h"
-#include "model/route_name.h"
+#include "names/route_name.h"
 #include "normalize/session/tickets.h"
 
 enum list { OF_BUCKET, OF_KIND };

@@ -1,8 +1,8 @@
 /* behaviour.h: guesses whether a native call that no list knows works or waits, from how threads stay in it. */
 #pragma once
 
-#include "model/known_frames.h"
 #include "model/verdicts.h"
+#include "names/known_frames.h"
 #include "normalize/session/rounds.h"
 
 enum { TM_TIMEOUTS = 16 };

@@ -1,7 +1,7 @@
 #include "profiles/cpu/judge.h"
 
-#include "model/innermost_calls.h"
-#include "model/source_name.h"
+#include "names/innermost_calls.h"
+#include "names/source_name.h"
 #include "profiles/cpu/behaviour.h"
 #include "profiles/cpu/suspension_times.h"
 

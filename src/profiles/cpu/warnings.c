@@ -1,7 +1,7 @@
 #include "profiles/cpu/warnings.h"
 
 #include "base/value.h"
-#include "model/source_name.h"
+#include "names/source_name.h"
 
 /* Less than this share of cpu, or than this time, does not change what a reader concludes. */
 enum { NOTABLE_PERCENT = 20, NOTABLE_TIME = 100000000 };

@@ -1,6 +1,6 @@
 #include "profiles/cpu/working_stack.h"
 
-#include "model/known_frames.h"
+#include "names/known_frames.h"
 
 struct tm_trimmed_frame {
     bool looked_up, is_gc_poll, spins;

@@ -1,7 +1,7 @@
 #include "profiles/latency/logical_stack.h"
 
-#include "model/known_frames.h"
-#include "model/source_name.h"
+#include "names/known_frames.h"
+#include "names/source_name.h"
 #include "normalize/naming/stack_ends.h"
 
 static enum tm_async_role role_of(struct tm_logical_stacks *stacks, uint32_t frame)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "model/known_frames.h"
+#include "names/known_frames.h"
 #include "normalize/session/latency_log.h"
 #include "profiles/context.h"
 #include "profiles/cpu/working_stack.h"

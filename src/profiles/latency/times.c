@@ -1,8 +1,8 @@
 #include "profiles/latency/times.h"
 
 #include "base/number.h"
-#include "model/own_code.h"
-#include "model/source_name.h"
+#include "names/own_code.h"
+#include "names/source_name.h"
 #include "profiles/latency/reading.h"
 
 struct method_time {

@@ -1,5 +1,5 @@
 /* firefox.c: the Firefox Profiler's processed format. Perfetto reads it too, and knows it by `meta` coming first. */
-#include "model/frame_category.h"
+#include "names/frame_category.h"
 #include "write/firefox/columns.h"
 #include "write/firefox/markers.h"
 #include "write/firefox/samples.h"

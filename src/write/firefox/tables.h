@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "model/frame_category.h"
+#include "names/frame_category.h"
 
 struct tm_firefox_tables {
     struct tm_pool *pool;

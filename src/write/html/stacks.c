@@ -1,7 +1,7 @@
 #include "write/html/stacks.h"
 
-#include "model/frame_category.h"
-#include "model/source_name.h"
+#include "names/frame_category.h"
+#include "names/source_name.h"
 
 struct frame {
     uint32_t name;  /* the key */

@@ -1,7 +1,7 @@
 #include "write/html/tables.h"
 
-#include "analysis/gc_findings.h"
-#include "analysis/requests.h"
+#include "topics/gc/findings.h"
+#include "topics/requests/requests.h"
 #include "write/html/cells.h"
 
 static void put_fact(struct tm_pool *pool, struct tm_json *facts, const char *label, struct tm_value value)

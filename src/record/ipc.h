@@ -1,0 +1,18 @@
+/* ipc.h: the .NET runtime's diagnostics protocol, on its Unix socket. */
+#pragma once
+
+#include "record/providers.h"
+
+struct tm_tracing {
+    const char *path;
+    int stream; /* a nettrace follows on it */
+    uint64_t id;
+};
+
+bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,
+                      bool rundown, struct tm_tracing *tracing, struct tm_error *error);
+/* Lets a runtime go on that waits at its start for a tool on this socket. Any other runtime ignores or refuses the
+ * command, so the answer is not read. */
+bool tm_resume_runtime(struct tm_pool *pool, const char *path, struct tm_error *error);
+/* Does not wait for the answer, which comes only once the rest of the stream has been read. */
+bool tm_stop_tracing(struct tm_pool *pool, const struct tm_tracing *tracing, struct tm_error *error);

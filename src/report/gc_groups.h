@@ -1,8 +1,0 @@
-/* gc_groups.h: the report of `gc` on several traces. */
-#pragma once
-
-#include "analysis/gc_groups.h"
-#include "report/report.h"
-
-/* `title` heads the column of the groups' names. */
-void tm_report_pause_groups(struct tm_report *report, const struct tm_pause_groups *sum, const char *title);

@@ -1,0 +1,87 @@
+#include "topics/events/print_info.h"
+
+#include "topics/heap/print.h"
+
+static int by_cpu_time(const void *left, const void *right, void *unused)
+{
+    const struct tm_process *a = left, *b = right;
+    return a->cpu_time != b->cpu_time ? TM_COMPARE(b->cpu_time, a->cpu_time) : TM_COMPARE(a->pid, b->pid);
+}
+
+static struct tm_value known(unsigned number)
+{
+    return tm_int(number ? number : TM_UNKNOWN);
+}
+
+static void report_providers(struct tm_report *report, const struct tm_summary *summary)
+{
+    tm_report_section(report, "events_by_provider", summary->counts.count ? "Events by provider" : NULL);
+    int64_t total = 0;
+    for (size_t i = 0; i < summary->counts.count; i++) {
+        const struct tm_event_count *count = &summary->counts.at[i];
+        total += count->count;
+        if (i + 1 == summary->counts.count || strcmp(count[1].provider, count->provider) != 0) {
+            tm_report_fact(report, count->provider, count->provider, tm_int(total));
+            total = 0;
+        }
+    }
+    tm_report_end(report);
+}
+
+void tm_report_info(struct tm_report *report, const struct tm_chosen *choice, const tm_strings *profiles,
+                    const struct tm_profile *profile, const tm_collections *collections)
+{
+    const struct tm_summary *summary = choice->summary;
+    struct tm_pool *pool = tm_report_pool(report);
+    TM_VEC(struct tm_process) processes = {0};
+    TM_EACH(const struct tm_process, process, &summary->processes)
+        if (tm_process_is_chosen(choice, (struct tm_process_id){(uint32_t)(process - summary->processes.at)}) &&
+            tm_process_is_real(summary, process))
+            TM_PUSH(pool, &processes, *process);
+    TM_SORT(pool, &processes, by_cpu_time, NULL);
+    struct tm_process busiest = {0};
+    TM_EACH(const struct tm_process, process, &processes)
+        if (!busiest.runtime && (process->runtime || !busiest.gc_mode))
+            busiest = *process;
+    struct tm_profile_quality quality = profile ? tm_profile_quality(profile) : (struct tm_profile_quality){0};
+
+    tm_report_fact(report, "format", "Format", tm_string(summary->format));
+    tm_report_fact(report, "format_version", "Format version", known(summary->version));
+    tm_report_fact(report, "system", "System", tm_string(summary->system));
+    tm_report_fact(report, "pointer_size", "Pointer size", known(summary->pointer_size));
+    tm_report_fact(report, "processors", "Processors", known(summary->processors));
+    tm_report_fact(report, "runtime_version", "Runtime", tm_string(busiest.runtime));
+    tm_report_fact(report, "gc_mode", "GC mode", tm_string(busiest.gc_mode));
+    tm_report_fact(report, "start_utc", "Start", tm_utc(summary->start_utc));
+    tm_report_fact(report, "duration_ms", "Duration", tm_ms(summary->duration));
+    tm_report_fact(report, "events", "Events", tm_int(summary->events));
+    tm_report_fact(report, "events_lost", "Events lost", tm_int(summary->events_lost));
+    tm_report_fact(report, "collections_lost", summary->collections_lost ? "Collections lost" : NULL,
+                   tm_int(summary->collections_lost));
+    tm_report_fact(report, "buffers_lost", summary->buffers_lost ? "Buffers lost" : NULL,
+                   tm_int(summary->buffers_lost));
+    tm_report_fact(report, "truncated", "Cut short", tm_bool(summary->truncated));
+    tm_report_fact(report, "damaged", "Damaged", tm_bool(summary->damaged));
+    tm_report_fact(report, "rundown", "Rundown", tm_bool(summary->has_rundown));
+    tm_report_fact(report, "collections", "Collections", tm_int((int64_t)collections->count));
+    tm_report_fact(report, "profiles", "Profiles", tm_list(profiles));
+    tm_report_fact(report, "unresolved_frames_percent", "Frames without names", tm_share(quality.unnamed_frames));
+    tm_report_fact(report, "truncated_stacks_percent", "Truncated stacks", tm_share(quality.truncated_stacks));
+
+    tm_report_snapshots(report, summary);
+
+    bool timed = processes.count && processes.at[0].cpu_time;
+    const struct tm_report_column columns[] = {{"pid", "pid"},
+                                               {"name", "name"},
+                                               {"cpu_ms", timed ? "CPU" : NULL},
+                                               {"runtime_version", NULL},
+                                               {"gc_mode", NULL},
+                                               {.key = "command_line", .title = "command line", .is_prose = true}};
+    TM_REPORT_TABLE(report, "processes", "Processes", columns);
+    TM_EACH(const struct tm_process, process, &processes)
+        TM_REPORT_ROW(report, tm_int(process->pid), tm_string(tm_process_name(process)),
+                      tm_ms(timed ? process->cpu_time : TM_UNKNOWN), tm_string(process->runtime),
+                      tm_string(process->gc_mode), tm_string(process->command_line));
+    tm_report_end(report);
+    report_providers(report, summary);
+}

@@ -1,0 +1,41 @@
+/* findings.h: what is worth acting on in a trace's collections, each with its evidence and the next step. */
+#pragma once
+
+#include "model/gc_evidence.h"
+#include "model/gc_table.h"
+#include "topics/functions/ranking.h"
+
+enum tm_severity { TM_SEVERITY_NOTE, TM_SEVERITY_WARNING, TM_SEVERITY_SEVERE };
+
+const char *tm_severity_name(enum tm_severity severity);
+
+/* The collections that had one cause. */
+struct tm_gc_cause {
+    int64_t count, pause;
+    struct tm_ranked_stacks stacks;
+    const char *stacks_title; /* says what the stacks did; NULL if the recording has none */
+};
+
+/* The collector's part of the sampled CPU time. Times are nanoseconds. */
+struct tm_gc_cpu_share {
+    double percent;
+    int64_t collecting, total;
+};
+
+/* Its texts are plain, and whoever shows them must escape them. */
+struct tm_gc_finding {
+    const char *kind; /* a fixed word, for scripts */
+    enum tm_severity severity;
+    const struct tm_process *process; /* NULL if it is about the whole trace */
+    const char *message, *advice;
+    /* A finding has at most one of these. */
+    const struct tm_gc_cause *cause;
+    const struct tm_gc_cpu_share *cpu_share;
+};
+
+typedef TM_VEC(struct tm_gc_finding) tm_gc_findings;
+
+/* Returns the findings of each process, and then what the trace lacks. They point into `summary` and the evidence. */
+tm_gc_findings tm_find_in_gc(struct tm_pool *pool, const struct tm_summary *summary,
+                             const struct tm_collections_by_process *collections,
+                             const struct tm_gc_evidence *evidence);

@@ -1,0 +1,23 @@
+/* starvation.h: the pool is starved when it says so, or when it adds threads, or stalls, because work items block. */
+#pragma once
+
+#include "model/chosen.h"
+#include "topics/threads/threads.h"
+
+struct tm_blocker {
+    const char *name; /* the innermost own frame */
+    int64_t blocked;
+};
+
+/* Times are nanoseconds, summed over the chosen processes. */
+struct tm_starvation {
+    bool is_starved;
+    bool has_pool; /* the trace shows a pool's threads, or its work */
+    struct tm_pool_activity activity;
+    int64_t blocked;                    /* how long work items were blocked, or TM_UNKNOWN */
+    double blocked_percent;             /* of their time; not-a-number without a wall profile */
+    TM_VEC(struct tm_blocker) blockers; /* longest first */
+};
+
+struct tm_starvation tm_find_starvation(struct tm_pool *pool, const struct tm_chosen *choice,
+                                        struct tm_thread_profiles profiles, struct tm_view_options options);

@@ -151,10 +151,11 @@ class Names(Case):
 
     def test_inputs_named_like_the_files_of_batch_itself(self):
         self.fill({"merged": nettrace(1), "manifest.jsonl/a": nettrace(2), ".parts/merged": nettrace(4),
-                   ".lock/a": nettrace(8)})
+                   ".lock/a": nettrace(8), ".index.sqlite/a": nettrace(16)})
         self.batch("-f", "folded", "-p", "cpu", "--merge")
-        self.assert_own_outputs([1, 2, 4, 8])
-        self.assertEqual(self.stacks("merged.cpu.folded").total(), 15)
+        self.assert_own_outputs([1, 2, 4, 8, 16])
+        self.assertEqual(self.stacks("merged.cpu.folded").total(), 31)
+        self.assertEqual(list(self.out.glob(".index.sqlite/*")), [])
 
     def test_each_trace_of_an_archive_is_taken(self):
         self.fill({"day.zip": etl.zipped({"a.nettrace": nettrace(1), "x/b.etl": windows(3), "notes.txt": "hello"})})

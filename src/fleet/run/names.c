@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "fleet/index/index.h"
 #include "fleet/store/lock.h"
 
 /* What names are chosen by. Inputs are spelled as in the manifest. */
@@ -90,6 +91,7 @@ static bool is_for_own_use(const char *name)
 {
     return strcmp(name, "merged") == 0 || strcmp(name, ".parts") == 0 || tm_starts_with(name, ".parts/") ||
            tm_starts_with(name, TM_MANIFEST_NAME) || tm_starts_with(name, TM_JOURNAL_NAME) ||
+           tm_starts_with(name, TM_INDEX_NAME) || tm_starts_with(name, TM_INDEX_NAME) ||
            strcmp(name, TM_LOCK_NAME) == 0 || tm_starts_with(name, TM_LOCK_NAME "/");
 }
 

@@ -33,9 +33,9 @@ FUZZER_OPTIONS = ("-timeout=0", "-entropic=0", "-report_slow_units=1000000", "-p
 ASAN_OPTIONS = "quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1:malloc_context_size=8"
 TARGETS = ("nettrace etl gcdump payloads unpackers pprof folded speedscope pdb managed-pdb map stand-ins "
            "manifest diagsession providers").split()
-WRITING_TESTS = ("nettrace nettrace6 profiles gc_table etl events runtime_reports live managed_heap native_heap merge "
+WRITING_TESTS = ("nettrace nettrace6 profiles gc_table etl events suspensions jit live managed_heap native_heap merge "
                  "real_files speedscope_input managed_pdb gc_heaps diagsession etl_kernel request_tracking "
-                 "linux_events linux_stacks linux_names holders_and_throws heap_snapshots async_profiler").split()
+                 "linux_events linux_stacks linux_names lock_holders exceptions heap_snapshots async_profiler").split()
 # The target of a file, by a pattern at its start.
 KINDS = {
     "diagsession": rb"\xd0\xcf\x11\xe0",

@@ -33,7 +33,7 @@ def service(bench: Bench) -> Path:
     if not path.exists():
         print(f"recording {SERVICE_SECONDS} s of the service into {path}")
         partial = path.with_suffix(".partial.nettrace")
-        execute([sys.executable, ROOT / "tests/service/drive.py", bench.dotnet("service/Shop"), partial,
+        execute([sys.executable, ROOT / "tests/programs/service/drive.py", bench.dotnet("service/Shop"), partial,
                  "--load", "requests", "--scale", str(SERVICE_LOAD), "--seconds", str(SERVICE_SECONDS),
                  "--providers", ",".join(REQUEST_PROVIDERS), "--dotnet-trace", bench.dotnet("dotnet-trace")])
         partial.rename(path)
@@ -50,7 +50,7 @@ def newest(listing: str, name: str = "") -> Path:
 def compiler_arguments(folder: Path) -> Path:
     """Writes many copies of the workload's source, each in a namespace of its own, and a file of arguments."""
     folder.mkdir(exist_ok=True)
-    source = (ROOT / "tests/workload/Workload.cs").read_text()
+    source = (ROOT / "tests/programs/workload/Workload.cs").read_text()
     for copy in range(COMPILED_COPIES):
         (folder / f"Copy{copy}.cs").write_text(source.replace("namespace Shop", f"namespace Shop{copy}"))
     libraries = sorted(newest("--list-runtimes", "Microsoft.NETCore.App").glob("System.*.dll"))

@@ -59,8 +59,8 @@ def run(bench: Bench) -> None:
         print("  skipped: perf is not installed, or may not record here")
         return
     trace, script, folded = (bench.work / f"service.{suffix}" for suffix in ("nettrace", "perf.txt", "folded"))
-    execute([sys.executable, ROOT / "tests/service/drive.py", bench.dotnet("service/Shop"), trace, "--perf", script,
-             "--seconds", str(SECONDS), "--dotnet-trace", bench.dotnet("dotnet-trace")])
+    execute([sys.executable, ROOT / "tests/programs/service/drive.py", bench.dotnet("service/Shop"), trace,
+             "--perf", script, "--seconds", str(SECONDS), "--dotnet-trace", bench.dotnet("dotnet-trace")])
     execute([bench.binary, "convert", trace, "-p", "cpu", "--weight", "time", "--names", "short", "-f", "folded",
              "-o", folded])
     ours = by_kind((stack, microseconds / 1000) for stack, microseconds in folded_weights(folded).items())

@@ -141,7 +141,7 @@ class Baselines(TestCase):
 
 
 class Values(TestCase):
-    """Against the source of tests/sources."""
+    """Against the source of tests/programs/sources."""
 
     def fields(self, pattern, *args):
         return [event["fields"] for event in rows(trace("sources"), pattern, *args)]

@@ -1,4 +1,4 @@
-"""What the runtime's frames mean to `cpu` and the reports, on a recording of tests/spinners on .NET 11."""
+"""What the runtime's frames mean to `cpu` and the reports, on a recording of tests/programs/spinners on .NET 11."""
 import json
 import subprocess
 

@@ -11,7 +11,7 @@ from builders.managed_pdb import assembly
 from builders.nettrace import Trace
 from support import HANG_SECONDS, ROOT, TESTDATA, TestCase, folded, info, need, run, trace
 
-WORKLOAD = ROOT / "tests/workload/Workload.cs"
+WORKLOAD = ROOT / "tests/programs/workload/Workload.cs"
 PDB = (TESTDATA / "Workload.pdb").read_bytes()
 CALLERS = ("Sixty", "Thirty", "Ten")
 BASE = 0x7F0000000000

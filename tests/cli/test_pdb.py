@@ -48,7 +48,7 @@ class Linked(PdbCase):
     def link(self, machine, *flags):
         """Builds native.exe and native.pdb, and returns the addresses of the code."""
         tool("clang", f"--target={machine}-pc-windows-msvc", "-fno-rtti", "-fno-exceptions", *flags, "-c",
-             ROOT / "tests/native/shapes.cpp", "-o", self.tmp / "shapes.obj")
+             ROOT / "tests/programs/native/shapes.cpp", "-o", self.tmp / "shapes.obj")
         tool("lld-link", "/debug", "/nodefaultlib", "/entry:start", "/subsystem:console", f"/base:{BASE}",
              "/out:native.exe", "shapes.obj", cwd=self.tmp)
         image = (self.tmp / "native.exe").read_bytes()

@@ -3,7 +3,7 @@ import json
 import re
 
 from support import TestCase, folded, run, trace, weight_under
-from test_readable import on_terminal, width
+from test_text_reports import on_terminal, width
 
 SERVICE = trace("service-routes")
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import support
 from support import folded, printed, run, trace, weight_under
 
-sys.path.append(str(support.ROOT / "tests/service"))
+sys.path.append(str(support.ROOT / "tests/programs/service"))
 import drive  # noqa: E402
 
 MINIMAL_ROUTES = {"GET /catalog", "GET /price/{id}", "GET /validate", "GET /stock/{id}", "GET /restock", "GET /legacy",

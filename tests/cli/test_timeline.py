@@ -2,7 +2,7 @@
 import json
 
 from support import TestCase, corpus, folded, gc_rows, parse_csv, run, trace
-from test_readable import on_terminal, width
+from test_text_reports import on_terminal, width
 
 
 def timeline(path, *args):

@@ -1,4 +1,4 @@
-/* The symbols are those that the compiler wrote for tests/aot. */
+/* The symbols are those that the compiler wrote for tests/programs/aot. */
 #include "support.h"
 
 #include "symbols/aot_names.h"

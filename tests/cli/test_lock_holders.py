@@ -1,12 +1,9 @@
-"""The holders of locks, the messages of exceptions, rethrows, and the activity ids of events."""
+"""The lock-holders profile: which stack held a lock while others waited."""
 import json
 import random
-import struct
-import uuid
 
 import support
 from builders import clr
-from builders.event import Event, utf16
 from builders.nettrace import Recording
 from support import folded, info, run, trace, weight_under
 
@@ -17,12 +14,10 @@ def top(path, *args):
     return json.loads(run("top", path, "--json", "--names", "short", *args).stdout)
 
 
-class Case(support.TestCase):
+class Holders(support.TestCase):
     def save(self, recording):
         return self.write("t.nettrace", recording.bytes())
 
-
-class Holders(Case):
     def holders(self, recording, *args):
         return folded(self.save(recording), "-p", "lock-holders", "--names", "short", *args)
 
@@ -88,48 +83,3 @@ class Holders(Case):
             warning = run("top", self.save(recording), "-p", "lock-holders").stderr
             for part in ("100.0%", cause, "dotnet-trace collect", "SampleProfiler"):
                 self.assertIn(part, warning)
-
-
-class Throws(Case):
-    def test_real_messages_stay_text(self):
-        rows = top(trace("locks"), "-p", "exceptions")["by_message"]
-        self.assertEqual([(row["type"], row["message"], row["weight"]) for row in rows],
-                         [("System.FormatException", '=bad, "price"\nline two', 300),
-                          ("System.TimeoutException", "card", 100)])
-        self.assertNotIn("\nline two", run("top", trace("locks"), "-p", "exceptions").stdout)
-
-    def test_a_common_message_is_found_after_a_flood_of_unique_ones(self):
-        recording = Recording().add(1, *(clr.exception("E", f"order {n}") for n in range(10_000)), stack="App.Fail")
-        path = self.save(recording.add(2, *[clr.exception("E", "late")] * 500, stack="App.Fail"))
-        rows = top(path, "-p", "exceptions")["by_message"]
-        self.assertEqual([row["message"] for row in rows[:2]], ["[other messages]", "late"])
-        self.assertAlmostEqual(rows[1]["weight"], 500, delta=5)
-        self.assertIn("56.2% of the throws", run("top", path, "-p", "exceptions").stderr)
-
-    def test_rethrows_can_be_left_out(self):
-        core, first = "System.Private.CoreLib!System.Runtime.", clr.exception("E")
-        passed_on = f"{core}ExceptionServices.ExceptionDispatchInfo.Throw"
-        flagged = Event(clr.RUNTIME, 80, 1, (utf16("E"), utf16(""), 0, struct.pack("<IH", 0, 0x14), clr.INSTANCE))
-        recording = Recording().add(1, first, stack="App.Fail").add(2, flagged, stack="App.Catch")
-        recording.add(3, first, stack=f"App.Await;{passed_on};{core}EH.DispatchEx")
-        recording.add(4, first, stack=f"App.Await;{passed_on};App.Finally")
-        stacks = folded(self.save(recording), "-p", "exceptions", "--no-rethrows", "--names", "short")
-        self.assertEqual({stack.split(";")[-2]: count for stack, count in stacks.items()},
-                         {"App.Fail": 1, "App.Finally": 1})
-
-
-class ActivityIds(Case):
-    def test_rows_end_with_the_ids_and_text_shows_a_path(self):
-        codes = bytes([0x14, 0xC1, 0x2C, 0x2D, 0x88, 0x13]).ljust(12, b"\0")
-        own = codes + struct.pack("<I", (sum(struct.unpack("<3I", codes)) + 0x599D99AD) % 2**32)
-        related, paid = bytes(range(16)), Event("Shop", 1, name="Paid")
-        ids = [str(uuid.UUID(bytes_le=guid)) for guid in (own, related)]
-        path = self.save(Recording().add(1, paid, labels={"activity": own, "related": related}).add(2, paid))
-        for args in ((), ("--stacks",)):
-            command = ("events", path, "--match", "Paid", *args)
-            rows = [json.loads(line) for line in run(*command, "--json").stdout.splitlines()]
-            self.assertEqual([list(row.values())[-2:] for row in rows], [ids, [None, None]])
-            lines = run(*command, "-f", "csv").stdout.splitlines()
-            self.assertEqual([line.split(",")[-2:] for line in lines],
-                             [["activity_id", "related_activity_id"], ids, ["", ""]])
-            self.assertIn(f"activity_id=//1/4/300/2/5000  related_activity_id={ids[1]}", run(*command).stdout)

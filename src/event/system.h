@@ -38,6 +38,17 @@ static inline int64_t tm_universal_sample_time(const struct tm_trace_header *hea
     return value < 1000 ? TM_MAX(value, 1) * header->sample_interval : tm_round((double)value * header->tick);
 }
 
+/* The time that a kernel's CPU sample of either kind stands for, in whole microseconds. False if it is damaged. */
+static inline bool tm_cpu_sample_weight(const struct tm_trace_header *header, const struct tm_event *event,
+                                        int64_t *weight)
+{
+    int64_t value = 1; /* a timer's sample is one interval */
+    if (event->type->kind == TM_EVENT_UNIVERSAL_CPU && !tm_universal_value_parse(event, &value))
+        return false;
+    *weight = tm_whole_microseconds(tm_universal_sample_time(header, value));
+    return true;
+}
+
 struct tm_thread_event {
     uint32_t pid, tid;
     struct tm_span name; /* UTF-16 */

@@ -9,14 +9,18 @@ struct state {
     int64_t interval;
 };
 
-static void add_cpu_sample(struct tm_session *session, const struct tm_event *event, int64_t weight)
+static void take_sample(struct tm_session *session, const struct state *state, const struct tm_event *event)
 {
+    if (event->type->kind == TM_EVENT_CPU_SAMPLE && state->interval)
+        session->stream.header.sample_interval = state->interval;
+    int64_t weight = 0;
+    if (!tm_session_check(session, event, tm_cpu_sample_weight(&session->stream.header, event, &weight)))
+        return;
     if (!event->tid || !tm_session_covers(session, event->time)) /* thread 0 is idle */
         return;
     struct tm_tally_key key = tm_place_of(session, event, TM_FROM_CPU_SAMPLES);
     struct tm_process *process =
         tm_summary_process(&session->summary, tm_summary_thread(&session->summary, key.thread)->process);
-    weight = tm_whole_microseconds(weight);
     process->cpu_time = tm_add(process->cpu_time, weight);
     tm_tally_add(&session->tally, key, tm_whole_microseconds(event->time) - weight, 1, weight);
 }
@@ -53,28 +57,12 @@ static void take_interval(struct tm_session *session, struct state *state, struc
         state->interval = after;
 }
 
-static void take_timer_sample(struct tm_session *session, const struct state *state, const struct tm_event *event)
-{
-    if (state->interval)
-        session->stream.header.sample_interval = state->interval;
-    add_cpu_sample(session, event, session->stream.header.sample_interval);
-}
-
-static void take_universal_sample(struct tm_session *session, const struct tm_event *event)
-{
-    int64_t value;
-    if (tm_session_check(session, event, tm_universal_value_parse(event, &value)))
-        add_cpu_sample(session, event, tm_universal_sample_time(&session->stream.header, value));
-}
-
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
 {
-    if (event->type->kind == TM_EVENT_CPU_SAMPLE)
-        take_timer_sample(session, state, event);
-    else if (event->type->kind == TM_EVENT_SAMPLE_INTERVAL)
+    if (event->type->kind == TM_EVENT_SAMPLE_INTERVAL)
         take_interval(session, state, tm_sample_intervals_of(event));
     else
-        take_universal_sample(session, event);
+        take_sample(session, state, event);
 }
 
 const struct tm_collector tm_sample_collector = {

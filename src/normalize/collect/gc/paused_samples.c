@@ -44,22 +44,12 @@ void tm_paused_samples_settle(struct tm_session *session, struct tm_paused_sampl
     samples->waiting.count = 0;
 }
 
-/* 0 for a damaged sample, which its own collector reports. */
-static int64_t weight_of(const struct tm_session *session, const struct tm_event *event)
-{
-    const struct tm_trace_header *header = &session->stream.header;
-    if (event->type->kind == TM_EVENT_CPU_SAMPLE)
-        return tm_whole_microseconds(header->sample_interval);
-    int64_t value;
-    if (!tm_universal_value_parse(event, &value))
-        return 0;
-    return tm_whole_microseconds(tm_universal_sample_time(header, value));
-}
-
 void tm_paused_samples_take(struct tm_session *session, struct tm_paused_samples *samples, const struct tm_event *event,
                             bool is_suspended)
 {
-    int64_t weight = weight_of(session, event);
+    int64_t weight;
+    if (!tm_cpu_sample_weight(&session->stream.header, event, &weight))
+        return; /* the collector of kernel samples reports the damage */
     struct tm_addition sample = {.start = tm_whole_microseconds(event->time) - weight, .weight = weight};
     if (is_suspended || paused_part(samples, &sample) > 0) {
         struct tm_thread_id thread = tm_thread_of(session, event);

@@ -42,6 +42,7 @@ struct tm_session_options {
     tm_strings event_profiles;  /* the patterns after `event:` */
     bool cuts_requests;         /* latency covers only what lies between `from` and `to` */
     tm_strings request_filters; /* the globs of --request */
+    bool keeps_paths;           /* in the names of routes, though they may hold secrets */
 };
 
 struct tm_naming {

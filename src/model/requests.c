@@ -31,6 +31,15 @@ static int64_t middle_of(size_t bucket)
     return (int64_t)((STEPS + bucket % STEPS) << shift) + (INT64_C(1) << shift) / 2;
 }
 
+static void start_histogram(struct tm_pool *pool, struct tm_route *route)
+{
+    if (route->histogram)
+        return;
+    route->histogram = TM_ARRAY(pool, uint32_t, BUCKETS);
+    TM_EACH(const int64_t, earlier, &route->durations)
+        route->histogram[bucket_of(*earlier)]++;
+}
+
 static void add_duration(struct tm_pool *pool, struct tm_route *route, int64_t duration)
 {
     route->count++;
@@ -40,12 +49,42 @@ static void add_duration(struct tm_pool *pool, struct tm_route *route, int64_t d
         TM_PUSH(pool, &route->durations, duration);
         return;
     }
-    if (!route->histogram) {
-        route->histogram = TM_ARRAY(pool, uint32_t, BUCKETS);
-        TM_EACH(const int64_t, earlier, &route->durations)
-            route->histogram[bucket_of(*earlier)]++;
-    }
+    start_histogram(pool, route);
     route->histogram[bucket_of(duration)]++;
+}
+
+static void add_route(struct tm_pool *pool, struct tm_route *route, const struct tm_route *other)
+{
+    if (!other->histogram) {
+        TM_EACH(const int64_t, duration, &other->durations)
+            add_duration(pool, route, *duration);
+        return;
+    }
+    start_histogram(pool, route);
+    for (size_t i = 0; i < BUCKETS; i++)
+        route->histogram[i] += other->histogram[i];
+    route->count += other->count;
+    route->total = tm_add(route->total, other->total);
+    route->longest = TM_MAX(route->longest, other->longest);
+}
+
+void tm_requests_merge(struct tm_pool *pool, struct tm_requests *requests, struct tm_route_id from,
+                       struct tm_route_id into)
+{
+    struct tm_route *route = tm_requests_route(requests, from);
+    if (tm_route_is_real(into))
+        add_route(pool, tm_requests_route(requests, into), route);
+    else
+        requests->count -= route->count;
+    *route = (struct tm_route){.name = TM_NO_REQUEST};
+    size_t kept = 0;
+    TM_EACH(struct tm_request, request, &requests->slowest) {
+        if (request->route.index == from.index)
+            request->route = into;
+        if (tm_route_is_real(request->route))
+            requests->slowest.at[kept++] = *request;
+    }
+    requests->slowest.count = kept;
 }
 
 /* During the pass the last of the slowest is the quickest of them, once the list is full. */

@@ -59,6 +59,9 @@ struct tm_requests *tm_requests_create(struct tm_pool *pool);
 /* Counts a request under its route. If it is among the slowest so far, this returns a copy of it, which has taken the
  * slot of the one that it displaced. Otherwise it returns NULL. */
 const struct tm_request *tm_requests_add(struct tm_pool *pool, struct tm_requests *requests, struct tm_request request);
+/* Moves the figures of `from` to `into`, or drops them if that is no real route. `from` is left without a name. */
+void tm_requests_merge(struct tm_pool *pool, struct tm_requests *requests, struct tm_route_id from,
+                       struct tm_route_id into);
 /* Call it after the last request, and before asking for a percentile. */
 void tm_requests_sort(struct tm_pool *pool, struct tm_requests *requests);
 /* The shortest duration that `percent` of the requests do not exceed. It is exact up to 1,024 requests, and then

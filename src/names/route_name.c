@@ -1,9 +1,14 @@
 #include "names/route_name.h"
 
 enum { SHORTEST_HEX_ID = 16, GUID_SIZE = 36 };
+enum { LONGEST_SEGMENT = 32, LONGEST_WORD = 16, MOST_WORDS = 4, MOST_CONSONANTS = 5 };
+enum { LONGEST_ACRONYM = 3, SHORTEST_CAPITALIZED = 2, LONGEST_EXTENSION = 4, LONGEST_HEX_WORD = 7 };
 
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
+#define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define CONSONANTS "bcdfghjklmnpqrstvwxz"
 
 static bool is_guid(const char *segment, size_t size)
 {
@@ -18,14 +23,46 @@ static bool is_id(const char *segment, size_t size)
     return is_number || is_hex || is_guid(segment, size);
 }
 
-void tm_put_path_route(struct tm_text *text, const char *path)
+/* The size of the word that `text` starts with, such as `orders`, `Orders`, `API` or `v2`; 0 if it looks like none. */
+static size_t word_size(const char *text)
+{
+    size_t capitals = strspn(text, CAPITALS), size = capitals + strspn(text + capitals, SMALL_LETTERS);
+    bool is_acronym = size == capitals && size <= LONGEST_ACRONYM;
+    bool is_capitalized = capitals == 1 && size >= SHORTEST_CAPITALIZED;
+    if (!size || size > LONGEST_WORD || (capitals && !is_acronym && !is_capitalized))
+        return 0;
+    for (size_t i = 0; i < size; i++)
+        if (strspn(text + i, CONSONANTS) > MOST_CONSONANTS)
+            return 0;
+    bool has_version = strspn(text + size, DIGITS) == 1 && strchr("-_./?", text[size + 1]);
+    return size + has_version;
+}
+
+/* A few words, as in `order-items` or `GetOrders`, perhaps with a file's extension. */
+static bool is_plain(const char *segment, size_t size)
+{
+    if (size > LONGEST_SEGMENT || (size > LONGEST_HEX_WORD && strspn(segment, HEX_DIGITS) == size))
+        return false;
+    const char *at = segment + strspn(segment, "._"), *end = segment + size;
+    for (int words = 0; at < end && words < MOST_WORDS; words++) {
+        size_t word = word_size(at);
+        if (!word)
+            return false;
+        at += word;
+        if (*at == '-' || *at == '_' || (*at == '.' && end - at <= 1 + LONGEST_EXTENSION))
+            at++;
+    }
+    return at == end;
+}
+
+void tm_put_path_route(struct tm_text *text, const char *path, bool keeps_paths)
 {
     if (!*path)
         tm_put_char(text, '/');
     for (;;) {
         size_t size = strcspn(path, "/?");
-        if (is_id(path, size))
-            tm_put(text, "{id}");
+        if (keeps_paths ? is_id(path, size) : !is_plain(path, size))
+            tm_put(text, TM_ID_SEGMENT);
         else
             tm_put_bytes(text, path, size);
         if (path[size] != '/')

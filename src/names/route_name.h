@@ -3,8 +3,11 @@
 
 #include "base/text.h"
 
-/* The path without its query, with `{id}` for each segment that is a number, a GUID or a long run of hex digits. */
-void tm_put_path_route(struct tm_text *text, const char *path);
+#define TM_ID_SEGMENT "{id}"
+
+/* The path without its query, with `{id}` for each segment that is not a few short, plain words, since it may be a
+ * token or an address. With `keeps_paths`, that is only for a number, a GUID or a long run of hex digits. */
+void tm_put_path_route(struct tm_text *text, const char *path, bool keeps_paths);
 
 enum tm_routing_news {
     TM_ROUTING_NOTHING,

@@ -6,7 +6,10 @@
 
 static bool has_routes(const struct tm_requests *requests)
 {
-    return requests->routes.count > TM_FIRST_ROUTE;
+    TM_EACH(const struct tm_route, route, &requests->routes)
+        if (strcmp(route->name, TM_NO_REQUEST) != 0)
+            return true;
+    return false;
 }
 
 static void warn_of_share(const struct tm_profile_context *context, const struct tm_profile *profile)

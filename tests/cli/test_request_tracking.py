@@ -97,7 +97,7 @@ class Tracking(TestCase):
     def test_events_before_the_template_and_on_other_threads_end_under_it(self):
         for version in (4, 5, 6):
             self.assertEqual(throws(two_requests(version)),
-                             {"GET /users/{name}": 2, "GET /orders/{id}": 1, "[no request]": 1})
+                             {"GET /users/{name}": 2, "GET [no endpoint]": 1, "[no request]": 1})
 
     def test_the_filter_takes_a_route_or_a_path(self):
         for glob in ("/users/ann", "GET /users/{name}", "*/USERS/*"):
@@ -143,7 +143,8 @@ class Tracking(TestCase):
     def test_routes_beyond_the_limit_are_together_with_a_warning(self):
         recording = Recording()
         for number in range(10_050):
-            recording.add(number, start(f"/p{number}"), STOP, labels=activity("11"))
+            recording.add(number, start("/" + "/".join("abcdefghij"[int(digit)] for digit in str(number))), STOP,
+                          labels=activity("11"))
         self.assertIn("so 50 requests (0.5%) are together under [other routes]", requests(recording)[1])
 
     def test_request_events_alone_give_unknown_latency(self):

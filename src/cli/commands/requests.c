@@ -69,6 +69,13 @@ static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request
     tm_warn(trace->notes, "%s could not be tied to a request; %s", tm_text_string(&shares), next_step);
 }
 
+/* A report in a file is passed on. JSON is for programs, which need the paths. */
+static bool shows_paths(const struct options *options)
+{
+    const char *file = options->printing.path;
+    return options->read.session.keeps_paths || options->printing.json || !file || strcmp(file, "-") == 0;
+}
+
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
@@ -97,6 +104,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!routes.count && !has_open_ones)
         return fail_without_requests(trace, error);
     warn_of_untied_costs(trace, &routes);
+    if (!shows_paths(options))
+        TM_EACH(struct tm_slow_request, request, &routes.slowest)
+            request->path = request->route;
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;

@@ -14,9 +14,16 @@ static void started_over(struct tm_session *session, void *state)
     session->series.request_starts.count = 0;
 }
 
+static void routed(struct tm_session *session, void *state)
+{
+    TM_EACH(struct tm_request_start, request, &session->series.request_starts)
+        request->route = tm_final_route(session, request->route);
+}
+
 static void start(struct tm_session *session, void *state)
 {
-    tm_requests_observe(session, (struct tm_request_observer){.ended = note_end, .started_over = started_over});
+    tm_requests_observe(
+        session, (struct tm_request_observer){.ended = note_end, .started_over = started_over, .routed = routed});
 }
 
 /* It takes no events of its own. */

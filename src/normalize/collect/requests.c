@@ -84,7 +84,8 @@ static void take_message(struct state *state, struct tm_thread_id thread, const 
         request->template.size = 0;
         tm_put(&request->template, tm_text_string(&state->path));
     }
-    if (news == TM_ROUTING_CHOSEN)
+    request->has_endpoint = news == TM_ROUTING_CHOSEN;
+    if (request->has_endpoint)
         tm_tracker_settle(state->tracker, request);
 }
 

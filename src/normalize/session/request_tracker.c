@@ -36,7 +36,7 @@ struct tm_request_tracker *tm_request_tracker_of(struct tm_session *session)
         return session->request_tracker;
     struct tm_request_tracker *tracker = session->request_tracker = TM_NEW(session->pool, struct tm_request_tracker);
     tracker->session = session;
-    tracker->routes = tm_route_book_make(session->pool, session->summary.requests, session->options.request_filters);
+    tracker->routes = tm_route_book_make(session->pool, session->summary.requests, &session->options);
     tracker->tickets = tm_tickets_create(&session->tally);
     tracker->name.pool = session->pool;
     return tracker;
@@ -280,7 +280,7 @@ static const char *route_name(struct tm_request_tracker *tracker, struct tm_trac
     if (request->template.size)
         tm_put(&tracker->name, tm_text_string(&request->template));
     else
-        tm_put_path_route(&tracker->name, request->open.path);
+        tm_put_path_route(&tracker->name, request->open.path, tracker->routes.keeps_paths);
     return tm_text_string(&tracker->name);
 }
 
@@ -289,14 +289,14 @@ void tm_tracker_settle(struct tm_request_tracker *tracker, struct tm_tracked_req
     if (request->is_settled)
         return;
     request->is_settled = true;
-    const char *name = route_name(tracker, request);
-    bool has_template = request->template.size;
-    tracker->session->summary.requests->has_templates |= has_template;
-    request->open.route = (struct tm_route_id){TM_ROUTE_LEFT_OUT};
-    if (tm_route_book_chooses(&tracker->routes, name) ||
-        tm_route_book_chooses(&tracker->routes, tm_text_string(&request->label)))
-        request->open.route =
-            tm_route_book_find(&tracker->routes, request->open.process, name, request->is_http && !has_template);
+    tracker->session->summary.requests->has_templates |= request->template.size > 0;
+    struct tm_route_request known = {.process = request->open.process,
+                                     .has_endpoint = request->has_endpoint,
+                                     .name = route_name(tracker, request),
+                                     .label = tm_text_string(&request->label)};
+    if (request->is_http && !request->template.size)
+        known.source = request->has_endpoint ? TM_ROUTE_FROM_PATH : TM_ROUTE_FROM_UNROUTED;
+    request->open.route = tm_route_book_find(&tracker->routes, &known);
     if (request->ticket.index)
         tm_ticket_redeem(tracker->tickets,
                          (struct tm_redemption){.ticket = request->ticket, .route = request->open.route});
@@ -359,9 +359,11 @@ struct tm_route_id tm_final_route(const struct tm_session *session, struct tm_ro
 {
     const struct tm_request_tracker *tracker = session->request_tracker;
     if (route.index & TM_ROUTE_IS_TICKET)
-        return tm_ticket_route(tracker->tickets, route);
-    bool was_taken_back = tm_route_is_real(route) && route.index < tracker->first_valid_route;
-    return was_taken_back ? (struct tm_route_id){TM_ROUTE_LEFT_OUT} : route;
+        route = tm_ticket_route(tracker->tickets, route);
+    if (!tm_route_is_real(route))
+        return route;
+    bool was_taken_back = route.index < tracker->first_valid_route;
+    return was_taken_back ? (struct tm_route_id){TM_ROUTE_LEFT_OUT} : tracker->routes.final.at[route.index];
 }
 
 void tm_tracker_finish(struct tm_request_tracker *tracker)
@@ -377,6 +379,10 @@ void tm_tracker_finish(struct tm_request_tracker *tracker)
         close_request(tracker, request, session->stream.last_active);
     }
     tm_tickets_finish(tracker->tickets);
+    tm_route_book_finish(&tracker->routes);
+    TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
+        if (observer->routed)
+            observer->routed(session, observer->state);
     TM_EACH_ROW(struct tm_total, total, &session->tally.totals)
         total->key.route = tm_final_route(session, total->key.route);
     tm_requests_sort(session->pool, requests);

@@ -27,7 +27,7 @@ struct tm_tracked_request {
     struct tm_activity_key key;
     uint64_t kind;
     const char *provider;
-    bool is_key_on_events, is_http, is_settled;
+    bool is_key_on_events, is_http, has_endpoint, is_settled;
     struct tm_request_ref outer;
     uint32_t unfinished_tasks; /* of runtime async, that were created for it */
     struct tm_route_id ticket;

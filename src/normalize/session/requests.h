@@ -28,6 +28,8 @@ struct tm_request_observer {
     void (*ended)(struct tm_session *session, void *state, const struct tm_open_request *request);
     /* The first HTTP request has come, so the spans and pairs that have ended were no requests after all. */
     void (*started_over)(struct tm_session *session, void *state);
+    /* All have ended, and some routes were merged: each that was kept must now pass through tm_final_route. */
+    void (*routed)(struct tm_session *session, void *state);
 };
 
 /* Call it from a collector's `start`. */

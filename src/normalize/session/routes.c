@@ -2,10 +2,29 @@
 
 #include <fnmatch.h>
 
-struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests, tm_strings filters)
+#include "names/route_name.h"
+
+#define NO_ENDPOINT "[no endpoint]"
+
+/* More different words in one place are values. A service has more names of its own at its top than further down. */
+enum { MOST_SIBLINGS = 16, MOST_SIBLINGS_AT_TOP = 64 };
+
+struct route_key {
+    struct tm_process_id process;
+    uint16_t source;
+    uint16_t is_chosen; /* otherwise --request has to match its last name */
+};
+
+struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests,
+                                        const struct tm_session_options *options)
 {
-    return (struct tm_route_book){
-        .pool = pool, .requests = requests, .filters = filters, .keys = tm_interner_make(pool), .key.pool = pool};
+    return (struct tm_route_book){.pool = pool,
+                                  .requests = requests,
+                                  .filters = options->request_filters,
+                                  .keeps_paths = options->keeps_paths,
+                                  .keys = tm_interner_make(pool),
+                                  .paths = tm_interner_make(pool),
+                                  .key.pool = pool};
 }
 
 static bool matches(const char *filter, const char *name)
@@ -23,28 +42,148 @@ bool tm_route_book_chooses(const struct tm_route_book *book, const char *name)
     return !book->filters.count;
 }
 
-static void set_key(struct tm_route_book *book, struct tm_process_id process, const char *name)
+static bool may_choose_last_names(const struct tm_route_book *book)
+{
+    TM_EACH(const char *const, filter, &book->filters)
+        if (strchr(*filter, '{') || strcasestr(*filter, "endpoint"))
+            return true;
+    return false;
+}
+
+static void set_key(struct tm_route_book *book, struct route_key key, const char *name)
 {
     book->key.size = 0;
-    tm_put_bytes(&book->key, &process, sizeof process);
+    tm_put_bytes(&book->key, &key, sizeof key);
     tm_put(&book->key, name);
 }
 
-struct tm_route_id tm_route_book_find(struct tm_route_book *book, struct tm_process_id process, const char *name,
-                                      bool is_from_path)
+struct tm_route_id tm_route_book_find(struct tm_route_book *book, const struct tm_route_request *request)
 {
+    TM_COVER(book->pool, &book->logs_routing, request->process.index);
+    book->logs_routing.at[request->process.index] |= request->has_endpoint;
+    bool is_from_path = request->source != TM_ROUTE_FROM_NAME;
+    bool may_be_renamed = is_from_path && !book->keeps_paths;
+    if (may_be_renamed && book->paths.keys.count <= TM_MOST_ROUTES)
+        tm_intern_string(&book->paths, request->name);
+    struct route_key key = {
+        .process = request->process,
+        .source = may_be_renamed ? (uint16_t)request->source : TM_ROUTE_FROM_NAME,
+        .is_chosen = tm_route_book_chooses(book, request->name) || tm_route_book_chooses(book, request->label),
+    };
+    if (!key.is_chosen && !(may_be_renamed && may_choose_last_names(book)))
+        return (struct tm_route_id){TM_ROUTE_LEFT_OUT};
+
     size_t *used = is_from_path ? &book->path_routes : &book->named_routes;
-    set_key(book, process, name);
+    set_key(book, key, request->name);
     if (*used >= TM_MOST_ROUTES && tm_interner_find(&book->keys, book->key.data, book->key.size) == TM_ABSENT) {
         book->overflowed++;
-        set_key(book, process, TM_OTHER_ROUTES);
+        key.source = TM_ROUTE_FROM_NAME;
+        set_key(book, key, TM_OTHER_ROUTES);
     }
-    uint32_t key = tm_intern(&book->keys, book->key.data, book->key.size);
-    struct tm_route_id route = {TM_FIRST_ROUTE + key - 1};
+    uint32_t id = tm_intern(&book->keys, book->key.data, book->key.size);
+    struct tm_route_id route = {TM_FIRST_ROUTE + id - 1};
     if (route.index == book->requests->routes.count) {
         ++*used;
         TM_PUSH(book->pool, &book->requests->routes,
-                (struct tm_route){.name = tm_interned(&book->keys, key) + sizeof process, .process = process});
+                (struct tm_route){.name = tm_interned(&book->keys, id) + sizeof key, .process = key.process});
     }
     return route;
+}
+
+/* A name on its way to its last form, one segment at a time. */
+struct renaming {
+    struct tm_text name; /* so far */
+    size_t method_size;  /* siblings count together, whatever their methods */
+    const char *rest;    /* from the next slash on */
+    uint32_t parent;
+};
+
+static size_t most_siblings(const char *parent)
+{
+    parent += tm_starts_with(parent, "/api") ? strlen("/api") : 0;
+    return !*parent || fnmatch("/v[0-9]", parent, 0) == 0 ? MOST_SIBLINGS_AT_TOP : MOST_SIBLINGS;
+}
+
+/* False if no name had a segment left. */
+static bool rename_next_segments(struct tm_pool *pool, struct renaming *all, size_t count)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    struct tm_interner parents = tm_interner_make(scratch), children = tm_interner_make(scratch);
+    size_t *siblings = TM_ARRAY(scratch, size_t, count + 1);
+    bool has_more = false;
+    for (struct renaming *one = all; one < all + count; one++) {
+        if (!*one->rest)
+            continue;
+        has_more = true;
+        one->parent = tm_intern_string(&parents, tm_text_string(&one->name) + one->method_size);
+        size_t known = children.keys.count;
+        int size = 1 + (int)strcspn(one->rest + 1, "/");
+        tm_intern_string(&children, tm_format(scratch, "%u%.*s", one->parent, size, one->rest));
+        siblings[one->parent] += children.keys.count > known;
+    }
+    for (struct renaming *one = all; one < all + count; one++) {
+        if (!*one->rest)
+            continue;
+        size_t size = 1 + strcspn(one->rest + 1, "/");
+        if (size > 1 && siblings[one->parent] > most_siblings(tm_text_string(&one->name) + one->method_size))
+            tm_put(&one->name, "/" TM_ID_SEGMENT);
+        else
+            tm_put_bytes(&one->name, one->rest, size);
+        one->rest += size;
+    }
+    tm_pool_destroy(scratch);
+    return has_more;
+}
+
+/* The last forms of `paths`, by their ids. */
+static struct renaming *rename_paths(struct tm_route_book *book)
+{
+    size_t count = book->paths.keys.count;
+    struct renaming *all = TM_ARRAY(book->pool, struct renaming, count);
+    for (uint32_t id = 0; id < count; id++) {
+        const char *name = id ? tm_interned(&book->paths, id) : "";
+        size_t method_size = strcspn(name, "/");
+        all[id] = (struct renaming){.name.pool = book->pool, .method_size = method_size, .rest = name + method_size};
+        tm_put_bytes(&all[id].name, name, method_size);
+    }
+    while (rename_next_segments(book->pool, all, count))
+        continue;
+    return all;
+}
+
+static const char *last_name(struct tm_route_book *book, struct renaming *paths, struct route_key key, const char *name)
+{
+    if (key.source == TM_ROUTE_FROM_NAME)
+        return name;
+    if (key.source == TM_ROUTE_FROM_UNROUTED && book->logs_routing.at[key.process.index])
+        return tm_format(book->pool, "%.*s " NO_ENDPOINT, (int)strcspn(name, " "), name);
+    uint32_t id = tm_interner_find(&book->paths, name, strlen(name));
+    return id == TM_ABSENT ? TM_OTHER_ROUTES : tm_text_string(&paths[id].name);
+}
+
+void tm_route_book_finish(struct tm_route_book *book)
+{
+    struct renaming *paths = rename_paths(book);
+    struct tm_interner names = tm_interner_make(book->pool);
+    struct tm_route_id *first_with_name = TM_ARRAY(book->pool, struct tm_route_id, book->requests->routes.count);
+    for (struct tm_route_id id = {0}; id.index < book->requests->routes.count; id.index++) {
+        TM_PUSH(book->pool, &book->final, id);
+        struct tm_route *route = tm_requests_route(book->requests, id);
+        if (strcmp(route->name, TM_NO_REQUEST) == 0)
+            continue;
+        struct route_key key;
+        memcpy(&key, tm_interned(&book->keys, id.index - TM_FIRST_ROUTE + 1), sizeof key);
+        route->name = last_name(book, paths, key, route->name);
+        struct tm_route_id into = {TM_ROUTE_LEFT_OUT};
+        if (key.is_chosen || tm_route_book_chooses(book, route->name)) {
+            set_key(book, (struct route_key){.process = key.process}, route->name);
+            struct tm_route_id *first = &first_with_name[tm_intern(&names, book->key.data, book->key.size)];
+            if (!first->index)
+                *first = id;
+            into = *first;
+        }
+        if (into.index != id.index)
+            tm_requests_merge(book->pool, book->requests, id, into);
+        book->final.at[id.index] = into;
+    }
 }

@@ -1,27 +1,53 @@
-/* routes.h: numbers the routes of a pass, up to a limit, and applies --request. */
+/* routes.h: numbers the routes of a pass, up to a limit, and applies --request.
+ *
+ * Only the whole trace shows whether a plain word in a path is a user's name, and whether a request without an endpoint
+ * missed them all or routing was not recorded. So routes that are made from paths get their last names at the end:
+ * `GET /users/ann` and its many siblings then become one route, `GET /users/{id}`. */
 #pragma once
 
 #include "base/table.h"
 #include "base/text.h"
+#include "model/pass_options.h"
 #include "model/requests.h"
 
 /* For routes that are made from paths, and again for all others, so that odd paths never crowd out a template. */
 enum { TM_MOST_ROUTES = 10000 };
 #define TM_OTHER_ROUTES "[other routes]"
 
+enum tm_route_source {
+    TM_ROUTE_FROM_NAME,     /* a template, or the name of a span or a pair */
+    TM_ROUTE_FROM_PATH,     /* of a request whose endpoint has no template */
+    TM_ROUTE_FROM_UNROUTED, /* the path of a request that was not seen to reach an endpoint */
+};
+
 struct tm_route_book {
     struct tm_pool *pool;
     struct tm_requests *requests;
     tm_strings filters;
-    struct tm_interner keys; /* a process, then a name */
+    bool keeps_paths;
+    struct tm_interner keys;  /* a struct route_key, then a name */
+    struct tm_interner paths; /* the names that were made from paths, whether --request chose them or not */
     struct tm_text key;
+    TM_VEC(bool) logs_routing;        /* by process */
+    TM_VEC(struct tm_route_id) final; /* by route, once the pass is over */
     size_t path_routes, named_routes;
     int64_t overflowed; /* requests that went to TM_OTHER_ROUTES */
 };
 
-struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests, tm_strings filters);
+/* What is known of a request when it gets its route. */
+struct tm_route_request {
+    struct tm_process_id process;
+    enum tm_route_source source;
+    bool has_endpoint;
+    const char *name;
+    const char *label; /* the method and the whole path, or else the name */
+};
+
+struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests,
+                                        const struct tm_session_options *options);
 /* Whether --request chooses this route or path. `name` may start with a method, which a filter need not have. */
 bool tm_route_book_chooses(const struct tm_route_book *book, const char *name);
-/* Call it once for each request. */
-struct tm_route_id tm_route_book_find(struct tm_route_book *book, struct tm_process_id process, const char *name,
-                                      bool is_from_path);
+/* Call it once for each request. It gives TM_ROUTE_LEFT_OUT if --request cannot choose it. */
+struct tm_route_id tm_route_book_find(struct tm_route_book *book, const struct tm_route_request *request);
+/* Gives the routes their last names, merges those that then have the same, and fills in `final`. */
+void tm_route_book_finish(struct tm_route_book *book);

@@ -390,6 +390,21 @@ static void started_over(struct tm_session *session, void *context)
         session->latency->slowest[slot].count = 0;
 }
 
+static void routed(struct tm_session *session, void *context)
+{
+    struct tm_table early = session->latency->totals;
+    session->latency->totals = tm_table_make(session->pool, early.key_size, early.row_size);
+    TM_EACH_ROW(struct tm_latency_total, part, &early) {
+        part->key.route = tm_final_route(session, part->key.route);
+        if (!tm_route_is_real(part->key.route))
+            continue;
+        struct tm_latency_total *total = tm_table_put(&session->latency->totals, &part->key);
+        total->count = tm_add(total->count, part->count);
+        total->time = tm_add(total->time, part->time);
+    }
+    tm_table_deinit(&early);
+}
+
 static void start(struct tm_session *session, void *context)
 {
     struct state *state = context;
@@ -404,8 +419,9 @@ static void start(struct tm_session *session, void *context)
     log->totals = tm_table_make(pool, sizeof(struct tm_latency_key), sizeof(struct tm_latency_total));
     log->hosts = tm_interner_make(pool);
     tm_table_index(&log->places, &(struct tm_place){0});
-    tm_requests_observe(session, (struct tm_request_observer){
-                                     .state = state, .began = began, .ended = ended, .started_over = started_over});
+    tm_requests_observe(
+        session, (struct tm_request_observer){
+                     .state = state, .began = began, .ended = ended, .routed = routed, .started_over = started_over});
 }
 
 const struct tm_collector tm_latency_collector = {

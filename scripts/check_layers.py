@@ -3,6 +3,9 @@
 
 A folder reaches what its files include, and what those headers include in turn. A circle may be one of includes, or
 one of calls, which is seen in the symbols that the object files define and use.
+
+Only normalize/ and the collecting stage of a topic may reach the session. The printing stage of a topic sees only an
+answer, so it may reach nothing of the pass. A stage is known by its path: collect* or print*, as a file or a folder.
 """
 import argparse
 import re
@@ -27,12 +30,15 @@ MAY_INCLUDE: dict[str, str] = {
     "transform": "model names",
     "import": "io model names",
     "profiles": "io event symbols model names normalize transform",
-    "topics": "io model names transform table",
-    "write": "model names transform topics",
-    "pipeline": "io model names event decode symbols normalize transform import write profiles",
-    "fleet": "io model names transform import write profiles topics table pipeline",
+    "topics": "io event symbols model names normalize transform profiles table",
+    "write": "io event symbols model names normalize transform profiles table topics",
+    "pipeline": "io model names event decode symbols normalize transform import profiles table topics write",
+    "fleet": "io model names event symbols normalize transform import profiles table topics write pipeline",
     "cli": "io model names event symbols record normalize transform write profiles topics table pipeline fleet",
 }
+
+SESSION = Path("normalize/session/session.h")
+HIDDEN_FROM_PRINTING = {"normalize", "profiles"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')
 
@@ -106,6 +112,22 @@ def layer_faults(source: Path, includes: Graph) -> Iterator[str]:
                 yield f"{source / file}: {layer}/ may not reach {reached}/: {describe(route)}"
 
 
+def is_in_stage(file: Path, stage: str) -> bool:
+    return file.parts[0] == "topics" and len(file.parts) > 2 and file.parts[2].startswith(stage)
+
+
+def stage_faults(source: Path, includes: Graph) -> Iterator[str]:
+    for file in includes:
+        routes = routes_from(includes, file)
+        if SESSION in routes and file.parts[0] != "normalize" and not is_in_stage(file, "collect"):
+            yield f"{source / file}: only collecting may reach the session: {describe(routes[SESSION])}"
+        elif is_in_stage(file, "print"):
+            hidden = [route for target, route in routes.items()
+                      if target.parts[0] in HIDDEN_FROM_PRINTING or is_in_stage(target, "collect")]
+            if hidden:
+                yield f"{source / file}: printing may reach only its answer: {describe(hidden[0])}"
+
+
 def circles(graph: Graph, verb: str) -> Iterator[str]:
     reported: set[Path] = set()
     for file in graph:
@@ -126,7 +148,7 @@ def main() -> int:
         sys.exit(f"no C files in {source}")
     includes = include_graph(source, files)
     calls = call_graph(arguments.objects, files) if arguments.objects else {}
-    found = [*naming_faults(source, files), *layer_faults(source, includes),
+    found = [*naming_faults(source, files), *layer_faults(source, includes), *stage_faults(source, includes),
              *circles(includes, "include"), *circles(calls, "call")]
     for message in found:
         print(message, file=sys.stderr)

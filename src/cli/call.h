@@ -3,6 +3,7 @@
 
 #include "cli/shared_options.h"
 #include "table/report.h"
+#include "topics/topic.h"
 
 /* One line on standard error, escaped. `subject` and `level` may be NULL. It allocates nothing. */
 void tm_print_diagnostic(const char *subject, const char *level, const char *message);
@@ -43,3 +44,7 @@ struct tm_sink *tm_call_open_text(struct tm_call *call, const struct tm_printing
 bool tm_call_begin_report(struct tm_call *call, const struct tm_printing_options *options, struct tm_printing *printing,
                           struct tm_error *error);
 bool tm_call_end_report(struct tm_call *call, struct tm_printing *printing, struct tm_error *error);
+/* All that the command of a topic does: reads the first operand, and prints the answer. It decides the question's
+ * style of names. */
+bool tm_call_ask(struct tm_call *call, const struct tm_topic *topic, struct tm_question *question,
+                 struct tm_read_options *read, const struct tm_printing_options *options, struct tm_error *error);

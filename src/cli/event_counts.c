@@ -57,9 +57,10 @@ bool tm_count_events(struct tm_call *call, struct tm_read_options *read, const s
     struct tm_trace *trace = tm_read_event_trace(call, read, error);
     if (!trace)
         return false;
+    struct tm_summary summary = *trace->summary;
     if (filtered)
-        tm_keep_chosen_counts(trace->summary, &trace->session->choice, tally);
+        tm_keep_chosen_counts(call->pool, &summary, trace->choice, tally);
     if (tm_printed_format(options) == TM_ROWS_CSV)
-        return print_counts_csv(call, options, trace->summary, error);
-    return print_counts(call, options, trace->summary, error);
+        return print_counts_csv(call, options, &summary, error);
+    return print_counts(call, options, &summary, error);
 }

@@ -241,8 +241,7 @@ struct tm_event_printer *tm_events_begin(struct tm_pool *pool, const struct tm_e
 static void name_stack(struct tm_event_printer *printer, struct tm_trace *trace, struct tm_site_id site)
 {
     printer->stack.count = 0;
-    struct tm_node_id stack =
-        site.index ? tm_event_stack(trace->session, trace->namer, trace->tree, site) : (struct tm_node_id){0};
+    struct tm_node_id stack = site.index ? tm_event_stack(trace->namer, site) : (struct tm_node_id){0};
     if (printer->source_names)
         stack = tm_rename_stack(&printer->renamer, stack);
     while (stack.index) {
@@ -273,7 +272,7 @@ static bool print_spooled(struct tm_event_printer *printer, struct tm_trace *tra
         if (payload.size < event.payload.size)
             break;
         event.payload.data = payload.data;
-        if (tm_thread_is_chosen(&trace->session->choice, event.thread)) {
+        if (tm_thread_is_chosen(trace->choice, event.thread)) {
             name_stack(printer, trace, event.site);
             print_row(printer, &event);
         }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/event_printer.h"
+#include "normalize/pass.h"
 
 struct following {
     struct tm_follower follower; /* first, so that its callback finds the rest */
@@ -22,9 +23,9 @@ static void take_collection(struct tm_follower *follower, const struct tm_collec
 {
     struct following *following = (struct following *)follower;
     const struct tm_read_options *read = following->read;
-    const struct tm_summary *summary = &follower->session->summary;
+    const struct tm_summary *summary = follower->summary;
     const struct tm_process *process = tm_summary_process(summary, row->process);
-    bool alone = follower->session->stream.header.pid != TM_NO_ID; /* and not named until the end */
+    bool alone = tm_session_stream(follower->session)->header.pid != TM_NO_ID; /* and not named until the end */
     if (!tm_gc_filter_takes(&read->gc_filter, row) ||
         (!alone && !tm_filters_take(&read->processes, process->pid, process->name)))
         return;
@@ -44,7 +45,7 @@ static bool tick(void *context, bool idle)
     struct tm_session *session = following->follower.session;
     if (session)
         tm_session_tick(session, idle);
-    if (session && session->stream.events_lost && !following->warned && !following->call->quiet) {
+    if (session && tm_session_stream(session)->events_lost && !following->warned && !following->call->quiet) {
         following->warned = true;
         tm_print_diagnostic(following->call->subject, "warning",
                             "reading has fallen behind, and the process is dropping events; ask for fewer, raise "

@@ -134,7 +134,7 @@ enum result_use { RESULT_IS_UNWANTED, RESULT_HAS_FAILED, RESULT_LACKS_THE_PART, 
 
 /* Fills in `input`, which then points to `result`. */
 static enum result_use choose_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
-                                     size_t place, struct tm_result *result, struct tm_report_input *input)
+                                     size_t place, struct tm_stored_result *result, struct tm_report_input *input)
 {
     bool is_usable = tm_results_read(results, place, pool, result);
     if (result->entry.same_as)
@@ -161,7 +161,7 @@ static void add_to_overlap(struct tm_input_walk *walk, struct tm_overlap *overla
     struct tm_error reported_by_the_visit = {0};
     const struct tm_results *results = tm_results_open(pool, walk->call->operands.at[operand], &reported_by_the_visit);
     for (size_t place = 0; results && place < results->places.count; place++) {
-        struct tm_result result;
+        struct tm_stored_result result;
         struct tm_report_input input;
         if (choose_result(walk, walk->call->pool, results, place, &result, &input) == RESULT_IS_USABLE &&
             !tm_is_missing(input.path))
@@ -183,7 +183,7 @@ static const struct tm_overlap *find_overlap(struct tm_input_walk *walk)
 static bool visit_result(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_results *results,
                          size_t place, struct folder_visit *counts, struct tm_error *error)
 {
-    struct tm_result result;
+    struct tm_stored_result result;
     struct tm_report_input input;
     enum result_use use = choose_result(walk, pool, results, place, &result, &input);
     counts->chosen += use != RESULT_IS_UNWANTED;

@@ -4,7 +4,8 @@
 
 #include "cli/option_values.h"
 #include "pipeline/output.h"
-#include "pipeline/profile.h"
+#include "pipeline/trace.h"
+#include "profiles/trace.h"
 #include "topics/functions/view.h"
 #include "topics/gc/print/lines.h"
 

@@ -1,6 +1,8 @@
 /* pass_options.h: what can be asked of a pass over a trace. Callers fill these in without seeing how it works. */
 #pragma once
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "model/gc_table.h"
 #include "model/names.h"
@@ -13,7 +15,7 @@ enum tm_need {
     TM_NEED_COLLECTIONS = 1 << 3,
     TM_NEED_LINES = 1 << 4,
     TM_NEED_SUSPENSIONS = 1 << 5,
-    TM_NEED_COMPILATIONS = 1 << 6,
+    TM_NEED_EVENTS = 1 << 6, /* the question is about events, which no profile has and --request does not choose */
     TM_NEED_LISTING = 1 << 7,
     TM_NEED_LIVE = 1 << 8,
     TM_NEED_SNAPSHOTS = 1 << 9,
@@ -28,13 +30,22 @@ enum tm_need {
 
 /* For a trace that is still being written. */
 struct tm_follower {
-    struct tm_session *session; /* set when that is made */
+    struct tm_session *session;       /* set when that is made, like the next */
+    const struct tm_summary *summary; /* so far */
     /* If set, it gets each collection as it ends, in place of the session's table. `allocated` is then unknown. */
     void (*take_collection)(struct tm_follower *follower, const struct tm_collection *row);
 };
 
+struct tm_collector;
+enum { TM_MOST_ADDED_COLLECTORS = 16 };
+
 struct tm_session_options {
     unsigned needs;
+    struct {
+        const struct tm_collector *collector;
+        const void *settings;
+    } collectors[TM_MOST_ADDED_COLLECTORS]; /* see tm_add_collector */
+    size_t collector_count;
     struct tm_moment from, to;
     struct tm_follower *follower; /* or NULL */
     int64_t min_suspension;
@@ -44,6 +55,21 @@ struct tm_session_options {
     tm_strings request_filters; /* the globs of --request */
     bool keeps_paths;           /* in the names of routes, though they may hold secrets */
 };
+
+/* Makes the pass run a topic's collector, once however often it is added. `settings` are for that collector to read,
+ * and must outlive the pass. NULL leaves them as they are. */
+static inline void tm_add_collector(struct tm_session_options *options, const struct tm_collector *collector,
+                                    const void *settings)
+{
+    size_t i = 0;
+    while (i < options->collector_count && options->collectors[i].collector != collector)
+        i++;
+    assert(i < TM_MOST_ADDED_COLLECTORS);
+    options->collector_count = TM_MAX(options->collector_count, i + 1);
+    options->collectors[i].collector = collector;
+    if (settings)
+        options->collectors[i].settings = settings;
+}
 
 struct tm_naming {
     enum tm_name_style style; /* the namer gives short names, or else full ones: source names are a later step */

@@ -1,7 +1,7 @@
 #include "pipeline/gc_evidence.h"
 
-#include "pipeline/profile.h"
 #include "profiles/origins.h"
+#include "profiles/trace.h"
 #include "transform/rename.h"
 
 /* Findings are about all collections, so --request does not narrow their evidence. */
@@ -49,8 +49,8 @@ struct tm_gc_evidence tm_gather_gc_evidence(struct tm_trace *trace, bool source_
     evidence.large = gather_heap(trace, TM_FROM_LARGE_OBJECT_GC, TM_TALLY_LARGE, source_names);
     evidence.pinned = gather_heap(trace, TM_FROM_PINNED_OBJECT_GC, TM_TALLY_PINNED, source_names);
     evidence.has_allocations = processes_with_allocations(trace);
-    evidence.heap_decisions = &trace->session->heap_decisions;
-    if (!trace->collections->count && !tm_session_count(trace->session, TM_EVENT_GC_START))
+    evidence.heap_decisions = &trace->result->heap_decisions;
+    if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))
         evidence.record_collections = tm_trace_recording_command(trace, "gc-induced");
     struct tm_profile_context context = tm_profile_context_of(trace);
     if (!tm_has_kind(&context, tm_profile_kind_named("alloc")))

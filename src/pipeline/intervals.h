@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/intervals.h"
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
 /* Adds to `read` what the pass must keep. */
 void tm_plan_intervals(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read);

@@ -1,9 +1,9 @@
 #include "pipeline/markers.h"
 
-#include "model/compilations.h"
 #include "model/requests.h"
 #include "normalize/naming/stack_ends.h"
-#include "pipeline/figures.h"
+#include "profiles/figures.h"
+#include "topics/jit/collect.h"
 #include "transform/rename.h"
 #include "transform/roots.h"
 
@@ -15,10 +15,10 @@ static struct tm_process_id real_process(const struct tm_summary *summary, struc
 static void add_compilations(struct tm_trace *trace, bool source_names, struct tm_markers *markers)
 {
     struct tm_renamer renamer = {.tree = trace->tree};
-    TM_EACH(const struct tm_compilation, one, &trace->session->compilations->all) {
-        if (!tm_thread_is_chosen(&trace->session->choice, one->thread))
+    TM_EACH(const struct tm_compilation, one, tm_compilations_of(trace->result)) {
+        if (!tm_thread_is_chosen(trace->choice, one->thread))
             continue;
-        struct tm_node_id method = tm_event_stack(trace->session, trace->namer, trace->tree, one->site);
+        struct tm_node_id method = tm_event_stack(trace->namer, one->site);
         if (source_names)
             method = tm_rename_stack(&renamer, method);
         const char *name = tm_tree_text(trace->tree, tm_tree_leaf(trace->tree, method).name);
@@ -63,14 +63,14 @@ static void add_runs(struct tm_trace *trace, const struct tm_profile *profile, e
 
 static void add_requests(struct tm_trace *trace, struct tm_markers *markers)
 {
-    TM_EACH(const struct tm_request_start, request, &trace->session->series.request_starts) {
+    TM_EACH(const struct tm_request_start, request, &trace->result->series.request_starts) {
         const struct tm_route *route = tm_requests_route(trace->summary->requests, request->route);
         struct tm_marker marker = {.kind = TM_MARKER_REQUEST,
                                    .start = request->time,
                                    .end = request->end,
                                    .process = real_process(trace->summary, route->process),
                                    .subject = route->name};
-        if (route->count && tm_process_is_chosen(&trace->session->choice, marker.process))
+        if (route->count && tm_process_is_chosen(trace->choice, marker.process))
             TM_PUSH(trace->pool, &markers->all, marker);
     }
 }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "model/markers.h"
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
 enum {
-    TM_NEEDS_OF_MARKERS =
-        TM_NEED_TOTALS | TM_NEED_TIMELINE | TM_NEED_COMPILATIONS | TM_NEED_REQUESTS | TM_NEED_INTERVALS,
+    TM_NEEDS_OF_MARKERS = TM_NEED_TOTALS | TM_NEED_TIMELINE | TM_NEED_REQUESTS | TM_NEED_INTERVALS,
 };
 
 /* The pass must have had TM_NEEDS_OF_MARKERS. The filters of processes, threads, times and requests apply, and those

@@ -2,7 +2,8 @@
 
 #include "pipeline/markers.h"
 #include "pipeline/overview.h"
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
+#include "topics/jit/collect.h"
 
 /* speedscope needs about forty times a file's size in memory, which beyond this nears what a browser gives a tab. */
 #define HUGE_TIMELINE (UINT64_C(64) << 20)
@@ -31,8 +32,10 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
         read->gc_filter.of_chosen_requests = read->session.request_filters.count > 0;
     if (wants_overview(options))
         tm_plan_overview(read);
-    if (wants_markers(options))
+    if (wants_markers(options)) {
         read->needs_if_recorded |= TM_NEEDS_OF_MARKERS | TM_NEED_COLLECTIONS;
+        tm_add_collector(&read->session, &tm_jit_collector, NULL);
+    }
     read->session.needs |= options->format->lines ? TM_NEED_LINES : 0U;
     read->session.needs |=
         (wants_timeline(options) ? TM_NEED_TIMELINE : 0U) | (options->format->collections ? TM_NEED_COLLECTIONS : 0U);
@@ -41,7 +44,7 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
 static bool check_collections(struct tm_trace *trace, struct tm_error *error)
 {
     const struct tm_read_options *read = trace->options;
-    uint64_t in_all = tm_session_count(trace->session, TM_EVENT_GC_END);
+    uint64_t in_all = tm_result_count(trace->result, TM_EVENT_GC_END);
     if (!trace->collections->count && in_all &&
         (tm_gc_filter_is_set(&read->gc_filter) || read->processes.count || read->session.from.given ||
          read->session.to.given))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/overview.h"
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
 /* Adds to `read` what the pass must keep. Input that has only totals is still accepted. */
 void tm_plan_overview(struct tm_read_options *read);

@@ -5,8 +5,24 @@
 #include "decode/nettrace/nettrace.h"
 #include "import/gcdump.h"
 #include "import/import.h"
+#include "normalize/pass.h"
 #include "pipeline/etl_parts.h"
-#include "pipeline/heaps.h"
+
+static bool take_gcdump(struct tm_session *session, struct tm_source *source, struct tm_error *error)
+{
+    const struct tm_stream *stream = tm_session_stream(session);
+    struct tm_gcdump dump = {.pid = TM_NO_ID};
+    if (!tm_gcdump_read(stream->pool, source, &dump, stream->notes, error))
+        return false;
+    struct tm_heap_dump_file file = {.format = "gcdump",
+                                     .graph = dump.graph,
+                                     .pid = dump.pid,
+                                     .pointer_size = dump.pointer_size,
+                                     .process_name = dump.process_name,
+                                     .aot_path = dump.aot_path};
+    tm_session_take_dump(session, &file);
+    return true;
+}
 
 /* In the order in which they are asked. Nettrace is first: a live stream must not wait for more than it has sent. */
 static const struct tm_reader readers[] = {
@@ -23,7 +39,7 @@ static const struct tm_reader readers[] = {
      .extensions = {".gcdump"},
      .recognize = tm_gcdump_recognize,
      .has_signature = true,
-     .take_snapshot = tm_take_gcdump},
+     .take_snapshot = take_gcdump},
     {.name = "etl",
      .description = "an ETL file",
      .kind = TM_READS_EVENTS,

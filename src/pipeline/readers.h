@@ -7,7 +7,7 @@
 struct tm_profile;
 struct tm_stack_tree;
 struct tm_stream;
-struct tm_trace;
+struct tm_session;
 
 enum tm_reader_kind {
     TM_READS_EVENTS,
@@ -35,7 +35,7 @@ struct tm_reader {
     /* This one opens the files itself, so it also gives the fingerprint, unless that is NULL. */
     bool (*decode_parts)(struct tm_input *input, const struct tm_recording *recording, struct tm_stream *stream,
                          const char **fingerprint, struct tm_error *error);
-    bool (*take_snapshot)(struct tm_trace *trace, struct tm_source *source, struct tm_error *error);
+    bool (*take_snapshot)(struct tm_session *session, struct tm_source *source, struct tm_error *error);
     struct tm_profile *(*import)(struct tm_source *source, struct tm_stack_tree *tree, struct tm_notes *notes,
                                  struct tm_error *error);
 };

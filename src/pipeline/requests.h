@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/request_sources.h"
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
 /* Adds to `read` what the pass must keep. */
 void tm_plan_request_sources(struct tm_pool *pool, const struct tm_profile_options *options,

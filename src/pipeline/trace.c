@@ -4,17 +4,13 @@
 
 #include "io/fingerprint.h"
 #include "io/read_ahead.h"
-#include "normalize/naming/aot.h"
-#include "normalize/naming/namer.h"
-#include "normalize/naming/own_modules.h"
+#include "normalize/pass.h"
 #include "pipeline/etl_parts.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
-#include "profiles/requests.h"
-#include "transform/filter.h"
 
 /* What no profile can give. */
-enum { NEEDS_OF_EVENTS = TM_NEED_LISTING | TM_NEED_SUSPENSIONS | TM_NEED_COMPILATIONS };
+enum { NEEDS_OF_EVENTS = TM_NEED_LISTING | TM_NEED_SUSPENSIONS | TM_NEED_EVENTS };
 
 static bool is_regular_file(const char *path)
 {
@@ -22,36 +18,36 @@ static bool is_regular_file(const char *path)
     return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool run_reader(struct tm_trace *trace, const struct tm_input *input, const struct tm_reader *reader,
-                       struct tm_source *source, struct tm_error *error)
+static bool run_reader(struct tm_trace *trace, struct tm_session *session, const struct tm_input *input,
+                       const struct tm_reader *reader, struct tm_source *source, struct tm_error *error)
 {
     if (reader->import) {
         trace->imported = reader->import(source, trace->tree, trace->notes, error);
         return trace->imported != NULL;
     }
     if (reader->take_snapshot)
-        return reader->take_snapshot(trace, source, error);
+        return reader->take_snapshot(session, source, error);
     struct tm_pool *reading = tm_pool_child(trace->pool);
     if (source->packed_size && is_regular_file(input->path))
         source = tm_source_read_ahead(reading, source);
-    bool decoded = reader->decode(source, &trace->session->stream, error);
+    bool decoded = reader->decode(source, tm_session_stream(session), error);
     tm_pool_destroy(reading);
     return decoded;
 }
 
-/* Every reader is called from here, so every recording can have a fingerprint. */
-static bool decode(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
-                   struct tm_error *error)
+/* Every reader is called from here, so every recording can have a fingerprint. A profile needs no session. */
+static bool decode(struct tm_trace *trace, struct tm_session *session, struct tm_input *input,
+                   const struct tm_recording *recording, struct tm_error *error)
 {
     const struct tm_reader *reader = recording->reader;
     const char **fingerprint = trace->options->takes_fingerprint ? &trace->fingerprint : NULL;
     if (reader->decode_parts)
-        return reader->decode_parts(input, recording, &trace->session->stream, fingerprint, error);
+        return reader->decode_parts(input, recording, tm_session_stream(session), fingerprint, error);
     struct tm_source *source = tm_member_open(input, recording->members.at[0], trace->pool, error);
     if (!source)
         return false;
     struct tm_hasher *hasher = fingerprint ? tm_hasher_watch(source) : NULL;
-    if (!run_reader(trace, input, reader, source, error))
+    if (!run_reader(trace, session, input, reader, source, error))
         return false;
     if (hasher)
         *fingerprint = tm_hasher_finish(trace->pool, hasher, !trace->notes->cut && !trace->notes->damaged);
@@ -67,29 +63,6 @@ static void take_over_damage(struct tm_trace *trace, const struct tm_input *inpu
     TM_EACH(const char *const, line, &input->notes.lines)
         tm_warn_loss(trace->notes, *line);
     trace->notes->damaged |= input->notes.damaged;
-}
-
-static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
-{
-    const struct tm_read_options *options = trace->options;
-    const struct tm_session *session = trace->session;
-    if (session->from > trace->summary->duration || session->to < 0 || session->from > session->to) {
-        struct tm_text span = {.pool = trace->pool};
-        tm_put_ms(&span, trace->summary->duration);
-        tm_put(&span, " ms");
-        if (trace->summary->start_utc != TM_UNKNOWN) {
-            tm_put(&span, " from ");
-            tm_put_utc(&span, trace->summary->start_utc);
-        }
-        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "--from and --to leave nothing; the trace covers %s",
-                       tm_text_string(&span));
-    }
-    if (!tm_choose_processes(trace->pool, &trace->session->choice, &options->processes, error) ||
-        !tm_choose_threads(trace->pool, &trace->session->choice, &options->threads, error) ||
-        !tm_check_request_filters(session, error))
-        return false;
-    tm_keep_chosen_collections(&trace->session->choice, &options->gc_filter, trace->collections);
-    return true;
 }
 
 static bool check_strictly(const struct tm_trace *trace, struct tm_error *error)
@@ -118,7 +91,7 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
         return tm_fail(
             error, TM_ERROR_MISSING, TM_NO_OFFSET,
             "is %s, which has no processes, threads or times to choose; give the trace that it was made from", kind);
-    return decode(trace, input, recording, error) && check_strictly(trace, error);
+    return decode(trace, NULL, input, recording, error) && check_strictly(trace, error);
 }
 
 /* A follower prints each row at once, when its request may have no route yet. */
@@ -129,19 +102,10 @@ static bool can_choose_requests(const struct tm_session_options *options)
     return options->needs & (TM_NEED_TOTALS | TM_NEED_COLLECTIONS);
 }
 
-static void create_namer(struct tm_trace *trace)
-{
-    const struct tm_read_options *options = trace->options;
-    struct tm_naming naming = options->naming;
-    naming.lines = (options->session.needs | options->needs_if_recorded) & TM_NEED_LINES;
-    trace->namer = tm_namer_create(trace->session, trace->tree, naming, trace->library);
-}
-
 static bool read_events(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
                         struct tm_error *error)
 {
     const struct tm_read_options *options = trace->options;
-    const struct tm_notes *notes = trace->notes;
     if (options->sample_type)
         return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "there is no profile '%s'; the profiles are %s",
                        options->sample_type, tm_profile_kind_names(trace->pool));
@@ -155,29 +119,15 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
                        "use --from and --to with a time that `tracemill requests` gives");
     if (wanted.request_filters.count)
         wanted.needs |= TM_NEED_REQUESTS;
-    struct tm_session *session = trace->session = tm_session_create(trace->pool, wanted, trace->notes);
-    trace->summary = &session->summary;
-    trace->collections = &session->collections;
-    if (!decode(trace, input, recording, error))
+    struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);
+    if (!decode(trace, session, input, recording, error))
         return false;
     take_over_damage(trace, input, recording);
-    if (!tm_session_finish(session, error))
+    if (!tm_session_finish(session, error) || !check_strictly(trace, error))
         return false;
-    if (!trace->summary->events && !trace->summary->snapshots.count && (notes->cut || notes->damaged))
-        return tm_fail(error, notes->cut ? TM_ERROR_CUT : TM_ERROR_DAMAGED, TM_NO_OFFSET,
-                       "the trace is %s before its first event; copy the file again, or record anew",
-                       notes->cut ? "cut short" : "damaged");
-    if (!check_strictly(trace, error))
-        return false;
-    struct tm_symbol_library *library = tm_library_create(trace->pool, &options->symbol_paths, input, trace->notes);
-    tm_library_add_files(library, tm_etl_symbols_beside(trace->pool, input));
-    tm_name_aot_programs(session, library);
-    tm_find_own_modules(session, trace->tree);
-    trace->library = library;
-    create_namer(trace);
-    if (session->tally.names_threads)
-        tm_name_threads(session, trace->namer, trace->tree);
-    return apply_filters(trace, error);
+    trace->library = tm_library_create(trace->pool, &options->symbol_paths, input, trace->notes);
+    tm_library_add_files(trace->library, tm_etl_symbols_beside(trace->pool, input));
+    return tm_trace_take_result(trace, session, error);
 }
 
 struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, const struct tm_recording *recording,
@@ -199,23 +149,6 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
     if (options->own.count)
         trace->tree->own.prefixes = options->own;
     return is_read ? trace : NULL;
-}
-
-bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *options, struct tm_error *error)
-{
-    struct tm_naming before = trace->options->naming;
-    trace->options = options;
-    if (trace->kind == TM_TRACE_IMPORTED)
-        return true;
-    if (before.style != options->naming.style || before.addresses != options->naming.addresses)
-        create_namer(trace);
-    return apply_filters(trace, error);
-}
-
-uint64_t tm_trace_sample_count(const struct tm_trace *trace)
-{
-    return tm_session_count(trace->session, TM_EVENT_THREAD_SAMPLE) +
-           tm_session_count(trace->session, TM_EVENT_CPU_SAMPLE);
 }
 
 struct tm_trace *tm_trace_open(struct tm_pool *pool, const char *path, const struct tm_read_options *options,

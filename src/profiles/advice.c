@@ -21,6 +21,6 @@ const char *tm_recording_advice(const struct tm_profile_context *context, const 
         return kind->recipe.with_linux;
     if (kind->recipe.command)
         return kind->recipe.command;
-    return tm_format(context->session->pool, "%s --providers %s", tm_collect_command(context->recorder),
+    return tm_format(context->result->pool, "%s --providers %s", tm_collect_command(context->recorder),
                      kind->recipe.providers);
 }

@@ -43,10 +43,10 @@ static struct tm_selection select_survivors(struct tm_selection selection)
 static bool check_replay(const struct tm_profile_context *context, const struct tm_profile_kind *kind,
                          struct tm_error *error)
 {
-    const struct tm_summary *summary = &context->session->summary;
-    bool losses_explain_gaps = summary->events_lost && tm_session_count(context->session, TM_EVENT_GC_MOVED);
+    const struct tm_summary *summary = &context->result->summary;
+    bool losses_explain_gaps = summary->events_lost && tm_result_count(context->result, TM_EVENT_GC_MOVED);
     TM_EACH(const struct tm_process, process, &summary->processes)
-        if (tm_process_is_chosen(&context->session->choice,
+        if (tm_process_is_chosen(context->choice,
                                  (struct tm_process_id){(uint32_t)(process - summary->processes.at)}) &&
             process->blind_collections && !losses_explain_gaps)
             return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
@@ -60,38 +60,36 @@ static bool check_replay(const struct tm_profile_context *context, const struct 
     return true;
 }
 
-static bool has_managed_allocations(const struct tm_session *session)
+static bool has_managed_allocations(const struct tm_result *result)
 {
-    return tm_session_count(session, TM_EVENT_ALLOCATION_TICK) ||
-           tm_session_count(session, TM_EVENT_ALLOCATION_RANDOM) ||
-           tm_session_count(session, TM_EVENT_ALLOCATION_OBJECTS) ||
-           tm_session_count(session, TM_EVENT_PROFILER_ALLOCATION);
+    return tm_result_count(result, TM_EVENT_ALLOCATION_TICK) || tm_result_count(result, TM_EVENT_ALLOCATION_RANDOM) ||
+           tm_result_count(result, TM_EVENT_ALLOCATION_OBJECTS) ||
+           tm_result_count(result, TM_EVENT_PROFILER_ALLOCATION);
 }
 
-static bool has_collections(const struct tm_session *session)
+static bool has_collections(const struct tm_result *result)
 {
-    return tm_session_count(session, TM_EVENT_GC_END) || tm_session_count(session, TM_EVENT_PROFILER_GC_END);
+    return tm_result_count(result, TM_EVENT_GC_END) || tm_result_count(result, TM_EVENT_PROFILER_GC_END);
 }
 
 /* A replay needs allocations, and for at least half of the collections the events that say what survived. */
-static bool could_replay(const struct tm_session *session)
+static bool could_replay(const struct tm_result *result)
 {
-    if (tm_session_count(session, TM_EVENT_PROFILER_ALLOCATION) &&
-        tm_session_count(session, TM_EVENT_PROFILER_GC_START))
+    if (tm_result_count(result, TM_EVENT_PROFILER_ALLOCATION) && tm_result_count(result, TM_EVENT_PROFILER_GC_START))
         return true;
     uint64_t survivor_events =
-        tm_session_count(session, TM_EVENT_GC_MOVED) + tm_session_count(session, TM_EVENT_GC_SURVIVED);
-    return has_managed_allocations(session) && 2 * survivor_events >= tm_session_count(session, TM_EVENT_GC_END);
+        tm_result_count(result, TM_EVENT_GC_MOVED) + tm_result_count(result, TM_EVENT_GC_SURVIVED);
+    return has_managed_allocations(result) && 2 * survivor_events >= tm_result_count(result, TM_EVENT_GC_END);
 }
 
 bool tm_has_live(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     struct tm_selection survivors = select_survivors(*selection);
-    if (!has_collections(context->session))
+    if (!has_collections(context->result))
         return tm_uses_origin(context, &survivors, TM_FROM_LIVE_NATIVE_HEAP) && tm_has_totals(context, &survivors);
-    bool was_replayed = context->session->options.needs & (TM_NEED_LIVE | TM_NEED_LIVE_CHECK);
+    bool was_replayed = context->result->options.needs & (TM_NEED_LIVE | TM_NEED_LIVE_CHECK);
     if (!was_replayed) /* every pass follows a native heap */
-        return tm_has_totals(context, &survivors) || could_replay(context->session);
+        return tm_has_totals(context, &survivors) || could_replay(context->result);
     struct tm_error refusal;
     return check_replay(context, selection->kind, &refusal) && tm_has_totals(context, &survivors);
 }
@@ -104,7 +102,7 @@ static bool is_unsampled(const struct tm_tally *tally, const struct tm_total *to
 /* Returns the bytes that are under the root TM_UNSAMPLED_MARK. */
 static int64_t add_survivors(struct tm_builder *builder)
 {
-    const struct tm_tally *tally = &builder->context->session->tally;
+    const struct tm_tally *tally = &builder->context->result->tally;
     int64_t unsampled = 0;
     for (uint32_t i = 0; i < tally->totals.count; i++) {
         const struct tm_total *total = tm_table_row(&tally->totals, i);
@@ -125,12 +123,13 @@ static int64_t add_survivors(struct tm_builder *builder)
     return unsampled;
 }
 
-static int64_t unjudged_large_bytes(const struct tm_session *session)
+static int64_t unjudged_large_bytes(const struct tm_profile_context *context)
 {
+    const struct tm_result *result = context->result;
     int64_t bytes = 0;
-    for (struct tm_process_id process = {0}; process.index < session->summary.processes.count; process.index++)
-        if (tm_process_is_chosen(&session->choice, process))
-            bytes = tm_add(bytes, tm_summary_process(&session->summary, process)->unjudged_large_bytes);
+    for (struct tm_process_id process = {0}; process.index < result->summary.processes.count; process.index++)
+        if (tm_process_is_chosen(context->choice, process))
+            bytes = tm_add(bytes, tm_summary_process(&result->summary, process)->unjudged_large_bytes);
     return bytes;
 }
 
@@ -145,7 +144,7 @@ static void warn_of_gaps(const struct tm_profile_context *context, const struct 
                 has_ticks ? "record with `tracemill watch -p live` on .NET 10, or compare two heap snapshots"
                           : "record for longer, or compare two heap snapshots");
     }
-    int64_t unjudged = unjudged_large_bytes(context->session);
+    int64_t unjudged = unjudged_large_bytes(context);
     if (unjudged >= NOTABLE_BYTES && tm_percent(unjudged, tm_add(total, unjudged)) >= NOTABLE_PERCENT)
         tm_warn(notes,
                 "live leaves out %s of large or pinned objects that no full collection reached; force one before the "
@@ -159,8 +158,8 @@ struct tm_profile *tm_build_live(const struct tm_profile_context *context, const
     if (!check_replay(context, selection->kind, error))
         return NULL;
     struct tm_selection survivors = select_survivors(*selection);
-    const struct tm_session *session = context->session;
-    if (has_managed_allocations(session) && !has_collections(session) && !tm_has_totals(context, &survivors)) {
+    const struct tm_result *result = context->result;
+    if (has_managed_allocations(result) && !has_collections(result) && !tm_has_totals(context, &survivors)) {
         tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                      "has no live profile, since it has no collection to say what is alive. Record until one has "
                      "run: %s",

@@ -7,7 +7,7 @@
 static struct tm_profile *create_profile(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     const struct tm_profile_kind *kind = selection->kind;
-    const struct tm_summary *summary = &context->session->summary;
+    const struct tm_summary *summary = &context->result->summary;
     struct tm_value_type columns[] = {kind->count, kind->weight};
     const char *name = kind->prefix ? selection->name : kind->name;
     struct tm_profile *profile = tm_profile_create(context->tree, name, columns, kind->weight.type ? 2 : 1);
@@ -20,16 +20,17 @@ static struct tm_profile *create_profile(const struct tm_profile_context *contex
 
 struct tm_builder tm_builder_start(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
-    const struct tm_session *session = context->session;
-    size_t processes = session->summary.processes.count;
-    struct tm_pool *scratch = tm_pool_child(session->pool);
+    const struct tm_result *result = context->result;
+    size_t processes = result->summary.processes.count;
+    struct tm_pool *scratch = tm_pool_child(result->pool);
     struct tm_builder builder = {
         .context = context,
         .selection = selection,
         .profile = create_profile(context, selection),
         .scratch = scratch,
+        .timelines = &result->tally.timelines,
         .origins = TM_ARRAY(scratch, enum tm_origin, processes),
-        .samples = TM_ARRAY(scratch, uint32_t, session->tally.totals.count),
+        .samples = TM_ARRAY(scratch, uint32_t, result->tally.totals.count),
         .process_labels = TM_ARRAY(scratch, uint32_t, processes),
     };
     for (struct tm_process_id process = {0}; process.index < processes; process.index++)
@@ -39,7 +40,7 @@ struct tm_builder tm_builder_start(const struct tm_profile_context *context, con
 
 bool tm_builder_is_chosen(const struct tm_builder *builder, struct tm_process_id process, struct tm_thread_id thread)
 {
-    const struct tm_chosen *choice = &builder->context->session->choice;
+    const struct tm_chosen *choice = builder->context->choice;
     if (builder->selection->unfiltered)
         return true;
     if (thread.index)
@@ -52,12 +53,12 @@ bool tm_builder_takes_route(const struct tm_builder *builder, struct tm_route_id
 {
     if (builder->selection->unfiltered || builder->selection->of_all_requests)
         return true;
-    return !builder->context->session->options.request_filters.count || tm_route_is_real(route);
+    return !builder->context->result->options.request_filters.count || tm_route_is_real(route);
 }
 
 bool tm_builder_wants(const struct tm_builder *builder, const struct tm_total *total)
 {
-    struct tm_process_id process = tm_process_of_total(builder->context->session, total);
+    struct tm_process_id process = tm_process_of_total(builder->context->result, total);
     if (total->key.origin != builder->origins[process.index])
         return false;
     if (builder->selection->heaps && !(total->key.flags & builder->selection->heaps))
@@ -68,13 +69,13 @@ bool tm_builder_wants(const struct tm_builder *builder, const struct tm_total *t
 
 uint32_t tm_builder_labels(struct tm_builder *builder, const struct tm_total *total)
 {
-    const struct tm_session *session = builder->context->session;
-    struct tm_process_id process = tm_process_of_total(session, total);
+    const struct tm_result *result = builder->context->result;
+    struct tm_process_id process = tm_process_of_total(result, total);
     uint32_t *labels = &builder->process_labels[process.index];
     if (!*labels)
         *labels = tm_profile_label_text(builder->profile, 0, "process",
-                                        tm_process_name(tm_summary_process(&session->summary, process)));
-    const char *leaf = session->tally.leaves.at[total->key.leaf];
+                                        tm_process_name(tm_summary_process(&result->summary, process)));
+    const char *leaf = result->tally.leaves.at[total->key.leaf];
     if (leaf && tm_starts_with(leaf, TM_TYPE_MARK))
         return tm_profile_label_text(builder->profile, *labels, "type", leaf + strlen(TM_TYPE_MARK));
     return *labels;
@@ -83,9 +84,9 @@ uint32_t tm_builder_labels(struct tm_builder *builder, const struct tm_total *to
 struct tm_charge tm_builder_charge(struct tm_builder *builder, const struct tm_total *total)
 {
     const struct tm_profile_context *context = builder->context;
-    struct tm_node_id stack = tm_total_stack(context->session, context->namer, context->tree, total->key);
+    struct tm_node_id stack = tm_total_stack(context->namer, total->key);
     if (total->key.leaf)
-        stack = tm_tree_push_named(context->tree, stack, context->session->tally.leaves.at[total->key.leaf]);
+        stack = tm_tree_push_named(context->tree, stack, context->result->tally.leaves.at[total->key.leaf]);
     return (struct tm_charge){
         .stack = stack, .labels = tm_builder_labels(builder, total), .count = total->count, .weight = total->weight};
 }
@@ -108,12 +109,12 @@ static void add_batch(struct tm_builder *builder)
 
 void tm_builder_add(struct tm_builder *builder, uint32_t index, struct tm_charge charge)
 {
-    const struct tm_session *session = builder->context->session;
-    const struct tm_total *total = tm_table_row(&session->tally.totals, index);
+    const struct tm_result *result = builder->context->result;
+    const struct tm_total *total = tm_table_row(&result->tally.totals, index);
     size_t slot = builder->batch.count++;
     builder->batch.keys[slot] = (struct tm_sample_key){.stack = charge.stack,
                                                        .labels = charge.labels,
-                                                       .process = tm_process_of_total(session, total),
+                                                       .process = tm_process_of_total(result, total),
                                                        .thread = total->key.thread,
                                                        .route = total->key.route};
     builder->batch.values[slot][0] = charge.count;
@@ -127,7 +128,7 @@ void tm_builder_add_timelines(struct tm_builder *builder, const struct tm_run_ad
 {
     add_batch(builder);
     struct tm_pool *pool = builder->context->tree->pool;
-    TM_EACH(const tm_runs, runs, &builder->context->session->tally.timelines) {
+    TM_EACH(const tm_runs, runs, builder->timelines) {
         tm_runs kept = {0};
         TM_RESERVE(pool, &kept, runs->count);
         TM_EACH(const struct tm_run, run, runs) {
@@ -162,7 +163,7 @@ struct tm_profile *tm_build_from_totals(const struct tm_profile_context *context
                                         struct tm_error *error)
 {
     (void)error;
-    const struct tm_table *totals = &context->session->tally.totals;
+    const struct tm_table *totals = &context->result->tally.totals;
     struct tm_builder builder = tm_builder_start(context, selection);
     for (uint32_t i = 0; i < totals->count; i++) {
         const struct tm_total *total = tm_table_row(totals, i);

@@ -1,4 +1,4 @@
-/* builder.h: turns the totals of a finished session into the samples of a profile.
+/* builder.h: turns the totals of a result into the samples of a profile.
  *
  * tm_build_from_totals is the whole builder of a kind whose totals are its samples. A kind that changes stacks, labels
  * or values takes the steps itself: start, add each total that it wants, add the timelines, and finish. */
@@ -17,8 +17,9 @@ struct tm_builder {
     const struct tm_profile_context *context;
     const struct tm_selection *selection;
     struct tm_profile *profile;
-    struct tm_pool *scratch; /* lasts until tm_builder_finish */
-    enum tm_origin *origins; /* by process */
+    struct tm_pool *scratch;       /* lasts until tm_builder_finish */
+    enum tm_origin *origins;       /* by process */
+    const tm_timelines *timelines; /* the tally's, unless a kind puts others in their place */
     /* The rest is the builder's own. */
     uint32_t *samples;        /* by total, plus one */
     uint32_t *process_labels; /* by process */

@@ -1,12 +1,20 @@
 /* context.h: what profiles are made from, and what a caller may ask of them. */
 #pragma once
 
+#include "model/chosen.h"
 #include "normalize/naming/namer.h"
-#include "profiles/cpu/judge.h"
 
-/* A finished session and what names its stacks. It owns none of them. */
+/* What one profile worked out and the next can use. It starts zeroed. */
+struct tm_profile_cache {
+    const struct tm_cpu_estimate *cpu_estimate; /* the last one that was made */
+    const uint8_t *known_origins;               /* which origins each process has */
+};
+
+/* A result, what was chosen of it, and what names its stacks. It owns none of them. */
 struct tm_profile_context {
-    struct tm_session *session;
+    const struct tm_result *result;
+    const struct tm_chosen *choice;
+    struct tm_profile_cache *cache;
     struct tm_namer *namer;
     struct tm_stack_tree *tree;
     struct tm_notes *notes;
@@ -27,5 +35,6 @@ struct tm_selection {
     bool with_details;          /* throws get the label TM_MESSAGE_LABEL, and waits for locks TM_HOLDER_LABEL */
     bool source_names;          /* for the stacks in such labels, which shaping does not reach */
     const bool *merged_threads; /* by thread: `wall` may give its time to no thread, which is faster. May be NULL */
+    const struct tm_intervals *intervals; /* no run of an estimated `cpu` crosses their ends. May be NULL */
     struct tm_frame_rules frame_rules;
 };

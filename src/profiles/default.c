@@ -29,8 +29,8 @@ static double strength_of(const struct tm_profile_context *context, const struct
         return 1;
     struct tm_selection selection = {.kind = kind, .name = kind->name};
     int64_t sum = 0;
-    TM_EACH_ROW(const struct tm_total, total, &context->session->tally.totals)
-        if (total->key.origin == tm_origin_for(context, &selection, tm_process_of_total(context->session, total)))
+    TM_EACH_ROW(const struct tm_total, total, &context->result->tally.totals)
+        if (total->key.origin == tm_origin_for(context, &selection, tm_process_of_total(context->result, total)))
             sum = tm_add(sum, kind->weight.type ? total->weight : total->count);
     return (double)TM_MIN(sum, kind->telling_total) / (double)kind->telling_total;
 }

@@ -89,11 +89,11 @@ static const char *advise_perfview(struct tm_pool *pool, struct recipe recipe)
 
 const char *tm_event_recording_advice(const struct tm_profile_context *context, const char *pattern)
 {
-    struct tm_pool *pool = context->session->pool;
+    struct tm_pool *pool = context->result->pool;
     bool is_etw = context->recorder == TM_RECORDER_ETW;
     if (is_etw && !tm_runtime_demand(pool, pattern).level && matches_kernel_event(pool, pattern))
         return "PerfView collect /KernelEvents=Verbose";
-    struct recipe recipe = find_recipe(pool, &context->session->summary, pattern);
+    struct recipe recipe = find_recipe(pool, &context->result->summary, pattern);
     if (!recipe.provider)
         return TM_UNCLEAR_EVENT_ADVICE;
     if (is_etw && strcmp(recipe.provider, TM_SAMPLER_PROVIDER) != 0)

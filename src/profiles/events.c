@@ -24,7 +24,7 @@ void tm_plan_events(struct tm_pool *pool, const char *name, struct tm_session_op
 
 static struct tm_selection select_pattern(const struct tm_profile_context *context, struct tm_selection selection)
 {
-    selection.origin = origin_of(&context->session->options, selection.name);
+    selection.origin = origin_of(&context->result->options, selection.name);
     return selection;
 }
 

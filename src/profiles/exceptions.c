@@ -17,8 +17,8 @@ static bool is_rethrow(const struct tm_profile_context *context, const struct tm
     if (total->key.flags & TM_TALLY_RETHROWN)
         return true;
     const struct tm_stack_tree *tree = context->tree;
-    for (struct tm_node_id stack = tm_total_stack(context->session, context->namer, context->tree, total->key);
-         stack.index; stack = tm_tree_node(tree, stack).parent) {
+    for (struct tm_node_id stack = tm_total_stack(context->namer, total->key); stack.index;
+         stack = tm_tree_node(tree, stack).parent) {
         struct tm_frame frame = tm_tree_leaf(tree, stack);
         const char *name = tm_recorded_name(tree, frame);
         const char *bare = (const char *)tm_bare_name(name).data;
@@ -28,15 +28,15 @@ static bool is_rethrow(const struct tm_profile_context *context, const struct tm
     return false;
 }
 
-static const char *message_of(const struct tm_session *session, const struct tm_total *total)
+static const char *message_of(const struct tm_result *result, const struct tm_total *total)
 {
-    return total->key.leaf < session->messages.count ? session->messages.at[total->key.leaf] : NULL;
+    return total->key.leaf < result->messages.count ? result->messages.at[total->key.leaf] : NULL;
 }
 
 struct tm_profile *tm_build_exceptions(const struct tm_profile_context *context, const struct tm_selection *selection,
                                        struct tm_error *error)
 {
-    const struct tm_table *totals = &context->session->tally.totals;
+    const struct tm_table *totals = &context->result->tally.totals;
     struct tm_builder builder = tm_builder_start(context, selection);
     int64_t rethrows = 0, without_message = 0, without_stack = 0;
     for (uint32_t i = 0; i < totals->count; i++) {
@@ -52,7 +52,7 @@ struct tm_profile *tm_build_exceptions(const struct tm_profile_context *context,
         if (thrower.kind == TM_FRAME_MARK)
             without_stack += total->count;
         if (selection->with_details) {
-            const char *message = message_of(context->session, total);
+            const char *message = message_of(context->result, total);
             without_message += message ? 0 : total->count;
             charge.labels = tm_profile_label_text(builder.profile, charge.labels, TM_MESSAGE_LABEL,
                                                   message ? message : "[other messages]");

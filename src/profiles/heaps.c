@@ -6,48 +6,49 @@
 enum { MOST_LISTED = 20 };
 enum snapshots { ANY_SNAPSHOT, MANAGED_SNAPSHOT };
 
-static bool serves(const struct tm_session *session, const struct tm_snapshot *snapshot, enum snapshots wanted)
+static bool serves(const struct tm_profile_context *context, const struct tm_snapshot *snapshot, enum snapshots wanted)
 {
     if (wanted == MANAGED_SNAPSHOT && !snapshot->graph)
         return false;
-    return tm_process_is_chosen(&session->choice, snapshot->process) && tm_session_covers(session, snapshot->time);
+    return tm_process_is_chosen(context->choice, snapshot->process) &&
+           tm_result_covers(context->result, snapshot->time);
 }
 
-static bool has_any(const struct tm_session *session, enum snapshots wanted)
+static bool has_any(const struct tm_profile_context *context, enum snapshots wanted)
 {
-    TM_EACH(const struct tm_snapshot, snapshot, &session->summary.snapshots)
-        if (serves(session, snapshot, wanted))
+    TM_EACH(const struct tm_snapshot, snapshot, &context->result->summary.snapshots)
+        if (serves(context, snapshot, wanted))
             return true;
     return false;
 }
 
 /* A pass that was not asked for snapshots has still counted their events. */
-static bool has_unread_snapshot(const struct tm_session *session)
+static bool has_unread_snapshot(const struct tm_result *result)
 {
-    return !(session->options.needs & TM_NEED_SNAPSHOTS) && tm_session_count(session, TM_EVENT_HEAP_NODES);
+    return !(result->options.needs & TM_NEED_SNAPSHOTS) && tm_result_count(result, TM_EVENT_HEAP_NODES);
 }
 
 bool tm_has_snapshot(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     (void)selection;
-    return has_any(context->session, ANY_SNAPSHOT);
+    return has_any(context, ANY_SNAPSHOT);
 }
 
 bool tm_has_managed_snapshot(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     (void)selection;
-    return has_any(context->session, MANAGED_SNAPSHOT);
+    return has_any(context, MANAGED_SNAPSHOT);
 }
 
 bool tm_has_heap(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
-    return tm_has_snapshot(context, selection) || has_unread_snapshot(context->session) ||
+    return tm_has_snapshot(context, selection) || has_unread_snapshot(context->result) ||
            tm_has_totals(context, selection);
 }
 
 bool tm_has_retained(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
-    return tm_has_managed_snapshot(context, selection) || has_unread_snapshot(context->session);
+    return tm_has_managed_snapshot(context, selection) || has_unread_snapshot(context->result);
 }
 
 static bool are_of_one_heap(const struct tm_summary *summary, const struct tm_snapshot *a, const struct tm_snapshot *b)
@@ -59,11 +60,11 @@ static bool are_of_one_heap(const struct tm_summary *summary, const struct tm_sn
 
 struct tm_outer_snapshots tm_find_outer_snapshots(const struct tm_profile_context *context)
 {
-    const struct tm_summary *summary = &context->session->summary;
+    const struct tm_summary *summary = &context->result->summary;
     struct tm_outer_snapshots outer = {0};
     for (uint32_t number = (uint32_t)summary->snapshots.count; number; number--) {
         const struct tm_snapshot *snapshot = &summary->snapshots.at[number - 1];
-        if (!serves(context->session, snapshot, ANY_SNAPSHOT))
+        if (!serves(context, snapshot, ANY_SNAPSHOT))
             continue;
         if (!outer.last)
             outer = (struct tm_outer_snapshots){.first = number, .last = number};
@@ -76,8 +77,8 @@ struct tm_outer_snapshots tm_find_outer_snapshots(const struct tm_profile_contex
 static const struct tm_snapshot *choose(const struct tm_profile_context *context, const struct tm_selection *selection,
                                         enum snapshots wanted, struct tm_error *error)
 {
-    const struct tm_summary *summary = &context->session->summary;
-    struct tm_pool *pool = context->session->pool;
+    const struct tm_summary *summary = &context->result->summary;
+    struct tm_pool *pool = context->result->pool;
     uint32_t number = selection->snapshot;
     const struct tm_snapshot *chosen = NULL;
     struct tm_text list = {.pool = pool};
@@ -85,7 +86,7 @@ static const struct tm_snapshot *choose(const struct tm_profile_context *context
     for (size_t i = 0; i < summary->snapshots.count; i++) {
         const struct tm_snapshot *snapshot = &summary->snapshots.at[i];
         const struct tm_process *process = tm_summary_process(summary, snapshot->process);
-        if (!serves(context->session, snapshot, wanted))
+        if (!serves(context, snapshot, wanted))
             continue;
         if (++count <= MOST_LISTED)
             tm_put_item(&list, tm_format(pool, "%zu: %s (%u) at %.3f ms", i + 1, tm_process_name(process), process->pid,
@@ -119,7 +120,7 @@ static bool is_of_other_snapshot(const struct tm_total *total, size_t snapshot)
 static struct tm_profile *build_native_blocks(const struct tm_profile_context *context,
                                               const struct tm_selection *selection, size_t snapshot)
 {
-    const struct tm_table *totals = &context->session->tally.totals;
+    const struct tm_table *totals = &context->result->tally.totals;
     struct tm_builder builder = tm_builder_start(context, selection);
     for (uint32_t i = 0; i < totals->count; i++) {
         const struct tm_total *total = tm_table_row(totals, i);
@@ -135,7 +136,7 @@ static struct tm_profile *start_snapshot(const struct tm_profile_context *contex
                                          const struct tm_snapshot *snapshot)
 {
     selection.origin = TM_FROM_SNAPSHOT;
-    return build_native_blocks(context, &selection, (size_t)(snapshot - context->session->summary.snapshots.at));
+    return build_native_blocks(context, &selection, (size_t)(snapshot - context->result->summary.snapshots.at));
 }
 
 static struct tm_sample_key key_of(struct tm_profile *profile, const struct tm_snapshot *snapshot)

@@ -211,6 +211,6 @@ tm_strings tm_present_profiles(const struct tm_profile_context *context)
     tm_strings names = {0};
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
         if (!kind->prefix && tm_has_kind(context, kind))
-            TM_PUSH(context->session->pool, &names, kind->name);
+            TM_PUSH(context->result->pool, &names, kind->name);
     return names;
 }

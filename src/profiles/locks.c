@@ -11,16 +11,16 @@
 
 enum { DELAY_COLUMN = 1 };
 
-static bool has_samples(const struct tm_session *session)
+static bool has_samples(const struct tm_result *result)
 {
-    return tm_session_count(session, TM_EVENT_THREAD_SAMPLE) || tm_session_count(session, TM_EVENT_CPU_SAMPLE) ||
-           tm_session_count(session, TM_EVENT_UNIVERSAL_CPU);
+    return tm_result_count(result, TM_EVENT_THREAD_SAMPLE) || tm_result_count(result, TM_EVENT_CPU_SAMPLE) ||
+           tm_result_count(result, TM_EVENT_UNIVERSAL_CPU);
 }
 
 bool tm_has_lock_holders(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     (void)selection;
-    return context->session->names_lock_owners && has_samples(context->session);
+    return context->result->names_lock_owners && has_samples(context->result);
 }
 
 /* Time without a holder, and the part of it whose owner has a managed id that the trace does not map. */
@@ -35,9 +35,9 @@ static void add_unknown(struct unknown_time *unknown, const struct tm_total *tot
         unknown->unmapped = tm_add(unknown->unmapped, total->weight);
 }
 
-static const char *why_owners_are_unmapped(const struct tm_session *session)
+static const char *why_owners_are_unmapped(const struct tm_result *result)
 {
-    TM_EACH(struct tm_event_type *, type, &session->stream.types)
+    TM_EACH(struct tm_event_type *, type, &result->stream->types)
         if ((*type)->kind == TM_EVENT_MANAGED_THREAD && (*type)->rundown)
             return "their owners ended during the recording, and it lacks their start. Record from the program's "
                    "start: dotnet-trace collect --providers " TM_LOCK_HOLDER_PROVIDERS " -- PROGRAM";
@@ -54,13 +54,13 @@ static void warn_of_unknown_holders(const struct tm_profile_context *context, co
     const struct tm_profile_kind holders = {.name = "lock-holders", .recipe = TM_LOCK_HOLDER_RECIPE};
     const char *command = tm_recording_advice(context, &holders, holders.name);
     const char *cause = "the lock was changing hands, or its holder had no sample during the wait";
-    if (!context->session->names_lock_owners)
-        cause = tm_format(context->session->pool,
+    if (!context->result->names_lock_owners)
+        cause = tm_format(context->result->pool,
                           "the trace names no owners of locks. To record them, on .NET 8 or later: %s", command);
-    else if (!has_samples(context->session))
-        cause = tm_format(context->session->pool, "the trace has no samples. To record them: %s", command);
+    else if (!has_samples(context->result))
+        cause = tm_format(context->result->pool, "the trace has no samples. To record them: %s", command);
     else if (unknown.unmapped > unknown.all / 2)
-        cause = why_owners_are_unmapped(context->session);
+        cause = why_owners_are_unmapped(context->result);
     tm_warn(context->notes, "%.1f%% of the time waited for locks is under " UNKNOWN_HOLDER ": %s", percent, cause);
 }
 
@@ -89,14 +89,12 @@ static uint32_t locking_function(const struct tm_stack_tree *tree, struct tm_nod
 static struct tm_node_id holder_of(const struct tm_profile_context *context, const struct tm_total *total)
 {
     const struct tm_stack_tree *tree = context->tree;
-    const struct tm_holding *holding = tm_table_row(&context->session->tally.holdings, total->key.leaf);
+    const struct tm_holding *holding = tm_table_row(&context->result->tally.holdings, total->key.leaf);
     if (!holding->sampled.index)
         return unknown_holder(context);
     struct tm_node_id sampled = tm_namer_stack(context->namer, holding->sampled);
     uint32_t locker =
-        holding->acquired.index
-            ? locking_function(tree, tm_event_stack(context->session, context->namer, context->tree, holding->acquired))
-            : 0;
+        holding->acquired.index ? locking_function(tree, tm_event_stack(context->namer, holding->acquired)) : 0;
     if (!locker)
         return sampled;
     for (struct tm_node_id stack = sampled; stack.index; stack = tm_tree_node(tree, stack).parent)
@@ -130,7 +128,7 @@ struct tm_profile *tm_build_contention(const struct tm_profile_context *context,
     by_holder.origin = TM_FROM_HELD_WAITS;
     if (!selection->with_details || !tm_has_totals(context, &by_holder))
         return tm_build_from_totals(context, selection, error);
-    const struct tm_table *totals = &context->session->tally.totals;
+    const struct tm_table *totals = &context->result->tally.totals;
     struct tm_builder builder = tm_builder_start(context, &by_holder);
     struct tm_renamer renamer = {.tree = context->tree};
     struct unknown_time unknown = {0};
@@ -152,7 +150,7 @@ struct tm_profile *tm_build_lock_holders(const struct tm_profile_context *contex
                                          struct tm_error *error)
 {
     (void)error;
-    const struct tm_table *totals = &context->session->tally.totals;
+    const struct tm_table *totals = &context->result->tally.totals;
     struct tm_builder builder = tm_builder_start(context, selection);
     struct unknown_time unknown = {0};
     for (uint32_t i = 0; i < totals->count; i++) {

@@ -23,45 +23,45 @@ static bool is_more_telling(const struct tm_event_count *count, const struct tm_
 }
 
 /* For a trace that has nothing else. */
-static const char *describe_events(const struct tm_session *session)
+static const char *describe_events(const struct tm_result *result)
 {
     const struct tm_event_count *commonest = NULL;
-    TM_EACH(const struct tm_event_count, count, &session->summary.counts)
+    TM_EACH(const struct tm_event_count, count, &result->summary.counts)
         if (!commonest || is_more_telling(count, commonest))
             commonest = count;
     if (!commonest)
         return "no events at all";
-    return tm_format(session->pool, "only events such as %s/%s (see `tracemill events`)", commonest->provider,
+    return tm_format(result->pool, "only events such as %s/%s (see `tracemill events`)", commonest->provider,
                      commonest->name);
 }
 
 static const char *list_profiles(const struct tm_profile_context *context)
 {
-    struct tm_text list = {.pool = context->session->pool};
+    struct tm_text list = {.pool = context->result->pool};
     tm_strings names = tm_present_profiles(context);
     TM_EACH(const char *, name, &names)
         tm_put_item(&list, *name);
-    if (tm_session_count(context->session, TM_EVENT_GC_END))
+    if (tm_result_count(context->result, TM_EVENT_GC_END))
         tm_put_item(&list, "collections (see `tracemill gc`)");
     if (!list.size)
-        tm_put(&list, describe_events(context->session));
+        tm_put(&list, describe_events(context->result));
     return tm_text_string(&list);
 }
 
-static const char *list_events(const struct tm_session *session)
+static const char *list_events(const struct tm_result *result)
 {
-    struct tm_text list = {.pool = session->pool};
-    TM_EACH(const struct tm_event_count, count, &session->summary.counts)
+    struct tm_text list = {.pool = result->pool};
+    TM_EACH(const struct tm_event_count, count, &result->summary.counts)
         if (list.size < LONGEST_LIST && !strstr(count->provider, "Rundown"))
-            tm_put_item(&list, tm_format(session->pool, "%s/%s", count->provider, count->name));
+            tm_put_item(&list, tm_format(result->pool, "%s/%s", count->provider, count->name));
     return tm_text_string(&list);
 }
 
 /* The threads that have samples if threads were filtered, or else the processes. */
 static const char *list_owners(const struct tm_profile_context *context, const struct tm_profile *profile)
 {
-    const struct tm_summary *summary = &context->session->summary;
-    struct tm_pool *pool = context->session->pool;
+    const struct tm_summary *summary = &context->result->summary;
+    struct tm_pool *pool = context->result->pool;
     bool by_thread = context->filters_threads;
     bool *is_listed = TM_ARRAY(pool, bool, by_thread ? summary->threads.count : summary->processes.count);
     struct tm_text list = {.pool = pool};
@@ -103,7 +103,7 @@ static bool blame_allocation_source(const struct tm_profile_context *context, co
     if (!selection->kind->is_of_allocations || !selection->origin)
         return false;
     const char *asked = "";
-    struct tm_text others = {.pool = context->session->pool};
+    struct tm_text others = {.pool = context->result->pool};
     for (const struct tm_allocation_source *source = tm_allocation_sources; source->name; source++) {
         struct tm_selection other = *selection;
         other.origin = source->origin;
@@ -135,12 +135,12 @@ static bool blame_waits(const struct tm_profile_context *context, const struct t
 
 static bool blame_time_span(const struct tm_profile_context *context, const char *title, struct tm_error *error)
 {
-    const struct tm_session *session = context->session;
-    if (!session->options.from.given && !session->options.to.given)
+    const struct tm_result *result = context->result;
+    if (!result->options.from.given && !result->options.to.given)
         return false;
     tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                  "has no %s profile between --from and --to; the trace covers %.3f ms, and that part has: %s", title,
-                 (double)session->summary.duration / 1e6, list_profiles(context));
+                 (double)result->summary.duration / 1e6, list_profiles(context));
     return true;
 }
 
@@ -156,10 +156,10 @@ static void advise_recording(const struct tm_profile_context *context, const str
     const char *contents = list_profiles(context);
     if (selection->kind->prefix) /* the rest of such a name is an event's */
         contents =
-            tm_format(context->session->pool, "%s; its events include %s", contents, list_events(context->session));
+            tm_format(context->result->pool, "%s; its events include %s", contents, list_events(context->result));
     /* A trace does not say which keywords were on. */
     const char *never = selection->kind->never_happened;
-    const char *doubt = never ? tm_format(context->session->pool, " Either %s, or that was not recorded.", never) : "";
+    const char *doubt = never ? tm_format(context->result->pool, " Either %s, or that was not recorded.", never) : "";
     tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no %s profile%s; it has: %s.%s To record it: %s", title,
                  extent(context), contents, doubt, tm_recording_advice(context, selection->kind, selection->name));
 }
@@ -170,7 +170,7 @@ void tm_explain_no_default(const struct tm_profile_context *context, struct tm_e
         return;
     const struct tm_profile_kind *first = &tm_profile_kinds[0];
     tm_strings others = tm_present_profiles(context);
-    const char *choice = others.count ? tm_format(context->session->pool, " Try -p %s.", others.at[0]) : "";
+    const char *choice = others.count ? tm_format(context->result->pool, " Try -p %s.", others.at[0]) : "";
     tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no default profile%s; it has: %s.%s To record %s: %s",
                  extent(context), list_profiles(context), choice, first->name,
                  tm_recording_advice(context, first, first->name));
@@ -185,7 +185,7 @@ void tm_explain_empty_profile(const struct tm_profile_context *context, const st
         [TM_TALLY_PINNED] = "pinned-object ",
         [TM_TALLY_LARGE | TM_TALLY_PINNED] = "large-object or pinned-object ",
     };
-    struct tm_pool *pool = context->session->pool;
+    struct tm_pool *pool = context->result->pool;
     const char *title = tm_format(pool, "%s%s", heap_words[selection->heaps], selection->name);
     bool has_cause = blame_filters(context, *selection, title, error) ||
                      blame_allocation_source(context, selection, title, error) || blame_waits(context, empty, error) ||

@@ -14,8 +14,9 @@ struct tm_profile_options {
     uint32_t snapshot; /* from 1; 0 for the last */
     bool large, pinned, with_state;
     bool no_rethrows;
-    bool with_details;          /* see tm_selection */
-    const bool *merged_threads; /* see tm_selection */
+    bool with_details;                    /* see tm_selection */
+    const bool *merged_threads;           /* see tm_selection */
+    const struct tm_intervals *intervals; /* see tm_selection */
     struct tm_shaping shaping;
     struct tm_frame_rules frame_rules;
     tm_strings labels; /* KEY=VALUE */

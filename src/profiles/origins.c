@@ -5,17 +5,17 @@
 /* What a process has of one origin: any totals, and the flags of the heaps that they are on. */
 enum { HEAP_FLAGS = TM_TALLY_LARGE | TM_TALLY_PINNED, HAS_TOTALS = 1 << 7 };
 
-static size_t origin_count(const struct tm_session *session)
+static size_t origin_count(const struct tm_result *result)
 {
-    return TM_FROM_EVENTS + session->options.event_profiles.count;
+    return TM_FROM_EVENTS + result->options.event_profiles.count;
 }
 
-static uint8_t *survey_totals(const struct tm_session *session)
+static uint8_t *survey_totals(const struct tm_result *result)
 {
-    size_t origins = origin_count(session);
-    uint8_t *known = TM_ARRAY(session->pool, uint8_t, session->summary.processes.count * origins);
-    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals) {
-        uint8_t *entry = &known[tm_process_of_total(session, total).index * origins + total->key.origin];
+    size_t origins = origin_count(result);
+    uint8_t *known = TM_ARRAY(result->pool, uint8_t, result->summary.processes.count * origins);
+    TM_EACH_ROW(const struct tm_total, total, &result->tally.totals) {
+        uint8_t *entry = &known[tm_process_of_total(result, total).index * origins + total->key.origin];
         *entry |= HAS_TOTALS | (total->key.flags & HEAP_FLAGS);
     }
     return known;
@@ -24,10 +24,10 @@ static uint8_t *survey_totals(const struct tm_session *session)
 /* The result is indexed by origin. */
 static const uint8_t *origins_of(const struct tm_profile_context *context, struct tm_process_id process)
 {
-    struct tm_session *session = context->session;
-    if (!session->known_origins)
-        session->known_origins = survey_totals(session);
-    return &session->known_origins[process.index * origin_count(session)];
+    const struct tm_result *result = context->result;
+    if (!context->cache->known_origins)
+        context->cache->known_origins = survey_totals(result);
+    return &context->cache->known_origins[process.index * origin_count(result)];
 }
 
 enum tm_origin tm_origin_for(const struct tm_profile_context *context, const struct tm_selection *selection,
@@ -46,7 +46,7 @@ enum tm_origin tm_origin_for(const struct tm_profile_context *context, const str
 bool tm_uses_origin(const struct tm_profile_context *context, const struct tm_selection *selection,
                     enum tm_origin origin)
 {
-    for (struct tm_process_id process = {0}; process.index < context->session->summary.processes.count; process.index++)
+    for (struct tm_process_id process = {0}; process.index < context->result->summary.processes.count; process.index++)
         if (tm_origin_for(context, selection, process) == origin)
             return true;
     return false;
@@ -55,7 +55,7 @@ bool tm_uses_origin(const struct tm_profile_context *context, const struct tm_se
 bool tm_has_totals(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
     unsigned wanted = selection->heaps ? selection->heaps : HAS_TOTALS;
-    for (struct tm_process_id process = {0}; process.index < context->session->summary.processes.count;
+    for (struct tm_process_id process = {0}; process.index < context->result->summary.processes.count;
          process.index++) {
         enum tm_origin origin = tm_origin_for(context, selection, process);
         if (origin && origins_of(context, process)[origin] & wanted)

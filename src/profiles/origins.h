@@ -4,9 +4,9 @@
 
 #include "profiles/context.h"
 
-static inline struct tm_process_id tm_process_of_total(const struct tm_session *session, const struct tm_total *total)
+static inline struct tm_process_id tm_process_of_total(const struct tm_result *result, const struct tm_total *total)
 {
-    return tm_summary_process(&session->summary, session->sites.all.at[total->key.site.index].process)->same_as;
+    return tm_summary_process(&result->summary, result->sites.all.at[total->key.site.index].process)->same_as;
 }
 
 /* The selection's own origin if it names one, or else the first of its kind's that the process has. The result is

@@ -31,6 +31,7 @@ static struct tm_selection selection_of(const struct tm_profile_kind *kind, cons
         .with_details = options->with_details,
         .source_names = options->shaping.source_names,
         .merged_threads = options->merged_threads,
+        .intervals = options->intervals,
         .frame_rules = options->frame_rules,
     };
     if (kind->is_of_allocations) {

@@ -27,7 +27,7 @@ static void warn_of_share(const struct tm_profile_context *context, const struct
 
 void tm_warn_of_requests(const struct tm_profile_context *context, const struct tm_profile *profile)
 {
-    const struct tm_requests *requests = context->session->summary.requests;
+    const struct tm_requests *requests = context->result->summary.requests;
     if (!requests)
         return;
     if (!has_routes(requests)) {
@@ -41,10 +41,10 @@ void tm_warn_of_requests(const struct tm_profile_context *context, const struct 
         tm_warn(context->notes, "has no route templates, so routes are made from paths; " TM_REQUESTS_ADVICE);
 }
 
-bool tm_check_request_filters(const struct tm_session *session, struct tm_error *error)
+bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error)
 {
-    const tm_strings *filters = &session->options.request_filters;
-    return !filters->count || has_routes(session->summary.requests) ||
+    const tm_strings *filters = &result->options.request_filters;
+    return !filters->count || has_routes(result->summary.requests) ||
            tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                    "no request matches '%s'; `tracemill requests` lists the routes, or says how to record them",
                    filters->at[0]);

@@ -8,4 +8,4 @@
  * tracked requests. */
 void tm_warn_of_requests(const struct tm_profile_context *context, const struct tm_profile *profile);
 /* Fails if the pass had --request and no request matched. */
-bool tm_check_request_filters(const struct tm_session *session, struct tm_error *error);
+bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error);

@@ -50,7 +50,7 @@ static void add_sum(struct wall_builder *builder, const struct tm_total *sum)
     struct tm_charge charge = charge_of(builder, sum);
     struct tm_sample_key key = {.stack = charge.stack,
                                 .labels = charge.labels,
-                                .process = tm_process_of_total(builder->base.context->session, sum),
+                                .process = tm_process_of_total(builder->base.context->result, sum),
                                 .route = sum->key.route};
     tm_profile_add(builder->base.profile, key, (int64_t[]){charge.count, charge.weight});
 }
@@ -59,21 +59,21 @@ struct tm_profile *tm_build_wall(const struct tm_profile_context *context, const
                                  struct tm_error *error)
 {
     (void)error;
-    struct tm_session *session = context->session;
+    const struct tm_result *result = context->result;
     struct wall_builder builder = {0};
     if (selection->with_state && tm_uses_origin(context, selection, TM_FROM_THREAD_SAMPLES))
-        builder.estimate = tm_estimate_cpu(session, context->namer, context->tree, &selection->frame_rules);
+        builder.estimate = tm_estimate_cpu(context, &selection->frame_rules);
     builder.base = tm_builder_start(context, selection);
     if (tm_uses_origin(context, selection, TM_FROM_SWITCHES))
         builder.base.profile->columns = interval_columns;
-    if (selection->merged_threads && !session->tally.timeline) /* a timeline needs a sample for each total */
-        builder.sums = TM_ARRAY(builder.base.scratch, struct site_sums, session->sites.all.count);
-    for (uint32_t i = 0; i < session->tally.totals.count; i++) {
-        const struct tm_total *total = tm_table_row(&session->tally.totals, i);
+    if (selection->merged_threads && !result->tally.timeline) /* a timeline needs a sample for each total */
+        builder.sums = TM_ARRAY(builder.base.scratch, struct site_sums, result->sites.all.count);
+    for (uint32_t i = 0; i < result->tally.totals.count; i++) {
+        const struct tm_total *total = tm_table_row(&result->tally.totals, i);
         if (tm_builder_wants(&builder.base, total) && !merge(&builder, total))
             tm_builder_add(&builder.base, i, charge_of(&builder, total));
     }
-    for (size_t site = 0; builder.sums && site < session->sites.all.count; site++) {
+    for (size_t site = 0; builder.sums && site < result->sites.all.count; site++) {
         add_sum(&builder, &builder.sums[site].managed);
         add_sum(&builder, &builder.sums[site].external);
     }

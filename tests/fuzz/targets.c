@@ -14,15 +14,18 @@
 #include "io/containers/diagsession.h"
 #include "io/containers/xca/unpack.h"
 #include "listener.h"
+#include "normalize/pass.h"
 #include "pipeline/output.h"
-#include "pipeline/profile.h"
 #include "pipeline/readers.h"
 #include "pipeline/stored_pauses.h"
+#include "pipeline/trace.h"
+#include "profiles/trace.h"
 #include "record/providers.h"
 #include "symbols/names.h"
 #include "symbols/packed.h"
 #include "symbols/pointer.h"
 #include "symbols/symbol_file.h"
+#include "topics/topic.h"
 #include "watchdog.h"
 
 enum { MEMORY_LIMIT = 192 << 20 };
@@ -100,7 +103,10 @@ static void write_profiles(struct attempt *attempt, struct tm_trace *trace)
 
 static struct tm_session_options everything(struct tm_pool *pool)
 {
-    return (struct tm_session_options){.needs = ~0U, .listing = listener_create(pool)};
+    struct tm_read_options read = {.session = {.needs = ~0U, .listing = listener_create(pool)}};
+    for (const struct tm_topic *const *topic = tm_topics; *topic; topic++)
+        tm_plan_topic(pool, *topic, &(struct tm_question){0}, &read);
+    return read.session;
 }
 
 static void run_trace(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
@@ -126,7 +132,7 @@ static void run_payloads(struct tm_pool *pool, struct attempt *attempt, struct t
         TM_IMAGE_ID_PROVIDER, TM_PROFILER_PROVIDER, TM_SNAPSHOT_PROVIDER, "Microsoft-DotNETCore-SampleProfiler"};
     struct tm_read_options options = {.session = everything(pool)};
     struct tm_session *session = tm_session_create(pool, options.session, &attempt->notes);
-    struct tm_stream *stream = &session->stream;
+    struct tm_stream *stream = tm_session_stream(session);
     stream->header = (struct tm_trace_header){
         .format = "etl",
         .pid = 1,
@@ -148,18 +154,11 @@ static void run_payloads(struct tm_pool *pool, struct attempt *attempt, struct t
         tm_stream_count(stream, event.type, event.time);
         stream->consumer.event(stream->consumer.context, &event);
     }
-    struct tm_trace trace = {.pool = pool,
-                             .options = &options,
-                             .notes = &attempt->notes,
-                             .session = session,
-                             .tree = tm_tree_create(pool),
-                             .summary = &session->summary,
-                             .collections = &session->collections};
+    struct tm_trace trace = {.pool = pool, .options = &options, .notes = &attempt->notes, .tree = tm_tree_create(pool)};
+    trace.library = tm_library_create(pool, &options.symbol_paths, TM_NEW(pool, struct tm_input), trace.notes);
     tm_session_finish(session, error);
-    trace.namer =
-        tm_namer_create(session, trace.tree, options.naming,
-                        tm_library_create(pool, &options.symbol_paths, TM_NEW(pool, struct tm_input), trace.notes));
-    write_profiles(attempt, &trace);
+    if (tm_trace_take_result(&trace, session, error))
+        write_profiles(attempt, &trace);
 }
 
 static void run_unpackers(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)

@@ -69,7 +69,7 @@ static bool choose(struct tm_trace *trace, const struct tm_gc_filter *filter, tm
     if (trace->collections->count)
         return chosen->count || fail_as_filtered(trace->pool, filter, trace->collections, error);
     bool narrowed = options->processes.count || options->session.from.given || options->session.to.given;
-    return !narrowed || !tm_session_count(trace->session, TM_EVENT_GC_END) ||
+    return !narrowed || !tm_result_count(trace->result, TM_EVENT_GC_END) ||
            tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                    "the filters leave none of its collections; `tracemill gc --list` without --process, --from and "
                    "--to shows what there is");

@@ -48,7 +48,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_printing printing;
     if (lacks_chosen_profile || !tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    tm_report_info(printing.report, &trace->session->choice, &profiles, profile, trace->collections);
+    tm_report_info(printing.report, trace->choice, &profiles, profile, trace->collections);
     if (options->list_symbols)
         tm_report_modules(printing.report, profile);
     return tm_call_end_report(call, &printing, error);

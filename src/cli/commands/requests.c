@@ -3,8 +3,9 @@
 #include "topics/requests/print.h"
 
 #include "cli/call.h"
-#include "pipeline/profile.h"
 #include "pipeline/requests.h"
+#include "pipeline/trace.h"
+#include "profiles/trace.h"
 #include "transform/roots.h"
 
 enum { USUAL_ROUTES = 40, USUAL_SLOWEST = 10 };

@@ -33,7 +33,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);
     if (!trace)
         return false;
-    options->profile.name = tm_session_count(trace->session, TM_EVENT_THREAD_SAMPLE) ? "wall" : "cpu";
+    options->profile.name = tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) ? "wall" : "cpu";
     const struct tm_profile *profile = tm_trace_profile(trace, &options->profile, error);
     struct tm_printing printing;
     if (!profile || !tm_call_begin_report(call, &options->printing, &printing, error))

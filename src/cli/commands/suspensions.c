@@ -28,8 +28,7 @@ static const struct tm_option table[] = {
 /* `renamer` is NULL unless source names are shown. */
 static void name_stack(struct tm_trace *trace, struct tm_renamer *renamer, struct tm_stack_ref *where)
 {
-    where->stack = where->site.index ? tm_event_stack(trace->session, trace->namer, trace->tree, where->site)
-                                     : (struct tm_node_id){0};
+    where->stack = where->site.index ? tm_event_stack(trace->namer, where->site) : (struct tm_node_id){0};
     if (renamer)
         where->stack = tm_rename_stack(renamer, where->stack);
 }
@@ -54,16 +53,16 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);
     if (!trace)
         return false;
-    const struct tm_session *session = trace->session;
+    const struct tm_result *result = trace->result;
     bool has_handles =
-        tm_session_count(session, TM_EVENT_HANDLE_SET) || tm_session_count(session, TM_EVENT_HANDLE_DESTROYED);
-    bool has_suspensions = tm_session_count(session, TM_EVENT_SUSPEND_END);
-    if (!has_suspensions && !has_handles && !tm_session_count(session, TM_EVENT_GC_GLOBAL_HISTORY))
+        tm_result_count(result, TM_EVENT_HANDLE_SET) || tm_result_count(result, TM_EVENT_HANDLE_DESTROYED);
+    bool has_suspensions = tm_result_count(result, TM_EVENT_SUSPEND_END);
+    if (!has_suspensions && !has_handles && !tm_result_count(result, TM_EVENT_GC_GLOBAL_HISTORY))
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no suspensions or GC handles. To record them: %s",
                        how_to_record(trace));
     struct tm_renamer *renamer =
         tm_shows_source_names(&options->read, &options->printing) ? &(struct tm_renamer){.tree = trace->tree} : NULL;
-    TM_EACH(struct tm_suspension, row, &session->suspensions->slow) {
+    TM_EACH(struct tm_suspension, row, &result->suspensions->slow) {
         name_stack(trace, renamer, &row->where);
         TM_EACH(struct tm_activity, seen, &row->meanwhile)
             name_stack(trace, renamer, &seen->where);
@@ -71,8 +70,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    tm_report_suspensions(printing.report, session->suspensions, &trace->session->choice, trace->tree,
-                          options->view.rows);
+    tm_report_suspensions(printing.report, result->suspensions, trace->choice, trace->tree, options->view.rows);
     if (!has_suspensions || !has_handles)
         tm_report_say(printing.report, "The trace has no events about %s. To record them: %s",
                       has_suspensions ? "GC handles" : "suspensions", how_to_record(trace));

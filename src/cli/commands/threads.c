@@ -62,8 +62,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         tm_warn_of_gaps(trace, profiles.cpu);
     if (profiles.wall || profiles.cpu)
         tm_call_check_own(call, profiles.wall ? profiles.wall : profiles.cpu, options->view);
-    tm_report_threads(printing.report, &trace->session->choice, profiles,
-                      tm_printed_view(options->view, &options->printing));
+    tm_report_threads(printing.report, trace->choice, profiles, tm_printed_view(options->view, &options->printing));
     return tm_call_end_report(call, &printing, error);
 }
 

@@ -5,6 +5,8 @@
 #include "cli/follow.h"
 #include "event/async_profiler.h"
 #include "event/catalog.h"
+#include "normalize/pass.h"
+#include "normalize/session/async_batches.h"
 #include "profiles/event_recipe.h"
 #include "record/async_flush.h"
 #include "record/ipc.h"
@@ -128,9 +130,9 @@ struct watching {
 };
 
 /* The async profiler logs a first batch as soon as any task takes a step. */
-static bool has_async_batches(const struct tm_session *session)
+static bool has_async_batches(struct tm_session *session)
 {
-    TM_EACH(struct tm_event_type *, type, &session->stream.types)
+    TM_EACH(struct tm_event_type *, type, &tm_session_stream(session)->types)
         if (tm_is_async_batch(*type))
             return true;
     return false;
@@ -139,7 +141,7 @@ static bool has_async_batches(const struct tm_session *session)
 static bool stop(void *context)
 {
     struct watching *watching = context;
-    const struct tm_session *session = watching->options->read.session.follower->session;
+    struct tm_session *session = watching->options->read.session.follower->session;
     if (watching->options->save && session && has_async_batches(session))
         tm_flush_async_profiler(watching->call->pool, &watching->tracing, TM_ASYNC_PROFILER_PROVIDER);
     struct tm_error gone;

@@ -90,7 +90,7 @@ bool tm_index_is_current(struct tm_database *database, const char *folder)
 }
 
 /* It changes when the entry does, or one of its files. */
-static int64_t signature_of(struct tm_pool *pool, const struct tm_result *result)
+static int64_t signature_of(struct tm_pool *pool, const struct tm_stored_result *result)
 {
     struct tm_text text = {.pool = pool};
     tm_put_entry(&text, &result->entry);
@@ -133,7 +133,8 @@ static struct tm_value utc_text(struct tm_pool *pool, int64_t time)
     return tm_string(tm_text_string(&text));
 }
 
-static void add_trace(struct updater *updater, struct tm_pool *pool, const struct tm_result *result, int64_t signature)
+static void add_trace(struct updater *updater, struct tm_pool *pool, const struct tm_stored_result *result,
+                      int64_t signature)
 {
     struct tm_database *database = updater->database;
     const struct tm_entry *entry = &result->entry;
@@ -201,7 +202,7 @@ static void take_results(struct updater *updater, struct tm_pool *pool, const st
 {
     for (size_t place = 0; place < results->places.count && !updater->database->failure; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
-        struct tm_result result;
+        struct tm_stored_result result;
         if (!tm_results_read(results, place, scratch, &result))
             strip_figures(&result.entry);
         if (result.entry.same_as)

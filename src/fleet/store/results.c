@@ -24,7 +24,7 @@ struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, str
     return results;
 }
 
-const char *tm_result_path(const struct tm_result *result, const char *name)
+const char *tm_result_path(const struct tm_stored_result *result, const char *name)
 {
     TM_EACH(const struct tm_result_file, file, &result->files)
         if (name ? strcmp(file->name, name) == 0 : strcmp(file->name, TM_GC_PART) != 0)
@@ -32,10 +32,11 @@ const char *tm_result_path(const struct tm_result *result, const char *name)
     return NULL;
 }
 
-bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool, struct tm_result *result)
+bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool,
+                     struct tm_stored_result *result)
 {
     const struct tm_manifest_line *line = &results->manifest->lines.at[results->places.at[place]];
-    *result = (struct tm_result){0};
+    *result = (struct tm_stored_result){0};
     struct tm_entry *entry = &result->entry;
     if (!tm_manifest_entry(results->manifest, line, pool, entry) || entry->status == TM_STATUS_FAILED || entry->same_as)
         return false;

@@ -17,7 +17,7 @@ struct tm_result_file {
     const char *path; /* with the folder. It is pprof or CSV, or in older folders also folded or speedscope. */
 };
 
-struct tm_result {
+struct tm_stored_result {
     struct tm_entry entry;               /* older entries have no labels, start, process or totals, and method 0 */
     TM_VEC(struct tm_result_file) files; /* each name once, in the order in which they were written */
 };
@@ -28,9 +28,10 @@ struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, str
 /* Reads the entry at `place`, which is below `places.count`, into `pool`. Gives false for a trace that failed and
  * for a copy, which has `same_as`: they have no files, but the entry is filled in. No stored file is opened, so one may
  * turn out to be missing. */
-bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool, struct tm_result *result);
+bool tm_results_read(const struct tm_results *results, size_t place, struct tm_pool *pool,
+                     struct tm_stored_result *result);
 /* The path for a profile or TM_GC_PART, and with a NULL name for the first profile. NULL if the trace has none. */
-const char *tm_result_path(const struct tm_result *result, const char *name);
+const char *tm_result_path(const struct tm_stored_result *result, const char *name);
 
 /* The stored files that the manifest lists and the folder does not have. They get one warning together. */
 struct tm_missing_files {

@@ -1,7 +1,8 @@
 /* listing.h: hands chosen events, in time order, to whoever lists them. It keeps none. */
 #pragma once
 
-#include "normalize/session/session.h"
+#include "base/ids.h"
+#include "event/stream.h"
 
 /* Only the payload is borrowed for the call; the rest lives as long as the session. */
 struct tm_listed_event {

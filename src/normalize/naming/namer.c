@@ -30,6 +30,7 @@ struct step {
 };
 
 struct tm_namer {
+    const struct tm_result *result;
     struct tm_session *session;
     struct tm_stack_tree *tree;
     struct tm_naming naming;
@@ -43,11 +44,13 @@ struct tm_namer {
     struct tm_text text;
 };
 
-struct tm_namer *tm_namer_create(struct tm_session *session, struct tm_stack_tree *tree, struct tm_naming naming,
+struct tm_namer *tm_namer_create(const struct tm_result *result, struct tm_stack_tree *tree, struct tm_naming naming,
                                  struct tm_symbol_library *library)
 {
+    struct tm_session *session = result->session;
     struct tm_namer *namer = TM_NEW(session->pool, struct tm_namer);
-    *namer = (struct tm_namer){.session = session,
+    *namer = (struct tm_namer){.result = result,
+                               .session = session,
                                .tree = tree,
                                .naming = naming,
                                .resolver = tm_resolver_create(session, library, naming.lines),
@@ -56,6 +59,16 @@ struct tm_namer *tm_namer_create(struct tm_session *session, struct tm_stack_tre
                                    tm_table_make(session->pool, sizeof(struct method_key), sizeof(struct named_method)),
                                .text.pool = session->pool};
     return namer;
+}
+
+const struct tm_result *tm_namer_result(const struct tm_namer *namer)
+{
+    return namer->result;
+}
+
+const struct tm_stack_tree *tm_namer_tree(const struct tm_namer *namer)
+{
+    return namer->tree;
 }
 
 static uint32_t spell_name(struct tm_namer *namer, struct tm_function_name function, uint64_t offset)

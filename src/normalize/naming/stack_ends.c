@@ -59,33 +59,34 @@ static bool ends_in_program(const struct tm_stack_tree *tree, struct tm_node_id 
 }
 
 /* Kernel frames are known by their addresses, since they may have no names, or be in any kernel module. */
-static struct tm_node_id above_kernel(struct tm_session *session, const struct tm_stack_tree *tree,
+static struct tm_node_id above_kernel(const struct tm_result *result, const struct tm_stack_tree *tree,
                                       struct tm_site_id site, struct tm_node_id stack)
 {
     static const uint64_t kernel_start = UINT64_C(1) << 63;
     struct tm_frames frames = {0};
-    tm_stacks_frames(&session->stream.stacks, session->sites.all.at[site.index].stack, &frames);
+    tm_stacks_frames(&result->stream->stacks, result->sites.all.at[site.index].stack, &frames);
     for (size_t i = 0; i < frames.addresses.count && frames.addresses.at[i] >= kernel_start; i++) {
         while (tm_tree_leaf(tree, stack).inlined)
             stack = tm_tree_node(tree, stack).parent;
         stack = tm_tree_node(tree, stack).parent;
     }
-    tm_release(session->stream.stacks.pool, frames.addresses.at);
+    tm_release(result->stream->stacks.pool, frames.addresses.at);
     return stack;
 }
 
-static bool is_taken_in_kernel(const struct tm_session *session)
+static bool is_taken_in_kernel(const struct tm_result *result)
 {
-    return session->stream.header.traits.recorder == TM_RECORDER_COLLECT_LINUX;
+    return result->stream->header.traits.recorder == TM_RECORDER_COLLECT_LINUX;
 }
 
-struct tm_node_id tm_event_stack(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                 struct tm_site_id site)
+struct tm_node_id tm_event_stack(struct tm_namer *namer, struct tm_site_id site)
 {
+    const struct tm_result *result = tm_namer_result(namer);
+    const struct tm_stack_tree *tree = tm_namer_tree(namer);
     struct tm_node_id whole = tm_namer_stack(namer, site);
-    if (!is_taken_in_kernel(session))
+    if (!is_taken_in_kernel(result))
         return whole;
-    struct tm_node_id user = above_kernel(session, tree, site, whole);
+    struct tm_node_id user = above_kernel(result, tree, site, whole);
     struct tm_node_id writer = above_modules(tree, user, tm_is_c_library);
     if (!ends_in_code(tree, writer))
         return ends_in_code(tree, user) ? user : whole;
@@ -111,10 +112,10 @@ static struct tm_node_id named_call(const struct tm_stack_tree *tree, struct tm_
     return stack;
 }
 
-static struct tm_node_id waiter(struct tm_session *session, const struct tm_stack_tree *tree, struct tm_site_id site,
-                                struct tm_node_id whole)
+static struct tm_node_id waiter(const struct tm_result *result, const struct tm_stack_tree *tree,
+                                struct tm_site_id site, struct tm_node_id whole)
 {
-    struct tm_node_id user = above_kernel(session, tree, site, whole);
+    struct tm_node_id user = above_kernel(result, tree, site, whole);
     if (!ends_in_code(tree, user)) { /* a thread of the kernel */
         struct tm_node_id caller = above_functions(tree, whole, scheduler_functions);
         return ends_in_code(tree, caller) ? caller : whole;
@@ -142,13 +143,14 @@ static bool is_logged_wait(struct tm_tally_key key)
     return key.origin == TM_FROM_CONTENTION || key.origin == TM_FROM_HELD_WAITS || key.origin == TM_FROM_WAITS;
 }
 
-struct tm_node_id tm_total_stack(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                 struct tm_tally_key key)
+struct tm_node_id tm_total_stack(struct tm_namer *namer, struct tm_tally_key key)
 {
+    const struct tm_result *result = tm_namer_result(namer);
+    const struct tm_stack_tree *tree = tm_namer_tree(namer);
     if (is_logged_wait(key))
-        return lock_waiter(tree, tm_event_stack(session, namer, tree, key.site));
+        return lock_waiter(tree, tm_event_stack(namer, key.site));
     struct tm_node_id whole = tm_namer_stack(namer, key.site);
-    if (!is_taken_in_kernel(session))
+    if (!is_taken_in_kernel(result))
         return whole;
     switch (key.origin) {
     case TM_FROM_THREAD_SAMPLES:
@@ -156,10 +158,10 @@ struct tm_node_id tm_total_stack(struct tm_session *session, struct tm_namer *na
     case TM_FROM_PAUSED_CPU_SAMPLES:
         return whole;
     case TM_FROM_SWITCHES:
-        return key.flags & TM_TALLY_AT_SWITCH ? waiter(session, tree, key.site, whole) : whole;
+        return key.flags & TM_TALLY_AT_SWITCH ? waiter(result, tree, key.site, whole) : whole;
     case TM_FROM_THROWS:
-        return thrower(tree, tm_event_stack(session, namer, tree, key.site));
+        return thrower(tree, tm_event_stack(namer, key.site));
     default:
-        return tm_event_stack(session, namer, tree, key.site);
+        return tm_event_stack(namer, key.site);
     }
 }

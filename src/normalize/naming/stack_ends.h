@@ -7,8 +7,6 @@
 #include "normalize/naming/namer.h"
 
 /* Both return the site's stack in the tree, which is never the empty one. */
-struct tm_node_id tm_event_stack(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                 struct tm_site_id site);
+struct tm_node_id tm_event_stack(struct tm_namer *namer, struct tm_site_id site);
 /* This one goes by what the key counts. A sample's stack stays whole, since the thread really ran there. */
-struct tm_node_id tm_total_stack(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                 struct tm_tally_key key);
+struct tm_node_id tm_total_stack(struct tm_namer *namer, struct tm_tally_key key);

@@ -3,6 +3,7 @@
 #include "names/platform.h"
 #include "names/source_name.h"
 #include "normalize/naming/namer.h"
+#include "normalize/session/session.h"
 
 enum { DEEPEST_START = 4 };
 

@@ -22,7 +22,6 @@ extern const struct tm_collector tm_suspension_collector;
 extern const struct tm_collector tm_heap_count_collector;
 extern const struct tm_collector tm_gc_handle_collector;
 extern const struct tm_collector tm_latency_collector;
-extern const struct tm_collector tm_jit_collector;
 extern const struct tm_collector tm_listing_collector;
 extern const struct tm_collector tm_counter_collector;
 extern const struct tm_collector tm_request_start_collector;
@@ -50,7 +49,6 @@ const struct tm_collector *const tm_collectors[] = {
     &tm_heap_count_collector,
     &tm_gc_handle_collector,
     &tm_latency_collector,
-    &tm_jit_collector,
     &tm_listing_collector,
     &tm_counter_collector,
     &tm_request_start_collector,

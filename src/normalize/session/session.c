@@ -1,9 +1,12 @@
 #include "normalize/session/session.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #include "model/requests.h"
 #include "model/suspensions.h"
+#include "normalize/naming/aot.h"
+#include "normalize/pass.h"
 #include "normalize/session/async_tasks.h"
 #include "normalize/session/collectors.h"
 
@@ -17,6 +20,16 @@ static int64_t resolve(const struct tm_session *session, struct tm_moment moment
     return moment.absolute ? moment.nanoseconds - start : moment.nanoseconds;
 }
 
+static void start_collector(struct tm_session *session, const struct tm_collector *collector)
+{
+    assert(session->collector_count < TM_MOST_COLLECTORS);
+    void *state = tm_alloc(session->pool, 1, collector->state_size);
+    session->collectors[session->collector_count] = collector;
+    session->states[session->collector_count++] = state;
+    if (collector->start)
+        collector->start(session, state);
+}
+
 /* Once the decoder has read the header. */
 static void begin(struct tm_session *session)
 {
@@ -28,13 +41,11 @@ static void begin(struct tm_session *session)
     session->to = resolve(session, session->options.to, INT64_MAX);
     if (session->stream.header.pid != TM_NO_ID)
         tm_process_table_process(&session->process_table, session->stream.header.pid);
-    for (size_t i = 0; i < tm_collector_count; i++) {
-        if (tm_collectors[i]->needs && !(tm_collectors[i]->needs & session->options.needs))
-            continue;
-        session->states[i] = tm_alloc(session->pool, 1, tm_collectors[i]->state_size);
-        if (tm_collectors[i]->start)
-            tm_collectors[i]->start(session, session->states[i]);
-    }
+    for (size_t i = 0; i < tm_collector_count; i++)
+        if (!tm_collectors[i]->needs || tm_collectors[i]->needs & session->options.needs)
+            start_collector(session, tm_collectors[i]);
+    for (size_t i = 0; i < session->options.collector_count; i++)
+        start_collector(session, session->options.collectors[i].collector);
 }
 
 static bool is_among(const enum tm_event_kind *kinds, enum tm_event_kind wanted)
@@ -47,7 +58,7 @@ static bool is_among(const enum tm_event_kind *kinds, enum tm_event_kind wanted)
 
 static enum tm_interest interest_of(struct tm_session *session, size_t index, const struct tm_event_type *type)
 {
-    const struct tm_collector *collector = tm_collectors[index];
+    const struct tm_collector *collector = session->collectors[index];
     if (is_among(collector->kinds, type->kind))
         return TM_IN_ORDER;
     return collector->interest ? collector->interest(session, session->states[index], type) : TM_IGNORE;
@@ -71,8 +82,8 @@ static void start_async_steps(struct tm_session *session)
     if (session->async_batches || !session->request_tracker || !can_hold_back)
         return;
     uint32_t takers = 0;
-    for (size_t i = 0; i < tm_collector_count; i++)
-        if (session->states[i] && tm_collectors[i]->takes_async_steps)
+    for (size_t i = 0; i < session->collector_count; i++)
+        if (session->collectors[i]->takes_async_steps)
             takers |= UINT32_C(1) << i;
     session->async_batches = tm_async_batches_create(&session->order, takers);
     session->async_tasks = tm_async_tasks_create(session);
@@ -85,15 +96,13 @@ static void declare(void *context, struct tm_event_type *type)
     begin(session);
     if (tm_is_async_batch(type))
         start_async_steps(session);
-    for (size_t i = 0; i < tm_collector_count; i++) {
-        if (!session->states[i])
-            continue;
+    for (size_t i = 0; i < session->collector_count; i++) {
         enum tm_interest interest = interest_of(session, i, type);
         if (interest == TM_AT_ONCE)
             type->at_once |= UINT32_C(1) << i;
         else if (interest == TM_IN_ORDER)
             type->in_order |= UINT32_C(1) << i;
-        if (is_among(tm_collectors[i]->kinds_using_stream, type->kind))
+        if (is_among(session->collectors[i]->kinds_using_stream, type->kind))
             stop_second_thread(session);
     }
 }
@@ -102,7 +111,7 @@ static inline void dispatch(struct tm_session *session, const struct tm_event *e
 {
     for (; takers; takers &= takers - 1) {
         int index = __builtin_ctz(takers);
-        tm_collectors[index]->take(session, session->states[index], event);
+        session->collectors[index]->take(session, session->states[index], event);
     }
 }
 
@@ -166,7 +175,6 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     struct tm_session *session = TM_NEW(pool, struct tm_session);
     session->pool = pool;
     session->options = options;
-    session->choice.summary = &session->summary;
     session->stream = (struct tm_stream){
         .pool = pool,
         .notes = notes,
@@ -191,13 +199,34 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
         session->suspensions = TM_NEW(pool, struct tm_suspensions);
     if (options.needs & TM_NEED_REQUESTS)
         session->summary.requests = tm_requests_create(pool);
-    if (options.follower)
+    if (options.follower) {
         options.follower->session = session;
+        options.follower->summary = &session->summary;
+    }
     tm_process_table_init(&session->process_table, pool, &session->summary);
     tm_code_init(&session->code, pool);
     tm_sites_init(&session->sites, pool, &session->stream.stacks);
     tm_tally_init(&session->tally, pool, options.needs & TM_NEED_THREADS, options.needs & TM_NEED_TIMELINE);
     return session;
+}
+
+struct tm_stream *tm_session_stream(struct tm_session *session)
+{
+    return &session->stream;
+}
+
+void tm_session_take_dump(struct tm_session *session, const struct tm_heap_dump_file *dump)
+{
+    session->stream.header.format = dump->format;
+    session->stream.header.pointer_size = dump->pointer_size;
+    session->stream.header.pid = dump->pid;
+    struct tm_process_id process = tm_process_table_process(&session->process_table, dump->pid);
+    session->summary.processes.at[process.index].name = dump->process_name;
+    TM_PUSH(session->pool, &session->summary.snapshots, (struct tm_snapshot){.process = process, .graph = dump->graph});
+    session->summary.truncated = dump->graph->lack == TM_HEAP_CAPPED;
+    struct tm_aot_program program = {.process = process, .path = dump->aot_path, .build_id = "", .graph = dump->graph};
+    if (program.path)
+        TM_PUSH(session->pool, &session->code.aot_programs, program);
 }
 
 void tm_session_tick(struct tm_session *session, bool idle)
@@ -207,9 +236,9 @@ void tm_session_tick(struct tm_session *session, bool idle)
     else
         tm_order_catch_up(&session->order);
     settle(session);
-    for (size_t i = 0; i < tm_collector_count; i++)
-        if (session->states[i] && tm_collectors[i]->tick)
-            tm_collectors[i]->tick(session, session->states[i], idle);
+    for (size_t i = 0; i < session->collector_count; i++)
+        if (session->collectors[i]->tick)
+            session->collectors[i]->tick(session, session->states[i], idle);
 }
 
 uint64_t tm_session_count(const struct tm_session *session, enum tm_event_kind kind)
@@ -321,9 +350,9 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
     settle(session);
     stop_second_thread(session);
     tm_tally_settle(&session->tally);
-    for (size_t i = 0; i < tm_collector_count; i++) {
-        if (session->states[i] && tm_collectors[i]->finish)
-            tm_collectors[i]->finish(session, session->states[i]);
+    for (size_t i = 0; i < session->collector_count; i++) {
+        if (session->collectors[i]->finish)
+            session->collectors[i]->finish(session, session->states[i]);
         tm_tally_settle(&session->tally);
     }
     if (session->async_batches)
@@ -344,5 +373,10 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
     if ((session->options.from.absolute || session->options.to.absolute) && session->summary.start_utc == TM_UNKNOWN)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "does not say when it started; give --from and --to as times into the trace, such as 1.5s");
+    const struct tm_notes *notes = session->stream.notes;
+    if (!session->summary.events && !session->summary.snapshots.count && (notes->cut || notes->damaged))
+        return tm_fail(error, notes->cut ? TM_ERROR_CUT : TM_ERROR_DAMAGED, TM_NO_OFFSET,
+                       "the trace is %s before its first event; copy the file again, or record anew",
+                       notes->cut ? "cut short" : "damaged");
     return true;
 }

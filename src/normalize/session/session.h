@@ -1,9 +1,9 @@
-/* session.h: one pass over a trace. It consumes a stream, puts events in order and hands them to the collectors. */
+/* session.h: one pass over a trace. It consumes a stream, puts events in order and hands them to the collectors.
+ * Only normalize/ and collectors see it. Others run it through pass.h, and read result.h. */
 #pragma once
 
 #include "base/clock.h"
 #include "event/stream.h"
-#include "model/chosen.h"
 #include "model/gc_table.h"
 #include "model/heap_decisions.h"
 #include "model/pass_options.h"
@@ -23,15 +23,12 @@ struct tm_session {
     struct tm_session_options options;
     struct tm_stream stream;
     struct tm_summary summary; /* whole after tm_session_finish */
-    struct tm_chosen choice;   /* everything, until the filters narrow it after the pass */
     tm_collections collections;
-    tm_collections crossing_collections;  /* those that start outside --from and --to, but pause within them */
-    tm_heap_decisions heap_decisions;     /* with TM_NEED_COLLECTIONS */
-    struct tm_suspensions *suspensions;   /* with TM_NEED_SUSPENSIONS */
-    struct tm_compilations *compilations; /* with TM_NEED_COMPILATIONS */
-    struct tm_series series;              /* with TM_NEED_INTERVALS */
-    struct tm_latency_log *latency;       /* with TM_NEED_LATENCY */
-    /* The rest is for collectors. */
+    tm_collections crossing_collections; /* those that start outside --from and --to, but pause within them */
+    tm_heap_decisions heap_decisions;    /* with TM_NEED_COLLECTIONS */
+    struct tm_suspensions *suspensions;  /* with TM_NEED_SUSPENSIONS */
+    struct tm_series series;             /* with TM_NEED_INTERVALS */
+    struct tm_latency_log *latency;      /* with TM_NEED_LATENCY */
     int64_t from, to;
     struct tm_cache_gap before_order;
     struct tm_order order; /* belongs to the decoder's thread */
@@ -45,21 +42,17 @@ struct tm_session {
     struct tm_async_batches *async_batches;
     struct tm_async_tasks *async_tasks;
     tm_round_logs round_logs;
-    tm_strings messages;                        /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
-    bool names_lock_owners;                     /* some wait for a lock says which thread held it */
-    const struct tm_cpu_estimate *cpu_estimate; /* the last one that was made */
-    const uint8_t *known_origins;               /* which origins each process has, once a profile has asked */
+    tm_strings messages;    /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
+    bool names_lock_owners; /* some wait for a lock says which thread held it */
+    /* The collectors that run, in the order in which they get an event. */
+    const struct tm_collector *collectors[TM_MOST_COLLECTORS];
     void *states[TM_MOST_COLLECTORS];
+    size_t collector_count;
     bool begun;
     uint64_t short_payloads;
     struct tm_error first_short_payload;
 };
 
-/* Give its `stream` to a decoder, then finish it. */
-struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_options options, struct tm_notes *notes);
-bool tm_session_finish(struct tm_session *session, struct tm_error *error);
-/* Hands on what has waited for a live stream: what is sure to be in order or, if the stream is `idle`, everything. */
-void tm_session_tick(struct tm_session *session, bool idle);
 /* How many events of this kind the trace has, wanted or not. */
 uint64_t tm_session_count(const struct tm_session *session, enum tm_event_kind kind);
 

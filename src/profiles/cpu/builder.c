@@ -1,11 +1,12 @@
 #include "profiles/cpu/builder.h"
 
 #include "model/cpu_method.h"
+#include "model/intervals.h"
 #include "profiles/cpu/working_stack.h"
 
 struct cpu_builder {
     struct tm_builder base;
-    const struct tm_session *session;
+    const struct tm_result *result;
     const struct tm_cpu_estimate *estimate;
     struct tm_stack_trimmer trimmer;
     int64_t *weights_so_far; /* by total: the weight of its runs that are already in a timeline */
@@ -15,7 +16,7 @@ struct cpu_builder {
 static const struct tm_cpu_estimate *estimate_for(const struct tm_profile_context *context,
                                                   const struct tm_selection *selection)
 {
-    return tm_estimate_cpu(context->session, context->namer, context->tree, &selection->frame_rules);
+    return tm_estimate_cpu(context, &selection->frame_rules);
 }
 
 static bool is_sample_or_pause(const struct tm_total *total)
@@ -28,11 +29,11 @@ bool tm_has_cpu(const struct tm_profile_context *context, const struct tm_select
     if (!tm_uses_origin(context, selection, TM_FROM_THREAD_SAMPLES))
         return tm_has_totals(context, selection);
     const struct tm_cpu_estimate *estimate = estimate_for(context, selection);
-    const struct tm_session *session = context->session;
-    for (uint32_t i = 0; i < session->tally.totals.count; i++) {
-        const struct tm_total *total = tm_table_row(&session->tally.totals, i);
+    const struct tm_result *result = context->result;
+    for (uint32_t i = 0; i < result->tally.totals.count; i++) {
+        const struct tm_total *total = tm_table_row(&result->tally.totals, i);
         if (estimate->amounts[i].time && is_sample_or_pause(total) &&
-            tm_origin_for(context, selection, tm_process_of_total(session, total)) == TM_FROM_THREAD_SAMPLES)
+            tm_origin_for(context, selection, tm_process_of_total(result, total)) == TM_FROM_THREAD_SAMPLES)
             return true;
     }
     return tm_uses_origin(context, selection, TM_FROM_CPU_SAMPLES);
@@ -48,7 +49,7 @@ uint32_t tm_label_thread_state(struct tm_profile *profile, uint32_t labels, cons
 
 static bool wants_estimate_of(const struct cpu_builder *builder, const struct tm_total *total)
 {
-    struct tm_process_id process = tm_process_of_total(builder->session, total);
+    struct tm_process_id process = tm_process_of_total(builder->result, total);
     return is_sample_or_pause(total) && builder->base.origins[process.index] == TM_FROM_THREAD_SAMPLES &&
            tm_builder_is_chosen(&builder->base, process, total->key.thread) &&
            tm_builder_takes_route(&builder->base, total->key.route);
@@ -93,7 +94,7 @@ static void note_facts(struct cpu_builder *builder, const struct tm_total *total
 
 static void add_estimate(struct cpu_builder *builder, uint32_t index)
 {
-    const struct tm_total *total = tm_table_row(&builder->session->tally.totals, index);
+    const struct tm_total *total = tm_table_row(&builder->result->tally.totals, index);
     struct tm_cpu_amount amount = builder->estimate->amounts[index];
     note_facts(builder, total, amount.time);
     if (!amount.time)
@@ -112,7 +113,7 @@ static void add_estimate(struct cpu_builder *builder, uint32_t index)
 static void scale_run(void *state, struct tm_run *run, const tm_runs *earlier)
 {
     struct cpu_builder *builder = state;
-    const struct tm_total *total = tm_table_row(&builder->session->tally.totals, run->sample);
+    const struct tm_total *total = tm_table_row(&builder->result->tally.totals, run->sample);
     if (!is_sample_or_pause(total))
         return;
     struct tm_cpu_amount whole = builder->estimate->amounts[run->sample];
@@ -129,11 +130,43 @@ static void scale_run(void *state, struct tm_run *run, const tm_runs *earlier)
     }
 }
 
+static void add_pieces(struct tm_pool *pool, tm_runs *pieces, struct tm_run run, struct tm_intervals intervals)
+{
+    size_t last = tm_interval_at(intervals, tm_add(run.start, run.weight - 1));
+    for (size_t i = tm_interval_at(intervals, run.start); i < last; i++) {
+        struct tm_run piece = {
+            .start = run.start, .weight = tm_interval_end(intervals, i) - run.start, .sample = run.sample};
+        TM_PUSH(pool, pieces, piece);
+        run.start += piece.weight;
+        run.weight -= piece.weight;
+    }
+    TM_PUSH(pool, pieces, run);
+}
+
+/* The estimate shortens a run and keeps its start. A long run is therefore cut at the intervals' ends first, or all of
+ * its processor time would seem to fall in its first part. */
+static const tm_timelines *cut_working_runs(const struct cpu_builder *builder, struct tm_intervals intervals)
+{
+    struct tm_pool *pool = builder->base.scratch;
+    tm_timelines *timelines = TM_NEW(pool, tm_timelines);
+    TM_EACH(const tm_runs, runs, &builder->result->tally.timelines) {
+        tm_runs pieces = {0};
+        TM_EACH(const struct tm_run, run, runs) {
+            if (builder->estimate->amounts[run->sample].time)
+                add_pieces(pool, &pieces, *run, intervals);
+            else
+                TM_PUSH(pool, &pieces, *run);
+        }
+        TM_PUSH(pool, timelines, pieces);
+    }
+    return timelines;
+}
+
 /* What the counters measured beyond the samples belongs to no thread. */
 static void add_unsampled(const struct cpu_builder *builder)
 {
     struct tm_profile *profile = builder->base.profile;
-    const struct tm_summary *summary = &builder->session->summary;
+    const struct tm_summary *summary = &builder->result->summary;
     if (!tm_builder_takes_route(&builder->base, (struct tm_route_id){0}))
         return;
     for (struct tm_process_id process = {0}; process.index < summary->processes.count; process.index++) {
@@ -164,11 +197,11 @@ struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const 
             TM_PUSH(measured->tree->pool, &measured->comments, TM_CPU_MEASURED);
         return measured;
     }
-    const struct tm_tally *tally = &context->session->tally;
+    const struct tm_tally *tally = &context->result->tally;
     struct cpu_builder builder = {
-        .session = context->session,
+        .result = context->result,
         .estimate = estimate_for(context, selection),
-        .trimmer = {.tree = context->tree, .names_are_whole = context->session->summary.has_rundown},
+        .trimmer = {.tree = context->tree, .names_are_whole = context->result->summary.has_rundown},
     };
     builder.base = tm_builder_start(context, selection);
     for (uint32_t i = 0; i < tally->totals.count; i++) {
@@ -179,6 +212,8 @@ struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const 
             tm_builder_add(&builder.base, i, tm_builder_charge(&builder.base, total));
     }
     builder.weights_so_far = TM_ARRAY(builder.base.scratch, int64_t, tally->timeline ? tally->totals.count : 0);
+    if (selection->intervals)
+        builder.base.timelines = cut_working_runs(&builder, *selection->intervals);
     tm_builder_add_timelines(&builder.base, &(struct tm_run_adjuster){.adjust = scale_run, .state = &builder});
     add_unsampled(&builder);
     struct tm_profile *profile = tm_builder_finish(&builder.base);

@@ -82,7 +82,7 @@ static int likeliest_work_first(const void *left, const void *right, void *unuse
     return TM_COMPARE(a->guess.call_length, b->guess.call_length);
 }
 
-static candidate_list find_candidates(struct tm_session *session, struct tm_process_id process,
+static candidate_list find_candidates(const struct tm_result *result, struct tm_process_id process,
                                       const struct calibrator *calibrator)
 {
     double logged = 0;
@@ -90,13 +90,13 @@ static candidate_list find_candidates(struct tm_session *session, struct tm_proc
         logged += (double)tm_round_unpaused(round);
     candidate_list candidates = {0};
     TM_EACH(const struct tm_guess, guess, &calibrator->judgement->guesses)
-        if (session->sites.all.at[guess->site.index].process.index == process.index &&
+        if (result->sites.all.at[guess->site.index].process.index == process.index &&
             (double)guess->time >= LIGHTEST_GUESS * logged)
-            TM_PUSH(session->pool, &candidates,
+            TM_PUSH(result->pool, &candidates,
                     (struct candidate){.guess = *guess, .verdict = calibrator->judgement->verdicts[guess->site.index]});
-    TM_SORT(session->pool, &candidates, heaviest_first, NULL);
+    TM_SORT(result->pool, &candidates, heaviest_first, NULL);
     candidates.count = TM_MIN(candidates.count, MOST_GUESSES_TRIED);
-    TM_SORT(session->pool, &candidates, likeliest_work_first, NULL);
+    TM_SORT(result->pool, &candidates, likeliest_work_first, NULL);
     return candidates;
 }
 
@@ -138,28 +138,28 @@ static void review_guesses(const struct calibrator *calibrator, const candidate_
     }
 }
 
-static double measured_span(const struct tm_session *session, const struct tm_round_log *log)
+static double measured_span(const struct tm_result *result, const struct tm_round_log *log)
 {
     double span = 0;
     TM_EACH(const struct tm_cpu_reading, reading, &log->readings)
-        span += fmax((double)TM_MIN(reading->to, session->to) - (double)TM_MAX(reading->from, session->from), 0);
+        span += fmax((double)TM_MIN(reading->to, result->to) - (double)TM_MAX(reading->from, result->from), 0);
     return span;
 }
 
-struct tm_calibration tm_calibrate(struct tm_session *session, struct tm_process_id process,
+struct tm_calibration tm_calibrate(const struct tm_result *result, struct tm_process_id process,
                                    struct tm_judgement *judgement)
 {
-    struct calibrator calibrator = {.log = &session->round_logs.at[process.index],
+    struct calibrator calibrator = {.log = &result->round_logs.at[process.index],
                                     .judgement = judgement,
-                                    .processors = tm_session_processors(session),
+                                    .processors = tm_result_processors(result),
                                     .from = INT64_MIN,
                                     .to = INT64_MAX};
     if (!calibrator.log->readings.count)
         return (struct tm_calibration){.scale = 1};
-    candidate_list candidates = find_candidates(session, process, &calibrator);
+    candidate_list candidates = find_candidates(result, process, &calibrator);
     review_guesses(&calibrator, &candidates);
-    calibrator.from = session->from;
-    calibrator.to = session->to;
+    calibrator.from = result->from;
+    calibrator.to = result->to;
     struct fit fit = measure_fit(&calibrator);
     if (fit.length <= 0)
         return (struct tm_calibration){.scale = 1};
@@ -173,6 +173,6 @@ struct tm_calibration tm_calibrate(struct tm_session *session, struct tm_process
     return (struct tm_calibration){
         .counters = TM_COUNTERS_USED,
         .scale = fit.estimated > fit.measured ? fit.measured / fit.estimated : 1,
-        .unsampled = unsampled * measured_span(session, calibrator.log),
+        .unsampled = unsampled * measured_span(result, calibrator.log),
     };
 }

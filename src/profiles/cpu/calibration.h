@@ -10,5 +10,5 @@ struct tm_calibration {
 };
 
 /* It may overturn the guesses of `judgement` that belong to this log's process. */
-struct tm_calibration tm_calibrate(struct tm_session *session, struct tm_process_id process,
+struct tm_calibration tm_calibrate(const struct tm_result *result, struct tm_process_id process,
                                    struct tm_judgement *judgement);

@@ -18,7 +18,7 @@ struct process_estimate {
 };
 
 struct estimator {
-    struct tm_session *session;
+    const struct tm_result *result;
     struct tm_cpu_estimate *estimate;
     struct usage *sites;
     TM_VEC(struct usage) held_sites; /* for the time in which one thread would not stop */
@@ -35,12 +35,11 @@ enum tm_verdict tm_verdict_of(const struct tm_cpu_estimate *estimate, const stru
 
 static void measure_usage(struct estimator *estimator, struct tm_process_id process)
 {
-    const struct tm_round_log *log = &estimator->session->round_logs.at[process.index];
+    const struct tm_round_log *log = &estimator->result->round_logs.at[process.index];
     const struct tm_judgement *judgement = &estimator->estimate->judgement;
     struct usage *of_process = &estimator->processes[process.index].usage;
     TM_EACH(const struct tm_round, round, &log->rounds) {
-        struct tm_round_shares shares =
-            tm_share_round(log, round, judgement, tm_session_processors(estimator->session));
+        struct tm_round_shares shares = tm_share_round(log, round, judgement, tm_result_processors(estimator->result));
         of_process->cpu += shares.total;
         TM_EACH_SIGHTING(sighting, log, round) {
             if (!tm_site_works(judgement, sighting->site))
@@ -78,7 +77,7 @@ static void measure_hold_up(struct estimator *estimator, const struct tm_round_l
 
 static void measure_hold_ups(struct estimator *estimator, struct tm_process_id process)
 {
-    const struct tm_round_log *log = estimator->session->round_logs.at[process.index].hold_ups;
+    const struct tm_round_log *log = estimator->result->round_logs.at[process.index].hold_ups;
     if (!log)
         return;
     TM_EACH(const struct tm_round, round, &log->rounds)
@@ -89,7 +88,7 @@ static void measure_hold_ups(struct estimator *estimator, struct tm_process_id p
  * the quicker rounds. On Windows a sleep of one millisecond takes one or two. */
 static double punctual_gap(const struct estimator *estimator, tm_figures *gaps)
 {
-    const char *system = estimator->session->summary.system;
+    const char *system = estimator->result->summary.system;
     int64_t shortest = system && tm_starts_with(system, "Windows") ? 2 * TM_NOMINAL_INTERVAL : TM_NOMINAL_INTERVAL;
     TM_SORT(estimator->scratch, gaps, tm_by_i64, NULL);
     return (double)TM_MAX(gaps->at[gaps->count / 4], shortest);
@@ -100,14 +99,14 @@ static bool was_crowded(const struct estimator *estimator, struct tm_process_id 
 {
     enum { FEWEST_ROUNDS = 100 };
     const double late = 1.45; /* times the gap of a sampler that is on time */
-    const struct tm_round_log *log = &estimator->session->round_logs.at[process.index];
+    const struct tm_round_log *log = &estimator->result->round_logs.at[process.index];
     tm_figures gaps = {0};
     double time = 0;
     TM_EACH(const struct tm_round, round, &log->rounds) {
         unsigned active = 0;
         TM_EACH_SIGHTING(sighting, log, round)
             active += sighting->managed || tm_site_works(&estimator->estimate->judgement, sighting->site);
-        if (round->paused || active >= tm_session_processors(estimator->session) || round == log->rounds.at)
+        if (round->paused || active >= tm_result_processors(estimator->result) || round == log->rounds.at)
             continue;
         TM_PUSH(estimator->scratch, &gaps, round->free);
         time += (double)round->free;
@@ -117,7 +116,7 @@ static bool was_crowded(const struct estimator *estimator, struct tm_process_id 
 
 static struct process_estimate *process_of(const struct estimator *estimator, const struct tm_total *total)
 {
-    return &estimator->processes[estimator->session->sites.all.at[total->key.site.index].process.index];
+    return &estimator->processes[estimator->result->sites.all.at[total->key.site.index].process.index];
 }
 
 /* A site whose rounds were dropped from the log is taken to be like its process. */
@@ -147,13 +146,13 @@ static double cpu_of(const struct estimator *estimator, const struct tm_total *t
 
 static void keep_within_capacity(struct estimator *estimator)
 {
-    struct tm_session *session = estimator->session;
-    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals)
+    const struct tm_result *result = estimator->result;
+    TM_EACH_ROW(const struct tm_total, total, &result->tally.totals)
         process_of(estimator, total)->cpu += cpu_of(estimator, total);
-    const struct tm_summary *summary = &session->summary;
+    const struct tm_summary *summary = &result->summary;
     int64_t span = TM_MAX(summary->to - summary->from, estimator->estimate->period);
-    double capacity = (double)span * tm_session_processors(session);
-    for (size_t i = 0; i < session->round_logs.count; i++) {
+    double capacity = (double)span * tm_result_processors(result);
+    for (size_t i = 0; i < result->round_logs.count; i++) {
         struct process_estimate *process = &estimator->processes[i];
         process->cpu += process->calibration.unsampled;
         process->scale = process->cpu > capacity ? capacity / process->cpu : 1;
@@ -180,16 +179,16 @@ static struct tm_cpu_amount round_next(struct rounder *rounder, double time)
 
 static void hand_out_amounts(struct estimator *estimator)
 {
-    struct tm_session *session = estimator->session;
+    const struct tm_result *result = estimator->result;
     struct tm_cpu_estimate *estimate = estimator->estimate;
     struct rounder rounder = {.period = estimate->period};
-    for (uint32_t i = 0; i < session->tally.totals.count; i++) {
-        const struct tm_total *total = tm_table_row(&session->tally.totals, i);
+    for (uint32_t i = 0; i < result->tally.totals.count; i++) {
+        const struct tm_total *total = tm_table_row(&result->tally.totals, i);
         double cpu = cpu_of(estimator, total);
         if (cpu > 0)
             estimate->amounts[i] = round_next(&rounder, cpu * process_of(estimator, total)->scale);
     }
-    for (size_t i = 0; i < session->round_logs.count; i++) {
+    for (size_t i = 0; i < result->round_logs.count; i++) {
         const struct process_estimate *process = &estimator->processes[i];
         estimate->unsampled[i] = round_next(&rounder, process->calibration.unsampled * process->scale);
     }
@@ -200,29 +199,30 @@ static bool are_same_rules(const struct tm_frame_rules *a, const struct tm_frame
     return a->waits.at == b->waits.at && a->work.at == b->work.at;
 }
 
-const struct tm_cpu_estimate *tm_estimate_cpu(struct tm_session *session, struct tm_namer *namer,
-                                              const struct tm_stack_tree *tree, const struct tm_frame_rules *rules)
+const struct tm_cpu_estimate *tm_estimate_cpu(const struct tm_profile_context *context,
+                                              const struct tm_frame_rules *rules)
 {
-    if (session->cpu_estimate && are_same_rules(&session->cpu_estimate->rules, rules))
-        return session->cpu_estimate;
-    struct tm_cpu_estimate *estimate = TM_NEW(session->pool, struct tm_cpu_estimate);
+    const struct tm_result *result = context->result;
+    if (context->cache->cpu_estimate && are_same_rules(&context->cache->cpu_estimate->rules, rules))
+        return context->cache->cpu_estimate;
+    struct tm_cpu_estimate *estimate = TM_NEW(result->pool, struct tm_cpu_estimate);
     *estimate = (struct tm_cpu_estimate){
         .rules = *rules,
-        .judgement = tm_judge_sites(session, namer, tree, rules),
-        .amounts = TM_ARRAY(session->pool, struct tm_cpu_amount, session->tally.totals.count),
-        .unsampled = TM_ARRAY(session->pool, struct tm_cpu_amount, session->summary.processes.count),
+        .judgement = tm_judge_sites(context, rules),
+        .amounts = TM_ARRAY(result->pool, struct tm_cpu_amount, result->tally.totals.count),
+        .unsampled = TM_ARRAY(result->pool, struct tm_cpu_amount, result->summary.processes.count),
         .period = TM_NOMINAL_INTERVAL,
     };
-    struct tm_pool *scratch = tm_pool_child(session->pool);
+    struct tm_pool *scratch = tm_pool_child(result->pool);
     struct estimator estimator = {
-        .session = session,
+        .result = result,
         .estimate = estimate,
         .scratch = scratch,
-        .sites = TM_ARRAY(scratch, struct usage, session->sites.all.count),
-        .processes = TM_ARRAY(scratch, struct process_estimate, session->summary.processes.count),
+        .sites = TM_ARRAY(scratch, struct usage, result->sites.all.count),
+        .processes = TM_ARRAY(scratch, struct process_estimate, result->summary.processes.count),
     };
-    for (struct tm_process_id process = {0}; process.index < session->round_logs.count; process.index++) {
-        estimator.processes[process.index].calibration = tm_calibrate(session, process, &estimate->judgement);
+    for (struct tm_process_id process = {0}; process.index < result->round_logs.count; process.index++) {
+        estimator.processes[process.index].calibration = tm_calibrate(result, process, &estimate->judgement);
         estimate->counters = TM_MAX(estimate->counters, estimator.processes[process.index].calibration.counters);
         estimate->is_crowded |= was_crowded(&estimator, process);
         measure_usage(&estimator, process);
@@ -231,5 +231,5 @@ const struct tm_cpu_estimate *tm_estimate_cpu(struct tm_session *session, struct
     keep_within_capacity(&estimator);
     hand_out_amounts(&estimator);
     tm_pool_destroy(scratch);
-    return session->cpu_estimate = estimate;
+    return context->cache->cpu_estimate = estimate;
 }

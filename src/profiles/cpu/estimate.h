@@ -1,4 +1,4 @@
-/* estimate.h: the processor time behind the thread samples of a finished session. docs/profiles.md gives the rule. */
+/* estimate.h: the processor time behind the thread samples of a result. docs/profiles.md gives the rule. */
 #pragma once
 
 #include "profiles/cpu/judge.h"
@@ -18,8 +18,8 @@ struct tm_cpu_estimate {
     int64_t period;
 };
 
-/* It belongs to the session, which keeps the last one. */
-const struct tm_cpu_estimate *tm_estimate_cpu(struct tm_session *session, struct tm_namer *namer,
-                                              const struct tm_stack_tree *tree, const struct tm_frame_rules *rules);
+/* The context's cache keeps the last one. */
+const struct tm_cpu_estimate *tm_estimate_cpu(const struct tm_profile_context *context,
+                                              const struct tm_frame_rules *rules);
 /* Of a total of thread samples. */
 enum tm_verdict tm_verdict_of(const struct tm_cpu_estimate *estimate, const struct tm_total *total);

@@ -19,7 +19,8 @@ struct open_case {
 };
 
 struct judge {
-    struct tm_session *session;
+    const struct tm_result *result;
+    struct tm_notes *notes;
     struct tm_namer *namer;
     const struct tm_stack_tree *tree;
     const struct tm_frame_rules *rules;
@@ -124,15 +125,15 @@ static void judge_by_names(struct judge *judge, struct tm_site_id site, unsigned
 /* Gives what was seen at each site. The log also has the samples outside --from and --to. */
 static uint8_t *find_sampled_sites(const struct judge *judge)
 {
-    const struct tm_session *session = judge->session;
-    uint8_t *sampled = TM_ARRAY(judge->scratch, uint8_t, session->sites.all.count);
-    TM_EACH_ROW(const struct tm_total, total, &session->tally.totals) {
+    const struct tm_result *result = judge->result;
+    uint8_t *sampled = TM_ARRAY(judge->scratch, uint8_t, result->sites.all.count);
+    TM_EACH_ROW(const struct tm_total, total, &result->tally.totals) {
         if (total->key.origin == TM_FROM_THREAD_SAMPLES)
             sampled[total->key.site.index] |= total->key.flags & TM_TALLY_EXTERNAL ? SAMPLED_EXTERNAL : SAMPLED;
         else if (total->key.origin == TM_FROM_CONTENTION || total->key.origin == TM_FROM_WAITS)
             sampled[total->key.site.index] |= LOGGED_WAIT;
     }
-    TM_EACH(const struct tm_round_log, log, &session->round_logs)
+    TM_EACH(const struct tm_round_log, log, &result->round_logs)
         TM_EACH(const struct tm_sighting, sighting, &log->sightings)
             sampled[sighting->site.index] |= sighting->managed ? SAMPLED : SAMPLED_EXTERNAL;
     return sampled;
@@ -151,14 +152,14 @@ static void observe_open_cases(struct judge *judge, const struct tm_round_log *l
 
 static void judge_by_behaviour(struct judge *judge, const struct open_case *open)
 {
-    const struct tm_session *session = judge->session;
-    struct tm_process_id process = session->sites.all.at[open->site.index].process;
-    if (!session->round_logs.at[process.index].flags_managed_code && tm_behaviour_keeps_moving(&open->behaviour)) {
+    const struct tm_result *result = judge->result;
+    struct tm_process_id process = result->sites.all.at[open->site.index].process;
+    if (!result->round_logs.at[process.index].flags_managed_code && tm_behaviour_keeps_moving(&open->behaviour)) {
         judge->judgement.verdicts[open->site.index] = TM_VERDICT_MOVING;
         return;
     }
     judge->judgement.verdicts[open->site.index] = (uint8_t)tm_behaviour_verdict(&open->behaviour, open->hint);
-    TM_PUSH(session->pool, &judge->judgement.guesses,
+    TM_PUSH(result->pool, &judge->judgement.guesses,
             (struct tm_guess){.site = open->site,
                               .time = open->behaviour.time,
                               .call_length = tm_behaviour_call_length(&open->behaviour),
@@ -184,29 +185,30 @@ static void warn_of_idle_rules(struct judge *judge, const char *option, const tm
             is_used =
                 judge->frames.at[frame].looked_up && has_any_part(judge, tm_frame_name(judge->tree, frame), &only);
         if (!is_used && judge->frames.count)
-            tm_warn(judge->session->stream.notes,
-                    "%s '%s' matches no innermost function; `tracemill samples` lists those", option, *part);
+            tm_warn(judge->notes, "%s '%s' matches no innermost function; `tracemill samples` lists those", option,
+                    *part);
     }
 }
 
-struct tm_judgement tm_judge_sites(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                   const struct tm_frame_rules *rules)
+struct tm_judgement tm_judge_sites(const struct tm_profile_context *context, const struct tm_frame_rules *rules)
 {
-    size_t site_count = session->sites.all.count;
-    struct judge judge = {.session = session, .namer = namer, .tree = tree, .rules = rules};
-    judge.judgement.verdicts = TM_ARRAY(session->pool, uint8_t, site_count);
-    judge.scratch = tm_pool_child(session->pool);
+    const struct tm_result *result = context->result;
+    size_t site_count = result->sites.all.count;
+    struct judge judge = {
+        .result = result, .notes = context->notes, .namer = context->namer, .tree = context->tree, .rules = rules};
+    judge.judgement.verdicts = TM_ARRAY(result->pool, uint8_t, site_count);
+    judge.scratch = tm_pool_child(result->pool);
     judge.source_name.pool = judge.scratch;
     judge.case_of_site = TM_ARRAY(judge.scratch, uint32_t, site_count);
     const uint8_t *sampled = find_sampled_sites(&judge);
     for (struct tm_site_id site = {1}; site.index < site_count; site.index++)
         if (sampled[site.index] & (SAMPLED | SAMPLED_EXTERNAL))
             judge_by_names(&judge, site, sampled[site.index]);
-    TM_EACH(const struct tm_round_log, log, &session->round_logs)
+    TM_EACH(const struct tm_round_log, log, &result->round_logs)
         observe_open_cases(&judge, log);
     TM_EACH(const struct open_case, open, &judge.cases)
         judge_by_behaviour(&judge, open);
-    tm_review_by_suspensions(session, &judge.judgement, judge.scratch);
+    tm_review_by_suspensions(result, &judge.judgement, judge.scratch);
     drop_settled_guesses(&judge.judgement);
     warn_of_idle_rules(&judge, "--wait-frame", &rules->waits);
     warn_of_idle_rules(&judge, "--work-frame", &rules->work);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/verdicts.h"
-#include "normalize/naming/namer.h"
+#include "profiles/context.h"
 
 /* A verdict that rests on behaviour. */
 struct tm_guess {
@@ -17,9 +17,8 @@ struct tm_judgement {
     TM_VEC(struct tm_guess) guesses;
 };
 
-/* The result lives in the session's pool. */
-struct tm_judgement tm_judge_sites(struct tm_session *session, struct tm_namer *namer, const struct tm_stack_tree *tree,
-                                   const struct tm_frame_rules *rules);
+/* It lives in the result's pool. */
+struct tm_judgement tm_judge_sites(const struct tm_profile_context *context, const struct tm_frame_rules *rules);
 
 static inline bool tm_site_works(const struct tm_judgement *judgement, struct tm_site_id site)
 {

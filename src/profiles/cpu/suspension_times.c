@@ -290,28 +290,28 @@ static int by_process_then_heaviest(const void *left, const void *right, void *u
     return TM_COMPARE(b->time, a->time);
 }
 
-void tm_review_by_suspensions(const struct tm_session *session, struct tm_judgement *judgement, struct tm_pool *scratch)
+void tm_review_by_suspensions(const struct tm_result *result, struct tm_judgement *judgement, struct tm_pool *scratch)
 {
     suspect_list all = {0};
     TM_EACH(const struct tm_guess, guess, &judgement->guesses)
         if (guess->sightings >= FEWEST_ROUNDS && !guess->is_often_managed)
             TM_PUSH(scratch, &all,
                     (struct suspect){.site = guess->site,
-                                     .process = session->sites.all.at[guess->site.index].process,
+                                     .process = result->sites.all.at[guess->site.index].process,
                                      .time = guess->time,
                                      .call_length = guess->call_length});
     TM_SORT(scratch, &all, by_process_then_heaviest, NULL);
-    const char *system = session->summary.system;
-    suspect_set *bits = TM_ARRAY(scratch, suspect_set, all.count ? session->sites.all.count : 0);
+    const char *system = result->summary.system;
+    suspect_set *bits = TM_ARRAY(scratch, suspect_set, all.count ? result->sites.all.count : 0);
     for (size_t next = 0; next < all.count;) {
         struct tm_process_id process = all.at[next].process;
-        struct review review = {.log = &session->round_logs.at[process.index],
+        struct review review = {.log = &result->round_logs.at[process.index],
                                 .judgement = judgement,
                                 .pool = scratch,
-                                .processors = tm_session_processors(session),
+                                .processors = tm_result_processors(result),
                                 .is_linux = system && tm_starts_with(system, "Linux"),
                                 .has_frameless_waits =
-                                    has_frameless_waits(tm_summary_process(&session->summary, process)),
+                                    has_frameless_waits(tm_summary_process(&result->summary, process)),
                                 .suspects = {.at = &all.at[next]},
                                 .bits = bits};
         for (; next < all.count && all.at[next].process.index == process.index; next++)

@@ -13,10 +13,10 @@ void tm_plan_latency(struct tm_pool *pool, const char *name, struct tm_session_o
 
 bool tm_has_latency(const struct tm_profile_context *context, const struct tm_selection *selection)
 {
-    const struct tm_session *session = context->session;
-    if (session->latency)
-        return session->latency->totals.count;
-    TM_EACH(const struct tm_event_count, count, &session->summary.counts)
+    const struct tm_result *result = context->result;
+    if (result->latency)
+        return result->latency->totals.count;
+    TM_EACH(const struct tm_event_count, count, &result->summary.counts)
         if (strcmp(count->provider, "Microsoft.AspNetCore.Hosting") == 0 && tm_ends_with(count->name, "Stop"))
             return true;
     return false;
@@ -36,13 +36,13 @@ static struct tm_node_id whole_stack(struct tm_stack_tree *tree, const struct tm
 struct tm_profile *tm_build_latency(const struct tm_profile_context *context, const struct tm_selection *selection,
                                     struct tm_error *error)
 {
-    const struct tm_summary *summary = &context->session->summary;
+    const struct tm_summary *summary = &context->result->summary;
     struct tm_builder builder = tm_builder_start(context, selection);
-    if (!context->session->latency)
+    if (!context->result->latency)
         return tm_builder_finish(&builder);
     struct tm_latency_reader reader = tm_latency_reader_make(context, &selection->frame_rules);
     int64_t unknown = 0, all = 0;
-    TM_EACH_ROW(const struct tm_latency_total, total, &context->session->latency->totals) {
+    TM_EACH_ROW(const struct tm_latency_total, total, &context->result->latency->totals) {
         const struct tm_route *route = tm_requests_route(summary->requests, total->key.route);
         struct tm_process_id process = tm_summary_process(summary, route->process)->same_as;
         if (!tm_builder_is_chosen(&builder, process, total->key.thread))

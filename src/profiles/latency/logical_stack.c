@@ -26,13 +26,12 @@ static void read_own_stack(struct tm_logical_stacks *stacks, const struct tm_pla
 {
     const struct tm_profile_context *context = stacks->context;
     tm_ids *path = &stacks->path;
-    struct tm_node_id own = place->kind != TM_PLACE_EVENT
-                                ? tm_namer_stack(context->namer, place->site)
-                                : tm_event_stack(context->session, context->namer, context->tree, place->site);
+    struct tm_node_id own = place->kind != TM_PLACE_EVENT ? tm_namer_stack(context->namer, place->site)
+                                                          : tm_event_stack(context->namer, place->site);
     tm_tree_path(context->tree, own, path);
     if (place->kind == TM_PLACE_AWAITERS)
         return;
-    bool has_names = context->session->summary.has_rundown;
+    bool has_names = context->result->summary.has_rundown;
     if (place->kind == TM_PLACE_SAMPLE) {
         stacks->trimmer.tree = context->tree;
         stacks->trimmer.names_are_whole = has_names;

@@ -21,9 +21,8 @@ static const struct meaning {
 struct tm_latency_reader tm_latency_reader_make(const struct tm_profile_context *context,
                                                 const struct tm_frame_rules *rules)
 {
-    return (struct tm_latency_reader){.stacks = {.context = context, .log = context->session->latency},
-                                      .judgement =
-                                          tm_judge_sites(context->session, context->namer, context->tree, rules)};
+    return (struct tm_latency_reader){.stacks = {.context = context, .log = context->result->latency},
+                                      .judgement = tm_judge_sites(context, rules)};
 }
 
 /* A stint that no sample hit was shorter than the sampler's interval, and counts as running. */
@@ -75,10 +74,10 @@ static const char *missing_events(const struct tm_latency_log *log)
 void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_t unknown, int64_t total)
 {
     const struct tm_profile_kind latency = {.name = "latency", .recipe = TM_LATENCY_RECIPE};
-    const char *missing = missing_events(context->session->latency);
+    const char *missing = missing_events(context->result->latency);
     double share = tm_percent(unknown, total);
-    bool blames_runtime_async = share >= NOTABLE_PERCENT && !missing && has_runtime_async(&context->session->summary);
-    if (blames_runtime_async && !context->session->async_batches)
+    bool blames_runtime_async = share >= NOTABLE_PERCENT && !missing && has_runtime_async(&context->result->summary);
+    if (blames_runtime_async && !context->result->follows_async_steps)
         tm_warn(context->notes,
                 "%.1f%% of the requests' time is unknown; for the awaits of runtime async, also record %s, as "
                 "`tracemill watch -p latency` does",

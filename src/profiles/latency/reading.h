@@ -1,7 +1,8 @@
-/* reading.h: gives each total of a session's latency log its logical stack and its kind of time. */
+/* reading.h: gives each total of a result's latency log its logical stack and its kind of time. */
 #pragma once
 
 #include "model/request_times.h"
+#include "profiles/cpu/judge.h"
 #include "profiles/latency/logical_stack.h"
 
 struct tm_latency_reader {

@@ -29,7 +29,7 @@ static uint32_t innermost_own(const struct tm_stack_tree *tree, struct tm_node_i
 static void find_method(const struct tm_profile_context *context, struct tm_latency_reader *reader,
                         const tm_latency_totals *parts, struct tm_request_time *request)
 {
-    struct tm_pool *pool = context->session->pool;
+    struct tm_pool *pool = context->result->pool;
     struct tm_table methods = tm_table_make(pool, sizeof(uint32_t), sizeof(struct method_time));
     uint32_t heaviest = 0;
     TM_EACH(const struct tm_latency_total, part, parts) {
@@ -69,10 +69,10 @@ static struct tm_request_time split_request(const struct tm_profile_context *con
 const struct tm_request_times *tm_split_request_times(const struct tm_profile_context *context,
                                                       const struct tm_frame_rules *rules)
 {
-    struct tm_session *session = context->session;
-    const struct tm_latency_log *log = session->latency;
-    struct tm_request_times *times = TM_NEW(session->pool, struct tm_request_times);
-    times->routes = TM_ARRAY(session->pool, struct tm_time_split, session->summary.requests->routes.count);
+    const struct tm_result *result = context->result;
+    const struct tm_latency_log *log = result->latency;
+    struct tm_request_times *times = TM_NEW(result->pool, struct tm_request_times);
+    times->routes = TM_ARRAY(result->pool, struct tm_time_split, result->summary.requests->routes.count);
     times->has_samples = log->has_samples;
     times->has_awaits = log->has_awaits;
     struct tm_latency_reader reader = tm_latency_reader_make(context, rules);

@@ -32,8 +32,10 @@ static int by_name(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-void tm_keep_chosen_counts(struct tm_summary *summary, const struct tm_chosen *choice, const struct tm_table *tally)
+void tm_keep_chosen_counts(struct tm_pool *pool, struct tm_summary *summary, const struct tm_chosen *choice,
+                           const struct tm_table *tally)
 {
+    summary->counts.at = tm_copy(pool, summary->counts.at, summary->counts.count * sizeof *summary->counts.at);
     TM_EACH(struct tm_event_count, count, &summary->counts)
         count->count = 0;
     summary->events = 0;

@@ -9,4 +9,5 @@ struct tm_table tm_event_tally_make(struct tm_pool *pool);
 /* The names must last as long as the tally. */
 void tm_event_tally_add(struct tm_table *tally, const char *provider, const char *name, struct tm_thread_id thread);
 /* Replaces the summary's counts with those of the chosen threads. */
-void tm_keep_chosen_counts(struct tm_summary *summary, const struct tm_chosen *choice, const struct tm_table *tally);
+void tm_keep_chosen_counts(struct tm_pool *pool, struct tm_summary *summary, const struct tm_chosen *choice,
+                           const struct tm_table *tally);

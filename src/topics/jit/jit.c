@@ -1,9 +1,10 @@
 #include "topics/jit/jit.h"
 
 #include "base/number.h"
-
-const char *const tm_jit_tier_names[TM_JIT_TIERS] = {
-    "unknown", "min-opts", "optimized", "tier0", "tier1", "tier1-osr", "tier0-instrumented", "tier1-instrumented"};
+#include "normalize/naming/stack_ends.h"
+#include "topics/jit/collect.h"
+#include "topics/topic.h"
+#include "transform/rename.h"
 
 static void add(struct tm_jit_sum *sum, const struct tm_compilation *one)
 {
@@ -29,14 +30,19 @@ static void sort_by_cost(struct tm_table *sums)
     tm_sort(sums->pool, sums->rows, sums->count, sums->row_size, by_cost, NULL);
 }
 
-struct tm_jit_costs tm_sum_compilations(struct tm_pool *pool, const struct tm_compilations *compilations,
-                                        const struct tm_stack_tree *tree)
+static struct tm_jit_costs sum_chosen(struct tm_trace *trace, const tm_compilations *compilations, bool source_names)
 {
+    struct tm_pool *pool = trace->pool;
+    const struct tm_stack_tree *tree = trace->tree;
+    struct tm_renamer renamer = {.tree = trace->tree};
     struct tm_table empty = tm_table_make(pool, sizeof(const char *), sizeof(struct tm_jit_sum));
     struct tm_jit_costs costs = {.by_tier = empty, .by_module = empty, .by_method = empty};
     struct tm_table methods = tm_table_make(pool, sizeof(const char *), sizeof(const char *)); /* as recorded */
-    TM_EACH(const struct tm_compilation, one, &compilations->all) {
-        struct tm_frame frame = tm_tree_leaf(tree, one->stack);
+    TM_EACH(const struct tm_compilation, one, compilations) {
+        if (!tm_thread_is_chosen(trace->choice, one->thread))
+            continue;
+        struct tm_node_id stack = tm_event_stack(trace->namer, one->site);
+        struct tm_frame frame = tm_tree_leaf(tree, source_names ? tm_rename_stack(&renamer, stack) : stack);
         const char *method = tm_tree_text(tree, frame.name),
                    *module = frame.module ? tm_tree_text(tree, frame.module) : "?";
         tm_table_index(&methods, &(const char *){tm_recorded_name(tree, frame)});
@@ -51,3 +57,50 @@ struct tm_jit_costs tm_sum_compilations(struct tm_pool *pool, const struct tm_co
     sort_by_cost(&costs.by_method);
     return costs;
 }
+
+static const char *how_to_record(const struct tm_trace *trace)
+{
+    switch (trace->summary->traits.recorder) {
+    case TM_RECORDER_ETW:
+        return "PerfView collect /ClrEvents:Default";
+    case TM_RECORDER_COLLECT_LINUX:
+        return "dotnet-trace collect-linux --providers Microsoft-Windows-DotNETRuntime:0x18:5, then start the program";
+    default:
+        return "dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x18:5 -- PROGRAM";
+    }
+}
+
+static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
+{
+    const struct tm_result *result = trace->result;
+    bool has_span = result->options.from.given || result->options.to.given;
+    if (tm_compilations_of(result)->count || (has_span && tm_result_count(result, TM_EVENT_METHOD_LOAD)))
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "the filters leave no compilation; widen --process, --thread, --from or --to");
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no compilations. To record them: %s",
+                   how_to_record(trace));
+}
+
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
+{
+    struct tm_jit_costs *costs = TM_NEW(trace->pool, struct tm_jit_costs);
+    *costs = sum_chosen(trace, tm_compilations_of(trace->result), question->profile.shaping.source_names);
+    costs->rows = question->view.rows;
+    if (!costs->total.count) {
+        fail_as_empty(trace, error);
+        return NULL;
+    }
+    if (!tm_result_count(trace->result, TM_EVENT_JIT_START))
+        tm_warn(trace->notes, "has no JittingStarted events, so times are unknown. To record them: %s",
+                how_to_record(trace));
+    return costs;
+}
+
+const struct tm_topic tm_jit_topic = {
+    .name = "jit",
+    .recipe = "jit",
+    .needs = TM_NEED_EVENTS | TM_NEED_TOTALS | TM_NEED_COLLECTIONS,
+    .collectors = TM_COLLECTORS(&tm_jit_collector),
+    .answer = answer,
+    .print = tm_print_jit,
+};

@@ -1,11 +1,12 @@
 /* jit.h: the methods compiled and the time that took, by tier, module and method. */
 #pragma once
 
-#include "model/compilations.h"
-#include "model/stack_tree.h"
+#include "base/table.h"
+#include "table/report.h"
 
 enum { TM_JIT_TIERS = 8 };
-extern const char *const tm_jit_tier_names[TM_JIT_TIERS];
+static const char *const tm_jit_tier_names[TM_JIT_TIERS] = {
+    "unknown", "min-opts", "optimized", "tier0", "tier1", "tier1-osr", "tier0-instrumented", "tier1-instrumented"};
 
 struct tm_jit_sum {
     const char *name; /* the key; equal names have one address */
@@ -13,12 +14,12 @@ struct tm_jit_sum {
     unsigned tiers; /* a bit for each */
 };
 
+/* The answer of tm_jit_topic. */
 struct tm_jit_costs {
     struct tm_jit_sum total;
     int64_t distinct_methods;
     struct tm_table by_tier, by_module, by_method; /* of tm_jit_sum, costliest first */
+    size_t rows;                                   /* how many modules and methods were asked for */
 };
 
-/* The compilations must have their stacks. */
-struct tm_jit_costs tm_sum_compilations(struct tm_pool *pool, const struct tm_compilations *compilations,
-                                        const struct tm_stack_tree *tree);
+void tm_print_jit(struct tm_report *report, const void *answer);

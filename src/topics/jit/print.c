@@ -1,5 +1,4 @@
-#include "topics/jit/print.h"
-
+/* print.c: the report of the `jit` command. */
 #include "base/number.h"
 #include "topics/jit/jit.h"
 
@@ -38,18 +37,17 @@ static void report_sums(struct tm_report *report, const char *key, const char *w
     tm_report_end(report);
 }
 
-void tm_report_jit(struct tm_report *report, const struct tm_compilations *compilations,
-                   const struct tm_stack_tree *tree, size_t rows)
+void tm_print_jit(struct tm_report *report, const void *answer)
 {
-    struct tm_jit_costs costs = tm_sum_compilations(tm_report_pool(report), compilations, tree);
-    struct tm_jit_sum total = costs.total;
+    const struct tm_jit_costs *costs = answer;
+    struct tm_jit_sum total = costs->total;
     tm_report_fact(report, "compilations", "Compilations", tm_int(total.count));
     tm_report_fact(report, "untimed", total.timed < total.count ? "Without a time" : NULL,
                    tm_int(total.count - total.timed));
-    tm_report_fact(report, "distinct_methods", "Methods", tm_int(costs.distinct_methods));
+    tm_report_fact(report, "distinct_methods", "Methods", tm_int(costs->distinct_methods));
     tm_report_fact(report, "time_ms", "Time", time_of(&total));
     tm_report_fact(report, "code_bytes", "Code", tm_bytes(total.bytes));
-    report_sums(report, "tiers", "tier", &costs.by_tier, total.time, TM_JIT_TIERS, false);
-    report_sums(report, "modules", "module", &costs.by_module, total.time, rows, false);
-    report_sums(report, "methods", "method", &costs.by_method, total.time, rows, true);
+    report_sums(report, "tiers", "tier", &costs->by_tier, total.time, TM_JIT_TIERS, false);
+    report_sums(report, "modules", "module", &costs->by_module, total.time, costs->rows, false);
+    report_sums(report, "methods", "method", &costs->by_method, total.time, costs->rows, true);
 }

@@ -1,4 +1,4 @@
-#include "pipeline/figures.h"
+#include "profiles/figures.h"
 
 /* --from and --to keep events out of the totals, but they are still counted. */
 static const struct {
@@ -15,7 +15,7 @@ static const struct {
 static bool was_recorded(const struct tm_trace *trace, const char *name)
 {
     for (size_t i = 0; i < TM_COUNT(evidence); i++)
-        if (strcmp(evidence[i].profile, name) == 0 && tm_session_count(trace->session, evidence[i].kind))
+        if (strcmp(evidence[i].profile, name) == 0 && tm_result_count(trace->result, evidence[i].kind))
             return true;
     struct tm_profile_context context = tm_profile_context_of(trace);
     return tm_has_kind(&context, tm_profile_kind_named(name));
@@ -41,6 +41,5 @@ bool tm_trace_figures(struct tm_trace *trace, const struct tm_profile_options *o
 /* The sampler's suspensions come under the collector's keyword. */
 bool tm_trace_shows_pauses(const struct tm_trace *trace)
 {
-    return tm_session_count(trace->session, TM_EVENT_GC_END) ||
-           tm_session_count(trace->session, TM_EVENT_SUSPEND_BEGIN);
+    return tm_result_count(trace->result, TM_EVENT_GC_END) || tm_result_count(trace->result, TM_EVENT_SUSPEND_BEGIN);
 }

@@ -1,7 +1,8 @@
-/* jit.c: collects compilations. One lasts from JittingStarted to the load of the same method on that thread. They
+/* collect.c: collects compilations. One lasts from JittingStarted to the load of the same method on that thread. They
  * nest, since compiling may run managed code that has to be compiled first. */
+#include "topics/jit/collect.h"
+
 #include "event/clr_runtime.h"
-#include "model/compilations.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
@@ -23,6 +24,7 @@ struct started {
 typedef TM_VEC(struct started) nesting;
 
 struct state {
+    tm_compilations compilations;
     TM_VEC(nesting) open; /* by thread */
     struct tm_table innermost;
 };
@@ -31,7 +33,6 @@ static void start(struct tm_session *session, void *context)
 {
     struct state *state = context;
     state->innermost = tm_table_make(session->pool, sizeof(struct compilation_key), sizeof(struct innermost));
-    session->compilations = TM_NEW(session->pool, struct tm_compilations);
 }
 
 static void take_start(struct tm_session *session, struct state *state, struct tm_thread_id thread,
@@ -90,7 +91,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct tm_stack_handle stack =
         tm_stacks_add(&session->stream.stacks, address, sizeof method.start, TM_MAX_STACK_DEPTH);
     struct tm_site_id site = tm_sites_find(&session->sites, tm_process_of(session, event), stack, event->time);
-    TM_PUSH(session->pool, &session->compilations->all,
+    TM_PUSH(session->pool, &state->compilations,
             (struct tm_compilation){.time = time,
                                     .start = began,
                                     .end = TM_MAX(began, event->time),
@@ -101,10 +102,15 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 }
 
 const struct tm_collector tm_jit_collector = {
-    .needs = TM_NEED_COMPILATIONS,
     .state_size = sizeof(struct state),
     .kinds = TM_KINDS(TM_EVENT_JIT_START, TM_EVENT_METHOD_LOAD),
     .kinds_using_stream = TM_KINDS(TM_EVENT_METHOD_LOAD),
     .start = start,
     .take = take,
 };
+
+const tm_compilations *tm_compilations_of(const struct tm_result *result)
+{
+    const struct state *state = tm_result_state(result, &tm_jit_collector);
+    return &state->compilations;
+}

@@ -1,16 +1,75 @@
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
-#include "pipeline/sample_type.h"
+#include "normalize/pass.h"
 #include "profiles/cpu/warnings.h"
 #include "profiles/gaps.h"
 #include "profiles/requests.h"
+#include "profiles/sample_type.h"
 #include "transform/merge.h"
 #include "transform/roots.h"
+
+static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
+{
+    const struct tm_read_options *options = trace->options;
+    const struct tm_result *result = trace->result;
+    if (result->from > trace->summary->duration || result->to < 0 || result->from > result->to) {
+        struct tm_text span = {.pool = trace->pool};
+        tm_put_ms(&span, trace->summary->duration);
+        tm_put(&span, " ms");
+        if (trace->summary->start_utc != TM_UNKNOWN) {
+            tm_put(&span, " from ");
+            tm_put_utc(&span, trace->summary->start_utc);
+        }
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "--from and --to leave nothing; the trace covers %s",
+                       tm_text_string(&span));
+    }
+    struct tm_chosen *choice = TM_NEW(trace->pool, struct tm_chosen);
+    choice->summary = trace->summary;
+    trace->choice = choice;
+    if (!tm_choose_processes(trace->pool, choice, &options->processes, error) ||
+        !tm_choose_threads(trace->pool, choice, &options->threads, error) || !tm_check_request_filters(result, error))
+        return false;
+    trace->collections = tm_chosen_collections(trace->pool, choice, &options->gc_filter, &result->collections);
+    return true;
+}
+
+static struct tm_naming naming_of(const struct tm_read_options *options)
+{
+    struct tm_naming naming = options->naming;
+    naming.lines = (options->session.needs | options->needs_if_recorded) & TM_NEED_LINES;
+    return naming;
+}
+
+bool tm_trace_take_result(struct tm_trace *trace, struct tm_session *session, struct tm_error *error)
+{
+    trace->result = tm_session_result(session, trace->library, trace->tree, naming_of(trace->options), &trace->namer);
+    trace->summary = &trace->result->summary;
+    trace->cache = TM_NEW(trace->pool, struct tm_profile_cache);
+    return apply_filters(trace, error);
+}
+
+bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *options, struct tm_error *error)
+{
+    struct tm_naming before = trace->options->naming;
+    trace->options = options;
+    if (trace->kind == TM_TRACE_IMPORTED)
+        return true;
+    if (before.style != options->naming.style || before.addresses != options->naming.addresses)
+        trace->namer = tm_namer_create(trace->result, trace->tree, naming_of(options), trace->library);
+    return apply_filters(trace, error);
+}
+
+uint64_t tm_trace_sample_count(const struct tm_trace *trace)
+{
+    return tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) + tm_result_count(trace->result, TM_EVENT_CPU_SAMPLE);
+}
 
 struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace)
 {
     return (struct tm_profile_context){
-        .session = trace->session,
+        .result = trace->result,
+        .choice = trace->choice,
+        .cache = trace->cache,
         .namer = trace->namer,
         .tree = trace->tree,
         .notes = trace->notes,

@@ -1,7 +1,7 @@
 /* figures.h: profiles for reports that set several side by side, where one that is lacking is no error. */
 #pragma once
 
-#include "pipeline/profile.h"
+#include "profiles/trace.h"
 
 /* Sets `*profile` to NULL if the trace has no events for the profile `name`, and to one without samples if the filters
  * leave none of them. The name in `options` is ignored. False for any other failure. */

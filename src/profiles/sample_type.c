@@ -1,4 +1,4 @@
-#include "pipeline/sample_type.h"
+#include "profiles/sample_type.h"
 
 #include <strings.h>
 

@@ -1,0 +1,39 @@
+/* topic.h: a subject that a user can ask about, from the events that it needs to the report that it prints.
+ *
+ * Plan one or more topics, read the trace once, and ask each for its answer, in any order. */
+#pragma once
+
+#include "profiles/trace.h"
+#include "table/report.h"
+#include "topics/functions/view.h"
+
+/* Zeroed, it asks what the topic's command does without options, but lists no rows. */
+struct tm_question {
+    struct tm_profile_options profile; /* for the profiles that the answer is made from, and for its names */
+    struct tm_view_options view;
+    const void *details; /* of a type that the topic declares; NULL for its defaults */
+};
+
+struct tm_topic {
+    const char *name;
+    const char *recipe;                           /* the name of the recording that has its events */
+    unsigned needs;                               /* of the pass */
+    const struct tm_collector *const *collectors; /* its own; ends with NULL. May be NULL */
+    /* Adds what depends on the question, such as profiles or a collector's settings. May be NULL. */
+    void (*plan)(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read);
+    /* The answer lives in the trace's pool, and warnings go to its notes. NULL on failure, with TM_ERROR_MISSING if the
+     * trace has nothing on the subject. */
+    const void *(*answer)(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error);
+    void (*print)(struct tm_report *report, const void *answer);
+};
+
+#define TM_COLLECTORS(...) ((const struct tm_collector *const[]){__VA_ARGS__, NULL})
+
+/* Ends with NULL. */
+extern const struct tm_topic *const tm_topics[];
+
+extern const struct tm_topic tm_jit_topic;
+
+/* Adds to `read` what the pass must keep for this question, which must outlive the pass. */
+void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,
+                   struct tm_read_options *read);

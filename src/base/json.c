@@ -59,6 +59,9 @@ void tm_json_value(struct tm_json *json, const char *key, struct tm_value value)
     case TM_VALUE_TEXT:
         tm_json_string(json, key, value.text);
         break;
+    case TM_VALUE_JSON:
+        tm_put(tm_json_member(json, key), value.text);
+        break;
     case TM_VALUE_LIST:
         add_list(json, key, value.list);
         break;

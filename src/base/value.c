@@ -50,6 +50,11 @@ struct tm_value tm_real(double real)
     return (struct tm_value){.kind = isfinite(real) ? TM_VALUE_REAL : TM_VALUE_NONE, .real = real};
 }
 
+struct tm_value tm_double(double real)
+{
+    return (struct tm_value){.kind = isfinite(real) ? TM_VALUE_DOUBLE : TM_VALUE_NONE, .real = real};
+}
+
 struct tm_value tm_share(double percent)
 {
     return (struct tm_value){.kind = isfinite(percent) ? TM_VALUE_PERCENT : TM_VALUE_NONE, .real = percent};
@@ -65,6 +70,11 @@ struct tm_value tm_list(const tm_strings *list)
     return (struct tm_value){.kind = TM_VALUE_LIST, .list = list};
 }
 
+bool tm_value_is_figure(struct tm_value value)
+{
+    return value.kind >= TM_VALUE_INT && value.kind <= TM_VALUE_PERCENT;
+}
+
 void tm_put_value_bare(struct tm_text *out, struct tm_value value)
 {
     if (value.kind == TM_VALUE_INT || value.kind == TM_VALUE_BYTES || value.kind == TM_VALUE_US)
@@ -73,6 +83,8 @@ void tm_put_value_bare(struct tm_text *out, struct tm_value value)
         tm_put_ms(out, value.number);
     else if (value.kind == TM_VALUE_REAL || value.kind == TM_VALUE_PERCENT)
         tm_putf(out, "%.2f", fabs(value.real) < 0.005 ? 0 : value.real);
+    else if (value.kind == TM_VALUE_DOUBLE)
+        tm_putf(out, "%.15g", value.real);
     else if (value.kind == TM_VALUE_BOOL)
         tm_put(out, value.number ? "true" : "false");
     else if (value.kind == TM_VALUE_UTC)
@@ -87,9 +99,9 @@ static void put_list(struct tm_text *out, const tm_strings *list)
     }
 }
 
-static void put_value_csv(struct tm_text *out, struct tm_value value)
+void tm_put_value_csv(struct tm_text *out, struct tm_value value)
 {
-    if (value.kind == TM_VALUE_TEXT)
+    if (value.kind == TM_VALUE_TEXT || value.kind == TM_VALUE_JSON)
         tm_put_csv(out, value.text);
     else
         tm_put_value_bare(out, value);
@@ -125,7 +137,7 @@ void tm_put_value_plain(struct tm_text *out, struct tm_value value)
 {
     if (value.kind == TM_VALUE_NONE || (value.kind == TM_VALUE_LIST && !value.list->count))
         tm_put_char(out, '-');
-    else if (value.kind == TM_VALUE_TEXT)
+    else if (value.kind == TM_VALUE_TEXT || value.kind == TM_VALUE_JSON)
         tm_put_plain(out, value.text);
     else if (value.kind == TM_VALUE_LIST)
         put_list(out, value.list);
@@ -163,7 +175,7 @@ void tm_put_csv_header(struct tm_text *out, const char *const *names, size_t cou
 void tm_put_csv_row(struct tm_text *out, const struct tm_value *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        put_value_csv(out, values[i]);
+        tm_put_value_csv(out, values[i]);
         tm_put(out, i + 1 < count ? "," : "\r\n");
     }
 }

@@ -10,11 +10,13 @@ enum tm_value_kind {
     TM_VALUE_MS,      /* a length of time, held in nanoseconds; milliseconds in JSON and CSV */
     TM_VALUE_US,      /* a length of time, held in whole microseconds, as JSON and CSV have it */
     TM_VALUE_INSTANT, /* like TM_VALUE_MS, but a place in the trace, which text does not round */
-    TM_VALUE_REAL,
+    TM_VALUE_REAL,    /* with two decimals */
+    TM_VALUE_DOUBLE,  /* with up to 15 digits */
     TM_VALUE_PERCENT,
     TM_VALUE_BOOL,
     TM_VALUE_UTC,
     TM_VALUE_TEXT,
+    TM_VALUE_JSON, /* text that JSON takes as it is */
     TM_VALUE_LIST,
 };
 
@@ -37,9 +39,12 @@ struct tm_value tm_instant(int64_t nanoseconds);
 struct tm_value tm_bool(int64_t truth);
 struct tm_value tm_utc(int64_t time);
 struct tm_value tm_real(double real);
+struct tm_value tm_double(double real);
 struct tm_value tm_share(double percent);
 struct tm_value tm_string(const char *text);
 struct tm_value tm_list(const tm_strings *list);
+
+bool tm_value_is_figure(struct tm_value value);
 
 /* A number, truth or time as JSON and CSV have it, without units or quotes. Other kinds write nothing. */
 void tm_put_value_bare(struct tm_text *out, struct tm_value value);
@@ -48,5 +53,7 @@ void tm_put_value_plain(struct tm_text *out, struct tm_value value);
 /* The same, as a new string. */
 const char *tm_value_text(struct tm_pool *pool, struct tm_value value);
 
+/* A list writes nothing. */
+void tm_put_value_csv(struct tm_text *out, struct tm_value value);
 void tm_put_csv_header(struct tm_text *out, const char *const *names, size_t count);
 void tm_put_csv_row(struct tm_text *out, const struct tm_value *values, size_t count);

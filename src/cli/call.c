@@ -147,8 +147,8 @@ bool tm_call_begin_report(struct tm_call *call, const struct tm_printing_options
     printing->sink = tm_call_open_text(call, options, error);
     if (!printing->sink)
         return false;
-    printing->report = tm_report_open(call->pool, tm_sink_text(printing->sink),
-                                      tm_printed_format(options) == TM_ROWS_JSON, tm_sink_width(printing->sink));
+    printing->report = tm_report_open(call->pool, tm_sink_text(printing->sink), tm_printed_format(options),
+                                      tm_sink_width(printing->sink));
     return true;
 }
 

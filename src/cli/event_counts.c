@@ -21,26 +21,13 @@ static bool print_counts(struct tm_call *call, const struct tm_printing_options 
     if (!tm_call_begin_report(call, options, &printing, error))
         return false;
     tm_report_fact(printing.report, "events", "Events", tm_int(summary->events));
+    tm_report_main(printing.report, "counts");
     TM_REPORT_TABLE(printing.report, "counts", "By provider and name", table);
     TM_EACH(const struct tm_event_count, row, &summary->counts)
         if (row->count)
             TM_REPORT_ROW(printing.report, tm_int(row->count), tm_string(row->provider), tm_string(row->name));
     tm_report_end(printing.report);
     return tm_call_end_report(call, &printing, error);
-}
-
-static bool print_counts_csv(struct tm_call *call, const struct tm_printing_options *options,
-                             const struct tm_summary *summary, struct tm_error *error)
-{
-    struct tm_sink *sink = tm_call_open_text(call, options, error);
-    if (!sink)
-        return false;
-    tm_put_csv_header(tm_sink_text(sink), (const char *const[]){"count", "provider", "name"}, 3);
-    TM_EACH(const struct tm_event_count, row, &summary->counts)
-        if (row->count)
-            tm_put_csv_row(tm_sink_text(sink),
-                           (struct tm_value[]){tm_int(row->count), tm_string(row->provider), tm_string(row->name)}, 3);
-    return tm_sink_commit(sink, error);
 }
 
 bool tm_count_events(struct tm_call *call, struct tm_read_options *read, const struct tm_printing_options *options,
@@ -60,7 +47,5 @@ bool tm_count_events(struct tm_call *call, struct tm_read_options *read, const s
     struct tm_summary summary = *trace->summary;
     if (filtered)
         tm_keep_chosen_counts(call->pool, &summary, trace->choice, tally);
-    if (tm_printed_format(options) == TM_ROWS_CSV)
-        return print_counts_csv(call, options, &summary, error);
     return print_counts(call, options, &summary, error);
 }

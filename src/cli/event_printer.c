@@ -10,6 +10,7 @@
 #include "io/spool.h"
 #include "normalize/collect/listing.h"
 #include "normalize/naming/stack_ends.h"
+#include "table/rows.h"
 #include "transform/rename.h"
 
 enum { SPOOL_BATCH = 64 * 1024 };
@@ -22,11 +23,11 @@ struct tm_event_printer {
     struct tm_pool *pool;
     struct tm_listing listing;
     struct tm_sink *sink;
-    enum tm_row_format format;
+    struct tm_rows rows; /* for every format but text, whose rows have a layout of their own */
     bool live, headed, source_names;
     struct tm_renamer renamer;
     struct tm_field_decoder *decoder;
-    struct tm_text cell, frames, activity, related;
+    struct tm_text cell, activity, related;
     tm_strings stack; /* of the row being printed, innermost first */
     /* Rows that wait for names: each is a tm_listed_event and its payload. */
     struct tm_spool spool;
@@ -49,7 +50,7 @@ static struct tm_value activity_value(struct tm_text *buffer, const uint8_t *id)
     return tm_string(tm_text_string(buffer));
 }
 
-static void put_csv_header(struct tm_text *out, bool stacks)
+static void begin_rows(struct tm_rows *rows, bool stacks)
 {
     const char *columns[MOST_COLUMNS] = {"time_ms", "provider", "name", "pid", "tid", "fields"};
     size_t count = LEADING_COLUMNS;
@@ -57,7 +58,7 @@ static void put_csv_header(struct tm_text *out, bool stacks)
         columns[count++] = "stack";
     columns[count++] = ACTIVITY_COLUMN;
     columns[count++] = RELATED_COLUMN;
-    tm_put_csv_header(out, columns, count);
+    tm_rows_begin(rows, columns, count);
 }
 
 static void put_header(struct tm_event_printer *printer)
@@ -65,11 +66,10 @@ static void put_header(struct tm_event_printer *printer)
     if (printer->headed)
         return;
     printer->headed = true;
-    struct tm_text *out = tm_sink_text(printer->sink);
-    if (printer->format == TM_ROWS_CSV)
-        put_csv_header(out, printer->listing.stacks);
-    else if (printer->format == TM_ROWS_TEXT)
-        tm_put(out, "   Time (ms)      PID      TID  Event\n");
+    if (printer->rows.format == TM_TABLE_TEXT)
+        tm_put(printer->rows.out, "   Time (ms)      PID      TID  Event\n");
+    else
+        begin_rows(&printer->rows, printer->listing.stacks);
 }
 
 static void put_aligned(struct tm_text *out, struct tm_text *cell, size_t width)
@@ -128,44 +128,20 @@ static void put_text_row(struct tm_event_printer *printer, const struct tm_liste
     }
 }
 
-static void put_json_row(struct tm_event_printer *printer, const struct tm_listed_event *event,
-                         const struct tm_decoded_field *fields)
-{
-    struct tm_text *out = tm_sink_text(printer->sink);
-    struct tm_json top = tm_json_top(out);
-    struct tm_json row = tm_json_object(&top, NULL, TM_JSON_COMPACT);
-    tm_json_value(&row, "time_ms", tm_ms(event->time));
-    tm_json_value(&row, "provider", tm_string(event->type->provider));
-    tm_json_value(&row, "name", tm_string(event->type->name));
-    tm_json_value(&row, "pid", id_value(event->pid));
-    tm_json_value(&row, "tid", id_value(event->tid));
-    tm_json_field(&row, "fields", fields);
-    if (printer->listing.stacks)
-        tm_json_value(&row, "stack", tm_list(&printer->stack));
-    tm_json_value(&row, ACTIVITY_COLUMN, activity_value(&printer->activity, event->activity.own));
-    tm_json_value(&row, RELATED_COLUMN, activity_value(&printer->related, event->activity.related));
-    tm_json_end(&row);
-    tm_put_char(out, '\n');
-}
-
-static void put_csv_row(struct tm_event_printer *printer, const struct tm_listed_event *event,
-                        const struct tm_decoded_field *fields)
+static void add_row(struct tm_event_printer *printer, const struct tm_listed_event *event,
+                    const struct tm_decoded_field *fields)
 {
     tm_put_field_json(&printer->cell, fields);
-    printer->frames.size = 0;
-    TM_EACH(const char *, frame, &printer->stack) {
-        tm_put(&printer->frames, frame > printer->stack.at ? ";" : "");
-        tm_put_folded(&printer->frames, *frame);
-    }
-    struct tm_value values[MOST_COLUMNS] = {tm_ms(event->time),           tm_string(event->type->provider),
-                                            tm_string(event->type->name), id_value(event->pid),
-                                            id_value(event->tid),         tm_string(tm_text_string(&printer->cell))};
+    struct tm_value values[MOST_COLUMNS] = {
+        tm_ms(event->time),           tm_string(event->type->provider),
+        tm_string(event->type->name), id_value(event->pid),
+        id_value(event->tid),         {.kind = TM_VALUE_JSON, .text = tm_text_string(&printer->cell)}};
     size_t count = LEADING_COLUMNS;
     if (printer->listing.stacks)
-        values[count++] = tm_string(tm_text_string(&printer->frames));
+        values[count++] = tm_list(&printer->stack);
     values[count++] = activity_value(&printer->activity, event->activity.own);
-    values[count++] = activity_value(&printer->related, event->activity.related);
-    tm_put_csv_row(tm_sink_text(printer->sink), values, count);
+    values[count] = activity_value(&printer->related, event->activity.related);
+    tm_rows_add(&printer->rows, values);
 }
 
 static void print_row(void *context, const struct tm_listed_event *event)
@@ -175,12 +151,10 @@ static void print_row(void *context, const struct tm_listed_event *event)
         tm_decode_fields(printer->decoder, event->schema, event->payload, (unsigned)event->pointer_size);
     put_header(printer);
     printer->cell.size = 0;
-    if (printer->format == TM_ROWS_JSON)
-        put_json_row(printer, event, fields);
-    else if (printer->format == TM_ROWS_CSV)
-        put_csv_row(printer, event, fields);
-    else
+    if (printer->rows.format == TM_TABLE_TEXT)
         put_text_row(printer, event, fields);
+    else
+        add_row(printer, event, fields);
     if (printer->live)
         tm_sink_flush(printer->sink);
 }
@@ -221,10 +195,10 @@ struct tm_event_printer *tm_events_begin(struct tm_pool *pool, const struct tm_e
                                          struct tm_sink *sink, bool live)
 {
     struct tm_event_printer *printer = TM_NEW(pool, struct tm_event_printer);
-    printer->pool = printer->cell.pool = printer->frames.pool = printer->spool.pool = printer->batch.pool = pool;
+    printer->pool = printer->cell.pool = printer->spool.pool = printer->batch.pool = pool;
     printer->activity.pool = printer->related.pool = pool;
     printer->sink = sink;
-    printer->format = tm_printed_format(printing);
+    printer->rows = (struct tm_rows){.pool = pool, .out = tm_sink_text(sink), .format = tm_printed_format(printing)};
     printer->source_names = tm_shows_source_names(read, printing);
     printer->live = live;
     printer->decoder = tm_field_decoder_create(pool);

@@ -123,7 +123,7 @@ bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, st
     const char *summary = events ? tm_format(call->pool, "%lld events in %.1f s", (long long)trace->summary->events,
                                              (double)duration / 1e9)
                                  : tm_gc_lines_summary(&following.lines, duration);
-    bool inline_summary = !events && following.lines.format == TM_ROWS_TEXT;
+    bool inline_summary = !events && following.lines.format == TM_TABLE_TEXT;
     if (inline_summary)
         tm_gc_lines_end(&following.lines, summary);
     if (!tm_sink_commit(following.sink, error))

@@ -4,17 +4,28 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "cli/shared_options.h"
 #include "fleet/run/plan.h"
 #include "profiles/kinds.h"
+
+bool tm_holds_difference(const struct tm_format *format)
+{
+    return format && (format->pairs || format == tm_format_named("pprof"));
+}
 
 tm_strings tm_option_words(struct tm_pool *pool, const struct tm_option *option)
 {
     tm_strings words = {0};
     for (const struct tm_choice *choice = option->choices; choice && choice->word; choice++)
         TM_PUSH(pool, &words, choice->word);
+    bool takes_diff_formats = option->take == tm_take_diff_format;
+    bool takes_table_formats = takes_diff_formats || option->take == tm_take_table_format;
+    for (size_t i = 0; takes_table_formats && i < TM_TABLE_FORMATS; i++)
+        TM_PUSH(pool, &words, tm_table_formats[i].name);
     bool takes_formats = option->take == tm_take_format || option->take == tm_take_formats;
-    for (const struct tm_format *format = tm_formats; takes_formats && format->name; format++)
-        TM_PUSH(pool, &words, format->name);
+    for (const struct tm_format *format = tm_formats; format->name; format++)
+        if (takes_formats || (takes_diff_formats && tm_holds_difference(format)))
+            TM_PUSH(pool, &words, format->name);
     bool takes_profiles = option->take == tm_take_profile || option->take == tm_take_profiles;
     for (const struct tm_profile_kind *kind = tm_profile_kinds; takes_profiles && kind->name; kind++)
         TM_PUSH(pool, &words, kind->name);
@@ -100,6 +111,47 @@ TM_TAKE(format)
     const struct tm_format *format = tm_format_named(text);
     *(const struct tm_format **)field = format;
     return format || fail_with_words(call, option, text, error);
+}
+
+static bool fail_with_two_formats(struct tm_error *error)
+{
+    return tm_fail_usage(error, "--json goes with no other format; give only one");
+}
+
+TM_TAKE(json)
+{
+    struct tm_printing_options *printing = field;
+    if (printing->diff_format || (printing->format != TM_TABLE_TEXT && printing->format != TM_TABLE_JSON))
+        return fail_with_two_formats(error);
+    printing->format = TM_TABLE_JSON;
+    printing->format_is_given = printing->has_json_flag = true;
+    return true;
+}
+
+/* `-f text --json` is how diff is asked for its report as JSON, whatever the output's name. */
+TM_TAKE(table_format)
+{
+    struct tm_printing_options *printing = field;
+    for (enum tm_table_format format = 0; format < TM_TABLE_FORMATS; format++) {
+        if (strcasecmp(text, tm_table_formats[format].name) != 0)
+            continue;
+        printing->format = format;
+        printing->diff_format = NULL;
+        printing->format_is_given = true;
+        return !printing->has_json_flag || tm_take_json(call, option, field, "", error);
+    }
+    return fail_with_words(call, option, text, error);
+}
+
+TM_TAKE(diff_format)
+{
+    struct tm_printing_options *printing = field;
+    const struct tm_format *format = tm_format_named(text);
+    if (!tm_holds_difference(format))
+        return tm_take_table_format(call, option, field, text, error);
+    printing->diff_format = format;
+    printing->format_is_given = true;
+    return !printing->has_json_flag || fail_with_two_formats(error);
 }
 
 TM_TAKE(profile)

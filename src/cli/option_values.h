@@ -9,6 +9,8 @@
                   struct tm_error *error)
 #define TM_TAKE(kind) TM_TAKER(tm_take_##kind)
 
+struct tm_format;
+
 struct tm_given_percent {
     double value;
     bool given;
@@ -40,3 +42,11 @@ TM_TAKE(reasons);  /* unsigned, a set of reasons */
 TM_TAKE(length);   /* int64_t nanoseconds; a bare number is milliseconds */
 TM_TAKE(duration); /* int64_t nanoseconds, above 0; a bare number is seconds */
 TM_TAKE(size);     /* size_t bytes, with K, M, G or T as powers of 1024 */
+
+/* Each of these fills a whole struct tm_printing_options. */
+TM_TAKE(json);
+TM_TAKE(table_format);
+TM_TAKE(diff_format); /* a table's format, or one that can hold a difference */
+
+/* Whether diff can write the format. */
+bool tm_holds_difference(const struct tm_format *format);

@@ -5,21 +5,28 @@
 #include "io/encoding.h"
 #include "transform/roots.h"
 
-enum tm_row_format tm_printed_format(const struct tm_printing_options *printing)
+enum tm_table_format tm_printed_format(const struct tm_printing_options *printing)
 {
-    return printing->json ? TM_ROWS_JSON : printing->row_format;
+    if (printing->format_is_given || !printing->path)
+        return printing->format;
+    return tm_table_format_of_path(printing->path);
+}
+
+bool tm_prints_data(const struct tm_printing_options *printing)
+{
+    return tm_table_formats[tm_printed_format(printing)].is_data;
 }
 
 bool tm_shows_source_names(const struct tm_read_options *read, const struct tm_printing_options *printing)
 {
     if (read->naming.style != TM_STYLE_DEFAULT)
         return read->naming.style == TM_STYLE_SOURCE;
-    return printing && tm_printed_format(printing) == TM_ROWS_TEXT;
+    return printing && !tm_prints_data(printing);
 }
 
 struct tm_view_options tm_printed_view(struct tm_view_options view, const struct tm_printing_options *printing)
 {
-    view.for_text = !printing->json;
+    view.for_text = !tm_prints_data(printing);
     return view;
 }
 
@@ -64,28 +71,44 @@ static TM_TAKER(take_memory_limit)
 }
 
 const struct tm_option tm_json_table[] = {
-    {.name = "json", .help = "print JSON", TM_SETS(flag, struct tm_printing_options, json), .neutral = true},
+    {.name = "json", .help = "print JSON", .take = tm_take_json, .neutral = true},
     {0},
 };
 
-const struct tm_option tm_printing_table[] = {
+const struct tm_option tm_report_format_table[] = {
+    {.name = "format",
+     .letter = 'f',
+     .value = "FORMAT",
+     .help = "how to print; by default what the output's name says, else text",
+     .take = tm_take_table_format,
+     .neutral = true},
+    {.include = tm_json_table},
+    {0},
+};
+
+static const struct tm_option report_path_table[] = {
     {.name = "output",
      .letter = 'o',
      .value = "FILE",
      .help = "where to write; - is standard output",
      TM_SETS(text, struct tm_printing_options, path)},
-    {.include = tm_json_table},
     {0},
 };
 
-const struct tm_option tm_row_format_table[] = {
+const struct tm_option tm_printing_table[] = {
+    {.include = report_path_table},
+    {.include = tm_report_format_table},
+    {0},
+};
+
+const struct tm_option tm_diff_printing_table[] = {
+    {.include = report_path_table},
     {.name = "format",
      .letter = 'f',
      .value = "FORMAT",
-     .help = "how to print rows",
-     TM_SETS(choice, struct tm_printing_options, row_format),
-     .choices =
-         TM_CHOICES({"text", TM_ROWS_TEXT}, {"json", TM_ROWS_JSON}, {"jsonl", TM_ROWS_JSON}, {"csv", TM_ROWS_CSV})},
+     .help = "what to write; by default what the output's name says, else text",
+     .take = tm_take_diff_format},
+    {.include = tm_json_table},
     {0},
 };
 

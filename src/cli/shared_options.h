@@ -6,15 +6,17 @@
 #include "pipeline/output.h"
 #include "pipeline/trace.h"
 #include "profiles/trace.h"
+#include "table/format.h"
 #include "topics/functions/view.h"
 #include "topics/gc/print/lines.h"
 
 /* Where and how a report or rows are printed. */
 struct tm_printing_options {
-    const char *path; /* NULL for standard output */
-    bool json;
+    const char *path;  /* NULL for standard output */
     bool uncompressed; /* whatever the path ends in */
-    enum tm_row_format row_format;
+    bool format_is_given, has_json_flag;
+    enum tm_table_format format;
+    const struct tm_format *diff_format; /* what diff writes in place of its report, or NULL */
 };
 
 /* Where and how a profile is written. */
@@ -30,8 +32,9 @@ struct tm_event_choice {
 
 /* For a struct tm_printing_options. */
 extern const struct tm_option tm_json_table[];
-extern const struct tm_option tm_printing_table[];
-extern const struct tm_option tm_row_format_table[];
+extern const struct tm_option tm_report_format_table[]; /* -f and --json */
+extern const struct tm_option tm_printing_table[];      /* those and -o */
+extern const struct tm_option tm_diff_printing_table[]; /* likewise, with the formats of a difference */
 
 /* For a struct tm_file_options. */
 extern const struct tm_option tm_file_table[];
@@ -75,12 +78,14 @@ extern const struct tm_option tm_memory_table[];
 /* For a struct tm_read_options. */
 extern const struct tm_option tm_trace_table[];
 
-/* What --json and --format ask for together. */
-enum tm_row_format tm_printed_format(const struct tm_printing_options *printing);
+/* What --json or --format asks for, or else the output's name. */
+enum tm_table_format tm_printed_format(const struct tm_printing_options *printing);
+/* Whether that format is for a program. */
+bool tm_prints_data(const struct tm_printing_options *printing);
 /* Without --names, text for a person gets source names, and output for a program gets full ones. `printing` is NULL
  * for output that is always read by a program. */
 bool tm_shows_source_names(const struct tm_read_options *read, const struct tm_printing_options *printing);
-/* `view`, fitted to text or to JSON. */
+/* `view`, fitted to a person or to a program. */
 struct tm_view_options tm_printed_view(struct tm_view_options view, const struct tm_printing_options *printing);
 /* Adds the places in _NT_SYMBOL_PATH. tm_trace_table does that by itself. */
 void tm_add_symbol_variable(struct tm_call *call, struct tm_read_options *read);

@@ -3,22 +3,21 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/json.h"
+#include "table/data.h"
 #include "table/fit.h"
-#include "table/grid.h"
+#include "table/markdown.h"
 
 /* On a narrower terminal, lines run over. */
 enum { NARROWEST_REPORT = 40 };
-/* Deeper JSON stays on one line, so that a tree does not grow with the square of its depth. A frame takes two levels.
- */
-enum { DEEPEST_INDENTED_JSON = 256 };
+
+#define HEADING "### "
 
 struct tm_report {
     struct tm_pool *pool;
     struct tm_text *out;
-    bool json;
+    enum tm_table_format format;
+    struct tm_data *data; /* NULL in the formats for people, which the rest is for */
     size_t width;
-    TM_VEC(struct tm_json) levels; /* the top of the document, then what is open in it */
     /* Text waits here until its columns can be aligned: a table, or facts that follow each other. */
     struct tm_grid grid;
     const struct tm_report_column *columns;
@@ -33,9 +32,14 @@ struct tm_pool *tm_report_pool(const struct tm_report *report)
     return report->pool;
 }
 
-bool tm_report_is_json(const struct tm_report *report)
+enum tm_table_format tm_report_format(const struct tm_report *report)
 {
-    return report->json;
+    return report->format;
+}
+
+bool tm_report_is_data(const struct tm_report *report)
+{
+    return report->data;
 }
 
 size_t tm_report_width(const struct tm_report *report)
@@ -65,9 +69,23 @@ static void put_line(struct tm_report *report, const char *plain)
     tm_put_char(report->out, '\n');
 }
 
-static void put_prose(struct tm_report *report, const char *prose)
+static void put_list_item(struct tm_report *report, const char *plain)
+{
+    begin_line(report);
+    tm_put_markdown_line(report->out, "- ", plain);
+}
+
+/* `mark` is what Markdown starts it with. */
+static void put_prose(struct tm_report *report, const char *mark, const char *prose)
 {
     const char *plain = plain_text(report, tm_string(prose));
+    if (report->format == TM_TABLE_MARKDOWN) {
+        report->wants_gap = true;
+        begin_line(report);
+        tm_put_markdown_line(report->out, mark, plain);
+        report->wants_gap = true;
+        return;
+    }
     tm_strings lines = tm_fit_prose(report->pool, plain, report->width ? report->width : SIZE_MAX);
     TM_EACH(const char *, line, &lines)
         put_line(report, *line);
@@ -80,8 +98,7 @@ static void add_cell(struct tm_report *report, struct tm_value value, enum tm_ce
 
 static enum tm_cell_kind cell_kind(const struct tm_report_column *column, struct tm_value value)
 {
-    bool is_figure = value.kind >= TM_VALUE_INT && value.kind <= TM_VALUE_PERCENT;
-    if (is_figure)
+    if (tm_value_is_figure(value))
         return TM_CELL_FIGURE;
     return column->is_prose || value.kind == TM_VALUE_LIST ? TM_CELL_PROSE : TM_CELL_NAME;
 }
@@ -91,18 +108,11 @@ static void flush_cells(struct tm_report *report)
     if (!report->grid.cells.count)
         return;
     begin_line(report);
-    tm_put_grid(report->pool, report->out, &report->grid, report->width);
+    if (report->format == TM_TABLE_MARKDOWN)
+        tm_put_markdown_grid(report->out, &report->grid, true);
+    else
+        tm_put_grid(report->pool, report->out, &report->grid, report->width);
     report->grid.cells.count = 0;
-}
-
-static struct tm_json *innermost(struct tm_report *report)
-{
-    return &report->levels.at[report->levels.count - 1];
-}
-
-static void enter(struct tm_report *report, struct tm_json level)
-{
-    TM_PUSH(report->pool, &report->levels, level);
 }
 
 static void put_title(struct tm_report *report, const char *title)
@@ -111,39 +121,49 @@ static void put_title(struct tm_report *report, const char *title)
         return;
     flush_cells(report);
     report->wants_gap = true;
-    put_prose(report, title);
+    put_prose(report, HEADING, title);
 }
 
-struct tm_report *tm_report_open(struct tm_pool *pool, struct tm_text *out, bool json, size_t width)
+struct tm_report *tm_report_open(struct tm_pool *pool, struct tm_text *out, enum tm_table_format format, size_t width)
 {
     struct tm_report *report = TM_NEW(pool, struct tm_report);
-    *report = (struct tm_report){.pool = pool, .out = out, .json = json, .scratch.pool = pool};
-    if (width && !json)
+    *report = (struct tm_report){.pool = pool, .out = out, .format = format, .scratch.pool = pool};
+    if (width && format == TM_TABLE_TEXT)
         report->width = TM_MAX(width, NARROWEST_REPORT);
-    enter(report, tm_json_top(out));
-    tm_report_section(report, NULL, NULL);
+    if (tm_table_formats[format].is_data)
+        report->data = tm_data_open(pool, out, format);
     return report;
 }
 
 void tm_report_close(struct tm_report *report)
 {
-    tm_report_end(report);
+    if (report->data)
+        tm_data_close(report->data);
     flush_cells(report);
-    tm_put(report->out, report->json ? "\n" : "");
 }
 
-/* A fact's key may be a name from the trace. */
-static void add_json_fact(struct tm_json *json, const char *key, struct tm_value value)
+void tm_report_main(struct tm_report *report, const char *key)
 {
-    tm_json_key(json, key);
-    tm_json_value(json, NULL, value);
+    if (report->data)
+        tm_data_main(report->data, key);
+}
+
+void tm_report_context(struct tm_report *report, const char *key, struct tm_value value)
+{
+    if (report->data)
+        tm_data_context(report->data, key, value);
 }
 
 void tm_report_fact(struct tm_report *report, const char *key, const char *label, struct tm_value value)
 {
-    if (report->json && key) {
-        add_json_fact(innermost(report), key, value);
-    } else if (!report->json && label && value.kind != TM_VALUE_NONE) {
+    if (report->data && key)
+        tm_data_fact(report->data, key, value);
+    if (report->data || !label || value.kind == TM_VALUE_NONE)
+        return;
+    if (report->format == TM_TABLE_MARKDOWN) {
+        const char *name = plain_text(report, tm_string(label));
+        put_list_item(report, tm_format(report->pool, "%s: %s", name, plain_text(report, value)));
+    } else {
         report->grid.column_count = 2;
         add_cell(report, tm_string(label), TM_CELL_NAME);
         add_cell(report, value, TM_CELL_PROSE);
@@ -152,7 +172,7 @@ void tm_report_fact(struct tm_report *report, const char *key, const char *label
 
 void tm_report_say(struct tm_report *report, const char *format, ...)
 {
-    if (report->json)
+    if (report->data)
         return;
     struct tm_text line = {.pool = report->pool};
     va_list arguments;
@@ -160,35 +180,33 @@ void tm_report_say(struct tm_report *report, const char *format, ...)
     tm_vputf(&line, format, arguments);
     va_end(arguments);
     flush_cells(report);
-    put_prose(report, tm_text_string(&line));
+    put_prose(report, "", tm_text_string(&line));
 }
 
 void tm_report_name(struct tm_report *report, const char *name)
 {
-    if (report->json)
+    if (report->data)
         return;
     flush_cells(report);
     const char *plain = plain_text(report, tm_string(name));
-    put_line(report, report->width ? tm_fit_name(report->pool, plain, report->width) : plain);
-}
-
-static enum tm_json_layout next_layout(const struct tm_report *report)
-{
-    return report->levels.count <= DEEPEST_INDENTED_JSON ? TM_JSON_INDENTED : TM_JSON_SPACED;
+    if (report->format == TM_TABLE_MARKDOWN)
+        put_list_item(report, plain);
+    else
+        put_line(report, report->width ? tm_fit_name(report->pool, plain, report->width) : plain);
 }
 
 void tm_report_section(struct tm_report *report, const char *key, const char *title)
 {
-    if (report->json)
-        enter(report, tm_json_object(innermost(report), key, next_layout(report)));
+    if (report->data)
+        tm_data_section(report->data, key);
     else
         put_title(report, title);
 }
 
 void tm_report_list(struct tm_report *report, const char *key, const char *title)
 {
-    if (report->json)
-        enter(report, tm_json_array(innermost(report), key, next_layout(report)));
+    if (report->data)
+        tm_data_list(report->data, key, NULL, 0);
     else
         put_title(report, title);
 }
@@ -197,7 +215,8 @@ void tm_report_table(struct tm_report *report, const char *key, const char *titl
                      const struct tm_report_column *columns, size_t count)
 {
     flush_cells(report);
-    tm_report_list(report, key, NULL);
+    if (report->data)
+        tm_data_list(report->data, key, columns, count);
     report->columns = columns;
     report->column_count = count;
     report->title = title;
@@ -207,20 +226,11 @@ static void begin_text_table(struct tm_report *report)
 {
     report->wants_gap = true;
     if (report->title)
-        put_prose(report, report->title);
+        put_prose(report, HEADING, report->title);
     for (size_t i = 0; i < report->column_count; i++)
         if (report->columns[i].title)
             add_cell(report, tm_string(report->columns[i].title), TM_CELL_NAME);
     report->grid.column_count = report->grid.cells.count;
-}
-
-static void add_json_row(struct tm_report *report, const struct tm_value *cells)
-{
-    struct tm_json row = tm_json_object(innermost(report), NULL, TM_JSON_SPACED);
-    for (size_t i = 0; i < report->column_count; i++)
-        if (report->columns[i].key)
-            tm_json_value(&row, report->columns[i].key, cells[i]);
-    tm_json_end(&row);
 }
 
 static void add_text_row(struct tm_report *report, const struct tm_value *cells)
@@ -234,17 +244,16 @@ static void add_text_row(struct tm_report *report, const struct tm_value *cells)
 
 void tm_report_row(struct tm_report *report, const struct tm_value *cells)
 {
-    if (report->json)
-        add_json_row(report, cells);
+    if (report->data)
+        tm_data_row(report->data, report->columns, report->column_count, cells);
     else
         add_text_row(report, cells);
 }
 
 void tm_report_end(struct tm_report *report)
 {
-    if (report->json) {
-        tm_json_end(innermost(report));
-        report->levels.count--;
+    if (report->data) {
+        tm_data_end(report->data);
     } else if (report->columns && report->grid.cells.count) {
         flush_cells(report);
         report->wants_gap = true;

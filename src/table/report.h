@@ -1,8 +1,10 @@
-/* report.h: a report is built once, from facts, tables and sections, and comes out as aligned text or as JSON.
- * A `key` is for JSON and a `title` or `label` for text; where one is NULL, that form leaves the item out. */
+/* report.h: a report is built once, from facts, tables and sections, and comes out in any format of format.h.
+ * A `key` is for the formats of programs, and a `title` or `label` for those of people; where one is NULL, those
+ * formats leave the item out. */
 #pragma once
 
 #include "base/value.h"
+#include "table/format.h"
 
 struct tm_report;
 
@@ -12,15 +14,24 @@ struct tm_report_column {
 };
 
 /* Text is made to fit `width` columns, unless that is 0. */
-struct tm_report *tm_report_open(struct tm_pool *pool, struct tm_text *out, bool json, size_t width);
+struct tm_report *tm_report_open(struct tm_pool *pool, struct tm_text *out, enum tm_table_format format, size_t width);
 void tm_report_close(struct tm_report *report);
 struct tm_pool *tm_report_pool(const struct tm_report *report);
-bool tm_report_is_json(const struct tm_report *report);
+enum tm_table_format tm_report_format(const struct tm_report *report);
+/* Whether it is for a program: JSON, JSON Lines or CSV. */
+bool tm_report_is_data(const struct tm_report *report);
 /* The columns that text has to fit, or 0 if there is no limit. */
 size_t tm_report_width(const struct tm_report *report);
 
+/* From here on, the tables or lists with this key make up the main table, which is all that JSON Lines and CSV have.
+ * NULL names none. A section of a list is a row: JSON Lines has all of it, and CSV its facts, whose values must last
+ * until it ends. A report that never calls this has one row, of its own facts. */
+void tm_report_main(struct tm_report *report, const char *key);
+/* Starts the following rows of the main table with this cell, which tells apart the tables that it is made of. */
+void tm_report_context(struct tm_report *report, const char *key, struct tm_value value);
+
 void tm_report_fact(struct tm_report *report, const char *key, const char *label, struct tm_value value);
-/* A line of prose, in text only. It is escaped. */
+/* A line of prose, for people only. It is escaped. */
 void tm_report_say(struct tm_report *report, const char *format, ...) TM_PRINTF(2);
 /* Likewise a line that holds one name, which is shortened to fit. */
 void tm_report_name(struct tm_report *report, const char *name);

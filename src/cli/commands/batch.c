@@ -68,6 +68,11 @@ static const struct tm_option table[] = {
      .neutral = true},
     {TM_INCLUDES(tm_file_list_table, struct options, files_from)},
     {TM_INCLUDES(tm_output_table, struct options, batch.output)},
+    {.name = "summary",
+     .value = "FORMAT",
+     .help = "print the counts of this run on standard output",
+     TM_SETS(table_format, struct options, printing),
+     .neutral = true},
     {TM_INCLUDES(tm_json_table, struct options, printing)},
     {TM_INCLUDES(tm_weighing_table, struct options, batch.output.profile)},
     {TM_INCLUDES(tm_stack_table, struct options, batch.output.profile)},
@@ -127,7 +132,7 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
         tm_print_diagnostic(NULL, "warning",
                             "no trace has anything to write with these options; check -p and filters such as --process "
                             "against `tracemill info TRACE`");
-    if (!options->printing.json) {
+    if (!options->printing.format_is_given) {
         if (counts->copies)
             tm_putf(&statuses, "; %" PRId64 " of them copies, which count in no sum", counts->copies);
         if (!call->quiet)
@@ -142,13 +147,14 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    tm_report_fact(printing.report, "traces", NULL, tm_int(traces));
+    tm_report_fact(printing.report, "traces", "traces", tm_int(traces));
     for (size_t status = 0; status < TM_STATUSES; status++)
-        tm_report_fact(printing.report, tm_status_names[status], NULL, tm_int(counts->by_status[status]));
-    tm_report_fact(printing.report, "unchanged", NULL, tm_int(counts->unchanged));
-    tm_report_fact(printing.report, "other_files", NULL, tm_int(counts->other_files));
-    tm_report_fact(printing.report, "copies", NULL, tm_int(counts->copies));
-    tm_report_fact(printing.report, "with_loss", NULL, tm_int(counts->with_loss));
+        tm_report_fact(printing.report, tm_status_names[status], tm_status_names[status],
+                       tm_int(counts->by_status[status]));
+    tm_report_fact(printing.report, "unchanged", "unchanged", tm_int(counts->unchanged));
+    tm_report_fact(printing.report, "other_files", "other files", tm_int(counts->other_files));
+    tm_report_fact(printing.report, "copies", "copies", tm_int(counts->copies));
+    tm_report_fact(printing.report, "with_loss", "with loss", tm_int(counts->with_loss));
     return tm_call_end_report(call, &printing, error);
 }
 
@@ -244,7 +250,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
                              (struct tm_batch_observer){&display, show_progress, show_problem}, &counts, error);
     erase(&display);
     call->status = counts.by_status[TM_STATUS_FAILED] ? TM_EXIT_FAILED : TM_EXIT_DONE;
-    return done && ((only_merges && !options->printing.json) || summarize(call, options, &counts, error));
+    return done && ((only_merges && !options->printing.format_is_given) || summarize(call, options, &counts, error));
 }
 
 const struct tm_command tm_batch_command = {

@@ -10,7 +10,6 @@ struct options {
     struct tm_read_options read;
     struct tm_profile_options profile;
     struct tm_view_options view;
-    enum { FORMAT_BY_NAME, FORMAT_TEXT, FORMAT_FOLDED, FORMAT_PPROF, FORMAT_HTML } format;
     bool normalize;
     struct tm_given_percent fail_above;
     tm_ids snapshots;
@@ -25,18 +24,11 @@ struct sides {
 static const struct options defaults = {.view.rows = 20};
 
 static const struct tm_option table[] = {
-    {TM_INCLUDES(tm_printing_table, struct options, printing)},
+    {TM_INCLUDES(tm_diff_printing_table, struct options, printing)},
     {TM_INCLUDES(tm_profile_table, struct options, profile)},
     {TM_INCLUDES(tm_row_count_table, struct options, view)},
     {TM_INCLUDES(tm_own_table, struct options, view)},
     {TM_INCLUDES(tm_snapshot_list_table, struct options, snapshots)},
-    {.name = "format",
-     .letter = 'f',
-     .value = "FORMAT",
-     .help = "what to write; by default what the output's name says, else a report",
-     TM_SETS(choice, struct options, format),
-     .choices =
-         TM_CHOICES({"text", FORMAT_TEXT}, {"folded", FORMAT_FOLDED}, {"pprof", FORMAT_PPROF}, {"html", FORMAT_HTML})},
     {.name = "normalize",
      .help = "scale the old profile to the new one's total",
      TM_SETS(flag, struct options, normalize)},
@@ -52,19 +44,11 @@ static const struct tm_option table[] = {
 /* NULL for a report. */
 static const struct tm_format *format_of(struct tm_pool *pool, const struct options *options)
 {
-    const struct tm_format *folded = tm_format_named("folded"), *pprof = tm_format_named("pprof");
-    const struct tm_format *html = tm_format_named("html");
-    if (options->format == FORMAT_HTML)
-        return html;
-    if (options->format == FORMAT_FOLDED)
-        return folded;
-    if (options->format == FORMAT_PPROF)
-        return pprof;
     const char *path = options->printing.path;
-    if (options->format == FORMAT_TEXT || !path)
-        return NULL;
-    const struct tm_format *named = tm_format_of_path(pool, path);
-    if (named == folded || named == html)
+    if (options->printing.format_is_given || !path)
+        return options->printing.diff_format;
+    const struct tm_format *named = tm_format_of_path(pool, path), *pprof = tm_format_named("pprof");
+    if (named && named->pairs)
         return named;
     return tm_ends_with(path, pprof->extension) ? pprof : NULL;
 }

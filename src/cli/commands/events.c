@@ -16,7 +16,6 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
     {TM_INCLUDES(tm_follow_table, struct options, follow)},
     {TM_INCLUDES(tm_event_choice_table, struct options, choice)},
-    {TM_INCLUDES(tm_row_format_table, struct options, printing)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},

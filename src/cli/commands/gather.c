@@ -18,7 +18,7 @@ static const struct tm_option table[] = {
      .help = "the folder to add the results to",
      TM_SETS(text, struct options, folder)},
     {TM_INCLUDES(tm_file_list_table, struct options, files_from)},
-    {TM_INCLUDES(tm_json_table, struct options, printing)},
+    {TM_INCLUDES(tm_report_format_table, struct options, printing)},
     {0},
 };
 
@@ -55,7 +55,7 @@ static void report_problems(struct tm_call *call, const char *folder, const stru
 static bool summarize(struct tm_call *call, struct options *options, const struct tm_gather_counts *counts,
                       struct tm_error *error)
 {
-    if (!options->printing.json) {
+    if (!options->printing.format_is_given) {
         if (!call->quiet)
             tm_print_diagnostic(NULL, NULL,
                                 tm_format(call->pool,
@@ -67,9 +67,9 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    tm_report_fact(printing.report, "gathered", NULL, tm_int(counts->gathered));
-    tm_report_fact(printing.report, "unchanged", NULL, tm_int(counts->unchanged));
-    tm_report_fact(printing.report, "missing_files", NULL, tm_int(counts->missing_files));
+    tm_report_fact(printing.report, "gathered", "Gathered", tm_int(counts->gathered));
+    tm_report_fact(printing.report, "unchanged", "There already", tm_int(counts->unchanged));
+    tm_report_fact(printing.report, "missing_files", "Missing files", tm_int(counts->missing_files));
     return tm_call_end_report(call, &printing, error);
 }
 

@@ -29,7 +29,6 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_input_table, struct options, inputs)},
     {TM_INCLUDES(tm_gc_filter_table, struct options, read.gc_filter)},
     {TM_INCLUDES(tm_follow_table, struct options, follow)},
-    {TM_INCLUDES(tm_row_format_table, struct options, printing)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
@@ -111,11 +110,9 @@ static bool write_plot(struct tm_trace *trace, const tm_collections *rows, struc
 
 static bool report_groups(struct tm_call *call, struct options *options, struct tm_error *error)
 {
-    if (options->list || options->follow || options->at.given || options->plot ||
-        options->printing.row_format == TM_ROWS_CSV)
-        return tm_fail_usage(error,
-                             "--list, --at, --plot, --follow and -f csv take one trace, without --by or --where; "
-                             "`tracemill batch -f gc-csv --merge` lists the collections of many");
+    if (options->list || options->follow || options->at.given || options->plot)
+        return tm_fail_usage(error, "--list, --at, --plot and --follow take one trace, without --by or --where; "
+                                    "`tracemill batch -f gc-csv --merge` lists the collections of many");
     struct tm_pause_groups sum = {.names = tm_interner_make(call->pool)};
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error) ||
@@ -137,8 +134,6 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (options->follow)
         return tm_follow_input(
             call, &(struct tm_follow_options){.printing = &options->printing, .read = &options->read}, error);
-    if (options->printing.row_format == TM_ROWS_CSV)
-        return tm_fail_usage(error, "-f csv goes with --follow; for a whole trace, use `tracemill convert -f gc-csv`");
     if (options->list && options->at.given)
         return tm_fail_usage(error, "give --list or --at, not both");
     /* The filter is applied here and not in the pass, since findings and the allocation rate need every row. */

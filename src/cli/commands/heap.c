@@ -49,6 +49,8 @@ static void report_heap(struct tm_call *call, struct options *options, struct tm
                         const struct heap *heap)
 {
     tm_report_section(report, NULL, title_of(call->pool, heap));
+    tm_report_context(report, "file", tm_string(heap->path));
+    tm_report_context(report, "snapshot", snapshot_of(heap));
     tm_report_fact(report, "file", NULL, tm_string(heap->path));
     tm_report_fact(report, "snapshot", NULL, snapshot_of(heap));
     tm_report_fact(report, "pid", "Process", tm_int(heap->pid == TM_NO_ID ? TM_UNKNOWN : heap->pid));
@@ -157,6 +159,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         !tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
     heap_list heaps = {0};
+    tm_report_main(printing.report, "top");
     tm_report_list(printing.report, "heaps", NULL);
     for (size_t place = 0; place < call->operands.count; place++)
         report_operand(call, options, printing.report, place, &heaps);

@@ -70,11 +70,12 @@ static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request
     tm_warn(trace->notes, "%s could not be tied to a request; %s", tm_text_string(&shares), next_step);
 }
 
-/* A report in a file is passed on. JSON is for programs, which need the paths. */
+/* A report in a file, or in Markdown, is passed on. JSON is for programs, which need the paths. */
 static bool shows_paths(const struct options *options)
 {
     const char *file = options->printing.path;
-    return options->read.session.keeps_paths || options->printing.json || !file || strcmp(file, "-") == 0;
+    bool is_passed_on = (file && strcmp(file, "-") != 0) || tm_printed_format(&options->printing) == TM_TABLE_MARKDOWN;
+    return options->read.session.keeps_paths || tm_prints_data(&options->printing) || !is_passed_on;
 }
 
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
@@ -84,7 +85,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         return tm_fail_usage(error, "--slowest takes at most %d; to see others, choose them with --request or --from",
                              TM_SLOWEST_KEPT);
     if (!options->limits.routes)
-        options->limits.routes = options->printing.json ? UINT32_MAX : USUAL_ROUTES;
+        options->limits.routes = tm_prints_data(&options->printing) ? UINT32_MAX : USUAL_ROUTES;
     /* No frame is shown, so names are rewritten only for the patterns that may look for them. */
     const struct tm_shaping *shaping = &options->profile.shaping;
     options->profile.shaping.source_names =

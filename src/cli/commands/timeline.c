@@ -19,12 +19,6 @@ struct options {
 
 static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
-    {.name = "format",
-     .letter = 'f',
-     .value = "FORMAT",
-     .help = "how to print the intervals",
-     TM_SETS(choice, struct options, printing.row_format),
-     .choices = TM_CHOICES({"text", TM_ROWS_TEXT}, {"json", TM_ROWS_JSON}, {"csv", TM_ROWS_CSV})},
     {.name = "every",
      .value = "TIME",
      .help = "the length of an interval, as 500ms; by default a round one that gives up to 50 rows",
@@ -55,13 +49,6 @@ static bool choose_intervals(const struct tm_summary *summary, int64_t every, st
 static bool print(struct tm_call *call, const struct tm_printing_options *options, const struct tm_timeline *timeline,
                   struct tm_error *error)
 {
-    if (tm_printed_format(options) == TM_ROWS_CSV) {
-        struct tm_sink *sink = tm_call_open_text(call, options, error);
-        if (!sink)
-            return false;
-        tm_put_timeline_csv(call->pool, tm_sink_text(sink), timeline);
-        return tm_sink_commit(sink, error);
-    }
     struct tm_printing printing;
     if (!tm_call_begin_report(call, options, &printing, error))
         return false;
@@ -84,8 +71,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         return false;
     if (sources.cpu && sources.cpu->samples.count)
         tm_call_check_own(call, sources.cpu, options->view);
-    struct tm_timeline timeline =
-        tm_make_timeline(call->pool, &sources, intervals, tm_printed_view(options->view, &options->printing));
+    options->view.for_text =
+        !tm_prints_data(&options->printing) || tm_printed_format(&options->printing) == TM_TABLE_CSV;
+    struct tm_timeline timeline = tm_make_timeline(call->pool, &sources, intervals, options->view);
     return print(call, &options->printing, &timeline, error);
 }
 

@@ -58,6 +58,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         (options->type && !tm_keep_type(profile, options->type, error)))
         return false;
     struct tm_view view = tm_view_make(call->pool, profile, tm_printed_view(options->view, &options->printing));
+    options->top.has_groups = options->inputs.labels.by.count > 0;
     if (!tm_report_top(printing.report, &view, options->top, error))
         return false;
     if (options->inputs.labels.by.count) {

@@ -18,7 +18,6 @@ static const struct options defaults = {.view.rows = 20, .every = INT64_C(86400)
 
 static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
-    {TM_INCLUDES(tm_row_format_table, struct options, printing)},
     {.name = "profile",
      .letter = 'p',
      .value = "PROFILE",
@@ -60,13 +59,6 @@ static bool check_options(const struct options *options, struct tm_error *error)
 static bool print(struct tm_call *call, struct tm_printing_options *options, const struct tm_trend *trend,
                   const struct tm_trend_heading *heading, struct tm_error *error)
 {
-    if (tm_printed_format(options) == TM_ROWS_CSV) {
-        struct tm_sink *sink = tm_call_open_text(call, options, error);
-        if (!sink)
-            return false;
-        tm_put_trend_csv(tm_sink_text(sink), trend);
-        return tm_sink_commit(sink, error);
-    }
     struct tm_printing printing;
     if (!tm_call_begin_report(call, options, &printing, error))
         return false;

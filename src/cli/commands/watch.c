@@ -60,7 +60,6 @@ static const struct tm_option table[] = {
      .help = "what the process may hold for a slow reader (256)",
      TM_SETS(count, struct options, buffer_mb)},
     {TM_INCLUDES(tm_event_choice_table, struct options, choice)},
-    {TM_INCLUDES(tm_row_format_table, struct options, printing)},
     {.include = tm_memory_table},
     {0},
 };
@@ -73,6 +72,7 @@ static bool list_processes(struct tm_call *call, struct options *options, struct
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
     tm_diagnostic_ports ports = tm_find_ports(call->pool);
+    tm_report_main(printing.report, "processes");
     TM_REPORT_TABLE(printing.report, "processes", NULL, columns);
     TM_EACH(const struct tm_diagnostic_port, port, &ports)
         TM_REPORT_ROW(printing.report, tm_int(tm_size(port->pid)),

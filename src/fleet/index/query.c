@@ -112,7 +112,7 @@ static struct tm_value value_at(struct tm_query *query, int column)
     if (type == SQLITE_INTEGER)
         return (struct tm_value){.kind = TM_VALUE_INT, .number = sqlite3_column_int64(query->statement, column)};
     if (type == SQLITE_FLOAT)
-        return tm_real(sqlite3_column_double(query->statement, column));
+        return tm_double(sqlite3_column_double(query->statement, column));
     struct tm_span bytes = {.data = sqlite3_column_blob(query->statement, column)};
     bytes.size = (size_t)sqlite3_column_bytes(query->statement, column);
     struct tm_text *text = &query->texts[column];

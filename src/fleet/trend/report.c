@@ -33,17 +33,6 @@ static struct row row_at(const struct tm_trend_series *series, size_t index)
                          tm_share(100 * series->shares[index])}};
 }
 
-void tm_put_trend_csv(struct tm_text *out, const struct tm_trend *trend)
-{
-    tm_put_csv_header(out, row_keys, TM_COUNT(row_keys));
-    TM_EACH(const struct tm_trend_series, series, &trend->series) {
-        for (size_t i = 0; i < series->group->points.count; i++) {
-            struct row row = row_at(series, i);
-            tm_put_csv_row(out, row.cells, TM_COUNT(row.cells));
-        }
-    }
-}
-
 static void report_json(struct tm_report *report, const struct tm_trend *trend)
 {
     static const struct tm_report_column changes[] = {
@@ -60,6 +49,7 @@ static void report_json(struct tm_report *report, const struct tm_trend *trend)
     struct tm_report_column columns[TM_COUNT(row_keys)] = {0};
     for (size_t i = 0; i < TM_COUNT(row_keys); i++)
         columns[i].key = row_keys[i];
+    tm_report_main(report, "rows");
     TM_REPORT_TABLE(report, "rows", NULL, columns);
     TM_EACH(const struct tm_trend_series, series, &trend->series) {
         for (size_t i = 0; i < series->group->points.count; i++) {
@@ -132,7 +122,7 @@ void tm_report_trend(struct tm_report *report, const struct tm_trend *trend, con
     tm_report_fact(report, "profile", "Profile", tm_string(heading->profile));
     tm_report_fact(report, "unit", NULL, tm_string(heading->unit));
     tm_report_fact(report, "by", NULL, tm_string(heading->label));
-    if (tm_report_is_json(report)) {
+    if (tm_report_is_data(report)) {
         report_json(report, trend);
         return;
     }

@@ -12,7 +12,6 @@ struct tm_trend_heading {
 };
 
 void tm_report_trend(struct tm_report *report, const struct tm_trend *trend, const struct tm_trend_heading *heading);
-void tm_put_trend_csv(struct tm_text *out, const struct tm_trend *trend);
 /* SVG with a chart for each of the first functions, and a line for each group. */
 void tm_plot_trend(struct tm_pool *pool, struct tm_text *out, const struct tm_trend *trend,
                    const struct tm_trend_heading *heading);

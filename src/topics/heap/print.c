@@ -45,7 +45,7 @@ void tm_report_snapshots(struct tm_report *report, const struct tm_summary *summ
         {.key = "refusal", .title = "refused because"},
         {.key = "incomplete", .title = "incomplete"},
     };
-    bool is_listed = summary && (summary->snapshots.count > 1 || tm_report_is_json(report));
+    bool is_listed = summary && (summary->snapshots.count > 1 || tm_report_is_data(report));
     TM_REPORT_TABLE(report, "snapshots", "Snapshots", columns);
     for (size_t i = 0; is_listed && i < summary->snapshots.count; i++) {
         const struct tm_snapshot *snapshot = &summary->snapshots.at[i];

@@ -49,5 +49,6 @@ void tm_print_jit(struct tm_report *report, const void *answer)
     tm_report_fact(report, "code_bytes", "Code", tm_bytes(total.bytes));
     report_sums(report, "tiers", "tier", &costs->by_tier, total.time, TM_JIT_TIERS, false);
     report_sums(report, "modules", "module", &costs->by_module, total.time, costs->rows, false);
+    tm_report_main(report, "methods");
     report_sums(report, "methods", "method", &costs->by_method, total.time, costs->rows, true);
 }

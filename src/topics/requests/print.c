@@ -20,6 +20,7 @@ static void report_cost_facts(struct tm_report *report, const int64_t *figures)
 
 static void report_routes_json(struct tm_report *report, const struct tm_request_table *table, size_t count)
 {
+    tm_report_main(report, "routes");
     tm_report_list(report, "routes", NULL);
     for (size_t i = 0; i < count; i++) {
         const struct tm_route_row *row = &table->routes.at[i];
@@ -168,7 +169,7 @@ void tm_report_requests(struct tm_report *report, const struct tm_request_table 
     tm_report_fact(report, "open_at_end", table->open_at_end ? "Not counted: open at the end" : NULL,
                    tm_int(table->open_at_end));
     size_t routes = TM_MIN(table->routes.count, limits.routes);
-    if (tm_report_is_json(report)) {
+    if (tm_report_is_data(report)) {
         report_routes_json(report, table, routes);
     } else {
         report_durations(report, table, routes);

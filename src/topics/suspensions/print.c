@@ -53,6 +53,7 @@ static void put_totals(struct writer *writer)
     tm_report_fact(writer->report, "count", "Suspensions", tm_int(count));
     tm_report_fact(writer->report, "min_ms", "Slow above", tm_ms(writer->data->threshold));
     tm_report_fact(writer->report, "slow", "Slow", tm_int(slow));
+    tm_report_main(writer->report, "reasons");
     TM_REPORT_TABLE(writer->report, "reasons", "Time to suspend, by reason", columns);
     TM_EACH_ROW(const struct tm_process_suspensions, sum, &sums) {
         const struct tm_process *process = tm_summary_process(writer->summary, sum->key.process);

@@ -46,7 +46,7 @@ static struct tm_value counter_value(double value)
     return is_whole ? tm_int((int64_t)value) : tm_real(value);
 }
 
-/* What JSON and CSV both have before the counters. */
+/* What a row has for programs, before the counters. */
 static void load_data(struct tm_pool *pool, struct record *record, const struct tm_interval *row)
 {
     record->names.count = record->values.count = 0;
@@ -58,22 +58,10 @@ static void load_data(struct tm_pool *pool, struct record *record, const struct 
     add_cell(pool, record, "top_cpu_ms", tm_ms(row->top_cpu));
 }
 
-void tm_put_timeline_csv(struct tm_pool *pool, struct tm_text *out, const struct tm_timeline *timeline)
-{
-    struct record record = {0};
-    for (size_t i = 0; i < timeline->rows.count; i++) {
-        load_data(pool, &record, &timeline->rows.at[i]);
-        TM_EACH(const struct tm_counter_column, counter, &timeline->counters)
-            add_cell(pool, &record, counter->name, counter_value(counter->values[i]));
-        if (i == 0)
-            tm_put_csv_header(out, record.names.at, record.names.count);
-        tm_put_csv_row(out, record.values.at, record.values.count);
-    }
-}
-
 static void report_json(struct tm_report *report, const struct tm_timeline *timeline)
 {
     struct record record = {0};
+    tm_report_main(report, "intervals");
     tm_report_list(report, "intervals", NULL);
     for (size_t i = 0; i < timeline->rows.count; i++) {
         load_data(tm_report_pool(report), &record, &timeline->rows.at[i]);
@@ -190,7 +178,7 @@ static void report_text(struct tm_report *report, const struct tm_timeline *time
 void tm_report_timeline(struct tm_report *report, const struct tm_timeline *timeline)
 {
     tm_report_fact(report, "every_ms", "Interval", tm_ms(timeline->every));
-    if (tm_report_is_json(report))
+    if (tm_report_is_data(report))
         report_json(report, timeline);
     else
         report_text(report, timeline);

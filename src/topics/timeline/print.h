@@ -6,4 +6,3 @@
 
 /* Text leaves out the columns that the trace lacks, and has bars on a terminal. */
 void tm_report_timeline(struct tm_report *report, const struct tm_timeline *timeline);
-void tm_put_timeline_csv(struct tm_pool *pool, struct tm_text *out, const struct tm_timeline *timeline);

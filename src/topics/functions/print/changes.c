@@ -46,6 +46,7 @@ void tm_report_diff(struct tm_report *report, const struct tm_profile *pair, str
     report_totals(report, pair);
     tm_changes of_self = tm_find_changes(tm_report_pool(report), pair, options, TM_SELF_WEIGHT);
     tm_changes of_total = tm_find_changes(tm_report_pool(report), pair, options, TM_TOTAL_WEIGHT);
+    tm_report_main(report, "by_self");
     report_changes(report, pair, &of_self, options.rows, EITHER, "by_self", "Largest changes of self weight");
     report_changes(report, pair, &of_total, options.rows, EITHER, "by_total", "Largest changes of total weight");
 }

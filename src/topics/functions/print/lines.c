@@ -55,14 +55,14 @@ static struct tm_value source_line(const struct listing *listing, uint32_t line)
 {
     if (line && line <= listing->source.count)
         return tm_string(listing->source.at[line - 1]);
-    return tm_string(tm_report_is_json(listing->report) ? NULL : "");
+    return tm_string(tm_report_is_data(listing->report) ? NULL : "");
 }
 
 static void list_spot(const struct listing *listing, const struct tm_spot *spot, uint32_t line_before, bool addresses)
 {
     const struct tm_stack_tree *tree = listing->profile->tree;
     struct tm_value blank = tm_string("");
-    if (!tm_report_is_json(listing->report) && line_before && spot->key.line <= listing->source.count &&
+    if (!tm_report_is_data(listing->report) && line_before && spot->key.line <= listing->source.count &&
         spot->key.line - line_before <= LONGEST_GAP)
         for (uint32_t line = line_before + 1; line < spot->key.line; line++)
             TM_REPORT_ROW(listing->report, blank, blank, blank, blank, blank, blank, tm_int(line),
@@ -99,11 +99,12 @@ bool tm_report_lines(struct tm_report *report, const struct tm_profile *profile,
         {.key = "line", .title = "line"},
         {.key = "source", .title = options.source ? "source" : NULL, .is_prose = true},
     };
+    tm_report_main(report, "lines");
     const struct tm_spot *before = NULL;
     TM_EACH_ROW(const struct tm_spot, spot, &spots) {
         const char *name = tm_tree_text(tree, spot->key.name), *file = tm_tree_text(tree, spot->key.file);
         bool continues = before && before->key.name == spot->key.name && before->key.file == spot->key.file;
-        if (!before || (!continues && !tm_report_is_json(report))) {
+        if (!before || (!continues && !tm_report_is_data(report))) {
             if (before)
                 tm_report_end(report);
             TM_REPORT_TABLE(report, "lines", *file ? tm_format(pool, "%s in %s", name, file) : name, columns);

@@ -8,6 +8,8 @@
 static void report_side(struct tm_report *report, const struct tm_view *view, const struct tm_sample_side *side,
                         const char *key, const char *title)
 {
+    tm_report_main(report, "by_leaf");
+    tm_report_context(report, "kind", tm_string(key));
     tm_report_section(report, key, title);
     tm_report_fact(report, "samples", "Samples", tm_int(side->weight));
     tm_report_fact(report, "percent", "Share", tm_share(tm_percent(side->weight, view->total)));

@@ -84,11 +84,11 @@ static void report_own_functions(struct tm_report *report, struct tm_view *view,
             tm_string(tm_view_text(view, function->name)), tm_weight_value(view->profile, use->weight),
             tm_string(callee ? tm_view_text(view, callee->second) : NULL),
             tm_weight_value(view->profile, callee ? callee->weight : 0));
-        if (!tm_report_is_json(report))
+        if (!tm_report_is_data(report))
             report_callee_rows(report, view, use, function->self);
     }
     tm_report_end(report);
-    if (tm_report_is_json(report))
+    if (tm_report_is_data(report))
         tm_report_ranking(report, view, &callees,
                           (struct tm_ranking_layout){.key = "by_library_callee", .first = "name", .second = "callee"});
 }
@@ -144,27 +144,43 @@ static void report_details(struct tm_report *report, struct tm_view *view)
 }
 
 /* Returns whether any frame has `part` in its name. */
-static bool report_focus(struct tm_report *report, struct tm_view *view, const char *part)
+static bool report_focus(struct tm_report *report, struct tm_view *view, const char *part, bool is_main)
 {
     struct tm_focus focus = tm_weigh_focus(view, part);
-    const char *title = tm_format(view->pool, "Frames that have '%s'", part);
+    const struct {
+        const char *key, *title;
+        const struct tm_table *ranking;
+    } tables[] = {
+        {"frames", tm_format(view->pool, "Frames that have '%s'", part), &focus.frames},
+        {"callers", "Their callers", &focus.callers},
+        {"callees", "Their direct callees", &focus.callees},
+        {"own_callers", "The nearest own frame above them", &focus.own_callers},
+    };
     tm_report_section(report, "focus", NULL);
-    tm_report_ranking(report, view, &focus.frames,
-                      (struct tm_ranking_layout){.key = "frames", .title = title, .first = "name"});
-    tm_report_ranking(report, view, &focus.callers,
-                      (struct tm_ranking_layout){.key = "callers", .title = "Their callers", .first = "name"});
-    tm_report_ranking(report, view, &focus.callees,
-                      (struct tm_ranking_layout){.key = "callees", .title = "Their direct callees", .first = "name"});
-    tm_report_ranking(
-        report, view, &focus.own_callers,
-        (struct tm_ranking_layout){.key = "own_callers", .title = "The nearest own frame above them", .first = "name"});
+    for (size_t i = 0; i < TM_COUNT(tables); i++) {
+        if (is_main) {
+            tm_report_main(report, tables[i].key);
+            tm_report_context(report, "table", tm_string(tables[i].key));
+        }
+        tm_report_ranking(report, view, tables[i].ranking,
+                          (struct tm_ranking_layout){.key = tables[i].key, .title = tables[i].title, .first = "name"});
+    }
     tm_report_end(report);
     return focus.frames.count;
+}
+
+/* The main table is the one that the options asked for. Those of --focus name themselves. */
+static const char *main_table(struct tm_top_options options)
+{
+    if (options.has_groups || options.focus)
+        return NULL;
+    return options.stacks ? "stacks" : "by_self";
 }
 
 bool tm_report_top(struct tm_report *report, struct tm_view *view, struct tm_top_options options,
                    struct tm_error *error)
 {
+    tm_report_main(report, main_table(options));
     tm_report_profile(report, view->profile);
     report_states(report, view);
     report_types(report, view);
@@ -175,7 +191,7 @@ bool tm_report_top(struct tm_report *report, struct tm_view *view, struct tm_top
     else
         report_functions(report, view, &functions, TM_SELF_WEIGHT);
     report_functions(report, view, &functions, TM_TOTAL_WEIGHT);
-    if (options.focus && !report_focus(report, view, options.focus))
+    if (options.focus && !report_focus(report, view, options.focus, !options.has_groups))
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "no frame in %s has '%s' in its name; leave out --focus to list them", view->profile->name,
                        options.focus);

@@ -7,6 +7,7 @@
 struct tm_top_options {
     const char *focus; /* a part of a name, or NULL */
     bool stacks;
+    bool has_groups; /* that follow this report, and whose rows are the main table */
 };
 
 bool tm_report_top(struct tm_report *report, struct tm_view *view, struct tm_top_options options,

@@ -30,8 +30,8 @@ static void report_children(struct walk *walk, struct tm_call_node *parent, int 
         struct tm_value total = tm_weight_value(walk->profile, node->total),
                         self = tm_weight_value(walk->profile, node->self),
                         share = tm_share(tm_percent(node->total, walk->calls->total));
-        if (!tm_report_is_json(report)) {
-            TM_REPORT_ROW(report, total, share, self,
+        if (tm_report_format(report) != TM_TABLE_JSON) {
+            TM_REPORT_ROW(report, tm_int(depth), tm_string(name), total, share, self,
                           tm_string(tm_format(pool, "%*s%s%s", TM_MIN(2 * depth, DEEPEST_INDENT), "", mark, name)));
             report_children(walk, node, next_depth);
             continue;
@@ -60,10 +60,12 @@ void tm_report_tree(struct tm_report *report, const struct tm_profile *profile, 
     struct tm_call_tree calls = tm_call_tree_of(pool, profile, callers, min_percent);
     struct walk walk = {.report = report, .profile = profile, .calls = &calls};
     const struct tm_report_column columns[] = {
-        {.title = "total"},
-        {.title = "share"},
-        {.title = "self"},
-        {NULL, callers ? "function, then its callers" : "function, then its callees"},
+        {.key = "depth"},
+        {.key = "name"},
+        {.key = "total", .title = "total"},
+        {.key = "total_percent", .title = "share"},
+        {.key = "self", .title = "self"},
+        {.title = callers ? "function, then its callers" : "function, then its callees"},
     };
     tm_report_profile(report, profile);
     walk.compact = is_too_deep(report, calls.depth);
@@ -72,6 +74,7 @@ void tm_report_tree(struct tm_report *report, const struct tm_profile *profile, 
                       "To fit the terminal, only branches (+) are indented. Any other row is the only %s shown "
                       "for the row above.",
                       callers ? "caller" : "callee");
+    tm_report_main(report, "tree");
     TM_REPORT_TABLE(report, "tree", NULL, columns);
     report_children(&walk, tm_call_tree_node(&calls, 0), 0);
     tm_report_end(report);

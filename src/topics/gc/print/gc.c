@@ -93,6 +93,7 @@ void tm_report_gc(struct tm_report *report, const struct tm_summary *summary, co
     tm_report_fact(report, "duration_ms", "Time covered", tm_ms(summary->to - summary->from));
     if (!chosen->count)
         tm_report_say(report, "No collections.");
+    tm_report_main(report, "processes");
     tm_report_list(report, "processes", NULL);
     TM_EACH(const struct tm_process_id, process, &of_chosen.processes) {
         struct tm_gc_statistics statistics =
@@ -134,6 +135,7 @@ static void report_rows(struct tm_report *report, const struct tm_summary *summa
     struct tm_value cells[TM_GC_COLUMNS];
     for (size_t i = 0; i < TM_GC_COLUMNS; i++)
         columns[i] = (struct tm_report_column){.key = tm_gc_column_names[i], .title = title_of(tm_gc_column_names[i])};
+    tm_report_main(report, key);
     TM_REPORT_TABLE(report, key, title, columns);
     TM_EACH(const struct tm_collection, row, rows) {
         tm_collection_cells(summary, row, cells);
@@ -156,6 +158,8 @@ void tm_report_gc_at(struct tm_report *report, const struct tm_summary *summary,
     tm_report_fact(report, "at_ms", "At", tm_instant(time));
     if (!moment.running.count)
         tm_report_say(report, "No collection was in progress.");
+    tm_report_context(report, "in_progress", tm_bool(true));
     report_rows(report, summary, &moment.running, "collections", "In progress");
+    tm_report_context(report, "in_progress", tm_bool(false));
     report_rows(report, summary, &moment.nearest, "nearest", "Nearest");
 }

@@ -28,6 +28,7 @@ void tm_report_pause_groups(struct tm_report *report, const struct tm_pause_grou
         {.key = "max_ms", .title = "max"},
         {.key = "group", .title = title},
     };
+    tm_report_main(report, "groups");
     TM_REPORT_TABLE(report, "groups", tm_format(tm_report_pool(report), "By %s", title), columns);
     TM_EACH(const struct tm_pause_group, group, &sum->groups)
         TM_REPORT_ROW(report, tm_int(group->traces), tm_ms(group->covered), tm_int(group->collections), pause_of(group),

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "table/fit.h"
 
 /* Widths are fixed, since later lines are not known. Text goes to the left. */
@@ -31,9 +30,10 @@ static void put_cell(const struct tm_gc_lines *lines, size_t column, const char 
 
 void tm_gc_lines_begin(struct tm_gc_lines *lines)
 {
-    if (lines->format == TM_ROWS_CSV)
-        tm_put_csv_header(lines->out, tm_gc_column_names, TM_GC_COLUMNS);
-    for (size_t i = 0; lines->format == TM_ROWS_TEXT && i < TM_COUNT(columns); i++)
+    lines->rows = (struct tm_rows){.pool = lines->pool, .out = lines->out, .format = lines->format, .is_spaced = true};
+    if (lines->format != TM_TABLE_TEXT)
+        tm_rows_begin(&lines->rows, tm_gc_column_names, TM_GC_COLUMNS);
+    for (size_t i = 0; lines->format == TM_TABLE_TEXT && i < TM_COUNT(columns); i++)
         put_cell(lines, i, columns[i].title);
 }
 
@@ -56,15 +56,10 @@ void tm_gc_lines_add(struct tm_gc_lines *lines, const struct tm_summary *summary
 {
     struct tm_value cells[TM_GC_COLUMNS];
     tm_collection_cells(summary, row, cells);
-    if (lines->format == TM_ROWS_TEXT) {
+    if (lines->format == TM_TABLE_TEXT)
         put_text_line(lines, row);
-    } else if (lines->format == TM_ROWS_CSV) {
-        tm_put_csv_row(lines->out, cells, TM_GC_COLUMNS);
-    } else {
-        struct tm_json top = tm_json_top(lines->out);
-        tm_json_record(&top, NULL, tm_gc_column_names, cells, TM_GC_COLUMNS);
-        tm_put_char(lines->out, '\n');
-    }
+    else
+        tm_rows_add(&lines->rows, cells);
     lines->count++;
     lines->peak = TM_MAX(lines->peak, row->heap_before);
     if (row->generation >= 0 && row->generation <= TM_GEN2)

@@ -2,16 +2,15 @@
 #pragma once
 
 #include "model/gc_columns.h"
-#include "table/report.h"
-
-enum tm_row_format { TM_ROWS_TEXT, TM_ROWS_JSON, TM_ROWS_CSV };
+#include "table/rows.h"
 
 /* Start with {.pool, .out, .format}. It keeps only each pause. */
 struct tm_gc_lines {
     struct tm_pool *pool;
     struct tm_text *out;
-    enum tm_row_format format;
-    size_t width; /* of the terminal, or 0 */
+    enum tm_table_format format;
+    size_t width;        /* of the terminal, or 0 */
+    struct tm_rows rows; /* for every format but text */
     int64_t count, by_generation[TM_GEN2 + 1], peak;
     tm_figures pauses;
 };

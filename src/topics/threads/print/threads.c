@@ -86,10 +86,11 @@ void tm_report_threads(struct tm_report *report, const struct tm_chosen *choice,
     tm_report_fact(report, "cpu_ms", "CPU", tm_ms(uses.cpu));
     tm_report_fact(report, "unsampled_ms", uses.unsampled ? "Of that, on no sampled thread" : NULL,
                    tm_ms(uses.unsampled));
+    tm_report_main(report, "threads");
     TM_REPORT_TABLE(report, "threads", NULL, columns);
     for (size_t i = 0; i < uses.threads.count && i < options.rows; i++) {
         struct thread_row row = row_of(summary, &uses.threads.at[i], uses.cpu);
-        if (tm_report_is_json(report))
+        if (tm_report_is_data(report))
             report_thread_json(report, uses.tree, &row);
         else
             report_thread_text(report, uses.tree, &row);

@@ -17,9 +17,6 @@ enum { NAME_SIZE = 128, DEEPEST_STORAGE = 32 };
 enum { FIRST_READ = 128 << 10, LARGEST_READ = 32 << 20, OFFSET_PER_READ = 8 };
 /* Its time to read a directory grows with the square of the entries, and its stack with their number. */
 enum { MOST_DIRECTORY_BYTES = 1 << 20 };
-/* In the header. It gives the size of a sector as a power of two, and that of each table in sectors. */
-enum { SECTOR_SHIFT_AT = 30, FAT_SECTORS_AT = 44, MINI_FAT_SECTORS_AT = 64, DIFAT_SECTORS_AT = 72, HEADER_SIZE = 512 };
-enum { MINI_STREAM_CUTOFF_AT = 56 }; /* smaller streams lie in the mini stream */
 enum { SMALL_SECTOR_SHIFT = 9, LARGE_SECTOR_SHIFT = 12 };
 
 struct tm_compound {

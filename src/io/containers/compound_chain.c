@@ -2,8 +2,6 @@
 
 #include "base/vec.h"
 
-/* In the header. The DIFAT lists the sectors of the FAT, which gives each sector's successor. */
-enum { DIRECTORY_AT = 48, DIFAT_AT = 68, DIFAT_SECTORS_AT = 72, FIRST_FAT_SECTORS_AT = 76 };
 /* The first entry of the directory has the mini stream's first sector in this word. */
 enum { START_WORD = 29 };
 #define NO_SECTOR UINT32_MAX

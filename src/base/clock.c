@@ -136,7 +136,7 @@ bool tm_parse_duration(const char *text, int64_t *nanoseconds)
     return valid;
 }
 
-static bool parse_iso_time(const char *text, int64_t *time)
+bool tm_parse_iso_time(const char *text, int64_t *time)
 {
     struct tm fields = {0}, zone = {0};
     const char *at = strptime(text, "%Y-%m-%d", &fields);
@@ -161,5 +161,5 @@ bool tm_parse_moment(const char *text, struct tm_moment *moment)
     if (tm_parse_duration(text, &moment->nanoseconds))
         return true;
     moment->absolute = true;
-    return parse_iso_time(text, &moment->nanoseconds);
+    return tm_parse_iso_time(text, &moment->nanoseconds);
 }

@@ -21,5 +21,7 @@ struct tm_moment {
 /* Numbers with the units d, h, m, s, ms or us, largest first, as in 1.5s or 1m30s; or [[DD:]HH:]MM:SS, whose seconds
  * may have a fraction. Zero needs no unit. */
 bool tm_parse_duration(const char *text, int64_t *nanoseconds);
-/* A duration, or an ISO 8601 time. One without a zone is in UTC. */
+/* A time without a zone is in UTC. */
+bool tm_parse_iso_time(const char *text, int64_t *time);
+/* A duration, or an ISO 8601 time. */
 bool tm_parse_moment(const char *text, struct tm_moment *moment);

@@ -4,13 +4,13 @@
 
 #include <jansson.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/table.h"
 
-enum { MOST_TRACES = 1 << 22, NANOSECONDS_PER_MS = 1000000, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { MOST_TRACES = 1 << 22, NANOSECONDS_PER_MS = 1000000 };
 
 const char *const tm_status_names[TM_STATUSES] = {"ok", "partial", "skipped", "failed"};
 
@@ -222,14 +222,9 @@ static int64_t nanoseconds_of(const json_t *object, const char *key)
 
 static int64_t utc_of(const json_t *object, const char *key)
 {
-    struct tm parts = {0};
     const char *text = text_of(object, key);
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
-    int64_t whole;
-    if (!rest || __builtin_mul_overflow(timegm(&parts), NANOSECONDS_PER_SECOND, &whole))
-        return TM_UNKNOWN;
-    int64_t fraction = *rest == '.' ? rounded(strtod(rest, NULL) * NANOSECONDS_PER_SECOND) : 0;
-    return fraction == TM_UNKNOWN ? TM_UNKNOWN : tm_add(whole, fraction);
+    int64_t time;
+    return text && tm_parse_iso_time(text, &time) ? time : TM_UNKNOWN;
 }
 
 /* What describes the trace. Any of it may be missing from the line of an earlier release. */

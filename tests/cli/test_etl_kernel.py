@@ -78,8 +78,8 @@ class WithoutThread(Case):
         log = Recording()
         sample = etl.threadless(0x0F2F, log.native, pack("IHH", TID, 19, 0))
         path = self.save(log.add(10, sample).walk(10, ["App.Miss", log.native]).add(11, sample))
-        for name in ("PerfInfo/PMCSample", "Hook(0x0F2F)"):
-            self.assertEqual(self.stacks(path, name, "--thread", TID), {"App.Miss;ntdll!?": 1, "ntdll!?": 1})
+        self.assertEqual(self.stacks(path, "PerfInfo/PMCSample", "--thread", TID),
+                         {"App.Miss;ntdll!?": 1, "ntdll!?": 1})
 
     def test_the_processor_tells_events_of_one_time_apart(self):
         log = two_processes().add(10, ready(1)).add(10, ready(2), cpu=1).add(10, ready(3), cpu=2)

@@ -120,8 +120,8 @@ static void declare(struct tm_etl_types *types, struct row *row, const struct tm
         ((struct traits_name *)tm_table_put(&types->traits_names, row->guid))->name = type.provider;
     describe(types, row, &type);
     bool of_kernel = row->provider_known && strcmp(type.provider, TM_KERNEL_PROVIDER) == 0;
-    if (of_kernel && !*type.name) /* the alias stays if the catalog has a better name */
-        type.name = type.alias = tm_format(pool, "Hook(0x%04X)", type.id);
+    if (of_kernel && !*type.name)
+        type.name = tm_format(pool, "Hook(0x%04X)", type.id);
     /* What a log lists as it ends can take seconds, which are no part of the recording. */
     type.rundown = strcmp(type.provider, TM_IMAGE_ID_PROVIDER) == 0 || (of_kernel && (type.id & 0xFF) == 4);
     row->found = (struct tm_etl_type){.type = tm_stream_declare(types->stream, type),

@@ -106,7 +106,7 @@ format:
 bench: $(BUILD)/tracemill
 	$(PYTHON) scripts/bench/run.py --binary $< --work $(BUILD)/bench $(BENCH)
 
-# What libarchive and libdw need in turn. With TM_STATIC, symbols are fetched by the curl program.
+# What libarchive and libdw need in turn.
 # src/io/containers/archive.c says why nl_langinfo is wrapped.
 static:
 	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DTM_STATIC LDFLAGS='-static -s -Wl,--wrap=nl_langinfo' \

@@ -30,7 +30,10 @@ static bool read_row(struct tm_source *source, struct tm_text *cells)
 
 static const char *unguarded(const char *cell)
 {
-    bool is_guarded_formula = cell[0] == '\'' && cell[1] && strchr(" =+-@\t\r", cell[1]);
+    if (cell[0] != '\'')
+        return cell;
+    char first = cell[1 + strspn(cell + 1, " ")];
+    bool is_guarded_formula = first && strchr("=+-@\t\r", first);
     return is_guarded_formula ? cell + 1 : cell;
 }
 

@@ -1,4 +1,4 @@
-/* download.h: one HTTP request, through libcurl where that can be loaded, else through the curl program. */
+/* download.h: one HTTP request, through the curl program, since Debian's libcurl cannot be linked statically. */
 #pragma once
 
 #include "io/spool.h"

@@ -100,6 +100,7 @@ class SymbolCase(TestCase):
                     "TRACEMILL_SYMBOL_TIMEOUT": "", "TRACEMILL_SYMBOL_RETRIES": "0"}
 
     def serve(self, answers=None, otherwise=status(404)):
+        need("curl")
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         server.answers, server.otherwise, server.requests = answers or {}, otherwise, []
         server.ended = threading.Event()
@@ -130,14 +131,6 @@ class SymbolCase(TestCase):
         path = self.write("gcab/Workload.pdb", content)
         subprocess.run([need("gcab"), "--create", "--nopath", *options, path.with_suffix(".pd_"), path], check=True)
         return path.with_suffix(".pd_").read_bytes()
-
-    def hide_libcurl(self):
-        """Makes downloads go through the curl program, as those of the static build do."""
-        for name in ("libcurl.so.4", "libcurl-gnutls.so.4"):
-            self.write(f"lib/{name}", "not a library")
-        script = f'#!/bin/sh\n: >"$0.ran"\nunset LD_LIBRARY_PATH\nexec "{need("curl")}" "$@"\n'
-        self.write("bin/curl", script).chmod(0o755)
-        self.env.update(LD_LIBRARY_PATH=str(self.tmp / "lib"), PATH=str(self.tmp / "bin"))
 
     def convert_native(self, names, path):
         """Converts a trace with a sample in one image for each PDB name."""
@@ -276,17 +269,26 @@ class Servers(SymbolCase):
         self.assertEqual(list(self.cache.parent.iterdir()), [self.cache])
         self.assertEqual(self.cached(), [])
 
-    def test_libcurl_is_loaded_only_for_a_download(self):
-        server = self.serve({WINDOWS_KEY: PDB})
+    def test_nothing_is_fetched_or_written_unless_a_server_is_named(self):
         for paths in ([], ["srv*"], [f"srv*{self.tmp}"]):
-            self.assertNotIn("libcurl", self.check(False, *paths, LD_DEBUG="files"))
-        self.assertEqual(server.requests, [])
+            self.assertNotIn("curl", self.check(False, *paths, PATH=str(self.tmp)))
         self.assertEqual(list(self.tmp.iterdir()), [])
-        self.assertIn("libcurl", self.check(True, server.path, LD_DEBUG="files"))
 
 
-class Transfers:
-    """What must hold with libcurl and with the curl program."""
+class Transfers(SymbolCase):
+    def test_without_curl_a_warning_says_so(self):
+        self.assertIn("curl program", self.check(False, self.serve().path, PATH=str(self.tmp)))
+
+    def test_a_password_is_not_among_the_arguments_of_curl(self):
+        server = self.serve({WINDOWS_KEY: PDB})
+        self.write("bin/curl", f'#!/bin/sh\necho "$@" >>"$0.arguments"\nexec "{need("curl")}" "$@"\n').chmod(0o755)
+        self.check(True, server.path.replace("http://", "http://user:secret@"), PATH=str(self.tmp / "bin"))
+        self.assertNotIn("secret", (self.tmp / "bin/curl.arguments").read_text())
+
+    def test_a_quote_in_the_address_reaches_the_server(self):
+        server = self.serve()
+        self.check(False, server.path + '/a"b')
+        self.assertIn(f'/a"b/{WINDOWS_KEY}', server.requests)
 
     def test_a_passing_failure_is_retried(self):
         self.env["TRACEMILL_SYMBOL_RETRIES"] = ""
@@ -366,19 +368,6 @@ class Transfers:
         server.answers[WINDOWS_KEY] = server.answers["hop"]
         self.assertIn("protocol", self.check(False, server.path))
         self.assertEqual(self.cached(), [])
-
-
-class TransfersByLibrary(Transfers, SymbolCase):
-    pass
-
-
-class TransfersByProgram(Transfers, SymbolCase):
-    def setUp(self):
-        super().setUp()
-        self.hide_libcurl()
-
-    def tearDown(self):
-        self.assertTrue((self.tmp / "bin/curl.ran").exists())
 
 
 class GivingUp(SymbolCase):
@@ -543,21 +532,3 @@ class LinuxKeys(SymbolCase):
     def test_a_build_id_tree_is_searched(self):
         path = self.write(f"debug/.build-id/01/{self.BUILD_ID[2:]}.debug", b"\x7fELF, but damaged")
         self.assertIn(str(path), self.convert(self.ELF, self.tmp / "debug").stderr)
-
-
-class WithoutLibcurl(SymbolCase):
-    def setUp(self):
-        super().setUp()
-        self.hide_libcurl()
-
-    def test_the_curl_program_downloads(self):
-        server = self.serve({DOTNET_KEY: cut, "blob": PDB})
-        self.assertIn("cut short", self.check(False, server.path))
-        self.assertEqual(self.cached(), [])
-        server.answers[DOTNET_KEY] = status(302, Location="/blob")
-        self.check(True, server.path)
-        self.assertEqual(server.requests.count(f"/{WINDOWS_KEY}"), 1)
-        self.assertTrue((self.tmp / "bin/curl.ran").exists())
-
-    def test_without_the_program_too_a_warning_says_so(self):
-        self.assertIn("curl program", self.check(False, self.serve().path, PATH=str(self.tmp)))

@@ -87,7 +87,10 @@ static int open_config(struct tm_pool *pool, const char *url)
     for (; *url; url++) {
         if (strchr("\"\\\n", *url))
             tm_put_char(&config, '\\');
-        tm_put_char(&config, *url == '\n' ? 'n' : *url);
+        if (*url == '\n')
+            tm_put_char(&config, 'n');
+        else
+            tm_put_char(&config, *url);
     }
     tm_put(&config, "\"\n");
     int fd = memfd_create("curl-config", MFD_CLOEXEC);

@@ -10,6 +10,8 @@ from support import run, trace
 FOLDED = b"a;b 1\n"
 # These read no file: `watch` attaches to a process, and the others print documentation.
 WITHOUT_INPUT = {"watch", "generate", "help"}
+# These read the folder that `batch` made of the input.
+ON_FOLDERS = {"gather", "query", "trend"}
 VARIANTS = [["events", "--match", "*"], ["events", "--match", "*", "--stacks"]]
 FOLLOWING = [["events", "--follow"], ["events", "--follow", "--stacks"], ["gc", "--follow"]]
 
@@ -21,6 +23,8 @@ class EveryInput(support.TestCase):
             out.writestr("a.folded", FOLDED)
         return {
             "nettrace": trace("names").read_bytes(),
+            "requests": trace("service-paths").read_bytes(),
+            "compilations": trace("pressure-buffers").read_bytes(),
             "etl": Recording().sample(10, "App.Main").rundown().bytes(),
             "gcdump": (support.TESTDATA / "leak.gcdump.zst").read_bytes(),
             "pprof": run("convert", "-f", "pprof", "-o", "-", "-", stdin=FOLDED).data,
@@ -36,20 +40,29 @@ class EveryInput(support.TestCase):
         return [[name] for name in sorted(listed - WITHOUT_INPUT)] + VARIANTS
 
     def check(self, *args, **options):
+        """Whether the command read its input. One that does not must say why, and name the input."""
         done = run(*args, status=None, **options)
-        self.assertIn(done.status, (0, 1, 2, 3))
+        self.assertIn(done.status, (0, 1), done.stderr)
         if done.status:
-            self.assertIn("tracemill", done.stderr)
+            self.assertIn("standard input" if "stdin" in options else str(self.tmp), done.stderr)
+        return done.status == 0
 
     def test_files(self):
-        commands = self.commands()
+        commands, readers = self.commands(), set()
         for kind, content in self.inputs().items():
-            path = self.write(kind, content)
+            path, folder = self.write(kind, content), self.tmp / f"{kind}.folder"
+            run("batch", path, "-o", folder, status=None)
             more = {"diff": [path], "report": ["topN"], "batch": ["-o", f"{path}.batch"],
-                    "convert": ["-o", f"{path}.pb.gz"], "merge": [path, "-o", f"{path}.pb.gz"]}
+                    "convert": ["-o", f"{path}.pb.gz"], "merge": [path, "-o", f"{path}.merged.pb.gz"],
+                    "lines": ["--focus", "a"], "query": ["select * from functions"],
+                    "gather": ["-o", f"{path}.gathered"]}
             for command in commands:
-                with self.subTest(kind=kind, command=command):
-                    self.check(*command, path, *more.get(command[0], []))
+                name = command[0]
+                for source in (path, folder) if name in ON_FOLDERS else (path,):
+                    with self.subTest(source=source.name, command=command):
+                        if self.check(*command, source, *more.get(name, [])):
+                            readers.add(name)
+        self.assertEqual(readers, {command[0] for command in commands})
 
     def test_pipes_that_are_followed(self):
         for kind, content in self.inputs().items():

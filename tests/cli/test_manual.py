@@ -7,6 +7,20 @@ import subprocess
 import support
 from support import run
 
+# For each command of a recipe: a recording with that symptom, and the cause that the command must show.
+# No recording has both a starved pool and the events of waits.
+RECIPES = {
+    "An endpoint is slow": [("service-templates", "GET /checkout/{id}"), ("service-templates", "CheckFraudAsync"),
+                            ("service-templates", "GET /checkout/{id}")],
+    "One request was slow": [("service-templates", "RecountYear"), ("service-templates", "RecountYear")],
+    "High CPU": [("cpu", "Shop.Cpu.Burn"), ("cpu", "Shop.Cpu.Sixty"), ("cpu", "Shop.Cpu.Burn")],
+    "Memory growth": [("leak", "InducedCompacting"), ("leak", "Shop.Leak.Remember")],
+    "GC pauses": [("gc", "were induced"), ("gc", "ForegroundGC"), ("gc", "gc-preparation")],
+    "Lock contention": [("service-templates", "Inventory.Read"), ("service-templates", "Inventory.CallWarehouse"),
+                        ("service-templates", "Inventory.Read")],
+    "A starved thread pool": [("service", "Thread-pool starvation"), ("waits", "Shop.Requests.Run")],
+}
+
 
 def commands():
     listing = run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
@@ -72,13 +86,19 @@ class Shown(support.TestCase):
             done = self.works(line)
             self.assertEqual(done.returncode, 0, (line, done.stderr))
 
-    def test_each_command_of_the_recipes_works_on_a_recording_of_its_kind(self):
-        lines = self.shown((support.ROOT / "docs/recipes.md").read_text())
-        self.assertGreater(len(lines), 5)
-        for name in ("cpu", "gc", "locks", "leak", "waits", "async", "service-templates"):
-            shutil.copy(support.trace(name), self.tmp / "app.nettrace")
-            lines = [line for line in lines if self.works(line).returncode != 0]
-        self.assertEqual(lines, [])
+    def test_each_recipe_finds_the_cause_in_a_recording_of_its_symptom(self):
+        sections = (support.ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]
+        recipes = {section.split("\n")[0]: self.shown(section) for section in sections}
+        self.assertEqual({title: len(lines) for title, lines in recipes.items()},
+                         {title: len(checks) for title, checks in RECIPES.items()})
+        for title, lines in recipes.items():
+            for line, (recording, cause) in zip(lines, RECIPES[title]):
+                with self.subTest(line, recipe=title):
+                    shutil.copy(support.trace(recording), self.tmp / "app.nettrace")
+                    done = self.works(line)
+                    self.assertEqual(done.returncode, 0, done.stderr)
+                    output = re.search(r" -o (\S+)", line)
+                    self.assertIn(cause, (self.tmp / output[1]).read_text() if output else done.stdout.decode())
 
     def test_every_page_is_listed_and_every_link_leads_somewhere(self):
         readme = support.ROOT / "README.md"

@@ -124,21 +124,14 @@ bool tm_call_gather_inputs(struct tm_call *call, const char *list, const struct 
     return tm_call_check_operands(call, error);
 }
 
-bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error)
-{
-    TM_EACH(const char *, input, &call->operands)
-        if (tm_same_file(*input, output))
-            return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                           "the output %s is an input, and is not overwritten; choose another name with -o", output);
-    return true;
-}
-
 struct tm_sink *tm_call_open_text(struct tm_call *call, const struct tm_printing_options *options,
                                   struct tm_error *error)
 {
-    const char *path = options->path ? options->path : "-";
-    enum tm_packing packing = options->uncompressed ? TM_PACK_NONE : tm_packing_of(path);
-    return tm_call_spares_inputs(call, path, error) ? tm_sink_open(call->pool, path, packing, error) : NULL;
+    struct tm_named_output output = {.path = options->path ? options->path : "-",
+                                     .kind = TM_OUTPUT_REPORT,
+                                     .is_stated = options->format_is_given,
+                                     .uncompressed = options->uncompressed};
+    return tm_call_open_output(call, output, error);
 }
 
 bool tm_call_begin_report(struct tm_call *call, const struct tm_printing_options *options, struct tm_printing *printing,

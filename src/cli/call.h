@@ -1,6 +1,7 @@
 /* call.h: the steps that commands share, and the only printing of diagnostics. */
 #pragma once
 
+#include "cli/outputs.h"
 #include "cli/shared_options.h"
 #include "table/report.h"
 #include "topics/topic.h"
@@ -30,8 +31,6 @@ bool tm_call_check_operands(struct tm_call *call, struct tm_error *error);
 /* Adds the names in the file `list`, which may be NULL, to the operands. Having neither is wrong usage. */
 bool tm_call_gather_inputs(struct tm_call *call, const char *list, const struct tm_read_options *read,
                            struct tm_error *error);
-/* False if `output` is one of the operands. */
-bool tm_call_spares_inputs(struct tm_call *call, const char *output, struct tm_error *error);
 
 /* A report on its way to -o or standard output. */
 struct tm_printing {

@@ -12,6 +12,7 @@ struct tm_call {
     const struct tm_command *command;
     const struct tm_command *const *commands; /* all that there are; the last is NULL */
     tm_strings operands;
+    tm_strings outputs;  /* the real names of those that were opened */
     tm_strings settings; /* NAME=VALUE of each given option that changes what is written */
     bool help, quiet;
     bool fails_on_warnings; /* so a failure prints them, even if the run is quiet */

@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "io/inputs_read.h"
 
 struct invocation {
     int count;
@@ -49,6 +50,7 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
     struct tm_call *call = &invocation->call;
     call->pool = pool;
     call->commands = tm_commands;
+    tm_track_inputs(call->lasting);
     if (invocation->count < 2)
         return tm_fail_usage(error, "name a command, as in `tracemill convert app.nettrace`");
     const char *first = invocation->words[1];

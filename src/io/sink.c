@@ -10,8 +10,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/spool.h"
+#include "io/inputs_read.h"
 #include "io/source.h"
+#include "io/spool.h"
 
 enum { BUFFER_SIZE = 128 * 1024 };
 
@@ -27,6 +28,7 @@ struct tm_sink {
     enum placement placement;
     int fd, failure;
     mode_t mode; /* of the file that is replaced, or 0 */
+    bool spares_inputs, is_shared;
     uint64_t size;
     struct tm_packer *packer; /* or NULL */
 };
@@ -132,6 +134,16 @@ struct tm_sink *tm_sink_open(struct tm_pool *pool, const char *path, enum tm_pac
     return sink;
 }
 
+void tm_sink_spare_inputs(struct tm_sink *sink)
+{
+    sink->spares_inputs = true;
+}
+
+void tm_sink_share(struct tm_sink *sink)
+{
+    sink->is_shared = true;
+}
+
 struct tm_text *tm_sink_text(struct tm_sink *sink)
 {
     return &sink->text;
@@ -170,11 +182,21 @@ bool tm_sink_flush(struct tm_sink *sink)
     return !sink->failure;
 }
 
+/* It fails only on a file system without modes, where there is nothing to set. */
+static void set_mode(const struct tm_sink *sink, int fd)
+{
+    if (sink->mode)
+        fchmod(fd, sink->mode);
+    if (!sink->is_shared)
+        tm_limit_readers(fd);
+}
+
 static bool copy_to(struct tm_sink *sink, const char *path)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return false;
+    set_mode(sink, fd);
     bool copied = true;
     off_t offset = 0;
     for (ssize_t got; copied && (got = pread(sink->fd, sink->text.data, sink->text.capacity, offset)); offset += got)
@@ -185,6 +207,8 @@ static bool copy_to(struct tm_sink *sink, const char *path)
 /* A link cannot replace a file, so that takes a temporary name for a moment. Signals wait meanwhile. */
 static int put_in_place(struct tm_sink *sink, const char *temporary)
 {
+    if (sink->placement == UNNAMED)
+        set_mode(sink, sink->fd);
     char self[40];
     snprintf(self, sizeof self, "/proc/self/fd/%d", sink->fd);
     if (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, sink->target, AT_SYMLINK_FOLLOW) == 0)
@@ -195,8 +219,6 @@ static int put_in_place(struct tm_sink *sink, const char *temporary)
     unlink(temporary);
     bool named = (sink->placement == UNNAMED && linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0) ||
                  copy_to(sink, temporary);
-    if (named && sink->mode)
-        chmod(temporary, sink->mode);
     int failure = named && rename(temporary, sink->target) == 0 ? 0 : errno;
     if (failure)
         unlink(temporary);
@@ -204,8 +226,16 @@ static int put_in_place(struct tm_sink *sink, const char *temporary)
     return failure;
 }
 
+bool tm_fail_to_replace_input(const char *path, struct tm_error *error)
+{
+    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                   "the output %s is an input, and is not overwritten; choose another name", path);
+}
+
 bool tm_sink_commit(struct tm_sink *sink, struct tm_error *error)
 {
+    if (sink->spares_inputs && sink->placement != DIRECT && tm_was_input(sink->target))
+        return tm_fail_to_replace_input(sink->path, error);
     pass_on(sink, true);
     if (!sink->failure && sink->placement != DIRECT)
         sink->failure = put_in_place(sink, tm_format(sink->text.pool, "%s.tracemill-%ld-%lx.tmp", sink->folder,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/vec.h"
+#include "io/inputs_read.h"
 
 /* Small at first, for telling the kind of a file; then large enough to make a read cheap, and still fit the cache. */
 enum { FIRST_BUFFER = 8192, USUAL_BUFFER = 256 * 1024 };
@@ -117,6 +118,7 @@ struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct 
                      S_ISDIR(status.st_mode) ? "folder" : "terminal");
         return NULL;
     }
+    tm_note_input(&status);
     off_t start = S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;
     if (start >= 0 && start < status.st_size)
         return tm_source_of_region(pool, (struct tm_region){fd, (uint64_t)start, (uint64_t)(status.st_size - start)});

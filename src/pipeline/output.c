@@ -2,6 +2,7 @@
 
 #include "pipeline/markers.h"
 #include "pipeline/overview.h"
+#include "pipeline/replacing.h"
 #include "profiles/trace.h"
 #include "topics/jit/collect.h"
 
@@ -114,6 +115,8 @@ struct tm_sink *tm_open_output(struct tm_pool *pool, const struct tm_format *for
                                struct tm_error *error)
 {
     enum tm_packing packing = format->gzipped ? TM_PACK_GZIP : tm_packing_of(path);
+    if (!tm_check_replaceable(pool, path, false, error))
+        return NULL;
     struct tm_sink *sink = tm_sink_open(pool, path, packing, error);
     if (!sink || packing == TM_PACK_NONE || !tm_sink_is_terminal(sink))
         return sink;

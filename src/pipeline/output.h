@@ -20,7 +20,8 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
 /* Makes only the profile, for a file that the user does not get to see. It gives no advice on the profile's gaps. */
 bool tm_prepare_totals(struct tm_trace *trace, const struct tm_profile_options *options, struct tm_output *output,
                        struct tm_error *error);
-/* A sink that is compressed as the format and the name ask. It refuses binary output to a terminal. NULL on failure. */
+/* A sink that is compressed as the format and the name ask. It refuses binary output to a terminal, and the place
+ * of a trace. NULL on failure. */
 struct tm_sink *tm_open_output(struct tm_pool *pool, const struct tm_format *format, const char *path,
                                struct tm_error *error);
 /* Writes and commits. */

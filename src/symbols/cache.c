@@ -80,8 +80,10 @@ static void remember_miss(struct tm_pool *pool, const char *marker)
     struct tm_error ignored;
     struct tm_sink *sink =
         tm_make_parents(pool, marker, &ignored) ? tm_sink_open(pool, marker, TM_PACK_NONE, &ignored) : NULL;
-    if (sink)
-        tm_sink_commit(sink, &ignored);
+    if (!sink)
+        return;
+    tm_sink_share(sink);
+    tm_sink_commit(sink, &ignored);
 }
 
 static bool give_up(struct tm_symbol_server *server, struct tm_symbol_offer *offer, const char *cause)
@@ -162,6 +164,7 @@ static bool store_and_offer(struct tm_pool *pool, struct fetch *fetch, const cha
     struct tm_sink *sink = tm_sink_open(pool, arrival, TM_PACK_NONE, &error);
     if (!sink)
         return give_up_on_cache(server, offer);
+    tm_sink_share(sink);
     if (!copy_unpacked(pool, body, sink, &error)) {
         note_trouble(fetch, key, error.message, TRIES_AGAIN);
         return false;

@@ -102,7 +102,9 @@ class Files(TestCase):
         self.assert_only_paths_tells("merge", "-p", "exceptions", "--by", "request", name="merged.pb.gz")
 
     def test_a_saved_report_has_none(self):
-        self.assert_only_paths_tells("requests", name="a.txt")
+        for name in ("a.txt", "a.md", "a.csv"):
+            self.assert_only_paths_tells("requests", name=name)
+        self.assertNotIn("SECRET", run("requests", self.trace, "-f", "markdown").stdout)
 
     def test_the_terminal_and_json_show_single_requests(self):
         self.assertIn(SECRETS[0], run("requests", self.trace).stdout)

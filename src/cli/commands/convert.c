@@ -96,6 +96,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     const char *input = call->operands.at[0];
     struct tm_output_options *wanted = &options->file.output;
     wanted->profile.shaping.source_names = tm_shows_source_names(&options->read, NULL);
+    bool is_stated = wanted->format != NULL;
     if (!wanted->format)
         wanted->format = tm_format_of_path(call->pool, options->file.path ? options->file.path : "");
     const char *path = output_path(call->pool, input, options->file.path, wanted->format);
@@ -107,9 +108,13 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!opened)
         return false;
     const struct tm_recording *recording = tm_only_recording(opened, options->read.member, error);
-    if (!recording || !tm_call_spares_inputs(call, path, error))
+    if (!recording)
         return false;
-    struct tm_sink *sink = tm_open_output(call->pool, wanted->format, path, error);
+    struct tm_sink *sink = tm_call_open_output(
+        call,
+        (struct tm_named_output){
+            .path = path, .kind = TM_OUTPUT_PROFILE, .format = wanted->format, .is_stated = is_stated},
+        error);
     if (!sink)
         return false;
     struct tm_trace *trace = tm_trace_read(call->pool, opened, recording, &options->read, &call->notes, error);

@@ -70,8 +70,11 @@ static bool write_file(struct tm_call *call, struct options *options, const stru
                                .profile = format->pairs ? pair : tm_difference(pair),
                                .paired = format->pairs,
                                .style = options->read.naming.style};
-    struct tm_sink *sink =
-        tm_call_spares_inputs(call, path, error) ? tm_open_output(call->pool, format, path, error) : NULL;
+    struct tm_sink *sink = tm_call_open_output(
+        call,
+        (struct tm_named_output){
+            .path = path, .kind = TM_OUTPUT_PROFILE, .format = format, .is_stated = options->printing.format_is_given},
+        error);
     return sink && tm_write_output(call->pool, format, &output, sink, &call->notes, error);
 }
 

@@ -85,20 +85,6 @@ static bool resolve_time(const struct tm_summary *summary, struct tm_moment at, 
                    (double)*time / 1e6, (double)summary->duration / 1e6);
 }
 
-static struct tm_sink *open_plot(struct tm_call *call, struct options *options, struct tm_error *error)
-{
-    const char *path = options->plot, *output = options->printing.path ? options->printing.path : "-";
-    if (strcmp(path, output) == 0 || (strcmp(output, "-") != 0 && tm_same_file(output, path)))
-        tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET,
-                     "the plot and the report would both go to %s; give --plot another name", path);
-    else if (tm_same_file(call->operands.at[0], path))
-        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                     "the output %s is an input, and is not overwritten; give --plot another name", path);
-    else
-        return tm_sink_open(call->pool, path, tm_packing_of(path), error);
-    return NULL;
-}
-
 static bool write_plot(struct tm_trace *trace, const tm_collections *rows, struct tm_sink *sink, struct tm_error *error)
 {
     if (!rows->count)
@@ -144,7 +130,10 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         options->read.session.needs |= TM_NEED_TOTALS | TM_NEED_PAUSED_CPU;
 
     struct tm_printing printing;
-    struct tm_sink *plot = options->plot ? open_plot(call, options, error) : NULL;
+    struct tm_sink *plot =
+        options->plot
+            ? tm_call_open_output(call, (struct tm_named_output){.path = options->plot, .kind = TM_OUTPUT_PLOT}, error)
+            : NULL;
     if ((options->plot && !plot) || !tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
     struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);

@@ -28,6 +28,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!options->file.path)
         return tm_fail_usage(error, "merge needs an output: -o FILE, or -o - for standard output");
     struct tm_output_options *wanted = &options->file.output;
+    bool is_stated = wanted->format != NULL;
     if (!wanted->format)
         wanted->format = tm_format_of_path(call->pool, options->file.path);
     wanted->aggregate = true;
@@ -39,10 +40,13 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (wanted->profile.by == TM_BY_DEFAULT)
         wanted->profile.by = TM_BY_NONE;
     tm_plan_output(call->pool, wanted, &options->read);
-    if (!tm_call_gather_inputs(call, options->files_from, &options->read, error) ||
-        !tm_call_spares_inputs(call, options->file.path, error))
+    if (!tm_call_gather_inputs(call, options->files_from, &options->read, error))
         return false;
-    struct tm_sink *sink = tm_open_output(call->pool, wanted->format, options->file.path, error);
+    struct tm_sink *sink = tm_call_open_output(
+        call,
+        (struct tm_named_output){
+            .path = options->file.path, .kind = TM_OUTPUT_PROFILE, .format = wanted->format, .is_stated = is_stated},
+        error);
     if (!sink)
         return false;
     struct tm_merger merger = {.tree = tm_tree_create(call->pool)};

@@ -50,30 +50,7 @@ static bool check_options(const struct options *options, struct tm_error *error)
 {
     if (options->choice.focus && options->view.own.count)
         return tm_fail_usage(error, "give --focus or --own, not both");
-    const char *plot = options->plot, *output = options->printing.path ? options->printing.path : "-";
-    if (plot && (strcmp(plot, output) == 0 || (options->printing.path && tm_same_file(output, plot))))
-        return tm_fail_usage(error, "the plot and the report would both go to %s; give --plot another name", plot);
     return true;
-}
-
-static bool print(struct tm_call *call, struct tm_printing_options *options, const struct tm_trend *trend,
-                  const struct tm_trend_heading *heading, struct tm_error *error)
-{
-    struct tm_printing printing;
-    if (!tm_call_begin_report(call, options, &printing, error))
-        return false;
-    tm_report_trend(printing.report, trend, heading);
-    return tm_call_end_report(call, &printing, error);
-}
-
-static bool plot(struct tm_call *call, const char *path, const struct tm_trend *trend,
-                 const struct tm_trend_heading *heading, struct tm_error *error)
-{
-    struct tm_sink *sink = tm_sink_open(call->pool, path, tm_packing_of(path), error);
-    if (!sink)
-        return false;
-    tm_plot_trend(call->pool, tm_sink_text(sink), trend, heading);
-    return tm_sink_commit(sink, error);
 }
 
 static void warn_of_limits(struct tm_call *call, const struct tm_trend *trend)
@@ -128,9 +105,20 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
                                        .label = options->choice.label,
                                        .has_focus = question.focus,
                                        .rows = options->view.rows};
-    if (options->plot && !plot(call, options->plot, &trend, &heading, error))
+    struct tm_printing printing;
+    if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    if (!print(call, &options->printing, &trend, &heading, error))
+    if (options->plot) {
+        struct tm_sink *plot =
+            tm_call_open_output(call, (struct tm_named_output){.path = options->plot, .kind = TM_OUTPUT_PLOT}, error);
+        if (!plot)
+            return false;
+        tm_plot_trend(call->pool, tm_sink_text(plot), &trend, &heading);
+        if (!tm_sink_commit(plot, error))
+            return false;
+    }
+    tm_report_trend(printing.report, &trend, &heading);
+    if (!tm_call_end_report(call, &printing, error))
         return false;
     if (options->fail_above.given)
         check_growth(call, &trend, options->fail_above.value);

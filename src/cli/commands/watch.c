@@ -171,8 +171,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     const char *path = options->socket ? options->socket : find_socket(call, call->operands.at[0], error);
     struct watching watching = {.call = call, .options = options};
     struct tm_live live = {.context = &watching, .stop = stop};
-    if (!path ||
-        (options->save && !(live.copy = tm_sink_open(call->pool, options->save, tm_packing_of(options->save), error))))
+    if (!path || (options->save &&
+                  !(live.copy = tm_call_open_output(
+                        call, (struct tm_named_output){.path = options->save, .kind = TM_OUTPUT_RECORDING}, error))))
         return false;
     if (!tm_start_tracing(call->pool, path, &providers, options->buffer_mb, options->save || options->choice.stacks,
                           &watching.tracing, error))

@@ -1,5 +1,6 @@
 #include "fleet/index/index.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include "fleet/store/losses.h"
 #include "fleet/store/owner.h"
 #include "fleet/store/results.h"
+#include "io/inputs_read.h"
 #include "topics/functions/view.h"
 
 bool tm_index_fail(const struct tm_index *index, struct tm_error *error)
@@ -52,10 +54,23 @@ static bool make_temporary(struct tm_index *index, const char *folder, struct tm
     return true;
 }
 
+/* Makes the file ahead of SQLite, so that it is never more readable than the manifest. False if it stays so. */
+static bool limit_readers(const struct tm_index *index)
+{
+    int fd = open(index->path, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return true; /* SQLite fails too, and says why */
+    bool is_limited = tm_limit_readers(fd);
+    close(fd);
+    return is_limited;
+}
+
 /* NULL if the manifest cannot be read. The caller destroys the result's pool. */
 static struct tm_database *write_index(const struct tm_index *index, const char *folder, struct tm_notes *notes,
                                        struct tm_error *error)
 {
+    if (!limit_readers(index) && unlink(index->path) == 0)
+        limit_readers(index);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     struct tm_database *writer = tm_database_open(tm_pool_child(index->pool), index->path, flags);
     return tm_index_update(writer, folder, notes, error) ? writer : NULL;
@@ -83,6 +98,7 @@ static bool prepare_place(const struct tm_index *index, const char *folder, stru
 
 static bool open_current(struct tm_index *index, const char *folder, struct tm_notes *notes, struct tm_error *error)
 {
+    tm_note_input_path(tm_path_in(index->pool, folder, TM_MANIFEST_NAME));
     index->database = open_to_read(index);
     if (index->database && tm_index_is_current(index->database, folder))
         return true;

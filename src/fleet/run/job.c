@@ -3,6 +3,7 @@
 #include "fleet/run/labels.h"
 #include "fleet/store/folder.h"
 #include "pipeline/readers.h"
+#include "pipeline/replacing.h"
 #include "transform/roots.h"
 
 /* A profile or GC table on its way into the folder. */
@@ -79,7 +80,8 @@ static bool copy_file(struct tm_job *job, const char *from, const char *to, stru
 {
     struct tm_pool *pool = tm_pool_child(job->trace->pool);
     const char *path = announce(job, pool, to, error);
-    bool copied = path && tm_copy_file(pool, tm_path_in(pool, job->options->folder, from), path, error);
+    bool copied = path && tm_check_replaceable(pool, path, false, error) &&
+                  tm_copy_file(pool, tm_path_in(pool, job->options->folder, from), path, error);
     tm_pool_destroy(pool);
     return copied;
 }

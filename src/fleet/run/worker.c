@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fleet/run/convert.h"
+#include "io/inputs_read.h"
 
 struct worker {
     int socket;
@@ -93,6 +94,7 @@ static bool serve_input(struct tm_pool *pool, void *context, struct tm_error *er
     const struct tm_batch_file *file = &worker->files->at[number];
     int shared = worker->task.spool_fd;
     struct tm_spool spool = shared == TM_NO_SPOOL ? (struct tm_spool){.pool = pool} : tm_spool_shared(pool, shared);
+    tm_forget_input_modes();
     struct tm_input *input = tm_input_open_with_spool(pool, file->input, worker->options->read.encoding, spool, error);
     if (!input)
         return false;

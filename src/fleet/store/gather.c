@@ -5,6 +5,7 @@
 
 #include "fleet/store/copies.h"
 #include "io/sink.h"
+#include "pipeline/replacing.h"
 
 /* A line of another folder, and the name that is reserved for it. */
 struct transfer {
@@ -176,7 +177,8 @@ struct copying {
 static bool copy_file(const struct copying *copying, const char *from, const char *to, struct tm_error *error)
 {
     const char *path = tm_path_in(copying->pool, copying->folder->path, to);
-    return tm_journal_note(copying->folder->journal, TM_JOURNAL_WRITING, copying->transfer->name, to, error) &&
+    return tm_check_replaceable(copying->pool, path, false, error) &&
+           tm_journal_note(copying->folder->journal, TM_JOURNAL_WRITING, copying->transfer->name, to, error) &&
            tm_copy_file(copying->pool, tm_path_in(copying->pool, copying->transfer->source->folder, from), path, error);
 }
 

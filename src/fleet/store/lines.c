@@ -6,6 +6,7 @@
 
 #include "fleet/store/checksum.h"
 #include "fleet/store/lock.h"
+#include "io/inputs_read.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define LINE_START "{\"version\": "
@@ -243,7 +244,7 @@ static bool append_to(const char *path, struct tm_span text, struct tm_error *er
     bool is_read = size == 0 || pread(fd, &last, 1, size - 1) == 1;
     size_t skipped = last == '\n';
     struct tm_span wanted = {.data = text.data + skipped, .size = text.size - skipped};
-    bool is_written = (is_read && tm_append_whole(fd, wanted)) || tm_fail_to_store(path, error);
+    bool is_written = (is_read && tm_limit_readers(fd) && tm_append_whole(fd, wanted)) || tm_fail_to_store(path, error);
     return (close(fd) == 0 || tm_fail_to_store(path, error)) && is_written;
 }
 
@@ -252,6 +253,7 @@ bool tm_lines_append(const struct tm_lines *lines, const struct tm_entry *entry,
     struct tm_text text = {.pool = tm_pool_child(lines->pool)};
     tm_put_char(&text, '\n');
     tm_put_line(&text, entry);
+    tm_note_input_path(entry->input); /* a worker has read it */
     bool is_written = append_to(lines->path, tm_text_span(&text), error);
     tm_pool_destroy(text.pool);
     return is_written;

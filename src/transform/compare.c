@@ -2,6 +2,7 @@
 
 #include "names/own_code.h"
 #include "names/source_name.h"
+#include "transform/common.h"
 
 /* The frames of either side that count as one function. */
 struct function {
@@ -92,6 +93,7 @@ static const uint32_t *add_frames(const struct matcher *matcher, const struct tm
 static void add_side(struct tm_profile *pair, const struct tm_profile *side, const uint32_t *frames, size_t column,
                      double scale)
 {
+    size_t weight = tm_profile_is_untyped(side) ? 0 : tm_column_of(side, pair->columns[column]);
     const struct tm_stack_tree *from = side->tree;
     struct tm_node_id *stacks = TM_ARRAY(pair->tree->pool, struct tm_node_id, from->nodes.count);
     for (struct tm_node_id stack = {1}; stack.index < from->nodes.count; stack.index++) {
@@ -100,7 +102,7 @@ static void add_side(struct tm_profile *pair, const struct tm_profile *side, con
     }
     TM_EACH_ROW(const struct tm_sample, sample, &side->samples) {
         int64_t values[2] = {0};
-        values[column] = tm_round(scale * (double)sample->values[tm_profile_text_column(side)]);
+        values[column] = tm_round(scale * (double)sample->values[weight]);
         tm_profile_add(pair, (struct tm_sample_key){.stack = stacks[sample->key.stack.index]}, values);
     }
 }
@@ -108,17 +110,12 @@ static void add_side(struct tm_profile *pair, const struct tm_profile *side, con
 struct tm_profile *tm_compare(struct tm_pool *pool, const struct tm_profile *old, const struct tm_profile *new,
                               struct tm_comparison how, struct tm_error *error)
 {
-    const struct tm_profile *typed = tm_profile_is_untyped(new) ? old : new;
-    size_t column = tm_profile_text_column(typed);
-    struct tm_value_type type = typed->columns[column], old_type = old->columns[tm_profile_text_column(old)];
-    if (!tm_profile_is_untyped(old) &&
-        (strcmp(type.type, old_type.type) != 0 || strcmp(type.unit, old_type.unit) != 0)) {
-        tm_error_set(
-            error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
-            "has other units (%s in %s) than the old profile (%s in %s); choose one for both with -p or --weight",
-            type.type, type.unit, old_type.type, old_type.unit);
+    struct tm_common common = {.pool = pool};
+    if (!tm_common_add(&common, old, error) || !tm_common_add(&common, new, error))
         return NULL;
-    }
+    const struct tm_profile *typed = tm_profile_is_untyped(new) ? old : new;
+    size_t column = tm_common_column(&common, typed);
+    struct tm_value_type type = typed->columns[column];
     struct tm_profile *pair =
         tm_profile_create(tm_tree_create(pool), typed->name, (struct tm_value_type[]){type, type}, 2);
     pair->shown_by_user = true;

@@ -12,7 +12,7 @@ struct tm_comparison {
     bool source_names;
 };
 
-/* One sample for each stack of names, with each side's text column as its two values. NULL if their units differ. */
+/* One sample for each stack of names, with a value for each side. NULL if common.h finds them unlike. */
 struct tm_profile *tm_compare(struct tm_pool *pool, const struct tm_profile *old, const struct tm_profile *new,
                               struct tm_comparison how, struct tm_error *error);
 /* Of such a pair: one column, new less old, without the stacks that did not change. */

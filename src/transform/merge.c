@@ -64,19 +64,6 @@ static uint32_t carry_labels(struct carrier *carrier, uint32_t set)
     return carrier->labels[set];
 }
 
-static bool same_type(struct tm_value_type a, struct tm_value_type b)
-{
-    return strcmp(a.type, b.type) == 0 && strcmp(a.unit, b.unit) == 0;
-}
-
-static size_t column_of(const struct tm_profile *profile, struct tm_value_type type)
-{
-    size_t column = 0;
-    while (column < profile->column_count && !same_type(profile->columns[column], type))
-        column++;
-    return column;
-}
-
 /* A column that `from` lacks is that of a folded file, and gets its only value times `scale`. */
 static void add_samples(struct tm_profile *to, const struct tm_profile *from, int64_t scale)
 {
@@ -92,7 +79,7 @@ static void add_samples(struct tm_profile *to, const struct tm_profile *from, in
     size_t *columns = TM_ARRAY(pool, size_t, to->column_count);
     int64_t *values = TM_ARRAY(pool, int64_t, to->column_count);
     for (size_t i = 0; i < to->column_count; i++)
-        columns[i] = column_of(from, to->columns[i]) % from->column_count;
+        columns[i] = tm_column_of(from, to->columns[i]) % from->column_count;
     TM_EACH_ROW(const struct tm_sample, sample, &from->samples) {
         for (size_t i = 0; i < to->column_count; i++)
             if (__builtin_mul_overflow(sample->values[columns[i]], scale, &values[i]))
@@ -103,11 +90,6 @@ static void add_samples(struct tm_profile *to, const struct tm_profile *from, in
                        values);
     }
     tm_pool_destroy(pool);
-}
-
-static struct tm_value_type copy_type(struct tm_pool *pool, struct tm_value_type type)
-{
-    return (struct tm_value_type){.type = tm_copy_string(pool, type.type), .unit = tm_copy_string(pool, type.unit)};
 }
 
 static void add_comments(struct tm_merger *merger, const struct tm_profile *from)
@@ -132,12 +114,12 @@ static void add_profile(struct tm_profile *to, const struct tm_profile *from)
     add_samples(to, from, 1);
     int order = strcmp(from->period_type.type, to->period_type.type);
     if (order > 0 || (order == 0 && strcmp(from->period_type.unit, to->period_type.unit) > 0))
-        to->period_type = copy_type(to->tree->pool, from->period_type);
+        to->period_type = tm_copy_value_type(to->tree->pool, from->period_type);
     to->period = TM_MAX(to->period, from->period);
     to->duration = tm_add(to->duration, from->duration);
     if (from->start_utc && (!to->start_utc || from->start_utc < to->start_utc))
         to->start_utc = from->start_utc;
-    size_t shown = column_of(to, from->columns[from->shown]);
+    size_t shown = tm_column_of(to, from->columns[from->shown]);
     to->shown = TM_MAX(to->shown, TM_MIN(shown, to->column_count - 1));
     to->shown_by_user |= from->shown_by_user;
 }
@@ -147,7 +129,7 @@ static struct tm_profile *create_empty(struct tm_stack_tree *tree, const char *n
 {
     struct tm_value_type *copies = TM_ARRAY(tree->pool, struct tm_value_type, count);
     for (size_t i = 0; i < count; i++)
-        copies[i] = copy_type(tree->pool, columns[i]);
+        copies[i] = tm_copy_value_type(tree->pool, columns[i]);
     struct tm_profile *profile = tm_profile_create(tree, tm_copy_string(tree->pool, name), copies, count);
     profile->shown = 0;
     return profile;
@@ -161,31 +143,17 @@ static void narrow(struct tm_merger *merger, const struct tm_value_type *columns
     tm_table_deinit(&wide->samples);
 }
 
-static bool has_columns_of(const struct tm_profile *profile, const struct tm_profile *other)
-{
-    for (size_t i = 0; i < other->column_count; i++)
-        if (column_of(profile, other->columns[i]) == profile->column_count)
-            return false;
-    return true;
-}
-
 bool tm_merger_add(struct tm_merger *merger, const struct tm_profile *profile, struct tm_error *error)
 {
+    struct tm_common *common = &merger->common;
+    common->pool = merger->tree->pool;
+    if (!tm_common_add(common, profile, error))
+        return false;
     struct tm_profile **sum = tm_profile_is_untyped(profile) ? &merger->untyped : &merger->typed;
     if (!*sum)
         *sum = create_empty(merger->tree, profile->name, profile->columns, profile->column_count);
-    if (!has_columns_of(profile, *sum)) {
-        struct tm_value_type ours = (*sum)->columns[(*sum)->shown], theirs = profile->columns[profile->shown];
-        if (!has_columns_of(*sum, profile) && !(profile->shown_by_user && same_type(ours, theirs)))
-            return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
-                           "has other units (%s in %s) than the inputs before it (%s in %s); choose one profile or "
-                           "sample type for all with -p",
-                           theirs.type, theirs.unit, ours.type, ours.unit);
-        if (has_columns_of(*sum, profile))
-            narrow(merger, profile->columns, profile->column_count);
-        else
-            narrow(merger, &theirs, 1);
-    }
+    if (merger->typed && merger->typed->column_count > common->columns.count)
+        narrow(merger, common->columns.at, common->columns.count);
     add_profile(*sum, profile);
     add_comments(merger, profile);
     tm_carry_own_code(merger->tree, profile->tree);

@@ -107,8 +107,8 @@ class Sums(Case):
                                             self.write("go.pb", foreign({"main;work": (1, 10**7)}))])
 
     def test_order_and_grouping_of_two_folded_files_and_bytes_change_no_byte(self):
-        self.assert_any_order_and_grouping([self.pprof("gc", "alloc"), self.write("a.folded", "main;work 5\n"),
-                                            self.write("b.folded", "main 2\nmain;work 1\n")])
+        self.assert_any_order_and_grouping([self.pprof("gc", "alloc"), self.write("a.folded", "main;[type] T 5\n"),
+                                            self.write("b.folded", "[type] U 2\nmain;[type] T 1\n")])
 
     def test_names_come_from_a_list(self):
         paths = [self.write(f"{n}.folded", f"a;b {n}\n") for n in (1, 2, 4)]
@@ -159,11 +159,12 @@ class OtherInputs(Case):
         self.assertEqual(self.stacks(*paths), {"a;b c": 5, "a": 2, "a;é": 4})
 
     def test_a_folded_file_takes_the_unit_of_the_others(self):
-        extra = self.write("extra.folded", "extra 7\n")
-        for name, profile in (("cpu", "cpu"), ("gc", "alloc"), ("locks", "contention")):
+        for name, profile, stack in (("cpu", "cpu", "extra"), ("gc", "alloc", "extra;[type] T"),
+                                     ("locks", "contention", "extra")):
             with self.subTest(profile):
+                extra = self.write("extra.folded", f"{stack} 7\n")
                 self.assertEqual(self.stacks(extra, trace(name), "-p", profile),
-                                 folded(trace(name), "-p", profile) + Counter(extra=7))
+                                 folded(trace(name), "-p", profile) + Counter({stack: 7}))
 
     def test_foreign_pprof_in_any_encoding_with_inlined_frames(self):
         samples = {"main;outer+inner": (2, 20), "main": (1, 10)}

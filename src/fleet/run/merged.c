@@ -32,6 +32,7 @@ struct merging {
     struct tally all, merged, other_options, failed, unreadable, lacking, with_loss, without_rows;
     struct tm_vintages vintages;
     tm_strings warnings;
+    struct tm_error refusal; /* of the first profile that is unlike those before it */
 };
 
 /* The files that a recording gives to the merge. */
@@ -106,7 +107,11 @@ static bool add_profile(struct merging *merging, struct tm_pool *scratch, const 
     if (!merger->tree)
         merger->tree = tm_tree_create(merging->pool);
     profile->name = tm_interned(&merging->labels, id);
-    return tm_merger_add(merger, profile, error);
+    struct tm_error unweighed;
+    tm_profile_choose(profile, merging->options->output.profile.weight, &unweighed);
+    if (!merging->refusal.kind && !tm_merger_add(merger, profile, &merging->refusal))
+        tm_error_locate(&merging->refusal, entry->name);
+    return true;
 }
 
 /* A batch of GC tables alone keeps profiles too, but merges none. */
@@ -344,6 +349,8 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
             add_entry(&merging, scratch, &manifest->lines.at[*id], &entry);
         tm_pool_destroy(scratch);
     }
+    if (merging.refusal.kind)
+        return tm_fail(error, merging.refusal.kind, TM_NO_OFFSET, "nothing was merged: %s", merging.refusal.message);
     warn_of_gaps(&merging);
     TM_EACH(struct tm_merger, merger, &merging.mergers)
         if (merger->tree && !write_profile(&merging, tm_merger_finish(merger), error))

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "fleet/store/vintage.h"
 #include "topics/functions/view.h"
+#include "transform/common.h"
 
 static const double LEAST_PERCENT = 0.5, LEAST_PAUSE_PERCENT = 0.1;
 static const char NO_GROUP[] = "[none]";
@@ -13,6 +14,8 @@ struct gathering {
     struct tm_trend_choice *choice;
     struct tm_trend_question *question;
     struct tm_vintages of_all, of_used;
+    struct tm_common common;
+    struct tm_error refusal; /* of the first profile that is unlike those before it */
     size_t seen, undated, empty, other_unit, cut;
     bool has_focus, has_function;
 };
@@ -50,12 +53,20 @@ static struct tm_trend_trace *add_trace(struct gathering *gathering, const struc
         gathering->empty++;
         return NULL;
     }
-    if (!gathering->choice->unit)
-        gathering->choice->unit = tm_copy_string(gathering->pool, unit);
-    if (strcmp(unit, gathering->choice->unit) != 0) {
+    const char *known = gathering->choice->unit;
+    bool only_one_is_folded = known && (*known == '\0') != (*unit == '\0');
+    if (only_one_is_folded) {
         gathering->other_unit++;
         return NULL;
     }
+    if (gathering->refusal.kind)
+        return NULL;
+    struct tm_value_type type = {.type = gathering->choice->profile, .unit = unit};
+    if (!tm_common_add_type(&gathering->common, type, &gathering->refusal)) {
+        tm_error_locate(&gathering->refusal, trace->name);
+        return NULL;
+    }
+    gathering->choice->unit = gathering->common.shown.unit;
     struct tm_trend_question *question = gathering->question;
     tm_vintages_add(&gathering->of_used, (uint32_t)trace->method, trace->may_be_shaped);
     bool is_older_method = tm_is_older_vintage(&gathering->of_all, (uint32_t)trace->method);
@@ -164,6 +175,10 @@ static bool gather_profiles(struct gathering *gathering, struct tm_index *index,
                                  .context = gathering};
     if (!tm_index_scan(index, &scan, error))
         return false;
+    if (gathering->refusal.kind) {
+        *error = gathering->refusal;
+        return false;
+    }
     if (!gathering->seen)
         return fail_for_profile(gathering->pool, choice->profile, tm_index_profiles(index), error);
     if (question->traces.count && choice->focus && !gathering->has_focus)
@@ -251,7 +266,8 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
     const tm_strings *profiles = tm_index_profiles(index);
     if (!choice->profile)
         choice->profile = profiles->count ? profiles->at[0] : TM_GC_TREND;
-    struct gathering gathering = {.pool = pool, .index = index, .choice = choice, .question = question};
+    struct gathering gathering = {
+        .pool = pool, .index = index, .choice = choice, .question = question, .common.pool = pool};
     TM_EACH(const struct tm_indexed_trace, trace, traces)
         tm_vintages_add(&gathering.of_all, (uint32_t)trace->method, trace->may_be_shaped);
     bool is_gc = strcmp(choice->profile, TM_GC_TREND) == 0;

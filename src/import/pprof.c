@@ -1,24 +1,18 @@
-/* pprof.c: tables may follow the samples that use them, so the message is walked once for each layer. */
+/* pprof.c: tables may follow the samples that use them, so the message is walked once for each layer.
+ * protobuf-c unpacks one of its fields at a time, since it gives nothing of a message that is cut. */
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "base/wire.h"
 #include "import/import.h"
 #include "names/own_code.h"
+#include "profile.pb-c.h"
 
-enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_FRAMES = 16384 };
+enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_FRAMES = 16384, MOST_UNPACKED_BYTES = 32768 };
 
-/* The field numbers of proto/profile.proto. */
+/* The field numbers of Profile in proto/profile.proto. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
 enum { TIME = 9, DURATION, PERIOD_TYPE, PERIOD, COMMENT, DEFAULT_TYPE, FIELDS };
-enum { ID = 1 };
-enum { TYPE_NAME = 1, TYPE_UNIT };
-enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE, SAMPLE_LABEL };
-enum { LABEL_KEY = 1, LABEL_TEXT, LABEL_NUMBER, LABEL_UNIT };
-enum { MAPPING_START = 2, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE, MAPPING_BUILD_ID };
-enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME, FUNCTION_FILE };
 
 struct mapping {
     uint64_t id, bias;
@@ -44,7 +38,9 @@ struct reader {
     struct tm_profile *profile;
     bool failed;
     uint64_t offset; /* of the field at hand */
-    uint64_t numbers[FIELDS];
+    int64_t numbers[FIELDS];
+    struct tm_pool *unpacked; /* the last few messages */
+    size_t unpacked_bytes;
     struct tm_text text;
     tm_ids strings, lines; /* as texts and frames of the tree */
     struct tm_table mappings, functions, locations;
@@ -65,25 +61,41 @@ static void refuse(struct reader *reader, const char *what)
     reader->failed = true;
 }
 
-/* A field that is absent is 0. */
-struct numbers {
-    uint64_t of[MAPPING_BUILD_ID + 1];
-};
-
-static struct numbers read_numbers(struct reader *reader, struct tm_wire_field message)
+/* All that protobuf-c holds is in this pool, so a failed allocation may jump out of it. */
+static void *allocate(void *context, size_t size)
 {
-    struct numbers numbers = {0};
-    for (struct tm_wire_field field; tm_wire_next(&message.body, &field);)
-        if (field.number < TM_COUNT(numbers.of) && field.wire == TM_WIRE_VARINT)
-            numbers.of[field.number] = field.value;
-    if (message.body.failed || message.wire != TM_WIRE_BYTES)
-        refuse(reader, "a field is malformed");
-    return numbers;
+    struct reader *reader = context;
+    reader->unpacked_bytes += size;
+    return tm_alloc(reader->unpacked, 1, size);
 }
 
-static uint32_t text_at(struct reader *reader, uint64_t index)
+static void leave_to_pool(void *context, void *block)
 {
-    if (index < reader->strings.count)
+    (void)context;
+    (void)block;
+}
+
+/* The message holds until the next call. NULL if it is malformed. */
+static const void *unpack(struct reader *reader, const ProtobufCMessageDescriptor *type, struct tm_wire_field field)
+{
+    if (reader->unpacked_bytes > MOST_UNPACKED_BYTES) {
+        tm_pool_destroy(reader->unpacked);
+        reader->unpacked = tm_pool_child(reader->pool);
+        reader->unpacked_bytes = 0;
+    }
+    ProtobufCAllocator allocator = {.alloc = allocate, .free = leave_to_pool, .allocator_data = reader};
+    struct tm_span bytes = tm_read_rest(&field.body);
+    const void *message = NULL;
+    if (field.wire == TM_WIRE_BYTES)
+        message = protobuf_c_message_unpack(type, &allocator, bytes.size, bytes.data);
+    if (!message)
+        refuse(reader, field.number == SAMPLE ? "a sample is malformed" : "a field is malformed");
+    return message;
+}
+
+static uint32_t text_at(struct reader *reader, int64_t index)
+{
+    if ((uint64_t)index < reader->strings.count)
         return reader->strings.at[index];
     refuse(reader, "a string index is outside the string table");
     return 0;
@@ -123,9 +135,11 @@ static struct tm_value_type read_type(struct reader *reader, struct tm_wire_fiel
         int64_t nanoseconds;
     } times[] = {{"nanosecond", "ns", 1},     {"microsecond", "us", 1000},    {"millisecond", "ms", 1000000},
                  {"second", "s", 1000000000}, {"minute", "min", 60000000000}, {"hour", "hr", 3600000000000}};
-    struct numbers numbers = read_numbers(reader, field);
-    struct tm_value_type type = {.type = tm_tree_text(reader->tree, text_at(reader, numbers.of[TYPE_NAME])),
-                                 .unit = tm_tree_text(reader->tree, text_at(reader, numbers.of[TYPE_UNIT]))};
+    const Pprof__ValueType *message = unpack(reader, &pprof__value_type__descriptor, field);
+    if (!message)
+        return (struct tm_value_type){.type = "", .unit = ""};
+    struct tm_value_type type = {.type = tm_tree_text(reader->tree, text_at(reader, message->type)),
+                                 .unit = tm_tree_text(reader->tree, text_at(reader, message->unit))};
     *scale = 1;
     for (size_t i = 0; i < TM_COUNT(times); i++) {
         const char *rest = tm_starts_with(type.unit, times[i].name) ? type.unit + strlen(times[i].name) : "?";
@@ -137,34 +151,38 @@ static struct tm_value_type read_type(struct reader *reader, struct tm_wire_fiel
     return type;
 }
 
-static int64_t scaled(uint64_t value, int64_t scale)
+static int64_t scaled(int64_t value, int64_t scale)
 {
     int64_t product;
-    if (__builtin_mul_overflow((int64_t)value, scale, &product) || product == INT64_MIN)
-        return (int64_t)value < 0 ? -INT64_MAX : INT64_MAX;
+    if (__builtin_mul_overflow(value, scale, &product) || product == INT64_MIN)
+        return value < 0 ? -INT64_MAX : INT64_MAX;
     return product;
 }
 
 static void read_mapping(struct reader *reader, struct tm_wire_field field)
 {
-    struct numbers numbers = read_numbers(reader, field);
-    struct mapping *mapping = add_row(reader, &reader->mappings, numbers.of[ID]);
-    mapping->bias = numbers.of[MAPPING_START] - numbers.of[MAPPING_OFFSET];
-    mapping->file = text_at(reader, numbers.of[MAPPING_FILE]);
-    mapping->build_id = text_at(reader, numbers.of[MAPPING_BUILD_ID]);
-    mapping->relative = !numbers.of[MAPPING_START] && !numbers.of[MAPPING_LIMIT];
+    const Pprof__Mapping *message = unpack(reader, &pprof__mapping__descriptor, field);
+    if (!message)
+        return;
+    struct mapping *mapping = add_row(reader, &reader->mappings, message->id);
+    mapping->bias = message->memory_start - message->file_offset;
+    mapping->file = text_at(reader, message->filename);
+    mapping->build_id = text_at(reader, message->build_id);
+    mapping->relative = !message->memory_start && !message->memory_limit;
 }
 
 static void read_function(struct reader *reader, struct tm_wire_field field)
 {
-    struct numbers numbers = read_numbers(reader, field);
-    struct function *function = add_row(reader, &reader->functions, numbers.of[ID]);
-    const char *name = tm_tree_text(reader->tree, text_at(reader, numbers.of[FUNCTION_NAME]));
-    const char *system_name = tm_tree_text(reader->tree, text_at(reader, numbers.of[FUNCTION_SYSTEM_NAME]));
+    const Pprof__Function *message = unpack(reader, &pprof__function__descriptor, field);
+    if (!message)
+        return;
+    struct function *function = add_row(reader, &reader->functions, message->id);
+    const char *name = tm_tree_text(reader->tree, text_at(reader, message->name));
+    const char *system_name = tm_tree_text(reader->tree, text_at(reader, message->system_name));
     /* In our own files it is the name with its arguments. In others it is a mangled symbol. */
     bool adds_arguments = tm_starts_with(system_name, name) && system_name[strlen(name)] == '(';
     function->frame = tm_frame_named(reader->tree, !*name || adds_arguments ? system_name : name);
-    function->frame.file = text_at(reader, numbers.of[FUNCTION_FILE]);
+    function->frame.file = text_at(reader, message->filename);
 }
 
 static void read_tables(struct reader *reader, struct tm_wire_field field)
@@ -204,32 +222,34 @@ static void add_line(struct reader *reader, struct tm_frame frame, const struct 
     TM_PUSH(reader->pool, &reader->lines, tm_tree_add_frame(reader->tree, frame));
 }
 
-static void read_location(struct reader *reader, struct tm_wire_field message)
+static struct tm_frame frame_of_line(struct reader *reader, const Pprof__Line *line)
 {
-    if (message.number != LOCATION)
+    const struct function *function = NULL;
+    if (line->function_id)
+        function = find_row(reader, &reader->functions, line->function_id, "a function id is unknown");
+    struct tm_frame frame = function ? function->frame : (struct tm_frame){0};
+    frame.line = (uint64_t)line->line <= UINT32_MAX ? (uint32_t)line->line : 0;
+    return frame;
+}
+
+static void read_location(struct reader *reader, struct tm_wire_field field)
+{
+    const Pprof__Location *message =
+        field.number == LOCATION ? unpack(reader, &pprof__location__descriptor, field) : NULL;
+    if (!message)
         return;
-    struct numbers numbers = read_numbers(reader, message);
-    struct location *location = add_row(reader, &reader->locations, numbers.of[ID]);
+    struct location *location = add_row(reader, &reader->locations, message->id);
     const struct mapping *mapping = NULL;
-    if (numbers.of[LOCATION_MAPPING])
-        mapping = find_row(reader, &reader->mappings, numbers.of[LOCATION_MAPPING], "a mapping id is unknown");
+    if (message->mapping_id)
+        mapping = find_row(reader, &reader->mappings, message->mapping_id, "a mapping id is unknown");
     location->first = reader->lines.count;
-    struct tm_frame frame = {0};
-    for (struct tm_wire_field field; !reader->failed && tm_wire_next(&message.body, &field);) {
-        if (field.number != LOCATION_LINE)
-            continue;
-        /* A further line shows that the one before it was inlined. */
-        frame.inlined = true;
-        if (location->count++)
-            add_line(reader, frame, mapping, numbers.of[LOCATION_ADDRESS]);
-        struct numbers line = read_numbers(reader, field);
-        const struct function *function = NULL;
-        if (line.of[LINE_FUNCTION])
-            function = find_row(reader, &reader->functions, line.of[LINE_FUNCTION], "a function id is unknown");
-        frame = function ? function->frame : (struct tm_frame){0};
-        frame.line = line.of[LINE_NUMBER] <= UINT32_MAX ? (uint32_t)line.of[LINE_NUMBER] : 0;
+    for (size_t i = 0; i < message->n_line; i++) {
+        struct tm_frame frame = frame_of_line(reader, message->line[i]);
+        frame.inlined = i + 1 < message->n_line;
+        add_line(reader, frame, mapping, message->address);
     }
-    add_line(reader, frame, mapping, numbers.of[LOCATION_ADDRESS]);
+    if (!message->n_line)
+        add_line(reader, (struct tm_frame){0}, mapping, message->address);
     location->count = reader->lines.count - location->first;
 }
 
@@ -266,13 +286,12 @@ static struct tm_node_id make_stack(struct reader *reader)
     return stack;
 }
 
-static struct tm_label read_label(struct reader *reader, struct tm_wire_field field)
+static struct tm_label read_label(struct reader *reader, const Pprof__Label *message)
 {
-    struct numbers numbers = read_numbers(reader, field);
-    struct tm_label label = {.number = (int64_t)numbers.of[LABEL_NUMBER]};
-    label.key = text_at(reader, numbers.of[LABEL_KEY]);
-    label.text = text_at(reader, numbers.of[LABEL_TEXT]);
-    label.unit = text_at(reader, numbers.of[LABEL_UNIT]);
+    struct tm_label label = {.number = message->num};
+    label.key = text_at(reader, message->key);
+    label.text = text_at(reader, message->str);
+    label.unit = text_at(reader, message->num_unit);
     return label.text ? (struct tm_label){.key = label.key, .text = label.text} : label;
 }
 
@@ -288,32 +307,27 @@ static uint32_t make_labels(struct reader *reader, const struct tm_label *labels
     return *set;
 }
 
-static void read_sample(struct reader *reader, struct tm_wire_field message)
+static void read_sample(struct reader *reader, struct tm_wire_field field)
 {
-    int64_t values[MOST_COLUMNS];
-    struct tm_label labels[MOST_LABELS];
-    size_t value_count = 0, label_count = 0;
-    reader->frames.count = 0;
-    for (struct tm_wire_field field; tm_wire_next(&message.body, &field);) {
-        bool is_list = field.number == SAMPLE_LOCATION || field.number == SAMPLE_VALUE;
-        while (is_list && tm_left(&field.body)) {
-            uint64_t number = tm_read_varint(&field.body);
-            if (field.number == SAMPLE_LOCATION)
-                add_frames(reader, number);
-            else if (value_count++ < reader->column_count)
-                values[value_count - 1] = scaled(number, reader->scales[value_count - 1]);
-        }
-        if (field.body.failed || (is_list && field.wire != TM_WIRE_VARINT && field.wire != TM_WIRE_BYTES))
-            tm_cursor_fail(&message.body);
-        else if (field.number == SAMPLE_LABEL && label_count < MOST_LABELS)
-            labels[label_count++] = read_label(reader, field);
-        else if (field.number == SAMPLE_LABEL)
-            tm_warn(reader->notes, "only the first %d labels of a sample were kept", MOST_LABELS);
-    }
-    if (message.body.failed)
-        refuse(reader, "a sample is malformed");
-    if (value_count != reader->column_count)
+    const Pprof__Sample *message = unpack(reader, &pprof__sample__descriptor, field);
+    if (!message)
+        return;
+    if (message->n_value != reader->column_count) {
         refuse(reader, "a sample does not have one value for each sample type");
+        return;
+    }
+    int64_t values[MOST_COLUMNS];
+    for (size_t i = 0; i < message->n_value; i++)
+        values[i] = scaled(message->value[i], reader->scales[i]);
+    reader->frames.count = 0;
+    for (size_t i = 0; i < message->n_location_id; i++)
+        add_frames(reader, message->location_id[i]);
+    struct tm_label labels[MOST_LABELS];
+    size_t label_count = TM_MIN(message->n_label, (size_t)MOST_LABELS);
+    for (size_t i = 0; i < label_count; i++)
+        labels[i] = read_label(reader, message->label[i]);
+    if (label_count < message->n_label)
+        tm_warn(reader->notes, "only the first %d labels of a sample were kept", MOST_LABELS);
     if (reader->failed)
         return;
     struct tm_sample_key key = {.stack = make_stack(reader)};
@@ -325,7 +339,7 @@ static void read_sample(struct reader *reader, struct tm_wire_field message)
 static void read_comments(struct reader *reader, struct tm_wire_field field)
 {
     while (tm_left(&field.body) && !reader->failed) {
-        const char *comment = tm_tree_text(reader->tree, text_at(reader, tm_read_varint(&field.body)));
+        const char *comment = tm_tree_text(reader->tree, text_at(reader, (int64_t)tm_read_varint(&field.body)));
         if (!tm_read_own_code_comment(reader->tree, comment))
             TM_PUSH(reader->tree->pool, &reader->profile->comments, comment);
     }
@@ -347,7 +361,7 @@ static void read_plain(struct reader *reader, struct tm_wire_field field)
     if ((is_number && field.wire != TM_WIRE_VARINT) || (is_bytes && field.wire != TM_WIRE_BYTES))
         refuse(reader, "a field has the wrong type");
     else if (is_number)
-        reader->numbers[field.number] = field.value;
+        reader->numbers[field.number] = (int64_t)field.value;
     else if (field.number == STRING)
         read_string(reader, field);
 }
@@ -416,6 +430,7 @@ struct tm_profile *tm_pprof_read(struct tm_source *source, struct tm_stack_tree 
                             .tree = tree,
                             .notes = notes,
                             .error = error,
+                            .unpacked = tm_pool_child(pool),
                             .text = {.pool = pool},
                             .mappings = tm_table_make(pool, sizeof(uint64_t), sizeof(struct mapping)),
                             .functions = tm_table_make(pool, sizeof(uint64_t), sizeof(struct function)),

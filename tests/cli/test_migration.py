@@ -117,7 +117,8 @@ class WithoutInputs(Earlier):
         for formats in ("pprof", "folded"):
             self.lay_out("labels-0.1.0")
             self.assertNotIn("leave out", self.add_another("-f", formats, "--merge"))
-        self.assertEqual(self.stacks("merged.cpu.folded").total(), 3127 + 5)
+        # Its 3,127 samples stand for 1.29 ms each and the five new ones for 1 ms, so the sum is in microseconds.
+        self.assertAlmostEqual(self.stacks("merged.cpu.folded").total(), 3127 * 1291 + 5000, delta=1000)
 
     def test_a_merge_covers_runs_of_the_first_release_with_the_same_options(self):
         self.lay_out("manifest-v1/profiles")

@@ -51,7 +51,7 @@ static bool add_input(struct tm_input_walk *walk, struct tm_pool *pool, const st
     if (input->entry)
         return add_stored(walk, pool, input, error);
     const struct summing *summing = walk->context;
-    const struct tm_trace *trace = tm_trace_open(pool, input->path, summing->read, &walk->call->notes, error);
+    const struct tm_trace *trace = tm_trace_open(pool, input->path, summing->read, walk->inputs.notes, error);
     if (!trace)
         return false;
     const struct tm_summary *summary = trace->summary;
@@ -91,14 +91,13 @@ bool tm_call_summed_pauses(struct tm_call *call, struct tm_input_options *inputs
     read->gc_filter = (struct tm_gc_filter){0};
     read->session.needs |= TM_NEED_COLLECTIONS;
     struct tm_input_walk walk = {
-        .call = call,
         .chooser = {.choice = &inputs->labels, .keys = tm_interner_make(call->pool)},
         .stored_name = TM_GC_PART,
         .strict = read->strict || !tm_has_several_inputs(call),
         .take = add_input,
         .context = &summing,
     };
-    if (!tm_walk_inputs(&walk, error))
+    if (!tm_call_inputs(call, &walk.inputs, error) || !tm_walk_inputs(&walk, error))
         return false;
     tm_pause_groups_finish(sum);
     if (!tm_gc_filter_is_set(&summing.filter))

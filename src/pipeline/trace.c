@@ -83,7 +83,8 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
     if (options->session.needs & NEEDS_OF_EVENTS)
         return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
                        "is a profile, which has no events; give the trace that it was made from");
-    if (options->session.needs & TM_NEED_REQUESTS || options->session.request_filters.count)
+    bool chooses_requests = options->session.needs & TM_NEED_REQUESTS && !(options->session.needs & TM_NEED_LATENCY);
+    if (chooses_requests || options->session.request_filters.count)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "is %s, which has no requests to choose; give the trace that it was made from", kind);
     if (options->processes.count || options->threads.count || options->session.from.given ||

@@ -1,6 +1,6 @@
 /* top.c: the command to show the heaviest functions, types and stacks of a profile. */
 #include "topics/functions/print/top.h"
-#include "cli/summed_profile.h"
+#include "cli/inputs.h"
 #include "topics/functions/print/top_groups.h"
 
 struct options {

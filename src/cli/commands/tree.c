@@ -1,6 +1,6 @@
 /* tree.c: the command to show the call tree of a profile, or its inverse. */
 #include "topics/functions/print/tree.h"
-#include "cli/summed_profile.h"
+#include "cli/inputs.h"
 
 struct options {
     struct tm_printing_options printing;

@@ -8,6 +8,7 @@
 #include "fleet/run/labels.h"
 #include "fleet/store/label_columns.h"
 #include "fleet/store/migration.h"
+#include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"
 #include "fleet/store/vintage.h"
 #include "model/gc_columns.h"
@@ -307,14 +308,22 @@ static void remove_outdated(struct merging *merging, struct tm_batch_observer ob
                                        file->d_name));
 }
 
-static void put_header(struct merging *merging, const struct tm_manifest *manifest)
+/* False for a copy. A trace that failed is read too, since the merge warns of it. */
+static bool read_original(const struct tm_results *results, size_t place, struct tm_pool *pool,
+                          struct tm_stored_result *result)
+{
+    tm_results_read(results, place, pool, result);
+    return result->entry.name && !result->entry.same_as;
+}
+
+static void put_header(struct merging *merging, const struct tm_results *results)
 {
     struct tm_pool *pool = merging->pool;
-    TM_EACH(const uint32_t, id, &manifest->order) {
+    for (size_t place = 0; place < results->places.count; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
-        struct tm_entry entry;
-        if (tm_manifest_entry(manifest, &manifest->lines.at[*id], scratch, &entry) && !entry.same_as)
-            tm_label_columns_cover(pool, &merging->label_columns, &entry);
+        struct tm_stored_result result;
+        if (read_original(results, place, scratch, &result))
+            tm_label_columns_cover(pool, &merging->label_columns, &result.entry);
         tm_pool_destroy(scratch);
     }
     tm_strings header = {0};
@@ -331,7 +340,7 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
                     struct tm_batch_observer observer, struct tm_error *error)
 {
     struct tm_pool *pool = folder->pool;
-    const struct tm_manifest *manifest = folder->manifest;
+    const struct tm_results *results = tm_results_of(pool, options->folder, folder->manifest);
     struct merging merging = {
         .pool = pool,
         .folder = folder,
@@ -341,12 +350,12 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
         .table = tm_sink_open(pool, tm_format(pool, "%s/merged.gc.csv", options->folder), TM_PACK_NONE, error)};
     if (!merging.table)
         return false;
-    put_header(&merging, manifest);
-    TM_EACH(const uint32_t, id, &manifest->order) {
+    put_header(&merging, results);
+    for (size_t place = 0; place < results->places.count; place++) {
         struct tm_pool *scratch = tm_pool_child(pool);
-        struct tm_entry entry;
-        if (tm_manifest_entry(manifest, &manifest->lines.at[*id], scratch, &entry) && !entry.same_as)
-            add_entry(&merging, scratch, &manifest->lines.at[*id], &entry);
+        struct tm_stored_result result;
+        if (read_original(results, place, scratch, &result))
+            add_entry(&merging, scratch, &results->manifest->lines.at[results->places.at[place]], &result.entry);
         tm_pool_destroy(scratch);
     }
     if (merging.refusal.kind)

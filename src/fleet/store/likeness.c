@@ -109,6 +109,32 @@ enum tm_kinship tm_compare_likeness(const struct tm_entry *one, const struct tm_
     return is_shorter ? TM_KIN_SHORTER : TM_KIN_LONGER;
 }
 
+struct tm_entry tm_entry_identity(struct tm_pool *pool, const struct tm_entry *entry)
+{
+    struct tm_entry copy = {.name = entry->name,
+                            .input = entry->input,
+                            .fingerprint = entry->fingerprint,
+                            .stamp = entry->stamp,
+                            .format = entry->format,
+                            .process = entry->process,
+                            .status = entry->status,
+                            .start_utc = entry->start_utc,
+                            .duration = entry->duration,
+                            .samples = entry->samples,
+                            .collections = entry->collections,
+                            .pause_p99 = entry->pause_p99,
+                            .method = entry->method,
+                            .traces = entry->traces};
+    const char **texts[] = {&copy.name, &copy.input, &copy.fingerprint, &copy.stamp, &copy.format, &copy.process};
+    for (size_t i = 0; i < TM_COUNT(texts); i++)
+        if (*texts[i])
+            *texts[i] = tm_copy_string(pool, *texts[i]);
+    TM_EACH(const struct tm_entry_total, total, &entry->totals)
+        TM_PUSH(pool, &copy.totals,
+                (struct tm_entry_total){.profile = tm_copy_string(pool, total->profile), .value = total->value});
+    return copy;
+}
+
 tm_strings tm_likeness_keys(struct tm_pool *pool, const struct tm_entry *entry)
 {
     tm_strings keys = {0};

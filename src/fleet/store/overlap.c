@@ -62,7 +62,7 @@ static void find_repeats(struct tm_overlap *overlap, struct tm_pool *scratch, st
 void tm_overlap_add(struct tm_overlap *overlap, size_t folder, const struct tm_entry *entry)
 {
     struct tm_pool *scratch = tm_pool_child(overlap->pool);
-    struct member member = {.entry = *entry, .folder = folder};
+    struct member member = {.entry = tm_entry_identity(overlap->pool, entry), .folder = folder};
     find_repeats(overlap, scratch, &member);
     uint32_t id = tm_intern_string(&overlap->names, name_across_folders(scratch, folder, entry->name));
     TM_COVER(overlap->pool, &overlap->members, id);

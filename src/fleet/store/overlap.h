@@ -8,7 +8,7 @@ struct tm_overlap;
 
 /* It lives as long as `pool`. */
 struct tm_overlap *tm_overlap_make(struct tm_pool *pool);
-/* `folder` is any number that tells the folders apart. What the entry points to must live as long as the overlap. */
+/* `folder` is any number that tells the folders apart. The entry may be destroyed afterwards. */
 void tm_overlap_add(struct tm_overlap *overlap, size_t folder, const struct tm_entry *entry);
 /* Whether an entry of another folder counts in place of the one with this name. */
 bool tm_overlap_is_repeat(const struct tm_overlap *overlap, struct tm_pool *scratch, size_t folder, const char *name);

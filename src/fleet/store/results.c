@@ -8,6 +8,13 @@ bool tm_is_batch_folder(struct tm_pool *pool, const char *path)
     return access(tm_format(pool, "%s/" TM_MANIFEST_NAME, path), F_OK) == 0;
 }
 
+struct tm_results *tm_results_of(struct tm_pool *pool, const char *folder, struct tm_manifest *manifest)
+{
+    struct tm_results *results = TM_NEW(pool, struct tm_results);
+    *results = (struct tm_results){.folder = folder, .manifest = manifest, .places = manifest->order};
+    return results;
+}
+
 struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
     if (!tm_is_batch_folder(pool, folder)) {
@@ -17,11 +24,7 @@ struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, str
         return NULL;
     }
     struct tm_manifest *manifest = tm_manifest_open(pool, folder, error);
-    if (!manifest)
-        return NULL;
-    struct tm_results *results = TM_NEW(pool, struct tm_results);
-    *results = (struct tm_results){.folder = folder, .manifest = manifest, .places = manifest->order};
-    return results;
+    return manifest ? tm_results_of(pool, folder, manifest) : NULL;
 }
 
 const char *tm_result_path(const struct tm_stored_result *result, const char *name)

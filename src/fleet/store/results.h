@@ -25,6 +25,8 @@ struct tm_stored_result {
 bool tm_is_batch_folder(struct tm_pool *pool, const char *path);
 /* NULL on failure, also if the folder has no manifest. */
 struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, struct tm_error *error);
+/* The same for a manifest that is open already. */
+struct tm_results *tm_results_of(struct tm_pool *pool, const char *folder, struct tm_manifest *manifest);
 /* Reads the entry at `place`, which is below `places.count`, into `pool`. Gives false for a trace that failed and
  * for a copy, which has `same_as`: they have no files, but the entry is filled in. No stored file is opened, so one may
  * turn out to be missing. */

@@ -108,7 +108,7 @@ static double cost_of(const struct model *model)
     return count * log(noise.squares / noise.freedom + ROUNDING * ROUNDING) + (double)parameters * log(count);
 }
 
-static double mean(const double *values, size_t from, size_t to)
+double tm_mean(const double *values, size_t from, size_t to)
 {
     double sum = 0;
     for (size_t i = from; i < to; i++)
@@ -139,7 +139,7 @@ static double *guess_rhythm(struct tm_pool *pool, const double *shares, size_t c
     TM_EACH(const tm_phase, phase, cycle) {
         for (size_t i = 0; i < phase->count; i++) {
             size_t from = window_at(phase->at[i], cycle->count, count);
-            distances[i] = raw[phase->at[i]] - mean(raw, from, from + cycle->count);
+            distances[i] = raw[phase->at[i]] - tm_mean(raw, from, from + cycle->count);
         }
         double usual = tm_median(distances, phase->count);
         TM_EACH(const size_t, point, phase)
@@ -173,7 +173,7 @@ static double *shares_around(struct tm_pool *pool, const double *steady, size_t 
     double *shares = TM_ARRAY(pool, double, count);
     for (size_t i = 0; i < count; i++)
         shares[i] = share_with_log_odds(steady[i]);
-    double shift = log_odds(mean_share) - log_odds(mean(shares, 0, count));
+    double shift = log_odds(mean_share) - log_odds(tm_mean(shares, 0, count));
     for (size_t i = 0; i < count; i++)
         shares[i] = share_with_log_odds(steady[i] + shift);
     return shares;
@@ -187,7 +187,7 @@ static struct model model_with_rhythm(struct tm_pool *pool, const double *shares
     for (int round = 0; round < FITTING_ROUNDS; round++) {
         if (round)
             refine_rhythm(pool, steady, &model, cycle);
-        model = model_of(pool, shares_around(pool, steady, count, mean(shares, 0, count)), count, cycle->count - 1);
+        model = model_of(pool, shares_around(pool, steady, count, tm_mean(shares, 0, count)), count, cycle->count - 1);
     }
     return model;
 }

@@ -21,5 +21,7 @@ struct tm_leveled {
  * and spikes alone do. */
 struct tm_leveled tm_level_shares(struct tm_pool *pool, const double *shares, size_t count, const tm_cycles *cycles);
 
+/* Of the values from `from` up to `to`, which is not included. */
+double tm_mean(const double *values, size_t from, size_t to);
 /* Sorts `values`, of which there is at least one. */
 double tm_median(double *values, size_t count);

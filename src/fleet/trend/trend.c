@@ -138,14 +138,6 @@ static void sum_group(struct search *search, const struct tm_trend_trace *trace,
     }
 }
 
-static double mean(const double *values, size_t from, size_t to)
-{
-    double sum = 0;
-    for (size_t i = from; i < to; i++)
-        sum += values[i];
-    return sum / (double)(to - from);
-}
-
 /* When one function changes, the shares of all the others are multiplied by one factor, which their median shows. */
 static bool follows_others(struct tm_pool *pool, const struct series *series, const struct tm_level_change *step)
 {
@@ -153,7 +145,8 @@ static bool follows_others(struct tm_pool *pool, const struct series *series, co
         return false;
     TM_VEC(double) factors = {0};
     TM_EACH(const struct series, other, &series->group->selves) {
-        double before = mean(other->shares, step->from, step->at), after = mean(other->shares, step->at, step->to);
+        double before = tm_mean(other->shares, step->from, step->at),
+               after = tm_mean(other->shares, step->at, step->to);
         if (before > 0 && after > 0)
             TM_PUSH(pool, &factors, log(after / before));
     }

@@ -10,12 +10,6 @@ enum tm_recorder {
     TM_RECORDER_ETW,           /* PerfView, WPR or Visual Studio */
 };
 
-/* The start of the command that records a process with dotnet-trace, in the manner of this recorder. */
-static inline const char *tm_collect_command(enum tm_recorder recorder)
-{
-    return recorder == TM_RECORDER_COLLECT_LINUX ? "dotnet-trace collect-linux -p PID" : "dotnet-trace collect -p PID";
-}
-
 struct tm_traits {
     enum tm_recorder recorder;
     bool ordered_events; /* Events come in time order, so watermarks are not needed. */

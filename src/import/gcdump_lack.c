@@ -1,6 +1,7 @@
 #include "import/gcdump_lack.h"
 
 #include "base/text.h"
+#include "record/recipes.h"
 
 /* dotnet-gcdump stops when it has this many nodes, counting objects that it has only seen a reference to. */
 enum { NODE_LIMIT = 10000000 };
@@ -8,9 +9,14 @@ enum { NODE_LIMIT = 10000000 };
 /* A whole snapshot has a few references to objects that it does not list, such as those outside the collected heap. */
 enum { FEWEST_MISSING = 100, MISSING_ONE_IN = 20 };
 
-#define RECORD_AS_EVENTS \
-    "record the heap as events, with a buffer of 100 MB for each million objects: `dotnet-trace collect -p PID " \
-    "--providers Microsoft-Windows-DotNETRuntime:0x1980001:5 --buffersize 2048 --duration 00:00:30`"
+/* Ends `warning` with the way to a snapshot that has no limit. */
+static const char *with_advice(struct tm_pool *pool, const char *warning)
+{
+    return tm_format(pool,
+                     "%s record the heap as events, with a buffer of 100 MB for each million objects: "
+                     "`%s --buffersize 2048 --duration 00:00:30`",
+                     warning, tm_collect_command(pool, tm_recipe_providers("heap"), TM_RECORDER_EVENTPIPE));
+}
 
 struct census {
     size_t objects; /* that the file lists */
@@ -51,19 +57,26 @@ void tm_judge_gcdump(struct tm_pool *pool, struct tm_heap_graph *graph, const ch
 {
     struct census census = count_objects(graph);
     if (stopped_at_node_limit(graph, census, log))
-        admit(graph, TM_HEAP_CAPPED, notes,
-              "this snapshot stopped at its tool's limit of ten million objects, so the heap is larger than it shows "
-              "and `retained` may be wrong; " RECORD_AS_EVENTS);
+        admit(
+            graph, TM_HEAP_CAPPED, notes,
+            with_advice(
+                pool,
+                "this snapshot stopped at its tool's limit of ten million objects, so the heap is larger than it shows "
+                "and `retained` may be wrong;"));
     else if (strstr(log, "exceeded the maximum number of node"))
         admit(graph, TM_HEAP_CAPPED, notes,
-              "this snapshot stopped at PerfView's limit of objects, so the heap is larger than it shows and "
-              "`retained` may be wrong; take it again without /MaxNodeCountK, or " RECORD_AS_EVENTS);
+              with_advice(
+                  pool, "this snapshot stopped at PerfView's limit of objects, so the heap is larger than it shows and "
+                        "`retained` may be wrong; take it again without /MaxNodeCountK, or"));
     else if (census.missing >= FEWEST_MISSING && census.missing > census.objects / MISSING_ONE_IN)
-        admit(graph, TM_HEAP_LOST, notes,
-              tm_format(pool,
-                        "this snapshot lists %zu objects and refers to %zu more that it lacks, so the heap is larger "
-                        "than it shows and `retained` may be wrong; take it again, or " RECORD_AS_EVENTS,
-                        census.objects, census.missing));
+        admit(
+            graph, TM_HEAP_LOST, notes,
+            with_advice(
+                pool,
+                tm_format(pool,
+                          "this snapshot lists %zu objects and refers to %zu more that it lacks, so the heap is larger "
+                          "than it shows and `retained` may be wrong; take it again, or",
+                          census.objects, census.missing)));
     if (strstr(log, "Continuing without complete root information"))
         admit(graph, TM_HEAP_LOST, notes,
               "PerfView could not read all roots of this snapshot, so `retained` may call live objects unreachable; "

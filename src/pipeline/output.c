@@ -54,10 +54,8 @@ static bool check_collections(struct tm_trace *trace, struct tm_error *error)
                        "what there is",
                        (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
     if (!trace->collections->count)
-        tm_warn(trace->notes,
-                "has no collections: none happened, or they were not recorded. To record them: "
-                "%s --profile gc-collect",
-                tm_collect_command(trace->summary->traits.recorder));
+        tm_warn(trace->notes, "has no collections: none happened, or they were not recorded. To record them: %s",
+                tm_trace_recording_command(trace, "gc"));
     return true;
 }
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "profiles/kinds.h"
-
-/* For a warning, in which the providers of requests would fill several lines. */
-#define TM_REQUESTS_ADVICE "record with `tracemill watch PID -p latency --save FILE`"
+#include "record/recipes.h"
 
 /* A command line, for the recorder that made this trace. */
 const char *tm_recording_advice(const struct tm_profile_context *context, const struct tm_profile_kind *kind,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "event/catalog.h"
 #include "event/keywords.h"
+#include "record/recipes.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 #define EVERY_KEYWORD UINT64_MAX
@@ -98,5 +99,5 @@ const char *tm_event_recording_advice(const struct tm_profile_context *context, 
         return TM_UNCLEAR_EVENT_ADVICE;
     if (is_etw && strcmp(recipe.provider, TM_SAMPLER_PROVIDER) != 0)
         return advise_perfview(pool, recipe);
-    return tm_format(pool, "%s --providers %s", tm_collect_command(context->recorder), spell_recipe(pool, recipe));
+    return tm_collect_command(pool, spell_recipe(pool, recipe), context->recorder);
 }

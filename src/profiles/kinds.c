@@ -3,23 +3,18 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "event/catalog.h"
 #include "profiles/allocations.h"
 #include "profiles/cpu/builder.h"
 #include "profiles/events.h"
 #include "profiles/exceptions.h"
 #include "profiles/heaps.h"
 #include "profiles/latency/builder.h"
-#include "profiles/latency/recipe.h"
 #include "profiles/locks.h"
 #include "profiles/wall.h"
 
 /* Every set has the keywords for compiling and loading, 0x18, so that code that is unloaded keeps its name.
  * A set that gives allocation ticks also has 0x80000000000. From .NET 10 that gives random samples in their place, and
  * older runtimes ignore it. */
-#define RUNTIME(keywords) TM_RUNTIME_PROVIDER ":" keywords
-#define PERFVIEW "PerfView collect "
-#define GCDUMP "dotnet-gcdump collect -p PID"
 
 enum { TELLING_BYTES = 10000000, TELLING_NANOSECONDS = 100000000, TELLING_THROWS = 20 };
 
@@ -31,9 +26,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"cpu", "nanoseconds"},
      .origins = {TM_FROM_CPU_SAMPLES, TM_FROM_THREAD_SAMPLES},
      .by_default = true,
-     .recipe = {.with_linux = "dotnet-trace collect-linux -p PID --profile dotnet-common,cpu-sampling",
-                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x80000020019:5"),
-                .with_etw = PERFVIEW},
      .is_present = tm_has_cpu,
      .was_asked_for = tm_has_cpu,
      .build = tm_build_cpu},
@@ -46,7 +38,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .by_default = true,
      .telling_total = TELLING_BYTES,
      .is_of_allocations = true,
-     .recipe = {.providers = RUNTIME("0x80000000019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
      .is_present = tm_has_totals,
      .was_asked_for = tm_alloc_was_asked_for,
      .build = tm_build_alloc},
@@ -60,7 +51,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .by_default = true,
      .telling_total = TELLING_NANOSECONDS,
      .detail_needs = TM_NEED_LOCK_HOLDERS,
-     .recipe = {.providers = RUNTIME("0x4018:4"), .with_etw = PERFVIEW},
      .is_present = tm_has_totals,
      .build = tm_build_contention},
     {.name = "lock-holders",
@@ -70,7 +60,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"contentions", "count"},
      .origins = {TM_FROM_LOCK_HOLDERS},
      .needs = TM_NEED_LOCK_HOLDERS,
-     .recipe = TM_LOCK_HOLDER_RECIPE,
      .is_present = tm_has_lock_holders,
      .build = tm_build_lock_holders},
     {.name = "waits",
@@ -82,7 +71,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .origins = {TM_FROM_WAITS},
      .by_default = true,
      .telling_total = TELLING_NANOSECONDS,
-     .recipe = {.providers = RUNTIME("0x40000000018:5")},
      .is_present = tm_has_totals,
      .build = tm_build_from_totals},
     {.name = "exceptions",
@@ -94,7 +82,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .by_default = true,
      .telling_total = TELLING_THROWS,
      .detail_needs = TM_NEED_MESSAGES,
-     .recipe = {.providers = RUNTIME("0x8018:4"), .with_etw = PERFVIEW},
      .is_present = tm_has_totals,
      .build = tm_build_exceptions},
     {.name = "heap",
@@ -105,9 +92,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .origins = {TM_FROM_SNAPSHOT, TM_FROM_LIVE_NATIVE_HEAP},
      .by_default = true,
      .needs = TM_NEED_SNAPSHOTS,
-     .recipe = {.providers = RUNTIME("0x1980001:5"),
-                .command = GCDUMP,
-                .with_etw = GCDUMP ", or for a native heap wpr -snapshotconfig heap and wpr -singlesnapshot heap"},
      .is_present = tm_has_heap,
      .was_asked_for = tm_has_snapshot,
      .build = tm_build_heap,
@@ -119,9 +103,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .period = {"wall", "nanoseconds"},
      .origins = {TM_FROM_THREAD_SAMPLES, TM_FROM_SWITCHES},
      .by_default = true,
-     .recipe = {.with_linux = "dotnet-trace collect-linux --profile thread-time,cpu-sampling",
-                .providers = TM_SAMPLER_PROVIDER "," RUNTIME("0x80000020019:5"),
-                .with_etw = PERFVIEW "/ThreadTime"},
      .is_present = tm_has_totals,
      .build = tm_build_wall},
     {.name = "live",
@@ -133,7 +114,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
                  TM_FROM_LIVE_NATIVE_HEAP},
      .needs = TM_NEED_LIVE,
      .is_of_allocations = true,
-     .recipe = {.providers = RUNTIME("0x80001400019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
      .is_present = tm_has_live,
      .build = tm_build_live},
     {.name = "retained",
@@ -142,7 +122,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .weight = {"inuse_space", "bytes"},
      .period = {"space", "bytes"},
      .needs = TM_NEED_SNAPSHOTS,
-     .recipe = {.providers = RUNTIME("0x1980001:5"), .command = GCDUMP},
      .is_present = tm_has_retained,
      .build = tm_build_retained,
      .may_be_empty = tm_has_managed_snapshot},
@@ -153,7 +132,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .weight = {"pause", "nanoseconds"},
      .period = {"collections", "count"},
      .origins = {TM_FROM_INDUCED_GC},
-     .recipe = {.providers = RUNTIME("0x19:4"), .with_etw = PERFVIEW},
      .is_present = tm_has_totals,
      .build = tm_build_from_totals},
     {.name = "latency",
@@ -162,7 +140,6 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .weight = {"latency", "nanoseconds"},
      .period = {"intervals", "count"},
      .needs = TM_NEED_REQUESTS | TM_NEED_LATENCY,
-     .recipe = TM_LATENCY_RECIPE,
      .plan = tm_plan_latency,
      .is_present = tm_has_latency,
      .build = tm_build_latency},

@@ -1,18 +1,10 @@
 /* kinds.h: the table of profiles. `-p`, the default, `info` and every message about profiles read it.
  *
  * A row brings its behaviour, and nothing elsewhere asks which row it has. A kind whose totals are its samples needs
- * only its origins, tm_has_totals and tm_build_from_totals. */
+ * only its origins, tm_has_totals and tm_build_from_totals, and a row of its name in record/recipes.c. */
 #pragma once
 
 #include "profiles/context.h"
-
-/* How to record a profile. */
-struct tm_recipe {
-    const char *providers;  /* as dotnet-trace takes them; NULL if the profile's name gives the provider */
-    const char *command;    /* or NULL for dotnet-trace with those providers */
-    const char *with_etw;   /* the command for those who record with ETW, or NULL if it is the same */
-    const char *with_linux; /* likewise for collect-linux, where the kernel takes the samples */
-};
 
 struct tm_profile_kind {
     const char *name, *summary;
@@ -24,10 +16,9 @@ struct tm_profile_kind {
     /* Some events come along with recordings that were made for something else. Below this total, in the unit of its
      * weight or else as a count, a kind is the default only for want of a better one. */
     int64_t telling_total;
-    bool is_of_allocations; /* --large, --pinned and --alloc-source apply */
-    unsigned needs;         /* of a pass, beyond the totals */
-    unsigned detail_needs;  /* and beyond those, for a selection with details */
-    struct tm_recipe recipe;
+    bool is_of_allocations;     /* --large, --pinned and --alloc-source apply */
+    unsigned needs;             /* of a pass, beyond the totals */
+    unsigned detail_needs;      /* and beyond those, for a selection with details */
     const char *never_happened; /* for events that a healthy process may not have: what else their absence can mean */
     /* Optional. It adds to a pass's options what `needs` cannot say. */
     void (*plan)(struct tm_pool *pool, const char *name, struct tm_session_options *options);

@@ -3,8 +3,8 @@
 #include "names/known_frames.h"
 #include "normalize/collect/lock_holders.h"
 #include "normalize/naming/stack_ends.h"
-#include "profiles/advice.h"
 #include "profiles/builder.h"
+#include "record/recipes.h"
 #include "transform/rename.h"
 
 #define UNKNOWN_HOLDER "[unknown holder]"
@@ -39,10 +39,13 @@ static const char *why_owners_are_unmapped(const struct tm_result *result)
 {
     TM_EACH(struct tm_event_type *, type, &result->stream->types)
         if ((*type)->kind == TM_EVENT_MANAGED_THREAD && (*type)->rundown)
-            return "their owners ended during the recording, and it lacks their start. Record from the program's "
-                   "start: dotnet-trace collect --providers " TM_LOCK_HOLDER_PROVIDERS " -- PROGRAM";
-    return "the trace does not map the managed thread ids by which .NET 11 names owners. To record them: "
-           "tracemill watch PID -p lock-holders --save app.nettrace";
+            return tm_format(
+                result->pool,
+                "their owners ended during the recording, and it lacks their start. Record from the program's "
+                "start: dotnet-trace collect --providers %s -- PROGRAM",
+                tm_recipe_providers("lock-holders"));
+    return "the trace does not map the managed thread ids by which .NET 11 names owners. To record "
+           "them: " TM_WATCH_COMMAND("lock-holders");
 }
 
 static void warn_of_unknown_holders(const struct tm_profile_context *context, const struct tm_profile *profile,
@@ -51,8 +54,7 @@ static void warn_of_unknown_holders(const struct tm_profile_context *context, co
     double percent = tm_percent(unknown.all, tm_profile_total(profile, DELAY_COLUMN));
     if (!unknown.all || percent < TM_NOTABLE_PERCENT)
         return;
-    const struct tm_profile_kind holders = {.name = "lock-holders", .recipe = TM_LOCK_HOLDER_RECIPE};
-    const char *command = tm_recording_advice(context, &holders, holders.name);
+    const char *command = tm_recipe_command(context->result->pool, "lock-holders", context->recorder);
     const char *cause = "the lock was changing hands, or its holder had no sample during the wait";
     if (!context->result->names_lock_owners)
         cause = tm_format(context->result->pool,

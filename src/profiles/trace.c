@@ -93,8 +93,7 @@ tm_strings tm_trace_profiles(struct tm_trace *trace)
 
 const char *tm_trace_recording_command(const struct tm_trace *trace, const char *name)
 {
-    struct tm_profile_context context = tm_profile_context_of(trace);
-    return tm_recording_advice(&context, tm_profile_kind_named(name), name);
+    return tm_recipe_command(trace->pool, name, trace->summary->traits.recorder);
 }
 
 struct tm_outer_snapshots tm_trace_outer_snapshots(const struct tm_trace *trace)

@@ -33,18 +33,6 @@ static void name_stack(struct tm_trace *trace, struct tm_renamer *renamer, struc
         where->stack = tm_rename_stack(renamer, where->stack);
 }
 
-static const char *how_to_record(const struct tm_trace *trace)
-{
-    switch (trace->summary->traits.recorder) {
-    case TM_RECORDER_ETW:
-        return "PerfView collect /ClrEvents:Default+GCHandle";
-    case TM_RECORDER_COLLECT_LINUX:
-        return "dotnet-trace collect-linux -p PID --providers Microsoft-Windows-DotNETRuntime:0x3:5";
-    default:
-        return "dotnet-trace collect -p PID --providers Microsoft-Windows-DotNETRuntime:0x3:5";
-    }
-}
-
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
@@ -59,7 +47,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     bool has_suspensions = tm_result_count(result, TM_EVENT_SUSPEND_END);
     if (!has_suspensions && !has_handles && !tm_result_count(result, TM_EVENT_GC_GLOBAL_HISTORY))
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no suspensions or GC handles. To record them: %s",
-                       how_to_record(trace));
+                       tm_trace_recording_command(trace, "suspensions"));
     struct tm_renamer *renamer =
         tm_shows_source_names(&options->read, &options->printing) ? &(struct tm_renamer){.tree = trace->tree} : NULL;
     TM_EACH(struct tm_suspension, row, &result->suspensions->slow) {
@@ -73,7 +61,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     tm_report_suspensions(printing.report, result->suspensions, trace->choice, trace->tree, options->view.rows);
     if (!has_suspensions || !has_handles)
         tm_report_say(printing.report, "The trace has no events about %s. To record them: %s",
-                      has_suspensions ? "GC handles" : "suspensions", how_to_record(trace));
+                      has_suspensions ? "GC handles" : "suspensions", tm_trace_recording_command(trace, "suspensions"));
     return tm_call_end_report(call, &printing, error);
 }
 

@@ -12,6 +12,7 @@
 #include "record/ipc.h"
 #include "record/ports.h"
 #include "record/process.h"
+#include "record/recipes.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -120,7 +121,7 @@ static bool choose_providers(struct tm_call *call, struct options *options, tm_p
         TM_EACH(const struct tm_provider, provider, providers)
             TM_PUSH(call->lasting, &options->choice.matches, tm_format(call->pool, "%s/*", provider->name));
     bool needs_collections = !options->events || options->stop_after_pause != TM_UNKNOWN;
-    return !needs_collections || add_providers(call, TM_RUNTIME_PROVIDER ":0x1:4", providers, error);
+    return !needs_collections || add_providers(call, tm_recipe_providers("gc"), providers, error);
 }
 
 struct watching {

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "fleet/store/vintage.h"
+#include "record/recipes.h"
 #include "topics/functions/view.h"
 #include "transform/common.h"
 
@@ -115,10 +116,9 @@ static bool gather_pauses(struct gathering *gathering, const tm_indexed_traces *
         if (trace)
             trace->focused = indexed->gc_pause;
     }
-    return gathering->seen ||
-           tm_fail(
-               error, TM_ERROR_MISSING, TM_NO_OFFSET,
-               "no trace shows that it recorded collections; record with `dotnet-trace collect --profile gc-collect`");
+    return gathering->seen || tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                                      "no trace shows that it recorded collections; record with `%s`",
+                                      tm_recipe_command(gathering->pool, "gc", TM_RECORDER_EVENTPIPE));
 }
 
 /* The function's whole name, if only one has the text. */

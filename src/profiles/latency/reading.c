@@ -1,8 +1,8 @@
 #include "profiles/latency/reading.h"
 
 #include "base/number.h"
+#include "event/async_profiler.h"
 #include "profiles/advice.h"
-#include "profiles/latency/recipe.h"
 
 enum { NOTABLE_PERCENT = 5 };
 
@@ -73,7 +73,6 @@ static const char *missing_events(const struct tm_latency_log *log)
 
 void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_t unknown, int64_t total)
 {
-    const struct tm_profile_kind latency = {.name = "latency", .recipe = TM_LATENCY_RECIPE};
     const char *missing = missing_events(context->result->latency);
     double share = tm_percent(unknown, total);
     bool blames_runtime_async = share >= NOTABLE_PERCENT && !missing && has_runtime_async(&context->result->summary);
@@ -90,7 +89,7 @@ void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_
     else if (missing && unknown)
         tm_warn(context->notes,
                 "has %s, so it is unknown where %.1f%% of the requests' time went. To record the rest: %s", missing,
-                share, tm_recording_advice(context, &latency, latency.name));
+                share, tm_recipe_command(context->result->pool, "latency", context->recorder));
     else if (share >= NOTABLE_PERCENT)
         tm_warn(context->notes,
                 "it is unknown where %.1f%% of the requests' time went: no thread worked for them, and none of their "

@@ -58,18 +58,6 @@ static struct tm_jit_costs sum_chosen(struct tm_trace *trace, const tm_compilati
     return costs;
 }
 
-static const char *how_to_record(const struct tm_trace *trace)
-{
-    switch (trace->summary->traits.recorder) {
-    case TM_RECORDER_ETW:
-        return "PerfView collect /ClrEvents:Default";
-    case TM_RECORDER_COLLECT_LINUX:
-        return "dotnet-trace collect-linux --providers Microsoft-Windows-DotNETRuntime:0x18:5, then start the program";
-    default:
-        return "dotnet-trace collect --providers Microsoft-Windows-DotNETRuntime:0x18:5 -- PROGRAM";
-    }
-}
-
 static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
 {
     const struct tm_result *result = trace->result;
@@ -78,7 +66,7 @@ static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "the filters leave no compilation; widen --process, --thread, --from or --to");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no compilations. To record them: %s",
-                   how_to_record(trace));
+                   tm_trace_recording_command(trace, tm_jit_topic.recipe));
 }
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
@@ -92,7 +80,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     }
     if (!tm_result_count(trace->result, TM_EVENT_JIT_START))
         tm_warn(trace->notes, "has no JittingStarted events, so times are unknown. To record them: %s",
-                how_to_record(trace));
+                tm_trace_recording_command(trace, tm_jit_topic.recipe));
     return costs;
 }
 

@@ -74,21 +74,30 @@ void tm_call_tell(struct tm_call *call, const char *message)
         tm_print_diagnostic(NULL, NULL, message);
 }
 
+struct tm_trace *tm_call_read_into(struct tm_call *call, struct tm_pool *pool, const char *path,
+                                   const struct tm_read_options *read, struct tm_error *error)
+{
+    tm_call_about(call, path);
+    struct tm_input *input = tm_input_open(pool, path, read->encoding, error);
+    const struct tm_recording *recording = input ? tm_only_recording(input, read->member, error) : NULL;
+    if (!recording || !tm_check_input(call, recording, error))
+        return NULL;
+    return tm_trace_read(pool, input, recording, read, &call->notes, error);
+}
+
 struct tm_trace *tm_call_read(struct tm_call *call, const char *path, const struct tm_read_options *read,
                               struct tm_error *error)
 {
-    tm_call_about(call, path);
-    return tm_trace_open(call->pool, path, read, &call->notes, error);
+    return tm_call_read_into(call, call->pool, path, read, error);
 }
 
 struct tm_profile *tm_call_profile(struct tm_call *call, struct tm_pool *pool, const char *path,
                                    const struct tm_read_options *read, const struct tm_profile_options *options,
                                    struct tm_error *error)
 {
-    tm_call_about(call, path);
-    struct tm_trace *trace = tm_trace_open(pool, path, read, &call->notes, error);
+    struct tm_trace *trace = tm_call_read_into(call, pool, path, read, error);
     struct tm_profile *profile = trace ? tm_trace_profile(trace, options, error) : NULL;
-    if (!profile)
+    if (!profile || !tm_check_profile(call, profile, error))
         return NULL;
     tm_warn_of_gaps(trace, profile);
     return profile;

@@ -1,6 +1,7 @@
 /* call.h: the steps that commands share, and the only printing of diagnostics. */
 #pragma once
 
+#include "cli/needs.h"
 #include "cli/outputs.h"
 #include "cli/shared_options.h"
 #include "table/report.h"
@@ -16,7 +17,10 @@ void tm_call_keep_warnings(struct tm_call *call, tm_strings *kept);
 /* A line about progress, for a person at a terminal. */
 void tm_call_tell(struct tm_call *call, const char *message);
 
-/* NULL on failure. The trace becomes the subject. */
+/* `path` is an operand, and becomes the subject. NULL on failure, also if an option cannot act on it. */
+struct tm_trace *tm_call_read_into(struct tm_call *call, struct tm_pool *pool, const char *path,
+                                   const struct tm_read_options *read, struct tm_error *error);
+/* Likewise, into the call's pool. */
 struct tm_trace *tm_call_read(struct tm_call *call, const char *path, const struct tm_read_options *read,
                               struct tm_error *error);
 /* Reads a trace or a profile into `pool`, and warns of its gaps. The options must have been planned. NULL on failure.

@@ -6,6 +6,14 @@
 
 enum { TM_EXIT_DONE, TM_EXIT_FAILED, TM_EXIT_USAGE, TM_EXIT_ABOVE_LIMIT };
 
+/* An option on the command line. */
+struct tm_given_option {
+    struct tm_option row;
+    const char *text;
+    unsigned needs; /* those of its row, and any that its value adds */
+    unsigned met;   /* by the inputs so far */
+};
+
 struct tm_call {
     struct tm_pool *pool;    /* for the work; it is released before the last messages are printed */
     struct tm_pool *lasting; /* for the options, and for whatever those messages refer to */
@@ -14,6 +22,9 @@ struct tm_call {
     tm_strings operands;
     tm_strings outputs;  /* the real names of those that were opened */
     tm_strings settings; /* NAME=VALUE of each given option that changes what is written */
+    TM_VEC(struct tm_given_option) given;
+    unsigned met_by_format; /* needs that the output meets, whatever its profile */
+    size_t checked_inputs;
     bool help, quiet;
     bool fails_on_warnings; /* so a failure prints them, even if the run is quiet */
     size_t max_memory;      /* or 0 */
@@ -29,6 +40,7 @@ struct tm_command {
     const struct tm_option *options;
     size_t options_size;
     const void *defaults; /* such a struct; or NULL for one of zeros */
+    unsigned lacks;       /* needs that it never meets; the help leaves out the options that have one */
     /* `parsed` is that struct, which is the command's to change. */
     bool (*run)(struct tm_call *call, void *parsed, struct tm_error *error);
 };

@@ -16,8 +16,13 @@ static TM_TAKER(take_help)
 }
 
 static const struct tm_option common_table[] = {
-    {.name = "quiet", .letter = 'q', .help = "print no warnings and no progress", .take = take_quiet, .neutral = true},
-    {.name = "help", .letter = 'h', .help = "print this help", .take = take_help},
+    {.name = "quiet",
+     .letter = 'q',
+     .help = "print no warnings and no progress",
+     .heading = TM_HEADING_GENERAL,
+     .take = take_quiet,
+     .neutral = true},
+    {.name = "help", .letter = 'h', .help = "print this help", .heading = TM_HEADING_GENERAL, .take = take_help},
     {0},
 };
 
@@ -25,13 +30,18 @@ struct flat_table {
     tm_option_list options, last_steps;
 };
 
-static void flatten(struct tm_pool *pool, const struct tm_option *table, size_t offset, struct flat_table *flat)
+static void flatten(struct tm_pool *pool, const struct tm_option *outer, struct flat_table *flat)
 {
-    for (; table->name || table->include || table->finish; table++) {
-        struct tm_option row = *table;
-        row.offset += offset;
+    for (const struct tm_option *next = outer->include; next->name || next->include || next->finish; next++) {
+        struct tm_option row = *next;
+        row.offset += outer->offset;
+        row.needs |= outer->needs;
+        if (outer->with)
+            row.with = outer->with;
+        if (outer->without)
+            row.without = outer->without;
         if (row.include)
-            flatten(pool, row.include, row.offset, flat);
+            flatten(pool, &row, flat);
         else if (row.finish)
             TM_PUSH(pool, &flat->last_steps, row);
         else
@@ -43,14 +53,19 @@ static struct flat_table flat_table_of(struct tm_pool *pool, const struct tm_com
 {
     struct flat_table flat = {0};
     if (command->options)
-        flatten(pool, command->options, 0, &flat);
-    flatten(pool, common_table, 0, &flat);
+        flatten(pool, &(struct tm_option){.include = command->options}, &flat);
+    flatten(pool, &(struct tm_option){.include = common_table}, &flat);
     return flat;
 }
 
 tm_option_list tm_command_options(struct tm_pool *pool, const struct tm_command *command)
 {
-    return flat_table_of(pool, command).options;
+    tm_option_list all = flat_table_of(pool, command).options, listed = {0};
+    for (enum tm_heading heading = 0; heading < TM_HEADINGS; heading++)
+        TM_EACH(const struct tm_option, option, &all)
+            if (option->heading == heading && !(option->needs & command->lacks))
+                TM_PUSH(pool, &listed, *option);
+    return listed;
 }
 
 /* An option whose value may be left out. It waits until the operands have been counted. */
@@ -108,6 +123,8 @@ static bool store(struct parser *parser, const struct tm_option *option, const c
     struct tm_call *call = parser->call;
     if (option->letter == 'o' && !tm_check_output_is_local(text, error))
         return false;
+    TM_PUSH(call->lasting, &call->given,
+            (struct tm_given_option){.row = *option, .text = text, .needs = option->needs});
     if (!option->neutral)
         note_setting(call, option, text);
     return option->take(call, option, parser->parsed + option->offset, text, error);

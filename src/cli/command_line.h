@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-/* All options of the command in the order of its help, with offsets into the command's own struct. */
+/* The options that can act in the command, in the order of its help. */
 tm_option_list tm_command_options(struct tm_pool *pool, const struct tm_command *command);
 /* Returns the struct of options of the call's command, or NULL on wrong usage, and fills in the call's operands and
  * settings. Options and operands may come in any order. A value is the next word, or follows `=` or `:`. Long names

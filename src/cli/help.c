@@ -6,6 +6,16 @@
 
 enum { TERM_WIDTH = 28, LINE_WIDTH = 100 };
 
+static const char *const headings[TM_HEADINGS] = {
+    [TM_HEADING_EVERYDAY] = "Options",
+    [TM_HEADING_FILTERS] = "Choosing a part",
+    [TM_HEADING_COLLECTIONS] = "Choosing collections",
+    [TM_HEADING_WEIGHTS] = "What counts",
+    [TM_HEADING_STACKS] = "Shaping stacks",
+    [TM_HEADING_NAMES] = "Names and symbols",
+    [TM_HEADING_GENERAL] = "General",
+};
+
 static void put_entry(struct tm_text *out, const char *term, const char *text)
 {
     tm_putf(out, "  %-*s", TERM_WIDTH - 3, term);
@@ -21,13 +31,16 @@ static void put_entry(struct tm_text *out, const char *term, const char *text)
     tm_put_char(out, '\n');
 }
 
-void tm_put_overview(struct tm_text *out, const struct tm_command *const *commands)
+void tm_put_overview(struct tm_text *out, const struct tm_command_group *groups)
 {
-    const char *example = commands[0]->example;
+    const char *example = groups->commands[0]->example;
     tm_put(out, "Usage: tracemill COMMAND [OPTION]... [FILE]...\nTurns .NET and Windows traces into profiles, tables "
-                "and answers.\n\nCommands:\n");
-    for (size_t i = 0; commands[i]; i++)
-        put_entry(out, commands[i]->name, commands[i]->summary);
+                "and answers.\n");
+    for (const struct tm_command_group *group = groups; group->heading; group++) {
+        tm_putf(out, "\n%s:\n", group->heading);
+        for (const struct tm_command *const *command = group->commands; *command; command++)
+            put_entry(out, (*command)->name, (*command)->summary);
+    }
     tm_putf(out,
             "\nExample:\n  %s\n\n`tracemill COMMAND --help` shows a command's options; `tracemill --version` the "
             "version.\n",
@@ -53,10 +66,12 @@ void tm_put_command_help(struct tm_text *out, const struct tm_command *command)
 {
     struct tm_pool *pool = out->pool;
     bool profiles = false, formats = false;
-    tm_putf(out, "Usage: tracemill %s [OPTION]... %s\n%c%s.\n\nOptions:\n", command->name, command->operands,
+    tm_putf(out, "Usage: tracemill %s [OPTION]... %s\n%c%s.\n", command->name, command->operands,
             command->summary[0] - 'a' + 'A', command->summary + 1);
     tm_option_list options = tm_command_options(out->pool, command);
     TM_EACH(const struct tm_option, option, &options) {
+        if (option == options.at || option[-1].heading != option->heading)
+            tm_putf(out, "\n%s:\n", headings[option->heading]);
         put_entry(out, tm_format(pool, "%s%s", option->letter ? "" : "    ", tm_option_synopsis(pool, option)),
                   tm_option_description(pool, option));
         profiles |= option->letter == 'p';
@@ -67,6 +82,7 @@ void tm_put_command_help(struct tm_text *out, const struct tm_command *command)
         put_entry(out, kind->name, kind->summary);
     tm_put(out, formats ? "\nFormats:\n" : "");
     for (const struct tm_format *format = tm_formats; formats && format->name; format++)
-        put_entry(out, format->name, tm_format(pool, "%s (%s)", format->summary, format->extension));
+        if (format->aggregates || !(command->lacks & TM_WITH_TIMELINE))
+            put_entry(out, format->name, tm_format(pool, "%s (%s)", format->summary, format->extension));
     tm_putf(out, "\nExample:\n  %s\n", command->example);
 }

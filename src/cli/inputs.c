@@ -6,12 +6,6 @@
 static const struct tm_choice root_words[] = {
     {"process", TM_BY_PROCESS}, {"thread", TM_BY_THREAD}, {"request", TM_BY_REQUEST}, {"none", TM_BY_NONE}, {0}};
 
-/* The options that act while a trace is read, and so can change nothing in what a batch stored. */
-static const char *const options_of_traces[] = {
-    "from",        "to",           "thread",     "process",    "request",       "member",   "large",     "pinned",
-    "no-rethrows", "alloc-source", "wait-frame", "work-frame", "repair-stacks", "snapshot", "addresses",
-};
-
 static TM_TAKER(take_by)
 {
     struct tm_input_options *options = field;
@@ -27,6 +21,7 @@ static TM_TAKER(take_by)
         if (!root->word)
             TM_PUSH(call->lasting, &options->labels.by, *word);
     }
+    tm_need_roots(call, options->roots);
     if (options->roots & TM_BY_NONE && (options->roots != TM_BY_NONE || options->labels.by.count))
         return tm_fail_usage(error, "--by none goes with nothing else");
     return true;
@@ -47,6 +42,7 @@ const struct tm_option tm_input_table[] = {
     {.name = "where",
      .value = "KEY=VALUE",
      .help = "only what has this label; the value may be a glob (repeatable)",
+     .heading = TM_HEADING_FILTERS,
      .take = take_where,
      .offset = offsetof(struct tm_input_options, labels.where)},
     {0},
@@ -55,18 +51,6 @@ const struct tm_option tm_input_table[] = {
 bool tm_has_several_inputs(const struct tm_call *call)
 {
     return call->operands.count > 1 || tm_has_folder(&call->operands);
-}
-
-static bool check_options_for_folder(const struct tm_call *call, struct tm_error *error)
-{
-    TM_EACH(const char *const, setting, &call->settings)
-        for (size_t i = 0; i < TM_COUNT(options_of_traces); i++)
-            if (tm_starts_with(*setting, tm_format(call->pool, "%s=", options_of_traces[i])))
-                return tm_fail_usage(error,
-                                     "--%s cannot apply to the results that a batch stored; give the traces "
-                                     "themselves, or choose among the results with --where",
-                                     options_of_traces[i]);
-    return true;
 }
 
 static void set_subject(void *call, const char *path)
@@ -84,10 +68,16 @@ static void report_failure(void *caller, const struct tm_error *error)
     tm_print_error(call->subject, error);
 }
 
-bool tm_call_inputs(struct tm_call *call, struct tm_inputs *inputs, struct tm_error *error)
+bool tm_call_inputs(struct tm_call *call, bool for_collections, struct tm_inputs *inputs, struct tm_error *error)
 {
-    if (tm_has_folder(&call->operands) && !check_options_for_folder(call, error))
-        return false;
+    TM_EACH(const char *, path, &call->operands) {
+        if (!tm_has_folder(&(tm_strings){.at = path, .count = 1}))
+            continue;
+        tm_call_about(call, *path);
+        if (!tm_check_folder(call, for_collections, error))
+            return false;
+    }
+    tm_call_about(call, NULL);
     *inputs = (struct tm_inputs){.pool = call->pool,
                                  .lasting = call->lasting,
                                  .paths = call->operands,
@@ -99,17 +89,13 @@ bool tm_call_inputs(struct tm_call *call, struct tm_inputs *inputs, struct tm_er
 }
 
 /* Stored profiles know their process and their requests only as labels, and their threads not at all. */
-static bool turn_roots_into_labels(struct tm_call *call, struct tm_input_options *inputs, struct tm_error *error)
+static void turn_roots_into_labels(struct tm_call *call, struct tm_input_options *inputs)
 {
-    if (inputs->roots & TM_BY_THREAD)
-        return tm_fail_usage(error, "--by thread cannot apply to the results that a batch stored; give the traces "
-                                    "themselves, or group by a label");
     if (inputs->roots & TM_BY_PROCESS)
         TM_PUSH(call->lasting, &inputs->labels.by, "process");
     if (inputs->roots & TM_BY_REQUEST)
         TM_PUSH(call->lasting, &inputs->labels.by, "request");
-    inputs->roots = TM_BY_NONE;
-    return true;
+    inputs->roots = inputs->roots & TM_BY_THREAD ? TM_BY_THREAD : TM_BY_NONE;
 }
 
 static struct tm_profile *load(void *call, struct tm_pool *pool, const char *path, const struct tm_read_options *read,
@@ -123,8 +109,8 @@ struct tm_profile *tm_call_summed_profile(struct tm_call *call, struct tm_input_
                                           struct tm_error *error)
 {
     bool is_several = tm_has_several_inputs(call), is_sum = is_several || tm_label_choice_is_set(&inputs->labels);
-    if (tm_has_folder(&call->operands) && !turn_roots_into_labels(call, inputs, error))
-        return NULL;
+    if (tm_has_folder(&call->operands))
+        turn_roots_into_labels(call, inputs);
     options->by = is_several && inputs->roots == TM_BY_DEFAULT ? TM_BY_NONE : inputs->roots;
     options->with_details &= !is_sum;
     tm_plan_profile(call->pool, options, read);
@@ -135,5 +121,5 @@ struct tm_profile *tm_call_summed_profile(struct tm_call *call, struct tm_input_
                                  .options = options,
                                  .strict = read->strict || !is_several,
                                  .load = load};
-    return tm_call_inputs(call, &sum.inputs, error) ? tm_sum_profiles(&sum, error) : NULL;
+    return tm_call_inputs(call, false, &sum.inputs, error) ? tm_sum_profiles(&sum, error) : NULL;
 }

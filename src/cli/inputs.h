@@ -14,7 +14,7 @@ extern const struct tm_option tm_input_table[];
 /* Whether there is more to read than one file. */
 bool tm_has_several_inputs(const struct tm_call *call);
 /* The operands. An input that is left out sets the call's status. Fails on wrong usage. */
-bool tm_call_inputs(struct tm_call *call, struct tm_inputs *inputs, struct tm_error *error);
+bool tm_call_inputs(struct tm_call *call, bool for_collections, struct tm_inputs *inputs, struct tm_error *error);
 /* Plans the options and reads the operands. One file without --where or a label for --by gives its profile as it is.
  * Otherwise the result is a sum, whose samples have TM_GROUP_LABEL if `inputs->labels.by` has keys afterwards.
  * NULL on failure. */

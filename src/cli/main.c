@@ -9,6 +9,7 @@
 #include "cli/command_line.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/needs.h"
 #include "io/inputs_read.h"
 
 struct invocation {
@@ -40,7 +41,7 @@ static bool print_help(struct tm_pool *pool, const struct tm_command *command, b
     else if (command)
         tm_put_command_help(tm_sink_text(sink), command);
     else
-        tm_put_overview(tm_sink_text(sink), tm_commands);
+        tm_put_overview(tm_sink_text(sink), tm_command_groups);
     return tm_sink_commit(sink, error);
 }
 
@@ -73,6 +74,8 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
     if (call->operands.count < command->fewest || call->operands.count > command->most)
         return tm_fail_usage(error, "%s takes %s, and was given %zu names", command->name, command->operands,
                              call->operands.count);
+    if (!tm_check_options(call, error))
+        return false;
     if (call->max_memory)
         tm_pool_set_limit(pool, call->max_memory);
     return tm_call_check_operands(call, error) && command->run(call, options, error);

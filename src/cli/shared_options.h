@@ -87,5 +87,7 @@ bool tm_prints_data(const struct tm_printing_options *printing);
 bool tm_shows_source_names(const struct tm_read_options *read, const struct tm_printing_options *printing);
 /* `view`, fitted to a person or to a program. */
 struct tm_view_options tm_printed_view(struct tm_view_options view, const struct tm_printing_options *printing);
+/* For the `take` of a --by: adds what these roots need to that option. */
+void tm_need_roots(struct tm_call *call, unsigned roots);
 /* Adds the places in _NT_SYMBOL_PATH. tm_trace_table does that by itself. */
 void tm_add_symbol_variable(struct tm_call *call, struct tm_read_options *read);

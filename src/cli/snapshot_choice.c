@@ -21,6 +21,7 @@ const struct tm_option tm_snapshot_list_table[] = {
     {.name = "snapshot",
      .value = "LIST",
      .help = "the heap snapshots to take, from 1, as in 1,3: all of one file, or one of each",
+     .needs = TM_WITH_RECORDING | TM_WITH_SNAPSHOT,
      .take = take_numbers},
     {0},
 };

@@ -31,9 +31,6 @@ static void add_process(struct tm_input_walk *walk, struct tm_pool *pool, tm_str
 static bool add_stored(struct tm_input_walk *walk, struct tm_pool *pool, const struct tm_report_input *input,
                        struct tm_error *error)
 {
-    const struct summing *summing = walk->context;
-    if (summing->filter.of_chosen_requests)
-        return tm_fail_usage(error, "a stored table of collections has no requests; give --request the traces");
     const struct tm_entry *entry = input->entry;
     tm_stored_processes processes = {0};
     if (!tm_read_stored_pauses(pool, input->path, &processes, error))
@@ -51,7 +48,7 @@ static bool add_input(struct tm_input_walk *walk, struct tm_pool *pool, const st
     if (input->entry)
         return add_stored(walk, pool, input, error);
     const struct summing *summing = walk->context;
-    const struct tm_trace *trace = tm_trace_open(pool, input->path, summing->read, walk->inputs.notes, error);
+    const struct tm_trace *trace = tm_call_read_into(walk->inputs.caller, pool, input->path, summing->read, error);
     if (!trace)
         return false;
     const struct tm_summary *summary = trace->summary;
@@ -97,7 +94,7 @@ bool tm_call_summed_pauses(struct tm_call *call, struct tm_input_options *inputs
         .take = add_input,
         .context = &summing,
     };
-    if (!tm_call_inputs(call, &walk.inputs, error) || !tm_walk_inputs(&walk, error))
+    if (!tm_call_inputs(call, true, &walk.inputs, error) || !tm_walk_inputs(&walk, error))
         return false;
     tm_pause_groups_finish(sum);
     if (!tm_gc_filter_is_set(&summing.filter))

@@ -83,24 +83,15 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
     if (options->session.needs & NEEDS_OF_EVENTS)
         return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
                        "is a profile, which has no events; give the trace that it was made from");
-    bool chooses_requests = options->session.needs & TM_NEED_REQUESTS && !(options->session.needs & TM_NEED_LATENCY);
-    if (chooses_requests || options->session.request_filters.count)
-        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                       "is %s, which has no requests to choose; give the trace that it was made from", kind);
-    if (options->processes.count || options->threads.count || options->session.from.given ||
-        options->session.to.given || options->session.needs & TM_NEED_THREADS)
+    const struct tm_session_options *asked = &options->session;
+    bool is_filtered = options->processes.count || options->threads.count || asked->request_filters.count ||
+                       asked->from.given || asked->to.given;
+    bool shows_requests = asked->needs & TM_NEED_REQUESTS && !(asked->needs & TM_NEED_LATENCY);
+    if (is_filtered || shows_requests || asked->needs & TM_NEED_THREADS)
         return tm_fail(
             error, TM_ERROR_MISSING, TM_NO_OFFSET,
-            "is %s, which has no processes, threads or times to choose; give the trace that it was made from", kind);
+            "is %s, which has no processes, threads, requests or times; give the trace that it was made from", kind);
     return decode(trace, NULL, input, recording, error) && check_strictly(trace, error);
-}
-
-/* A follower prints each row at once, when its request may have no route yet. */
-static bool can_choose_requests(const struct tm_session_options *options)
-{
-    if (options->follower || options->needs & NEEDS_OF_EVENTS)
-        return false;
-    return options->needs & (TM_NEED_TOTALS | TM_NEED_COLLECTIONS);
 }
 
 static bool read_events(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
@@ -114,10 +105,6 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     wanted.needs |= options->needs_if_recorded;
     if (options->threads.count)
         wanted.needs |= TM_NEED_THREADS | TM_NEED_TOTALS;
-    if (wanted.request_filters.count && !can_choose_requests(&options->session))
-        return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET,
-                       "--request chooses within profiles and finished lists of collections, and this shows neither; "
-                       "use --from and --to with a time that `tracemill requests` gives");
     if (wanted.request_filters.count)
         wanted.needs |= TM_NEED_REQUESTS;
     struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);

@@ -8,6 +8,7 @@ const struct tm_format tm_formats[] = {
      .summary = "for go tool pprof, Pyroscope and Parca",
      .profile = true,
      .lines = true,
+     .labels = true,
      .gzipped = true,
      .aggregates = true,
      .write = tm_pprof_write},

@@ -27,6 +27,7 @@ struct tm_format {
     bool profile, lines, timeline, collections; /* what it uses */
     bool overview;                              /* it shows all that a trace has, unless only totals are asked for */
     bool markers;                               /* it uses those and the collections, where the input is a trace */
+    bool labels;                                /* it keeps those of samples */
     bool gzipped;                               /* always, and so binary */
     bool strains_viewers;                       /* a large file gets a warning, since its viewers may fail to open it */
     bool replaces_extension; /* of the name given with -o, as dotnet-trace does for its two formats */

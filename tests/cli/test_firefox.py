@@ -61,7 +61,8 @@ class Samples(support.TestCase):
                             ("locks", "-p", "exceptions"), ("locks", "-p", "contention"), ("leak-dump", "-p", "heap"),
                             ("cpu", "-p", "wall", "--aggregate")):
             with self.subTest(name=name, args=args):
-                self.assertEqual(stacks(firefox(trace(name), *args)), folded(trace(name), *args))
+                self.assertEqual(stacks(firefox(trace(name), *args)),
+                                 folded(trace(name), *(arg for arg in args if arg != "--aggregate")))
 
     def test_perfetto_gets_a_sample_for_each_tick_in_time_order(self):
         profile = firefox(trace("cpu"))

@@ -23,8 +23,7 @@ RECIPES = {
 
 
 def commands():
-    listing = run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return re.findall(r"(?m)^  (\w+)", listing)
+    return re.findall(r"(?m)^  ([a-z]+)  ", run("--help").stdout)
 
 
 class Help(support.TestCase):

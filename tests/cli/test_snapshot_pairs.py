@@ -77,6 +77,6 @@ class Pairs(support.TestCase):
                                       ((self.path, self.path, "--snapshot", "1,2,3"), 2, "one for each"),
                                       ((self.path, "-p", "cpu"), 2, "OLD and NEW"),
                                       ((self.write("one.etl", log_of(5)),), 2, "two snapshots"),
-                                      ((self.write("a.folded", "a 1\n"), "--snapshot", "1,2"), 2, "two snapshots")):
+                                      ((self.write("a.folded", "a 1\n"), "--snapshot", "1,2"), 1, "--snapshot needs")):
             with self.subTest(args):
                 self.assertIn(message, run("diff", *args, status=status).stderr)

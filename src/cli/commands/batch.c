@@ -64,6 +64,7 @@ static const struct tm_option table[] = {
     {.name = "label-root",
      .value = "DIR",
      .help = "the folder where that template starts; by default the deepest that holds all inputs",
+     .with = TM_OPTION_NAMES("label-from"),
      TM_SETS(text, struct options, batch.label_from.root),
      .neutral = true},
     {TM_INCLUDES(tm_file_list_table, struct options, files_from)},
@@ -216,7 +217,7 @@ static bool resolve_root(struct tm_pool *pool, const char *option, const char **
 static bool settle_template(struct tm_pool *pool, struct tm_label_template *from, struct tm_error *error)
 {
     if (!from->text)
-        return !from->root || tm_fail_usage(error, "--label-root needs --label-from TEMPLATE");
+        return true;
     if (!resolve_root(pool, "label-root", &from->root, error))
         return false;
     return tm_label_template_check(pool, from->text, error);
@@ -241,6 +242,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
                 error, "batch cannot resume a pipe; save it to a file, or pipe a list of names to --files-from -");
     if (!batch->formats.count)
         TM_PUSH(call->lasting, &batch->formats, tm_formats);
+    if (!tm_check_batch(call, batch, error))
+        return false;
 
     batch->output.profile.shaping.source_names = tm_shows_source_names(&batch->read, NULL);
     take_fingerprints(call->pool, &call->settings, batch);

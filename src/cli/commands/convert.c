@@ -100,6 +100,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!wanted->format)
         wanted->format = tm_format_of_path(call->pool, options->file.path ? options->file.path : "");
     const char *path = output_path(call->pool, input, options->file.path, wanted->format);
+    if (!tm_check_format(call, wanted, error))
+        return false;
     tm_plan_output(call->pool, wanted, &options->read);
 
     /* Both ends are opened before the pass, so that a mistake costs no waiting. */
@@ -108,7 +110,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!opened)
         return false;
     const struct tm_recording *recording = tm_only_recording(opened, options->read.member, error);
-    if (!recording)
+    if (!recording || !tm_check_input(call, recording, error))
         return false;
     struct tm_sink *sink = tm_call_open_output(
         call,
@@ -120,6 +122,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_trace *trace = tm_trace_read(call->pool, opened, recording, &options->read, &call->notes, error);
     struct tm_output output;
     if (!trace || !tm_prepare_output(trace, wanted, &output, error))
+        return false;
+    if (output.profile && !tm_check_profile(call, output.profile, error))
         return false;
     if (output.profile && options->read.own.count)
         tm_call_check_own(call, output.profile, (struct tm_view_options){.own = options->read.own});

@@ -113,8 +113,9 @@ static const struct tm_profile *take_side(struct tm_call *call, const struct opt
                                           uint32_t snapshot, struct tm_error *error)
 {
     const struct tm_profile *profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error);
-    if (profile)
-        tm_call_check_own(call, profile, options->view);
+    if (!profile || !tm_check_profile(call, profile, error))
+        return NULL;
+    tm_call_check_own(call, profile, options->view);
     return profile;
 }
 
@@ -179,6 +180,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
     const struct tm_format *format = format_of(call->pool, options);
+    if (!tm_check_lack(call, format ? TM_WITH_REPORT : TM_WITH_ROOTS, format ? format->name : "a report", error))
+        return false;
     bool source_names = tm_shows_source_names(&options->read, format ? NULL : &options->printing);
     options->profile.shaping.source_names = source_names;
     if (options->profile.by == TM_BY_DEFAULT)

@@ -16,7 +16,7 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
     {TM_INCLUDES(tm_follow_table, struct options, follow)},
     {TM_INCLUDES(tm_event_choice_table, struct options, choice)},
-    {TM_INCLUDES(tm_naming_table, struct options, read)},
+    {TM_INCLUDES(tm_naming_table, struct options, read), .with = TM_OPTION_NAMES("stacks")},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
 };
@@ -61,8 +61,6 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     }
     if (options->choice.matches.count)
         return list_events(call, options, error);
-    if (options->choice.stacks)
-        return tm_fail_usage(error, "--stacks needs the events to print: --match PROVIDER/NAME");
     return tm_count_events(call, &options->read, &options->printing, error);
 }
 
@@ -75,5 +73,6 @@ const struct tm_command tm_events_command = {
     .most = 1,
     .options = table,
     .options_size = sizeof(struct options),
+    .lacks = TM_WITH_REQUESTS,
     .run = run,
 };

@@ -17,19 +17,28 @@ struct options {
 
 static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
-    {.name = "list", .help = "print a line for each collection", TM_SETS(flag, struct options, list)},
+    {.name = "list",
+     .help = "print a line for each collection",
+     .needs = TM_WITH_ONE_TRACE,
+     .without = TM_OPTION_NAMES("at", "thread"),
+     TM_SETS(flag, struct options, list)},
     {.name = "at",
      .value = "TIME",
      .help = "print the collection in progress then",
+     .needs = TM_WITH_ONE_TRACE,
+     .without = TM_OPTION_NAMES("follow", "thread"),
      TM_SETS(moment, struct options, at)},
     {.name = "plot",
      .value = "FILE.svg",
      .help = "draw heap size and pauses over time",
+     .needs = TM_WITH_ONE_TRACE,
+     .without = TM_OPTION_NAMES("follow"),
      TM_SETS(text, struct options, plot)},
     {TM_INCLUDES(tm_input_table, struct options, inputs)},
     {TM_INCLUDES(tm_gc_filter_table, struct options, read.gc_filter)},
-    {TM_INCLUDES(tm_follow_table, struct options, follow)},
-    {TM_INCLUDES(tm_naming_table, struct options, read)},
+    {TM_INCLUDES(tm_follow_table, struct options, follow), .needs = TM_WITH_ONE_TRACE,
+     .without = TM_OPTION_NAMES("request", "member", "thread", "from", "to")},
+    {TM_INCLUDES(tm_naming_table, struct options, read), .without = TM_OPTION_NAMES("list", "at", "follow")},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
 };
@@ -96,9 +105,9 @@ static bool write_plot(struct tm_trace *trace, const tm_collections *rows, struc
 
 static bool report_groups(struct tm_call *call, struct options *options, struct tm_error *error)
 {
-    if (options->list || options->follow || options->at.given || options->plot)
-        return tm_fail_usage(error, "--list, --at, --plot and --follow take one trace, without --by or --where; "
-                                    "`tracemill batch -f gc-csv --merge` lists the collections of many");
+    unsigned lacking = TM_WITH_ONE_TRACE | TM_WITH_STACKS | TM_WITH_CODE | TM_WITH_THREADS;
+    if (!tm_check_lack(call, lacking, "a table of pauses by group", error))
+        return false;
     struct tm_pause_groups sum = {.names = tm_interner_make(call->pool)};
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error) ||
@@ -115,13 +124,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     options->read.gc_filter.of_chosen_requests = options->read.session.request_filters.count > 0;
     if (tm_has_several_inputs(call) || options->inputs.roots || tm_label_choice_is_set(&options->inputs.labels))
         return report_groups(call, options, error);
-    if (options->follow && (options->at.given || options->plot))
-        return tm_fail_usage(error, "--follow lists collections, so it goes with neither --at nor --plot");
     if (options->follow)
         return tm_follow_input(
             call, &(struct tm_follow_options){.printing = &options->printing, .read = &options->read}, error);
-    if (options->list && options->at.given)
-        return tm_fail_usage(error, "give --list or --at, not both");
     /* The filter is applied here and not in the pass, since findings and the allocation rate need every row. */
     struct tm_gc_filter filter = options->read.gc_filter;
     options->read.gc_filter = (struct tm_gc_filter){0};

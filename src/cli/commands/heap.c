@@ -181,5 +181,6 @@ const struct tm_command tm_heap_command = {
     .most = SIZE_MAX,
     .options = table,
     .options_size = sizeof(struct options),
+    .lacks = TM_WITH_ESTIMATE | TM_WITH_TIME_ORDER | TM_WITH_REQUESTS,
     .run = run,
 };

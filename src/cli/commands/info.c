@@ -25,6 +25,7 @@ static const struct tm_option table[] = {
     {.name = "symbols",
      .value = "[PATH]",
      .help = "list the modules that samples hit and their symbols; with PATH, look there too (repeatable)",
+     .needs = TM_WITH_RECORDING,
      .take = take_symbols},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},

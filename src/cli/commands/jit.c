@@ -34,5 +34,6 @@ const struct tm_command tm_jit_command = {
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,
+    .lacks = TM_WITH_REQUESTS,
     .run = run,
 };

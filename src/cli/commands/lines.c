@@ -56,5 +56,6 @@ const struct tm_command tm_lines_command = {
     .most = 1,
     .options = table,
     .options_size = sizeof(struct options),
+    .lacks = TM_WITH_ROOTS,
     .run = run,
 };

@@ -39,6 +39,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
             wanted->format->name);
     if (wanted->profile.by == TM_BY_DEFAULT)
         wanted->profile.by = TM_BY_NONE;
+    if (!tm_check_format(call, wanted, error))
+        return false;
     tm_plan_output(call->pool, wanted, &options->read);
     if (!tm_call_gather_inputs(call, options->files_from, &options->read, error))
         return false;
@@ -83,5 +85,6 @@ const struct tm_command tm_merge_command = {
     .most = SIZE_MAX,
     .options = table,
     .options_size = sizeof(struct options),
+    .lacks = TM_WITH_TIMELINE,
     .run = run,
 };

@@ -30,6 +30,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct options *options = parsed;
     if (strcasecmp(call->operands.at[1], "topN") != 0)
         return tm_fail_usage(error, "there is no report '%s'; the one report is topN", call->operands.at[1]);
+    call->operands.count = 1; /* the report's name is no input */
     options->profile.prefer_wall = true;
     /* Scripts read this report as they read dotnet-trace's. */
     options->profile.shaping.source_names = tm_shows_source_names(&options->read, NULL);
@@ -55,5 +56,6 @@ const struct tm_command tm_report_command = {
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,
+    .lacks = TM_WITH_ESTIMATE,
     .run = run,
 };

@@ -95,6 +95,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);
     if (!trace)
         return false;
+    if (trace->kind == TM_TRACE_IMPORTED)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "is a profile, which has no requests; give the trace that it was made from");
     const struct tm_requests *requests = trace->summary->requests;
     bool has_open_ones = requests->open_at_start || requests->open_at_end;
     if (!requests->count && !has_open_ones)
@@ -126,5 +129,6 @@ const struct tm_command tm_requests_command = {
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,
+    .lacks = TM_WITH_FRAMES,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "topics/functions/print/top.h"
 #include "cli/inputs.h"
 #include "topics/functions/print/top_groups.h"
+#include "transform/roots.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -37,11 +38,24 @@ static const struct tm_option table[] = {
      TM_SETS(choice, struct options, view.group),
      .choices = TM_CHOICES({"module", TM_BY_MODULE}, {"namespace", TM_BY_NAMESPACE})},
     {.name = "stacks", .help = "list the heaviest stacks", TM_SETS(flag, struct options, top.stacks)},
+    {TM_INCLUDES(tm_gc_filter_table, struct options, read.gc_filter)},
     {TM_INCLUDES(tm_snapshot_table, struct options, profile)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
 };
+
+/* The label that --by makes groups of, or NULL. Of several roots it is the innermost. */
+static const char *group_label(const struct tm_input_options *inputs)
+{
+    if (inputs->labels.by.count)
+        return TM_GROUP_LABEL;
+    if (inputs->roots & TM_BY_REQUEST)
+        return "request";
+    if (inputs->roots & TM_BY_THREAD)
+        return "thread";
+    return inputs->roots & TM_BY_PROCESS ? "process" : NULL;
+}
 
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
@@ -61,8 +75,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     options->top.has_groups = options->inputs.labels.by.count > 0;
     if (!tm_report_top(printing.report, &view, options->top, error))
         return false;
-    if (options->inputs.labels.by.count) {
-        tm_profile_groups groups = tm_split_profile(profile, TM_GROUP_LABEL);
+    const char *label = group_label(&options->inputs);
+    if (label) {
+        tm_profile_groups groups = tm_split_profile(profile, label);
         tm_report_top_groups(printing.report, &view, &groups, options->top);
     }
     return tm_call_end_report(call, &printing, error);

@@ -26,6 +26,7 @@ static const struct tm_option table[] = {
      .value = "PERCENT",
      .help = "leave out what weighs less (1)",
      TM_SETS(percent, struct options, min_percent)},
+    {TM_INCLUDES(tm_gc_filter_table, struct options, read.gc_filter)},
     {TM_INCLUDES(tm_snapshot_table, struct options, profile)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},

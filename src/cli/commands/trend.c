@@ -26,6 +26,7 @@ static const struct tm_option table[] = {
     {.name = "focus",
      .value = "TEXT",
      .help = "follow the functions with this in their name, and all that they call",
+     .without = TM_OPTION_NAMES("own"),
      TM_SETS(text, struct options, choice.focus)},
     {TM_INCLUDES(tm_own_table, struct options, view)},
     {.name = "by",
@@ -48,8 +49,6 @@ static const struct tm_option table[] = {
 
 static bool check_options(const struct options *options, struct tm_error *error)
 {
-    if (options->choice.focus && options->view.own.count)
-        return tm_fail_usage(error, "give --focus or --own, not both");
     return true;
 }
 

@@ -286,6 +286,9 @@ static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
         *error = *member->failure;
         return false;
     }
+    const char *idle_options = conversion->job.options->idle_options[conversion->job.reader->kind];
+    if (idle_options)
+        tm_warn(&conversion->job.notes, "%s", idle_options);
     plan_outputs(conversion, pool);
     plan_whole(conversion, pool);
     if (!read_whole(conversion, tm_pool_child(pool), error))

@@ -3,6 +3,7 @@
 
 #include "fleet/run/label_template.h"
 #include "pipeline/output.h"
+#include "pipeline/readers.h"
 
 typedef TM_VEC(const struct tm_format *) tm_format_list;
 
@@ -22,6 +23,7 @@ struct tm_batch_options {
     } shard;
     const char *name_root;               /* ends with a slash; NULL for the deepest folder that holds all inputs */
     struct tm_label_template label_from; /* without a root, the common folder of the inputs is taken */
+    const char *idle_options[TM_READS_PROFILE + 1]; /* by the kind of reader: a warning, or NULL */
     bool merge, redo;
 };
 

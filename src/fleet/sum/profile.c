@@ -1,6 +1,7 @@
 #include "fleet/sum/profile.h"
 
 #include "fleet/store/vintage.h"
+#include "pipeline/trace.h"
 #include "profiles/kinds.h"
 #include "transform/merge.h"
 #include "transform/roots.h"
@@ -19,10 +20,13 @@ static struct tm_profile *load(const struct tm_profile_sum *sum, struct tm_pool 
     struct tm_profile_options options = *sum->options;
     options.shaping = (struct tm_shaping){.repair = options.shaping.repair};
     options.by = TM_BY_NONE;
-    if (input->entry && tm_profile_kind_named(input->stored_name))
+    if (!input->entry)
+        return sum->load(sum->inputs.caller, pool, input->path, sum->read, &options, error);
+    if (tm_profile_kind_named(input->stored_name))
         options.name = input->stored_name;
-    struct tm_profile *profile = sum->load(sum->inputs.caller, pool, input->path, sum->read, &options, error);
-    if (profile && input->entry)
+    struct tm_trace *stored = tm_trace_open(pool, input->path, sum->read, sum->inputs.notes, error);
+    struct tm_profile *profile = stored ? tm_trace_profile(stored, &options, error) : NULL;
+    if (profile)
         profile->name = input->stored_name;
     return profile;
 }

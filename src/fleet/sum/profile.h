@@ -10,7 +10,7 @@ struct tm_profile_sum {
     const struct tm_read_options *read;
     const struct tm_profile_options *options; /* already planned */
     bool strict;                              /* a bad input ends the sum, as an unlike one always does */
-    /* Reads one file into `pool`, for the caller of `inputs`. NULL on failure. */
+    /* Reads a file that `inputs` names into `pool`, for the caller of `inputs`. NULL on failure. */
     struct tm_profile *(*load)(void *caller, struct tm_pool *pool, const char *path, const struct tm_read_options *read,
                                const struct tm_profile_options *options, struct tm_error *error);
 };

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 import zlib
 
-from support import run
+from support import parse_csv, run
 from test_batch import Case, nettrace
 
 NOBODY = 65534
@@ -34,6 +34,18 @@ class Stored(Case):
 
     def rows(self, sql):
         return [json.loads(line) for line in self.command("query", "out", sql, "--json").stdout.splitlines()]
+
+
+class Tables(Stored):
+    def test_a_merge_keeps_the_whole_rows_of_a_cut_table_and_tells_of_it(self):
+        self.rerun()
+        merge = ("batch", "later", "-o", "out", "-f", "gc-csv", "--merge")
+        self.command(*merge)
+        whole = parse_csv((self.out / "merged.gc.csv").read_text())
+        for table in self.out.glob(".parts/*.gc.*"):
+            table.write_bytes(table.read_bytes() + b"7,8,9")
+        self.assertIn("not a whole table", self.command(*merge).stderr)
+        self.assertEqual(parse_csv((self.out / "merged.gc.csv").read_text()), whole)
 
 
 class Manifest(Stored):

@@ -11,6 +11,7 @@
 #include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"
 #include "fleet/store/vintage.h"
+#include "io/csv_rows.h"
 #include "model/gc_columns.h"
 #include "transform/merge.h"
 
@@ -46,49 +47,39 @@ struct share {
 enum { COLUMNS_BEFORE_TRACE = 33 };
 
 /* Writes the comma after a row's first `cells` cells, and the name of the trace if that is its place. */
-static void end_cell(struct tm_text *out, size_t cells, const struct tm_entry *entry)
+/* The sign of a negative number starts no formula. */
+static void put_cell(struct tm_text *out, const char *cell)
 {
-    tm_put_char(out, ',');
-    if (cells == COLUMNS_BEFORE_TRACE) {
-        tm_put_csv(out, entry->name);
-        tm_put_char(out, ',');
-    }
-}
-
-static void end_row(struct merging *merging, size_t cells, const struct tm_entry *entry)
-{
-    struct tm_text *out = tm_sink_text(merging->table);
-    for (; cells < TM_GC_COLUMNS; cells++)
-        end_cell(out, cells, entry);
-    tm_put_label_cells(out, &merging->label_columns, entry);
-    tm_put(out, "\r\n");
+    const char *digits = cell + (*cell == '-');
+    if (*digits && !digits[strspn(digits, "0123456789.")])
+        tm_put(out, cell);
+    else
+        tm_put_csv(out, cell);
 }
 
 /* The rows as they are, padded if an earlier release wrote fewer columns. */
-static bool add_rows(struct merging *merging, struct tm_source *source, const struct tm_entry *entry,
+static bool add_rows(struct merging *merging, struct tm_csv_rows *rows, const struct tm_entry *entry,
                      struct tm_error *error)
 {
     struct tm_text *out = tm_sink_text(merging->table);
-    bool quoted = false, header = true;
-    size_t cells = 1;
-    for (struct tm_span bytes; (bytes = tm_source_peek_some(source)).size; tm_source_take(source, bytes.size)) {
-        for (size_t i = 0; i < bytes.size; i++) {
-            char c = (char)bytes.data[i];
-            quoted ^= c == '"';
-            if (header) {
-                header = quoted || c != '\n';
-            } else if (!quoted && c == ',') {
-                end_cell(out, cells++, entry);
-            } else if (!quoted && c == '\n') {
-                end_row(merging, cells, entry);
-                cells = 1;
-            } else if (quoted || c != '\r') {
-                tm_put_char(out, c);
+    bool has_header = tm_csv_next_row(rows);
+    while (tm_csv_next_row(rows)) {
+        for (size_t column = 0; column < TM_GC_COLUMNS; column++) {
+            if (column)
+                tm_put_char(out, ',');
+            if (column == COLUMNS_BEFORE_TRACE) {
+                tm_put_csv(out, entry->name);
+                tm_put_char(out, ',');
             }
+            if (column < rows->cells.count)
+                put_cell(out, rows->cells.at[column]);
         }
+        tm_put_label_cells(out, &merging->label_columns, entry);
+        tm_put(out, "\r\n");
     }
-    *error = source->error;
-    return !error->kind;
+    if (!has_header || !tm_csv_ended_whole(rows))
+        return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is not a whole table of collections");
+    return true;
 }
 
 static bool add_profile(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry,
@@ -123,7 +114,7 @@ static bool add_part(struct merging *merging, struct tm_pool *scratch, const str
         return !tm_batch_writes_profiles(merging->options) || add_profile(merging, scratch, entry, share, index, error);
     struct tm_source *source =
         tm_source_open(scratch, tm_path_in(scratch, merging->options->folder, share->paths.at[index]), error);
-    return source && add_rows(merging, source, entry, error);
+    return source && add_rows(merging, &(struct tm_csv_rows){.pool = scratch, .source = source}, entry, error);
 }
 
 static bool write_profile(struct merging *merging, struct tm_profile *profile, struct tm_error *error)

@@ -6,7 +6,7 @@
 #include "io/encoding.h"
 #include "io/line_reader.h"
 
-enum { MOST_FRAMES = 16384, BAD_LINES_NAMED = 5 };
+enum { BAD_LINES_NAMED = 5 };
 
 struct reader {
     struct tm_pool *pool;
@@ -86,7 +86,7 @@ static struct tm_node_id read_stack(struct reader *reader, const char *line, siz
     struct tm_stack_tree *tree = reader->profile->tree;
     tm_ids *frames = &reader->frames;
     frames->count = 0;
-    while (size && frames->count <= MOST_FRAMES) {
+    while (size && frames->count <= TM_MOST_IMPORTED_FRAMES) {
         const char *mark = memrchr(line, ';', size);
         size_t start = mark ? (size_t)(mark - line) + 1 : 0;
         if (start < size)
@@ -94,10 +94,10 @@ static struct tm_node_id read_stack(struct reader *reader, const char *line, siz
         size = start ? start - 1 : 0;
     }
     struct tm_node_id stack = {0};
-    if (frames->count > MOST_FRAMES) {
-        frames->count = MOST_FRAMES - 1;
+    if (frames->count > TM_MOST_IMPORTED_FRAMES) {
+        frames->count = TM_MOST_IMPORTED_FRAMES - 1;
         stack = tm_tree_push_named(tree, (struct tm_node_id){0}, TM_TRUNCATED_MARK);
-        tm_warn(reader->notes, "stacks of more than %d frames lost their outermost ones", MOST_FRAMES);
+        tm_warn(reader->notes, "stacks of more than %d frames lost their outermost ones", TM_MOST_IMPORTED_FRAMES);
     }
     while (frames->count)
         stack = tm_tree_push(tree, stack, frames->at[--frames->count]);

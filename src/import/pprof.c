@@ -8,7 +8,7 @@
 #include "names/own_code.h"
 #include "profile.pb-c.h"
 
-enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_FRAMES = 16384, MOST_UNPACKED_BYTES = 32768 };
+enum { MOST_COLUMNS = 64, MOST_LABELS = 64, MOST_UNPACKED_BYTES = 32768 };
 
 /* The field numbers of Profile in proto/profile.proto. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING };
@@ -257,7 +257,7 @@ static void read_location(struct reader *reader, struct tm_wire_field field)
 static void add_frames(struct reader *reader, uint64_t id)
 {
     const struct location *location = find_row(reader, &reader->locations, id, "a location id is unknown");
-    for (size_t i = 0; location && i < location->count && reader->frames.count <= MOST_FRAMES; i++)
+    for (size_t i = 0; location && i < location->count && reader->frames.count <= TM_MOST_IMPORTED_FRAMES; i++)
         TM_PUSH(reader->pool, &reader->frames, reader->lines.at[location->first + i]);
 }
 
@@ -267,10 +267,10 @@ static struct tm_node_id make_stack(struct reader *reader)
     tm_ids *frames = &reader->frames;
     if (!frames->count)
         return tm_tree_push_named(tree, (struct tm_node_id){0}, TM_NO_STACK_MARK);
-    if (frames->count > MOST_FRAMES) {
-        frames->count = MOST_FRAMES;
-        frames->at[MOST_FRAMES - 1] = tm_tree_add_frame(tree, tm_frame_named(tree, TM_TRUNCATED_MARK));
-        tm_warn(reader->notes, "stacks of more than %d frames lost their outermost ones", MOST_FRAMES);
+    if (frames->count > TM_MOST_IMPORTED_FRAMES) {
+        frames->count = TM_MOST_IMPORTED_FRAMES;
+        frames->at[TM_MOST_IMPORTED_FRAMES - 1] = tm_tree_add_frame(tree, tm_frame_named(tree, TM_TRUNCATED_MARK));
+        tm_warn(reader->notes, "stacks of more than %d frames lost their outermost ones", TM_MOST_IMPORTED_FRAMES);
     }
     /* Neighbours tend to share their outer frames, which then need no search. */
     struct tm_node_id stack = {0};

@@ -7,8 +7,6 @@
 #include "import/import.h"
 #include "import/speedscope_file.h"
 
-enum { MOST_FRAMES = 16384 };
-
 /* dotnet-trace puts a process and a thread above each stack, and the kind of sample below it. None of them is code. */
 enum role { ROLE_CODE, ROLE_PROCESS, ROLE_GROUP, ROLE_KIND_OF_TIME };
 
@@ -95,8 +93,8 @@ static void push_frame(struct namer *namer, struct named_stack *stack, uint32_t 
 
 static struct named_stack name_truncated_stack(struct namer *namer, uint32_t row)
 {
-    tm_warn(namer->notes, "stacks of more than %d frames lost their outermost ones", MOST_FRAMES);
-    for (; namer->path.count < MOST_FRAMES - 1; row = call_of(namer, row).caller)
+    tm_warn(namer->notes, "stacks of more than %d frames lost their outermost ones", TM_MOST_IMPORTED_FRAMES);
+    for (; namer->path.count < TM_MOST_IMPORTED_FRAMES - 1; row = call_of(namer, row).caller)
         TM_PUSH(namer->pool, &namer->path, row);
     struct named_stack stack = {.node = tm_tree_push_named(namer->tree, (struct tm_node_id){0}, TM_TRUNCATED_MARK)};
     while (namer->path.count)
@@ -106,7 +104,7 @@ static struct named_stack name_truncated_stack(struct namer *namer, uint32_t row
 
 static struct named_stack name_stack(struct namer *namer, uint32_t row)
 {
-    if (namer->depths[row] > MOST_FRAMES)
+    if (namer->depths[row] > TM_MOST_IMPORTED_FRAMES)
         return name_truncated_stack(namer, row);
     for (; !namer->stacks[row].is_named; row = call_of(namer, row).caller)
         TM_PUSH(namer->pool, &namer->path, row);

@@ -14,6 +14,9 @@
 #define TM_GC_MARK "[GC]"
 #define TM_UNSAMPLED_MARK "[unsampled]"
 
+/* A stack from a stored profile keeps this many frames, with the mark for those that it lost. */
+enum { TM_MOST_IMPORTED_FRAMES = 16384 };
+
 enum tm_frame_kind {
     TM_FRAME_CODE,
     TM_FRAME_UNNAMED,

@@ -75,5 +75,6 @@ const struct tm_command tm_suspensions_command = {
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,
+    .lacks = TM_WITH_REQUESTS,
     .run = run,
 };

@@ -60,7 +60,7 @@ static const struct tm_option table[] = {
      .value = "MB",
      .help = "what the process may hold for a slow reader (256)",
      TM_SETS(count, struct options, buffer_mb)},
-    {TM_INCLUDES(tm_event_choice_table, struct options, choice)},
+    {TM_INCLUDES(tm_event_choice_table, struct options, choice), .with = TM_OPTION_NAMES("events")},
     {.include = tm_memory_table},
     {0},
 };

@@ -47,8 +47,8 @@ def contents(path):
 
 class Routes(TestCase):
     def test_plain_words_stay(self):
-        for path in ("/", "/api/v2/order-items/", "/Home/GetOrders", "/favicon.ico", "/.well-known/openid-configuration",
-                     "/_health", "/healthchecks", "/oauth2/authorize", "/API/recommendations"):
+        for path in ("/", "/api/v2/order-items/", "/Home/GetOrders", "/favicon.ico", "/_health", "/healthchecks",
+                     "/.well-known/openid-configuration", "/oauth2/authorize", "/API/recommendations"):
             self.assertEqual(routes(serving(path)), {f"GET {path}": 1})
 
     def test_anything_else_is_an_id(self):

@@ -1,6 +1,8 @@
 /* merged.c: --merge. It is made from files that each trace left, so a resumed run gives the same bytes as an unbroken
  * one. */
 #include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -13,6 +15,7 @@
 #include "fleet/store/vintage.h"
 #include "io/csv_rows.h"
 #include "model/gc_columns.h"
+#include "pipeline/replacing.h"
 #include "transform/merge.h"
 
 /* Some of the manifest's traces, for a warning. */
@@ -117,6 +120,16 @@ static bool add_part(struct merging *merging, struct tm_pool *scratch, const str
     return source && add_rows(merging, &(struct tm_csv_rows){.pool = scratch, .source = source}, entry, error);
 }
 
+/* A file may have the name of a merged one and be an input of the folder, or a trace. */
+static bool may_replace(const struct merging *merging, const char *name, struct tm_error *error)
+{
+    const char *path = tm_path_in(merging->pool, merging->options->folder, name);
+    char resolved[PATH_MAX];
+    if (realpath(path, resolved) && tm_manifest_by_input(merging->folder->manifest, resolved))
+        return tm_fail_to_replace_input(path, error);
+    return tm_check_replaceable(merging->pool, path, false, error);
+}
+
 static bool write_profile(struct merging *merging, struct tm_profile *profile, struct tm_error *error)
 {
     struct tm_pool *pool = merging->pool;
@@ -136,6 +149,8 @@ static bool write_profile(struct merging *merging, struct tm_profile *profile, s
     TM_EACH(const struct tm_format *, format, &formats) {
         const char *name = tm_format(pool, "merged.%s%s", profile->name, (*format)->extension);
         tm_intern_string(&merging->written, name);
+        if (!may_replace(merging, name, error))
+            return false;
         struct tm_sink *sink =
             tm_open_output(pool, *format, tm_format(pool, "%s/%s", merging->options->folder, name), error);
         if (!sink || !tm_write_output(pool, *format, &output, sink, &(struct tm_notes){.pool = pool}, error))
@@ -291,7 +306,7 @@ static void remove_outdated(struct merging *merging, struct tm_batch_observer ob
     for (const struct dirent *file; (file = readdir(folder));)
         if (is_merged_profile(merging->pool, file->d_name) &&
             tm_interner_find(&merging->written, file->d_name, strlen(file->d_name)) == TM_ABSENT &&
-            unlinkat(dirfd(folder), file->d_name, 0) == 0)
+            may_replace(merging, file->d_name, &(struct tm_error){0}) && unlinkat(dirfd(folder), file->d_name, 0) == 0)
             observer.problem(observer.context, merging->options->folder, true,
                              tm_format(merging->pool,
                                        "removed %s, which no longer matches the folder; to have it again, merge "
@@ -332,13 +347,13 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
 {
     struct tm_pool *pool = folder->pool;
     const struct tm_results *results = tm_results_of(pool, options->folder, folder->manifest);
-    struct merging merging = {
-        .pool = pool,
-        .folder = folder,
-        .written = tm_interner_make(pool),
-        .options = options,
-        .labels = tm_interner_make(pool),
-        .table = tm_sink_open(pool, tm_format(pool, "%s/merged.gc.csv", options->folder), TM_PACK_NONE, error)};
+    struct merging merging = {.pool = pool,
+                              .folder = folder,
+                              .written = tm_interner_make(pool),
+                              .options = options,
+                              .labels = tm_interner_make(pool),
+                              .table = tm_open_output(pool, tm_format_named("gc-csv"),
+                                                      tm_path_in(pool, options->folder, "merged.gc.csv"), error)};
     if (!merging.table)
         return false;
     put_header(&merging, results);

@@ -1,25 +1,12 @@
-/* intervals.h: the chosen part of a trace, cut into intervals, and what there is to say about them.
- * Times are in nanoseconds. */
+/* intervals.h: the chosen part of a trace, cut into intervals. Times are in nanoseconds. */
 #pragma once
 
-#include "model/chosen.h"
-#include "model/gc_table.h"
-#include "model/profile.h"
-#include "model/series.h"
+#include "base/number.h"
+#include "base/vec.h"
 
 /* The cuts are at multiples of `every` from the start of the trace, so the first and last interval may be shorter. */
 struct tm_intervals {
     int64_t from, to, every;
-};
-
-/* What the trace lacks is NULL. A profile has its timelines, and has no samples if the filters left none. */
-struct tm_interval_sources {
-    const struct tm_chosen *choice;
-    const struct tm_profile *cpu, *alloc, *contention, *exceptions;
-    unsigned processors; /* those that an estimated `cpu` must fit in; 0 if it was measured */
-    const tm_collections *collections;
-    const tm_figures *request_starts;
-    const tm_counters *counters;
 };
 
 /* A time outside them counts as in the nearest. */

@@ -3,7 +3,7 @@
 
 #include "base/notes.h"
 #include "model/gc_evidence.h"
-#include "model/request_sources.h"
+#include "model/profile.h"
 
 struct tm_shown_profile {
     const struct tm_profile *profile;
@@ -12,8 +12,8 @@ struct tm_shown_profile {
 typedef TM_VEC(struct tm_shown_profile) tm_shown_profiles;
 
 struct tm_overview {
-    tm_shown_profiles profiles;                /* with the one that was asked for; they share one tree */
-    const struct tm_request_sources *requests; /* NULL if it served none */
-    const struct tm_gc_evidence *gc;           /* NULL if it has no collections */
-    struct tm_notes notes;                     /* about these parts; they belong beside them, not on the terminal */
+    tm_shown_profiles profiles;              /* with the one that was asked for; they share one tree */
+    const struct tm_request_table *requests; /* NULL if it served none */
+    const struct tm_gc_evidence *gc;         /* NULL if it has no collections */
+    struct tm_notes notes;                   /* about these parts; they belong beside them, not on the terminal */
 };

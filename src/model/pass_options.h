@@ -22,7 +22,6 @@ enum tm_need {
     TM_NEED_REQUESTS = 1 << 10, /* the table of requests, and totals by route */
     TM_NEED_LOCK_HOLDERS = 1 << 11,
     TM_NEED_MESSAGES = 1 << 12,   /* of exceptions */
-    TM_NEED_INTERVALS = 1 << 13,  /* the series; it needs TM_NEED_REQUESTS too */
     TM_NEED_LATENCY = 1 << 14,    /* where requests spent their time; it needs TM_NEED_REQUESTS too */
     TM_NEED_PAUSED_CPU = 1 << 15, /* the totals of TM_FROM_PAUSED_CPU_SAMPLES */
     TM_NEED_LIVE_CHECK = 1 << 16, /* whether TM_NEED_LIVE would give a profile; its totals may be far too high */

@@ -28,7 +28,6 @@ const struct tm_result *tm_session_result(struct tm_session *session, struct tm_
         .crossing_collections = session->crossing_collections,
         .heap_decisions = session->heap_decisions,
         .suspensions = session->suspensions,
-        .series = session->series,
         .session = session,
     };
     tm_find_own_modules(session, tree);

@@ -5,7 +5,6 @@
 #include "model/gc_table.h"
 #include "model/heap_decisions.h"
 #include "model/pass_options.h"
-#include "model/series.h"
 #include "normalize/session/rounds.h"
 #include "normalize/session/sites.h"
 #include "normalize/session/tally.h"
@@ -30,8 +29,6 @@ struct tm_result {
     tm_heap_decisions heap_decisions; /* with TM_NEED_COLLECTIONS */
 
     struct tm_suspensions *suspensions; /* with TM_NEED_SUSPENSIONS */
-
-    struct tm_series series; /* with TM_NEED_INTERVALS */
 
     struct tm_session *session; /* only normalize/ can look inside */
 };

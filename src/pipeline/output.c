@@ -1,10 +1,9 @@
 #include "pipeline/output.h"
 
-#include "pipeline/markers.h"
 #include "pipeline/overview.h"
 #include "pipeline/replacing.h"
 #include "profiles/trace.h"
-#include "topics/jit/collect.h"
+#include "write/firefox/marker_list.h"
 
 /* speedscope needs about forty times a file's size in memory, which beyond this nears what a browser gives a tab. */
 #define HUGE_TIMELINE (UINT64_C(64) << 20)
@@ -33,10 +32,8 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
         read->gc_filter.of_chosen_requests = read->session.request_filters.count > 0;
     if (wants_overview(options))
         tm_plan_overview(read);
-    if (wants_markers(options)) {
-        read->needs_if_recorded |= TM_NEEDS_OF_MARKERS | TM_NEED_COLLECTIONS;
-        tm_add_collector(&read->session, &tm_jit_collector, NULL);
-    }
+    if (wants_markers(options))
+        tm_plan_markers(read);
     read->session.needs |= options->format->lines ? TM_NEED_LINES : 0U;
     read->session.needs |=
         (wants_timeline(options) ? TM_NEED_TIMELINE : 0U) | (options->format->collections ? TM_NEED_COLLECTIONS : 0U);

@@ -1,8 +1,8 @@
 #include "pipeline/overview.h"
 
 #include "pipeline/gc_evidence.h"
-#include "pipeline/requests.h"
-#include "transform/roots.h"
+#include "topics/requests/requests.h"
+#include "topics/topic.h"
 
 void tm_plan_overview(struct tm_read_options *read)
 {
@@ -37,13 +37,13 @@ static void add_profile(struct tm_overview *overview, struct tm_trace *trace, st
 static void add_requests(struct tm_overview *overview, struct tm_trace *trace, struct tm_profile_options options)
 {
     struct tm_error error = {0};
-    struct tm_request_sources *sources = TM_NEW(trace->pool, struct tm_request_sources);
-    options.by = TM_BY_NONE;
-    if (!tm_gather_request_sources(trace, &options, sources, &error)) {
+    struct tm_request_options details = {.is_beside_profiles = true};
+    struct tm_question question = {.profile = options, .details = &details};
+    overview->requests = tm_requests_topic.answer(trace, &question, &error);
+    if (!overview->requests && error.kind != TM_ERROR_MISSING) {
         tm_warn(trace->notes, "the routes are left out: %s", error.message);
         return;
     }
-    overview->requests = sources;
     if (trace->options->session.from.given || trace->options->session.to.given)
         tm_warn(trace->notes, "the routes' waits and pauses count only what lies between --from and --to; "
                               "`tracemill requests` follows each request to its end");

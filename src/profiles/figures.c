@@ -1,5 +1,7 @@
 #include "profiles/figures.h"
 
+#include "transform/roots.h"
+
 /* --from and --to keep events out of the totals, but they are still counted. */
 static const struct {
     const char *profile;
@@ -21,6 +23,15 @@ static bool was_recorded(const struct tm_trace *trace, const char *name)
     return tm_has_kind(&context, tm_profile_kind_named(name));
 }
 
+void tm_plan_figures(struct tm_pool *pool, const struct tm_profile_options *options, const char *name,
+                     struct tm_read_options *read)
+{
+    struct tm_profile_options named = *options;
+    named.name = name;
+    named.by = TM_BY_NONE;
+    tm_plan_profile(pool, &named, read);
+}
+
 bool tm_trace_figures(struct tm_trace *trace, const struct tm_profile_options *options, const char *name,
                       const struct tm_profile **profile, struct tm_error *error)
 {
@@ -29,6 +40,7 @@ bool tm_trace_figures(struct tm_trace *trace, const struct tm_profile_options *o
         return true;
     struct tm_profile_options named = *options;
     named.name = name;
+    named.by = TM_BY_NONE;
     *profile = tm_trace_profile(trace, &named, error);
     if (*profile)
         return true;

@@ -3,8 +3,11 @@
 
 #include "profiles/trace.h"
 
+/* As tm_plan_profile, for the profile `name` without roots for processes or threads. */
+void tm_plan_figures(struct tm_pool *pool, const struct tm_profile_options *options, const char *name,
+                     struct tm_read_options *read);
 /* Sets `*profile` to NULL if the trace has no events for the profile `name`, and to one without samples if the filters
- * leave none of them. The name in `options` is ignored. False for any other failure. */
+ * leave none of them. The name and `by` in `options` are ignored. False for any other failure. */
 bool tm_trace_figures(struct tm_trace *trace, const struct tm_profile_options *options, const char *name,
                       const struct tm_profile **profile, struct tm_error *error);
 /* Whether the trace would show a collection, had there been one. */

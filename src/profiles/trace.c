@@ -145,9 +145,8 @@ void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
     };
     tm_warn_of_stacks(&context, &arguments, profile);
     tm_warn_of_estimate(trace, profile);
-    /* An output may keep requests for its own sake, and the user then misses nothing. Intervals only count them. */
+    /* An output may keep requests for its own sake, and the user then misses nothing. */
     const struct tm_session_options *asked = &trace->options->session;
-    bool shows_routes = asked->needs & TM_NEED_REQUESTS && !(asked->needs & TM_NEED_INTERVALS);
-    if (shows_routes || asked->request_filters.count)
+    if (asked->needs & TM_NEED_REQUESTS || asked->request_filters.count)
         tm_warn_of_requests(&context, profile);
 }

@@ -33,6 +33,9 @@ struct tm_topic {
 extern const struct tm_topic *const tm_topics[];
 
 extern const struct tm_topic tm_jit_topic;
+extern const struct tm_topic tm_requests_topic;
+extern const struct tm_topic tm_threads_topic;
+extern const struct tm_topic tm_timeline_topic;
 
 /* Adds to `read` what the pass must keep for this question, which must outlive the pass. */
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,

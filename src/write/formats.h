@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "model/gc_table.h"
-#include "model/markers.h"
 #include "model/names.h"
 #include "model/overview.h"
 #include "model/profile.h"

@@ -23,8 +23,6 @@ extern const struct tm_collector tm_heap_count_collector;
 extern const struct tm_collector tm_gc_handle_collector;
 extern const struct tm_collector tm_latency_collector;
 extern const struct tm_collector tm_listing_collector;
-extern const struct tm_collector tm_counter_collector;
-extern const struct tm_collector tm_request_start_collector;
 
 const struct tm_collector *const tm_collectors[] = {
     &tm_process_collector,
@@ -50,8 +48,6 @@ const struct tm_collector *const tm_collectors[] = {
     &tm_gc_handle_collector,
     &tm_latency_collector,
     &tm_listing_collector,
-    &tm_counter_collector,
-    &tm_request_start_collector,
 };
 const size_t tm_collector_count = TM_COUNT(tm_collectors);
 

@@ -7,7 +7,6 @@
 #include "model/gc_table.h"
 #include "model/heap_decisions.h"
 #include "model/pass_options.h"
-#include "model/series.h"
 #include "normalize/naming/code.h"
 #include "normalize/session/async_batches.h"
 #include "normalize/session/order.h"
@@ -27,7 +26,6 @@ struct tm_session {
     tm_collections crossing_collections; /* those that start outside --from and --to, but pause within them */
     tm_heap_decisions heap_decisions;    /* with TM_NEED_COLLECTIONS */
     struct tm_suspensions *suspensions;  /* with TM_NEED_SUSPENSIONS */
-    struct tm_series series;             /* with TM_NEED_INTERVALS */
     struct tm_latency_log *latency;      /* with TM_NEED_LATENCY */
     int64_t from, to;
     struct tm_cache_gap before_order;

@@ -1,4 +1,5 @@
-#include "topics/requests/print.h"
+/* print.c: the tables of routes and of the slowest requests. */
+#include "topics/requests/requests.h"
 
 static const struct cost {
     const char *key, *title;
@@ -159,8 +160,9 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
     tm_report_end(report);
 }
 
-void tm_report_requests(struct tm_report *report, const struct tm_request_table *table, struct tm_request_limits limits)
+void tm_print_requests(struct tm_report *report, const void *answer)
 {
+    const struct tm_request_table *table = answer;
     tm_report_fact(report, "count", "Requests", tm_int(table->count));
     tm_report_fact(report, "total_ms", "Their total time", tm_ms(table->total));
     tm_report_fact(report, "route_count", NULL, tm_int((int64_t)table->routes.count));
@@ -168,12 +170,12 @@ void tm_report_requests(struct tm_report *report, const struct tm_request_table 
                    tm_int(table->open_at_start));
     tm_report_fact(report, "open_at_end", table->open_at_end ? "Not counted: open at the end" : NULL,
                    tm_int(table->open_at_end));
-    size_t routes = TM_MIN(table->routes.count, limits.routes);
+    size_t routes = TM_MIN(table->routes.count, table->shown_routes);
     if (tm_report_is_data(report)) {
         report_routes_json(report, table, routes);
     } else {
         report_durations(report, table, routes);
         report_costs(report, table, routes);
     }
-    report_slowest(report, table, TM_MIN(table->slowest.count, limits.slowest));
+    report_slowest(report, table, TM_MIN(table->slowest.count, table->shown_slowest));
 }

@@ -3,7 +3,18 @@
  * Times are in nanoseconds. A figure is TM_UNKNOWN if the trace lacks its events. */
 #pragma once
 
-#include "model/request_sources.h"
+#include "base/number.h"
+#include "model/request_times.h"
+#include "table/report.h"
+
+enum { TM_USUAL_SLOWEST = 10 };
+
+/* The details of a question to tm_requests_topic. Its view says how many routes to list. */
+struct tm_request_options {
+    uint32_t slowest;
+    bool shows_paths;        /* of the slowest, though they may hold secrets; otherwise their routes stand in */
+    bool is_beside_profiles; /* which already warn of what has no request */
+};
 
 enum tm_route_cost {
     TM_COST_CPU,
@@ -33,14 +44,16 @@ struct tm_slow_request {
     int64_t method_time; /* of that kind */
 };
 
+/* The answer of tm_requests_topic. */
 struct tm_request_table {
     TM_VEC(struct tm_route_row) routes;     /* by total time, largest first */
     TM_VEC(struct tm_slow_request) slowest; /* slowest first */
     int64_t count, total;                   /* of all routes */
     int64_t open_at_start, open_at_end;
     bool has_several_processes;
-    int64_t untied[TM_ROUTE_COSTS];    /* what could not be tied to a request; unknown for kinds of elapsed time */
-    int64_t all_costs[TM_ROUTE_COSTS]; /* with that */
+    int64_t untied[TM_ROUTE_COSTS];       /* what could not be tied to a request; unknown for kinds of elapsed time */
+    int64_t all_costs[TM_ROUTE_COSTS];    /* with that */
+    uint32_t shown_routes, shown_slowest; /* how many were asked for */
 };
 
-struct tm_request_table tm_make_request_table(struct tm_pool *pool, const struct tm_request_sources *sources);
+void tm_print_requests(struct tm_report *report, const void *answer);

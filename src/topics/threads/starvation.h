@@ -2,7 +2,13 @@
 #pragma once
 
 #include "model/chosen.h"
-#include "topics/threads/threads.h"
+#include "topics/functions/ranking.h"
+
+/* Any may be NULL, but not all. Each keeps its threads apart, though `wall` need not do so for those that `cpu` alone
+ * describes. `waits` is used only if there is no `wall`. */
+struct tm_thread_profiles {
+    const struct tm_profile *cpu, *wall, *waits;
+};
 
 struct tm_blocker {
     const char *name; /* the innermost own frame */

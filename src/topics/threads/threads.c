@@ -1,6 +1,10 @@
 #include "topics/threads/threads.h"
 
+#include "profiles/figures.h"
+#include "topics/functions/own.h"
 #include "topics/functions/states.h"
+#include "topics/topic.h"
+#include "transform/roots.h"
 
 struct role {
     uint32_t outermost, innermost;
@@ -49,8 +53,10 @@ static int busiest_first(const void *left, const void *right, void *unused)
     return a->cpu != b->cpu ? TM_COMPARE(b->cpu, a->cpu) : TM_COMPARE(b->observed, a->observed);
 }
 
-const bool *tm_threads_described_by_cpu(struct tm_pool *pool, const struct tm_summary *summary,
-                                        const struct tm_profile *cpu)
+/* Says for each thread whether `cpu` alone gives its roles and its rank: it ran, and no other ran just as long. Those
+ * threads have most of the stacks. */
+static const bool *described_by_cpu(struct tm_pool *pool, const struct tm_summary *summary,
+                                    const struct tm_profile *cpu)
 {
     struct equal_threads {
         int64_t time;
@@ -69,8 +75,8 @@ const bool *tm_threads_described_by_cpu(struct tm_pool *pool, const struct tm_su
     return is_described;
 }
 
-struct tm_thread_uses tm_weigh_threads(struct tm_pool *pool, const struct tm_summary *summary,
-                                       struct tm_thread_profiles profiles, struct tm_view_options options)
+static struct tm_thread_uses weigh_threads(struct tm_pool *pool, const struct tm_summary *summary,
+                                           struct tm_thread_profiles profiles, struct tm_view_options options)
 {
     if (!profiles.cpu)
         profiles.cpu = running_part(pool, profiles.wall);
@@ -88,7 +94,7 @@ struct tm_thread_uses tm_weigh_threads(struct tm_pool *pool, const struct tm_sum
     add_roles(pool, threads, idle, false, options);
 
     struct tm_view view = tm_view_make(pool, profiles.cpu ? profiles.cpu : idle, options);
-    struct tm_thread_uses uses = {.tree = view.profile->tree};
+    struct tm_thread_uses uses = {.summary = summary, .tree = view.profile->tree, .rows = options.rows};
     for (size_t i = 1; i < summary->threads.count; i++) { /* entry 0 has the time that belongs to no thread */
         if (!threads[i].roles.count)
             continue;
@@ -104,3 +110,56 @@ struct tm_thread_uses tm_weigh_threads(struct tm_pool *pool, const struct tm_sum
     }
     return uses;
 }
+
+static struct tm_profile *profile_named(struct tm_trace *trace, struct tm_profile_options *wanted, const char *name,
+                                        struct tm_error *error)
+{
+    wanted->name = name;
+    return tm_trace_profile(trace, wanted, error);
+}
+
+/* The error is that of `cpu`, and matters only if there is no profile at all. */
+static struct tm_thread_profiles make_profiles(struct tm_trace *trace, struct tm_profile_options wanted,
+                                               struct tm_error *error)
+{
+    struct tm_error ignored = {0};
+    wanted.by = TM_BY_NONE;
+    struct tm_thread_profiles profiles = {.cpu = profile_named(trace, &wanted, "cpu", error)};
+    if (profiles.cpu)
+        wanted.merged_threads = described_by_cpu(trace->pool, trace->summary, profiles.cpu);
+    profiles.wall = profile_named(trace, &wanted, "wall", &ignored);
+    if (!profiles.wall)
+        profiles.waits = profile_named(trace, &wanted, "waits", &ignored);
+    return profiles;
+}
+
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
+{
+    struct tm_thread_profiles profiles = make_profiles(trace, question->profile, error);
+    if (!profiles.cpu && !profiles.wall && !profiles.waits)
+        return NULL;
+    if (profiles.cpu)
+        tm_warn_of_gaps(trace, profiles.cpu);
+    if (profiles.wall || profiles.cpu) {
+        struct tm_view view = tm_view_make(trace->pool, profiles.wall ? profiles.wall : profiles.cpu, question->view);
+        tm_warn_of_unmatched_own(&view, trace->notes);
+    }
+    struct tm_thread_uses *uses = TM_NEW(trace->pool, struct tm_thread_uses);
+    *uses = weigh_threads(trace->pool, trace->summary, profiles, question->view);
+    uses->starvation = tm_find_starvation(trace->pool, trace->choice, profiles, question->view);
+    return uses;
+}
+
+static void plan(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read)
+{
+    tm_plan_figures(pool, &question->profile, NULL, read);
+}
+
+const struct tm_topic tm_threads_topic = {
+    .name = "threads",
+    .recipe = "cpu",
+    .needs = TM_NEED_THREADS | TM_NEED_COLLECTIONS,
+    .plan = plan,
+    .answer = answer,
+    .print = tm_print_threads,
+};

@@ -1,4 +1,5 @@
-#include "topics/timeline/print.h"
+/* print.c: a row for each interval. */
+#include "topics/timeline/timeline.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -58,18 +59,18 @@ static void load_data(struct tm_pool *pool, struct record *record, const struct 
     add_cell(pool, record, "top_cpu_ms", tm_ms(row->top_cpu));
 }
 
-static void report_json(struct tm_report *report, const struct tm_timeline *timeline)
+static void report_json(struct tm_report *report, const struct tm_interval_table *intervals)
 {
     struct record record = {0};
     tm_report_main(report, "intervals");
     tm_report_list(report, "intervals", NULL);
-    for (size_t i = 0; i < timeline->rows.count; i++) {
-        load_data(tm_report_pool(report), &record, &timeline->rows.at[i]);
+    for (size_t i = 0; i < intervals->rows.count; i++) {
+        load_data(tm_report_pool(report), &record, &intervals->rows.at[i]);
         tm_report_section(report, NULL, NULL);
         for (size_t cell = 0; cell < record.values.count; cell++)
             tm_report_fact(report, record.names.at[cell], NULL, record.values.at[cell]);
         tm_report_section(report, "counters", NULL);
-        TM_EACH(const struct tm_counter_column, counter, &timeline->counters)
+        TM_EACH(const struct tm_counter_column, counter, &intervals->counters)
             tm_report_fact(report, counter->name, NULL, counter_value(counter->values[i]));
         tm_report_end(report);
         tm_report_end(report);
@@ -96,7 +97,7 @@ static const char *tall_bar(double share)
 
 struct text_table {
     struct tm_pool *pool;
-    const struct tm_timeline *timeline;
+    const struct tm_interval_table *intervals;
     bool has_bars;
     int start_width;
     int64_t largest[TM_INTERVAL_FIGURES]; /* TM_UNKNOWN for a figure that the trace lacks */
@@ -127,15 +128,15 @@ static const char *start_text(struct tm_pool *pool, int64_t start, int64_t every
 
 static void load_text(struct text_table *table, size_t index)
 {
-    const struct tm_interval *row = &table->timeline->rows.at[index];
+    const struct tm_interval *row = &table->intervals->rows.at[index];
     struct record *record = &table->record;
     record->names.count = record->values.count = 0;
-    const char *start = start_text(table->pool, row->start, table->timeline->every);
+    const char *start = start_text(table->pool, row->start, table->intervals->every);
     add_cell(table->pool, record, "start", tm_string(tm_format(table->pool, "%*s", table->start_width, start)));
     for (enum tm_interval_figure figure = 0; figure < TM_INTERVAL_FIGURES; figure++)
         if (table->largest[figure] != TM_UNKNOWN)
             add_figure(table, row, figure);
-    TM_EACH(const struct tm_counter_column, counter, &table->timeline->counters)
+    TM_EACH(const struct tm_counter_column, counter, &table->intervals->counters)
         for (size_t i = 0; i < TM_COUNT(shown_counters); i++)
             if (strcmp(counter->name, shown_counters[i].name) == 0)
                 add_cell(table->pool, record, shown_counters[i].title, counter_value(round(counter->values[index])));
@@ -143,43 +144,44 @@ static void load_text(struct text_table *table, size_t index)
         add_cell(table->pool, record, "heaviest own function", tm_string(row->top));
 }
 
-static void report_text(struct tm_report *report, const struct tm_timeline *timeline)
+static void report_text(struct tm_report *report, const struct tm_interval_table *intervals)
 {
     struct tm_pool *pool = tm_report_pool(report);
-    struct text_table table = {.pool = pool, .timeline = timeline, .has_bars = tm_report_width(report) > 0};
-    int64_t last_start = timeline->rows.at[timeline->rows.count - 1].start;
-    table.start_width = (int)strlen(start_text(pool, last_start, timeline->every));
+    struct text_table table = {.pool = pool, .intervals = intervals, .has_bars = tm_report_width(report) > 0};
+    int64_t last_start = intervals->rows.at[intervals->rows.count - 1].start;
+    table.start_width = (int)strlen(start_text(pool, last_start, intervals->every));
     struct tm_text lacking = {.pool = pool};
     for (size_t i = 0; i < TM_INTERVAL_FIGURES; i++) {
         table.largest[i] = TM_UNKNOWN;
-        TM_EACH(const struct tm_interval, row, &timeline->rows)
+        TM_EACH(const struct tm_interval, row, &intervals->rows)
             table.largest[i] = TM_MAX(table.largest[i], row->figures[i]);
         if (table.largest[i] == TM_UNKNOWN)
             tm_put_item(&lacking, figures[i].subject);
     }
     if (lacking.size)
         tm_report_fact(report, NULL, "Not in the trace", tm_string(tm_text_string(&lacking)));
-    if (timeline->counters.count)
+    if (intervals->counters.count)
         tm_report_fact(report, NULL, "Counters",
-                       tm_string(tm_format(pool, "%zu; --json and -f csv have them all", timeline->counters.count)));
+                       tm_string(tm_format(pool, "%zu; --json and -f csv have them all", intervals->counters.count)));
 
     load_text(&table, 0);
     struct tm_report_column *columns = TM_ARRAY(pool, struct tm_report_column, table.record.names.count);
     for (size_t i = 0; i < table.record.names.count; i++)
         columns[i].title = table.record.names.at[i];
     tm_report_table(report, NULL, NULL, columns, table.record.names.count);
-    for (size_t i = 0; i < timeline->rows.count; i++) {
+    for (size_t i = 0; i < intervals->rows.count; i++) {
         load_text(&table, i);
         tm_report_row(report, table.record.values.at);
     }
     tm_report_end(report);
 }
 
-void tm_report_timeline(struct tm_report *report, const struct tm_timeline *timeline)
+void tm_print_intervals(struct tm_report *report, const void *answer)
 {
-    tm_report_fact(report, "every_ms", "Interval", tm_ms(timeline->every));
+    const struct tm_interval_table *intervals = answer;
+    tm_report_fact(report, "every_ms", "Interval", tm_ms(intervals->every));
     if (tm_report_is_data(report))
-        report_json(report, timeline);
+        report_json(report, intervals);
     else
-        report_text(report, timeline);
+        report_text(report, intervals);
 }

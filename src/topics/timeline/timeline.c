@@ -4,6 +4,15 @@
 #include <math.h>
 
 #include "model/gc_pauses.h"
+#include "model/intervals.h"
+#include "model/requests.h"
+#include "profiles/figures.h"
+#include "topics/functions/own.h"
+#include "topics/requests/collect.h"
+#include "topics/timeline/collect.h"
+#include "topics/topic.h"
+
+enum { USUAL_INTERVALS = 50, MOST_INTERVALS = 100000 };
 
 /* `function` is a text of the tree. */
 struct function_time {
@@ -14,6 +23,7 @@ struct function_time {
 };
 
 struct maker {
+    struct tm_trace *trace;
     struct tm_pool *pool;
     struct tm_intervals intervals;
     struct tm_interval *rows;
@@ -26,7 +36,8 @@ struct amount {
     uint32_t function; /* the own function that it is charged to, or 0 */
 };
 
-int64_t tm_round_interval(int64_t from, int64_t to, size_t most)
+/* The shortest round length, such as 200 ms or 5 s, that cuts the span into no more than `most` intervals. */
+static int64_t round_interval(int64_t from, int64_t to, size_t most)
 {
     static const int64_t milliseconds[] = {1,    2,    5,     10,    20,    50,     100,    200,    500,     1000,
                                            2000, 5000, 10000, 30000, 60000, 120000, 300000, 600000, 1800000, 3600000};
@@ -39,6 +50,21 @@ int64_t tm_round_interval(int64_t from, int64_t to, size_t most)
     while (tm_interval_count(intervals) > most)
         intervals.every = tm_add(intervals.every, intervals.every);
     return intervals.every;
+}
+
+static bool choose_intervals(const struct tm_summary *summary, int64_t every, struct tm_intervals *intervals,
+                             struct tm_error *error)
+{
+    *intervals = (struct tm_intervals){.from = TM_MAX(summary->from, 0), .to = TM_MAX(summary->to, 0), .every = every};
+    if (!every)
+        intervals->every = round_interval(intervals->from, intervals->to, USUAL_INTERVALS);
+    size_t count = tm_interval_count(*intervals);
+    if (count <= MOST_INTERVALS)
+        return true;
+    return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET,
+                   "--every gives %zu rows, and the limit is %d; give --every %" PRId64
+                   "ms, or choose a part with --from and --to",
+                   count, MOST_INTERVALS, round_interval(intervals->from, intervals->to, MOST_INTERVALS) / 1000000);
 }
 
 static void add_part(struct maker *maker, enum tm_interval_figure figure, size_t interval, uint32_t function,
@@ -69,9 +95,12 @@ static void spread(struct maker *maker, enum tm_interval_figure figure, struct a
 }
 
 /* By sample; 0 for a stack without own code. */
-static uint32_t *own_functions(struct tm_pool *pool, const struct tm_profile *profile, struct tm_view_options options)
+static uint32_t *own_functions(struct tm_trace *trace, const struct tm_profile *profile, struct tm_view_options options)
 {
+    struct tm_pool *pool = trace->pool;
     struct tm_view view = tm_view_make(pool, profile, options);
+    if (profile->samples.count)
+        tm_warn_of_unmatched_own(&view, trace->notes);
     uint32_t *functions = TM_ARRAY(pool, uint32_t, profile->samples.count);
     for (uint32_t i = 0; i < profile->samples.count; i++) {
         tm_view_load(&view, tm_profile_sample(profile, i)->key.stack);
@@ -97,7 +126,9 @@ static void choose_top_functions(struct maker *maker, const struct tm_stack_tree
 
 static void add_cpu(struct maker *maker, const struct tm_profile *cpu, struct tm_view_options options)
 {
-    const uint32_t *functions = own_functions(maker->pool, cpu, options);
+    if (cpu->samples.count)
+        tm_warn_of_gaps(maker->trace, cpu);
+    const uint32_t *functions = own_functions(maker->trace, cpu, options);
     TM_EACH(const tm_runs, runs, &cpu->timelines) {
         /* What belongs to no thread is known only as a total. */
         bool is_unsampled = runs == cpu->timelines.at;
@@ -133,15 +164,15 @@ static int64_t room_in(const struct tm_interval *row, unsigned processors)
 }
 
 /* Divides as much of `excess` as fits among the intervals, by their room, and returns how much that was. */
-static int64_t hand_out(struct tm_timeline *timeline, unsigned processors, int64_t excess)
+static int64_t hand_out(struct tm_interval_table *table, unsigned processors, int64_t excess)
 {
     int64_t all_room = 0, room_so_far = 0, given = 0;
-    TM_EACH(const struct tm_interval, row, &timeline->rows)
+    TM_EACH(const struct tm_interval, row, &table->rows)
         all_room = tm_add(all_room, room_in(row, processors));
     if (all_room <= 0)
         return 0;
     double share = fmin((double)excess / (double)all_room, 1);
-    TM_EACH(struct tm_interval, row, &timeline->rows) {
+    TM_EACH(struct tm_interval, row, &table->rows) {
         int64_t room = room_in(row, processors);
         room_so_far = tm_add(room_so_far, room);
         int64_t part = TM_MIN(tm_whole_microseconds(tm_round(share * (double)room_so_far)) - given, room);
@@ -153,16 +184,16 @@ static int64_t hand_out(struct tm_timeline *timeline, unsigned processors, int64
 
 /* The estimate gives a stack the same part of a processor all through the trace. That is too much where more threads
  * competed than usual, and too little elsewhere. So what exceeds the processors goes to the other busy intervals. */
-static void fit_in_processors(struct tm_timeline *timeline, unsigned processors)
+static void fit_in_processors(struct tm_interval_table *table, unsigned processors)
 {
     int64_t excess = 0;
-    TM_EACH(struct tm_interval, row, &timeline->rows) {
+    TM_EACH(struct tm_interval, row, &table->rows) {
         int64_t cpu = row->figures[TM_INTERVAL_CPU], kept = TM_MIN(cpu, capacity_of(row, processors));
         excess = tm_add(excess, cpu - kept);
         set_cpu(row, kept);
     }
     while (excess > 0) {
-        int64_t given = hand_out(timeline, processors, excess);
+        int64_t given = hand_out(table, processors, excess);
         if (given <= 0)
             return;
         excess -= given;
@@ -171,6 +202,8 @@ static void fit_in_processors(struct tm_timeline *timeline, unsigned processors)
 
 static void add_profile(struct maker *maker, enum tm_interval_figure figure, const struct tm_profile *profile)
 {
+    if (!profile)
+        return;
     bool is_time = tm_profile_is_time(profile, profile->column_count - 1);
     TM_EACH(const tm_runs, runs, &profile->timelines)
         TM_EACH(const struct tm_run, run, runs)
@@ -185,11 +218,22 @@ static void add_pause(struct maker *maker, struct tm_gc_pause pause)
                (struct amount){.start = pause.start, .length = pause.length, .value = pause.length});
 }
 
-static void add_collection(struct maker *maker, const struct tm_collection *collection)
+static void add_collections(struct maker *maker, const tm_collections *collections)
 {
-    struct tm_gc_pauses pauses = tm_gc_pauses_within(collection, maker->intervals.from, maker->intervals.to);
-    add_pause(maker, pauses.first);
-    add_pause(maker, pauses.later);
+    TM_EACH(const struct tm_collection, collection, collections) {
+        if (!tm_process_is_chosen(maker->trace->choice, collection->process))
+            continue;
+        struct tm_gc_pauses pauses = tm_gc_pauses_within(collection, maker->intervals.from, maker->intervals.to);
+        add_pause(maker, pauses.first);
+        add_pause(maker, pauses.later);
+    }
+}
+
+static void add_requests(struct maker *maker)
+{
+    tm_request_spans spans = tm_chosen_request_spans(maker->pool, maker->trace->result, maker->trace->choice);
+    TM_EACH(const struct tm_request_span, span, &spans)
+        spread(maker, TM_INTERVAL_REQUESTS, (struct amount){.start = span->start, .value = 1});
 }
 
 static bool is_chosen(const struct tm_chosen *choice, const struct tm_counter *counter)
@@ -197,11 +241,11 @@ static bool is_chosen(const struct tm_chosen *choice, const struct tm_counter *c
     return tm_process_is_chosen(choice, tm_summary_process(choice->summary, counter->process)->same_as);
 }
 
-static bool are_of_several_processes(const struct tm_interval_sources *sources)
+static bool are_of_several_processes(const struct tm_trace *trace)
 {
     const struct tm_counter *previous = NULL;
-    TM_EACH(const struct tm_counter, counter, sources->counters) {
-        if (!is_chosen(sources->choice, counter))
+    TM_EACH(const struct tm_counter, counter, tm_counters_of(trace->result)) {
+        if (!is_chosen(trace->choice, counter))
             continue;
         if (previous && previous->process.index != counter->process.index)
             return true;
@@ -223,68 +267,87 @@ static double *counter_values(const struct maker *maker, const struct tm_counter
     return values;
 }
 
-static void add_counters(const struct maker *maker, const struct tm_interval_sources *sources,
-                         struct tm_timeline *timeline)
+static void add_counters(const struct maker *maker, struct tm_interval_table *table)
 {
-    bool names_process = are_of_several_processes(sources);
-    TM_EACH(const struct tm_counter, counter, sources->counters) {
-        if (!is_chosen(sources->choice, counter))
+    const struct tm_trace *trace = maker->trace;
+    bool names_process = are_of_several_processes(trace);
+    TM_EACH(const struct tm_counter, counter, tm_counters_of(trace->result)) {
+        if (!is_chosen(trace->choice, counter))
             continue;
         struct tm_counter_column column = {.name = counter->name, .values = counter_values(maker, counter)};
         if (names_process)
             column.name = tm_format(maker->pool, "%s (%" PRIu32 ")", counter->name,
-                                    tm_summary_process(sources->choice->summary, counter->process)->pid);
-        TM_PUSH(maker->pool, &timeline->counters, column);
+                                    tm_summary_process(trace->summary, counter->process)->pid);
+        TM_PUSH(maker->pool, &table->counters, column);
     }
-    TM_SORT(maker->pool, &timeline->counters, tm_by_string, NULL);
+    TM_SORT(maker->pool, &table->counters, tm_by_string, NULL);
 }
 
-static struct tm_interval empty_row(const struct tm_interval_sources *sources, struct tm_intervals intervals,
-                                    size_t index)
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
 {
-    int64_t start = tm_interval_start(intervals, index);
-    return (struct tm_interval){
-        .start = start,
-        .duration = tm_interval_end(intervals, index) - start,
-        .figures = {[TM_INTERVAL_CPU] = sources->cpu ? 0 : TM_UNKNOWN,
-                    [TM_INTERVAL_ALLOC] = sources->alloc ? 0 : TM_UNKNOWN,
-                    [TM_INTERVAL_GC_PAUSE] = sources->collections ? 0 : TM_UNKNOWN,
-                    [TM_INTERVAL_CONTENTION] = sources->contention ? 0 : TM_UNKNOWN,
-                    [TM_INTERVAL_EXCEPTIONS] = sources->exceptions ? 0 : TM_UNKNOWN,
-                    [TM_INTERVAL_REQUESTS] = sources->request_starts ? 0 : TM_UNKNOWN},
+    const struct tm_interval_options *options = question->details;
+    struct maker maker = {
+        .trace = trace,
+        .pool = trace->pool,
+        .function_times = tm_table_make(trace->pool, sizeof(struct function_key), sizeof(struct function_time)),
+    };
+    struct tm_profile_options cut = question->profile;
+    cut.intervals = &maker.intervals;
+    const struct tm_profile *cpu, *alloc, *contention, *exceptions;
+    if (!choose_intervals(trace->summary, options ? options->every : 0, &maker.intervals, error) ||
+        !tm_trace_figures(trace, &cut, "cpu", &cpu, error) ||
+        !tm_trace_figures(trace, &question->profile, "alloc", &alloc, error) ||
+        !tm_trace_figures(trace, &question->profile, "contention", &contention, error) ||
+        !tm_trace_figures(trace, &question->profile, "exceptions", &exceptions, error))
+        return NULL;
+
+    struct tm_interval row = {
+        .figures = {[TM_INTERVAL_CPU] = cpu ? 0 : TM_UNKNOWN,
+                    [TM_INTERVAL_ALLOC] = alloc ? 0 : TM_UNKNOWN,
+                    [TM_INTERVAL_GC_PAUSE] = tm_trace_shows_pauses(trace) ? 0 : TM_UNKNOWN,
+                    [TM_INTERVAL_CONTENTION] = contention ? 0 : TM_UNKNOWN,
+                    [TM_INTERVAL_EXCEPTIONS] = exceptions ? 0 : TM_UNKNOWN,
+                    [TM_INTERVAL_REQUESTS] = trace->summary->requests->count ? 0 : TM_UNKNOWN},
         .top_cpu = TM_UNKNOWN,
     };
+    struct tm_interval_table *table = TM_NEW(trace->pool, struct tm_interval_table);
+    table->every = maker.intervals.every;
+    TM_RESERVE(trace->pool, &table->rows, 1);
+    for (size_t i = 0; i < tm_interval_count(maker.intervals); i++) {
+        row.start = tm_interval_start(maker.intervals, i);
+        row.duration = tm_interval_end(maker.intervals, i) - row.start;
+        TM_PUSH(trace->pool, &table->rows, row);
+    }
+    maker.rows = table->rows.at;
+
+    if (cpu)
+        add_cpu(&maker, cpu, question->view);
+    if (cpu && cpu->estimate.time)
+        fit_in_processors(table, tm_result_processors(trace->result));
+    add_profile(&maker, TM_INTERVAL_ALLOC, alloc);
+    add_profile(&maker, TM_INTERVAL_CONTENTION, contention);
+    add_profile(&maker, TM_INTERVAL_EXCEPTIONS, exceptions);
+    if (tm_trace_shows_pauses(trace)) {
+        add_collections(&maker, &trace->result->crossing_collections);
+        add_collections(&maker, trace->collections);
+    }
+    add_requests(&maker);
+    add_counters(&maker, table);
+    return table;
 }
 
-struct tm_timeline tm_make_timeline(struct tm_pool *pool, const struct tm_interval_sources *sources,
-                                    struct tm_intervals intervals, struct tm_view_options options)
+static void plan(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read)
 {
-    struct tm_timeline timeline = {.every = intervals.every};
-    TM_RESERVE(pool, &timeline.rows, 1);
-    for (size_t i = 0; i < tm_interval_count(intervals); i++)
-        TM_PUSH(pool, &timeline.rows, empty_row(sources, intervals, i));
-    struct maker maker = {
-        .pool = pool,
-        .intervals = intervals,
-        .rows = timeline.rows.at,
-        .function_times = tm_table_make(pool, sizeof(struct function_key), sizeof(struct function_time)),
-    };
-    if (sources->cpu)
-        add_cpu(&maker, sources->cpu, options);
-    if (sources->processors)
-        fit_in_processors(&timeline, sources->processors);
-    if (sources->alloc)
-        add_profile(&maker, TM_INTERVAL_ALLOC, sources->alloc);
-    if (sources->contention)
-        add_profile(&maker, TM_INTERVAL_CONTENTION, sources->contention);
-    if (sources->exceptions)
-        add_profile(&maker, TM_INTERVAL_EXCEPTIONS, sources->exceptions);
-    if (sources->collections)
-        TM_EACH(const struct tm_collection, collection, sources->collections)
-            add_collection(&maker, collection);
-    if (sources->request_starts)
-        TM_EACH(const int64_t, start, sources->request_starts)
-            spread(&maker, TM_INTERVAL_REQUESTS, (struct amount){.start = *start, .value = 1});
-    add_counters(&maker, sources, &timeline);
-    return timeline;
+    tm_plan_figures(pool, &question->profile, "cpu", read);
+    read->needs_if_recorded |= TM_NEED_REQUESTS; /* They are only counted, so what lacks one needs no warning. */
 }
+
+const struct tm_topic tm_timeline_topic = {
+    .name = "timeline",
+    .recipe = "cpu",
+    .needs = TM_NEED_TIMELINE | TM_NEED_COLLECTIONS,
+    .collectors = TM_COLLECTORS(&tm_counter_collector, &tm_request_span_collector),
+    .plan = plan,
+    .answer = answer,
+    .print = tm_print_intervals,
+};

@@ -1,8 +1,14 @@
 /* timeline.h: what happened in each interval of a trace. Times are in nanoseconds. */
 #pragma once
 
-#include "model/intervals.h"
-#include "topics/functions/view.h"
+#include "base/number.h"
+#include "base/vec.h"
+#include "table/report.h"
+
+/* The details of a question to tm_timeline_topic. */
+struct tm_interval_options {
+    int64_t every; /* 0 to choose a round length */
+};
 
 enum tm_interval_figure {
     TM_INTERVAL_CPU,
@@ -26,14 +32,12 @@ struct tm_counter_column {
     double *values;   /* by interval: the sum of increments, or the last level; not-a-number without a reading */
 };
 
-struct tm_timeline {
+/* The answer of tm_timeline_topic. */
+struct tm_interval_table {
     int64_t every;
     TM_VEC(struct tm_interval) rows;
     TM_VEC(struct tm_counter_column) counters; /* by name */
 };
 
-/* The shortest round length, such as 200 ms or 5 s, that cuts the span into no more than `most` intervals, which must
- * be at least 2. */
-int64_t tm_round_interval(int64_t from, int64_t to, size_t most);
-struct tm_timeline tm_make_timeline(struct tm_pool *pool, const struct tm_interval_sources *sources,
-                                    struct tm_intervals intervals, struct tm_view_options options);
+/* Text leaves out the columns that the trace lacks, and has bars on a terminal. */
+void tm_print_intervals(struct tm_report *report, const void *answer);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/gc_table.h"
-#include "model/markers.h"
+#include "write/firefox/marker_list.h"
 #include "write/firefox/tables.h"
 
 /* It has either `marker` or `collection`. */

@@ -144,10 +144,9 @@ static void put_collections(const struct tm_output *output, struct tm_json *list
     }
 }
 
-static void put_routes(struct tm_pool *pool, const struct tm_request_sources *sources, struct tm_json *list)
+static void put_routes(const struct tm_request_table *table, struct tm_json *list)
 {
-    struct tm_request_table table = tm_make_request_table(pool, sources);
-    TM_EACH(const struct tm_route_row, route, &table.routes) {
+    TM_EACH(const struct tm_route_row, route, &table->routes) {
         struct tm_json row = tm_json_object(list, NULL, TM_JSON_COMPACT);
         tm_json_string(&row, "name", route->route);
         tm_json_int(&row, "request", tm_page_request(route->id));
@@ -195,7 +194,7 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
 
     list = tm_json_array(page, "routes", TM_JSON_COMPACT);
     if (overview && overview->requests)
-        put_routes(pool, overview->requests, &list);
+        put_routes(overview->requests, &list);
     tm_json_end(&list);
 
     list = tm_json_array(page, "findings", TM_JSON_COMPACT);

@@ -1,6 +1,5 @@
-#include "topics/threads/print/threads.h"
-
-#include "topics/threads/print/starvation.h"
+/* print.c: who is busy, with what, and whether the thread pool is starved. */
+#include "topics/threads/threads.h"
 
 enum { SHOWN_ROLES = 3 };
 
@@ -67,10 +66,50 @@ static void report_thread_text(struct tm_report *report, const struct tm_stack_t
     }
 }
 
-void tm_report_threads(struct tm_report *report, const struct tm_chosen *choice, struct tm_thread_profiles profiles,
-                       struct tm_view_options options)
+enum { SHOWN_BLOCKERS = 5 };
+
+static const char *title_of(const struct tm_starvation *starvation)
 {
-    const struct tm_summary *summary = choice->summary;
+    if (starvation->is_starved)
+        return "Thread-pool starvation";
+    return starvation->has_pool ? "Thread pool: no sign of starvation" : NULL;
+}
+
+static void report_starvation(struct tm_report *report, const struct tm_starvation *starvation)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "blocked_ms", .title = "blocked"},
+        {.key = "name", .title = "own frame"},
+    };
+    struct tm_pool_activity pool = starvation->activity;
+    bool shown = starvation->has_pool;
+    struct tm_value share = tm_share(starvation->blocked_percent);
+    tm_report_section(report, "thread_pool", title_of(starvation));
+    tm_report_fact(report, "starvation", NULL, tm_bool(starvation->is_starved));
+    tm_report_fact(report, "starvation_adjustments", shown ? "Threads added since work stalled" : NULL,
+                   tm_int(pool.starved));
+    tm_report_fact(report, "blocking_adjustments", shown ? "Adjustments for blocked tasks" : NULL,
+                   tm_int(pool.blocked));
+    tm_report_fact(report, "most_threads", "Most worker threads",
+                   tm_int(pool.most_threads ? pool.most_threads : TM_UNKNOWN));
+    tm_report_fact(report, "blocked_ms", shown ? "Work items were blocked for" : NULL, tm_ms(starvation->blocked));
+    tm_report_fact(report, "blocked_percent", shown && share.kind != TM_VALUE_NONE ? "Share of their time" : NULL,
+                   share);
+    TM_REPORT_TABLE(report, "blockers", NULL, columns);
+    for (size_t i = 0; i < starvation->blockers.count && i < SHOWN_BLOCKERS; i++) {
+        const struct tm_blocker *blocker = &starvation->blockers.at[i];
+        TM_REPORT_ROW(report, tm_ms(blocker->blocked), tm_string(blocker->name));
+    }
+    tm_report_end(report);
+    if (starvation->is_starved)
+        tm_report_say(report, "Work items block pool threads, so others wait for a thread. Await in place of .Result, "
+                              ".Wait() and Sleep, or move that work to threads of its own.");
+    tm_report_end(report);
+}
+
+void tm_print_threads(struct tm_report *report, const void *answer)
+{
+    const struct tm_thread_uses *uses = answer;
     static const struct tm_report_column columns[] = {
         {.title = "process"},
         {.title = "tid"},
@@ -80,22 +119,19 @@ void tm_report_threads(struct tm_report *report, const struct tm_chosen *choice,
         {.title = "share"},
         {.title = "outermost > innermost own frame"},
     };
-    struct tm_pool *pool = tm_report_pool(report);
-    struct tm_thread_uses uses = tm_weigh_threads(pool, summary, profiles, options);
-    tm_report_fact(report, "thread_count", "Threads", tm_int((int64_t)uses.threads.count));
-    tm_report_fact(report, "cpu_ms", "CPU", tm_ms(uses.cpu));
-    tm_report_fact(report, "unsampled_ms", uses.unsampled ? "Of that, on no sampled thread" : NULL,
-                   tm_ms(uses.unsampled));
+    tm_report_fact(report, "thread_count", "Threads", tm_int((int64_t)uses->threads.count));
+    tm_report_fact(report, "cpu_ms", "CPU", tm_ms(uses->cpu));
+    tm_report_fact(report, "unsampled_ms", uses->unsampled ? "Of that, on no sampled thread" : NULL,
+                   tm_ms(uses->unsampled));
     tm_report_main(report, "threads");
     TM_REPORT_TABLE(report, "threads", NULL, columns);
-    for (size_t i = 0; i < uses.threads.count && i < options.rows; i++) {
-        struct thread_row row = row_of(summary, &uses.threads.at[i], uses.cpu);
+    for (size_t i = 0; i < uses->threads.count && i < uses->rows; i++) {
+        struct thread_row row = row_of(uses->summary, &uses->threads.at[i], uses->cpu);
         if (tm_report_is_data(report))
-            report_thread_json(report, uses.tree, &row);
+            report_thread_json(report, uses->tree, &row);
         else
-            report_thread_text(report, uses.tree, &row);
+            report_thread_text(report, uses->tree, &row);
     }
     tm_report_end(report);
-    struct tm_starvation starvation = tm_find_starvation(pool, choice, profiles, options);
-    tm_report_starvation(report, &starvation);
+    report_starvation(report, &uses->starvation);
 }

@@ -1,8 +1,8 @@
-/* counters.c: collects every reading of the runtime's counters and of metrics. */
-#include "event/counters.h"
+#include "topics/timeline/collect.h"
 
 #include <math.h>
 
+#include "event/counters.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
@@ -10,6 +10,7 @@
 enum { MOST_COUNTERS = 256 };
 
 struct state {
+    tm_counters counters;
     struct tm_field_decoder *decoder;
     struct tm_interner keys; /* the id of a process and a name is the counter's index plus one */
     struct tm_text key;
@@ -39,15 +40,15 @@ static struct tm_counter *find_counter(struct tm_session *session, struct state 
         tm_putf(&state->key, "[%s]", reading->tags);
     uint32_t id = tm_interner_find(&state->keys, state->key.data, state->key.size);
     if (id != TM_ABSENT)
-        return &session->series.counters.at[id - 1];
-    if (session->series.counters.count == MOST_COUNTERS)
+        return &state->counters.at[id - 1];
+    if (state->counters.count == MOST_COUNTERS)
         return NULL;
     id = tm_intern(&state->keys, state->key.data, state->key.size);
-    TM_PUSH(session->pool, &session->series.counters,
+    TM_PUSH(session->pool, &state->counters,
             (struct tm_counter){.name = tm_interned(&state->keys, id) + sizeof process,
                                 .process = process,
                                 .is_increment = isfinite(reading->increment)});
-    return &session->series.counters.at[id - 1];
+    return &state->counters.at[id - 1];
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -69,9 +70,14 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 }
 
 const struct tm_collector tm_counter_collector = {
-    .needs = TM_NEED_INTERVALS,
     .state_size = sizeof(struct state),
     .interest = interest,
     .start = start,
     .take = take,
 };
+
+const tm_counters *tm_counters_of(const struct tm_result *result)
+{
+    const struct state *state = tm_result_state(result, &tm_counter_collector);
+    return &state->counters;
+}

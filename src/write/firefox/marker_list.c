@@ -1,11 +1,11 @@
-#include "pipeline/markers.h"
+#include "write/firefox/marker_list.h"
 
 #include "model/requests.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/figures.h"
 #include "topics/jit/collect.h"
+#include "topics/requests/collect.h"
 #include "transform/rename.h"
-#include "transform/roots.h"
 
 static struct tm_process_id real_process(const struct tm_summary *summary, struct tm_process_id process)
 {
@@ -63,23 +63,30 @@ static void add_runs(struct tm_trace *trace, const struct tm_profile *profile, e
 
 static void add_requests(struct tm_trace *trace, struct tm_markers *markers)
 {
-    TM_EACH(const struct tm_request_start, request, &trace->result->series.request_starts) {
+    tm_request_spans spans = tm_chosen_request_spans(trace->pool, trace->result, trace->choice);
+    TM_EACH(const struct tm_request_span, request, &spans) {
         const struct tm_route *route = tm_requests_route(trace->summary->requests, request->route);
         struct tm_marker marker = {.kind = TM_MARKER_REQUEST,
-                                   .start = request->time,
+                                   .start = request->start,
                                    .end = request->end,
                                    .process = real_process(trace->summary, route->process),
                                    .subject = route->name};
-        if (route->count && tm_process_is_chosen(trace->choice, marker.process))
-            TM_PUSH(trace->pool, &markers->all, marker);
+        TM_PUSH(trace->pool, &markers->all, marker);
     }
+}
+
+void tm_plan_markers(struct tm_read_options *read)
+{
+    read->needs_if_recorded |= TM_NEED_TOTALS | TM_NEED_TIMELINE | TM_NEED_REQUESTS | TM_NEED_COLLECTIONS;
+    tm_add_collector(&read->session, &tm_jit_collector, NULL);
+    tm_add_collector(&read->session, &tm_request_span_collector, NULL);
 }
 
 const struct tm_markers *tm_gather_markers(struct tm_trace *trace, const struct tm_profile_options *options,
                                            struct tm_error *error)
 {
-    struct tm_profile_options unshaped = {
-        .by = TM_BY_NONE, .no_rethrows = options->no_rethrows, .shaping.source_names = options->shaping.source_names};
+    struct tm_profile_options unshaped = {.no_rethrows = options->no_rethrows,
+                                          .shaping.source_names = options->shaping.source_names};
     const struct tm_profile *exceptions, *contention;
     if (!tm_trace_figures(trace, &unshaped, "exceptions", &exceptions, error) ||
         !tm_trace_figures(trace, &unshaped, "contention", &contention, error))

@@ -1,8 +1,7 @@
-/* series.h: what a pass keeps for intervals and no profile holds: readings of counters, and starts of requests. */
+/* collect.h: every reading of the runtime's counters and of metrics. */
 #pragma once
 
-#include "base/ids.h"
-#include "base/vec.h"
+#include "normalize/result.h"
 
 struct tm_counter_point {
     int64_t time; /* when it was published */
@@ -18,12 +17,7 @@ struct tm_counter {
 
 typedef TM_VEC(struct tm_counter) tm_counters;
 
-struct tm_request_start {
-    int64_t time, end;
-    struct tm_route_id route;
-};
+extern const struct tm_collector tm_counter_collector;
 
-struct tm_series {
-    tm_counters counters;
-    TM_VEC(struct tm_request_start) request_starts; /* in the order of their ends */
-};
+/* The pass must have had that collector. */
+const tm_counters *tm_counters_of(const struct tm_result *result);

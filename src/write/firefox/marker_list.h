@@ -1,8 +1,8 @@
-/* markers.h: single things that happened, for a viewer to show beside the samples. Collections have their own table. */
+/* marker_list.h: single things that happened, for a viewer to show beside the samples.
+ * Collections have their own table. */
 #pragma once
 
-#include "base/ids.h"
-#include "base/vec.h"
+#include "profiles/trace.h"
 
 enum tm_marker_kind { TM_MARKER_COMPILATION, TM_MARKER_EXCEPTION, TM_MARKER_LOCK_WAIT, TM_MARKER_REQUEST };
 
@@ -19,3 +19,10 @@ struct tm_markers {
     const struct tm_stack_tree *tree;
     TM_VEC(struct tm_marker) all; /* in no order */
 };
+
+/* Adds to `read` what the pass must keep. Input that has only totals is still accepted. */
+void tm_plan_markers(struct tm_read_options *read);
+/* The trace must be a recorded one. The filters of processes, threads, times and requests apply, and those
+ * of stacks do not. The result lives in the trace's pool, and is NULL on failure. */
+const struct tm_markers *tm_gather_markers(struct tm_trace *trace, const struct tm_profile_options *options,
+                                           struct tm_error *error);

@@ -76,7 +76,7 @@ static void follow(struct tm_session *session, struct state *state, struct tm_th
 static void take_message(struct state *state, struct tm_thread_id thread, const struct tm_event *event)
 {
     struct tm_tracked_request *request = tm_tracker_current(state->tracker, thread);
-    if (!request || request->is_settled)
+    if (!request || request->has_route)
         return;
     state->path.size = 0;
     enum tm_routing_news news = tm_put_template(&state->path, set_text(&state->method, tm_routing_message(event)));
@@ -86,7 +86,7 @@ static void take_message(struct state *state, struct tm_thread_id thread, const 
     }
     request->has_endpoint = news == TM_ROUTING_CHOSEN;
     if (request->has_endpoint)
-        tm_tracker_settle(state->tracker, request);
+        tm_tracker_assign_route(state->tracker, request);
 }
 
 static bool describe_http(struct tm_session *session, struct state *state, const struct tm_event *event,
@@ -158,7 +158,7 @@ static bool is_step(struct state *state, struct tm_thread_id thread, const struc
     const struct tm_tracked_request *outer = tm_tracker_current(state->tracker, thread);
     if (!outer || request->kind == HTTP_KIND || !tm_route_is_real(outer->open.route))
         return false;
-    if (!tm_route_book_chooses(tm_tracker_routes(state->tracker), request->path))
+    if (!tm_route_table_chooses(tm_tracker_routes(state->tracker), request->path))
         return true;
     bool is_inside = request->is_key_on_events && request->key.length > outer->key.length;
     return strcmp(outer->provider, request->provider) == 0 && (is_inside || outer->kind != request->kind);

@@ -24,7 +24,7 @@ struct tm_request_tracker {
     struct ends lists[2][BUCKETS];
     size_t open_by_length[TM_WHOLE_ACTIVITY_ID + 1]; /* of their keys */
     uint64_t last_serial;
-    struct tm_route_book routes;
+    struct tm_route_table routes;
     struct tm_tickets *tickets;
     uint32_t first_valid_route; /* those before it were taken back */
     struct tm_text name;
@@ -36,13 +36,13 @@ struct tm_request_tracker *tm_request_tracker_of(struct tm_session *session)
         return session->request_tracker;
     struct tm_request_tracker *tracker = session->request_tracker = TM_NEW(session->pool, struct tm_request_tracker);
     tracker->session = session;
-    tracker->routes = tm_route_book_make(session->pool, session->summary.requests, &session->options);
+    tracker->routes = tm_route_table_make(session->pool, session->summary.requests, &session->options);
     tracker->tickets = tm_tickets_create(&session->tally);
     tracker->name.pool = session->pool;
     return tracker;
 }
 
-struct tm_route_book *tm_tracker_routes(struct tm_request_tracker *tracker)
+struct tm_route_table *tm_tracker_routes(struct tm_request_tracker *tracker)
 {
     return &tracker->routes;
 }
@@ -200,7 +200,7 @@ struct tm_route_id tm_route_for_key(struct tm_session *session, struct tm_thread
     struct tm_tracked_request *request = request_at(tracker, thread, event);
     if (!request)
         return (struct tm_route_id){TM_ROUTE_NONE};
-    if (request->is_settled)
+    if (request->has_route)
         return request->open.route;
     if (!request->ticket.index)
         request->ticket = tm_ticket_issue(tracker->tickets);
@@ -265,7 +265,7 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
     tracker->open_by_length[request->key.length]++;
     tm_tracker_enter(tracker, thread, request, NULL);
     if (!request->is_http)
-        tm_tracker_settle(tracker, request);
+        tm_tracker_assign_route(tracker, request);
     TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
         if (observer->began)
             observer->began(tracker->session, observer->state, &request->open);
@@ -284,11 +284,11 @@ static const char *route_name(struct tm_request_tracker *tracker, struct tm_trac
     return tm_text_string(&tracker->name);
 }
 
-void tm_tracker_settle(struct tm_request_tracker *tracker, struct tm_tracked_request *request)
+void tm_tracker_assign_route(struct tm_request_tracker *tracker, struct tm_tracked_request *request)
 {
-    if (request->is_settled)
+    if (request->has_route)
         return;
-    request->is_settled = true;
+    request->has_route = true;
     tracker->session->summary.requests->has_templates |= request->template.size > 0;
     struct tm_route_request known = {.process = request->open.process,
                                      .has_endpoint = request->has_endpoint,
@@ -296,7 +296,7 @@ void tm_tracker_settle(struct tm_request_tracker *tracker, struct tm_tracked_req
                                      .label = tm_text_string(&request->label)};
     if (request->is_http && !request->template.size)
         known.source = request->has_endpoint ? TM_ROUTE_FROM_PATH : TM_ROUTE_FROM_UNROUTED;
-    request->open.route = tm_route_book_find(&tracker->routes, &known);
+    request->open.route = tm_route_table_find(&tracker->routes, &known);
     if (request->ticket.index)
         tm_ticket_redeem(tracker->tickets,
                          (struct tm_redemption){.ticket = request->ticket, .route = request->open.route});
@@ -320,7 +320,7 @@ void tm_tracker_end(struct tm_request_tracker *tracker, struct tm_tracked_reques
 {
     struct tm_session *session = tracker->session;
     struct tm_open_request *open = &request->open;
-    tm_tracker_settle(tracker, request);
+    tm_tracker_assign_route(tracker, request);
     open->is_counted = tm_route_is_real(open->route) && tm_session_covers(session, open->start);
     if (open->is_counted)
         open->among = tm_requests_add(session->pool, session->summary.requests,
@@ -374,12 +374,12 @@ void tm_tracker_finish(struct tm_request_tracker *tracker)
         struct tm_tracked_request *request = *slot;
         if (!request->serial)
             continue;
-        tm_tracker_settle(tracker, request);
+        tm_tracker_assign_route(tracker, request);
         requests->open_at_end += tm_route_is_real(request->open.route) && request->open.start <= session->to;
         close_request(tracker, request, session->stream.last_active);
     }
     tm_tickets_finish(tracker->tickets);
-    tm_route_book_finish(&tracker->routes);
+    tm_route_table_finish(&tracker->routes);
     TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
         if (observer->routed)
             observer->routed(session, observer->state);

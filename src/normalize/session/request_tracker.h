@@ -27,7 +27,7 @@ struct tm_tracked_request {
     struct tm_activity_key key;
     uint64_t kind;
     const char *provider;
-    bool is_key_on_events, is_http, has_endpoint, is_settled;
+    bool is_key_on_events, is_http, has_endpoint, has_route;
     struct tm_request_ref outer;
     uint32_t unfinished_tasks; /* of runtime async, that were created for it */
     struct tm_route_id ticket;
@@ -52,7 +52,7 @@ static inline struct tm_tracked_request *tm_request_resolve(struct tm_request_re
 }
 
 struct tm_request_tracker *tm_request_tracker_of(struct tm_session *session);
-struct tm_route_book *tm_tracker_routes(struct tm_request_tracker *tracker);
+struct tm_route_table *tm_tracker_routes(struct tm_request_tracker *tracker);
 
 /* The innermost open request that this activity id belongs to, or NULL. Of several with one id it is `likely` if that
  * is among them, and otherwise the latest. */
@@ -74,7 +74,7 @@ void tm_tracker_leave_for(struct tm_request_tracker *tracker, struct tm_thread_i
 void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id thread, int64_t time,
                       const struct tm_request_opening *start);
 /* Fixes its route, from its template if it has one by now. Later calls do nothing. */
-void tm_tracker_settle(struct tm_request_tracker *tracker, struct tm_tracked_request *request);
+void tm_tracker_assign_route(struct tm_request_tracker *tracker, struct tm_tracked_request *request);
 void tm_tracker_end(struct tm_request_tracker *tracker, struct tm_tracked_request *request, struct tm_thread_id thread,
                     int64_t time);
 /* Takes back all requests so far, for they only served as a fallback. */

@@ -15,16 +15,16 @@ struct route_key {
     uint16_t is_chosen; /* otherwise --request has to match its last name */
 };
 
-struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests,
-                                        const struct tm_session_options *options)
+struct tm_route_table tm_route_table_make(struct tm_pool *pool, struct tm_requests *requests,
+                                          const struct tm_session_options *options)
 {
-    return (struct tm_route_book){.pool = pool,
-                                  .requests = requests,
-                                  .filters = options->request_filters,
-                                  .keeps_paths = options->keeps_paths,
-                                  .keys = tm_interner_make(pool),
-                                  .paths = tm_interner_make(pool),
-                                  .key.pool = pool};
+    return (struct tm_route_table){.pool = pool,
+                                   .requests = requests,
+                                   .filters = options->request_filters,
+                                   .keeps_paths = options->keeps_paths,
+                                   .keys = tm_interner_make(pool),
+                                   .paths = tm_interner_make(pool),
+                                   .key.pool = pool};
 }
 
 static bool matches(const char *filter, const char *name)
@@ -32,60 +32,60 @@ static bool matches(const char *filter, const char *name)
     return strcmp(filter, name) == 0 || fnmatch(filter, name, FNM_CASEFOLD) == 0;
 }
 
-bool tm_route_book_chooses(const struct tm_route_book *book, const char *name)
+bool tm_route_table_chooses(const struct tm_route_table *table, const char *name)
 {
     const char *rest = name + strcspn(name, " /");
     rest += *rest == ' ' || (*rest == '/' && rest > name);
-    TM_EACH(const char *const, filter, &book->filters)
+    TM_EACH(const char *const, filter, &table->filters)
         if (matches(*filter, name) || matches(*filter, rest))
             return true;
-    return !book->filters.count;
+    return !table->filters.count;
 }
 
-static bool may_choose_last_names(const struct tm_route_book *book)
+static bool may_choose_last_names(const struct tm_route_table *table)
 {
-    TM_EACH(const char *const, filter, &book->filters)
+    TM_EACH(const char *const, filter, &table->filters)
         if (strchr(*filter, '{') || strcasestr(*filter, "endpoint"))
             return true;
     return false;
 }
 
-static void set_key(struct tm_route_book *book, struct route_key key, const char *name)
+static void set_key(struct tm_route_table *table, struct route_key key, const char *name)
 {
-    book->key.size = 0;
-    tm_put_bytes(&book->key, &key, sizeof key);
-    tm_put(&book->key, name);
+    table->key.size = 0;
+    tm_put_bytes(&table->key, &key, sizeof key);
+    tm_put(&table->key, name);
 }
 
-struct tm_route_id tm_route_book_find(struct tm_route_book *book, const struct tm_route_request *request)
+struct tm_route_id tm_route_table_find(struct tm_route_table *table, const struct tm_route_request *request)
 {
-    TM_COVER(book->pool, &book->logs_routing, request->process.index);
-    book->logs_routing.at[request->process.index] |= request->has_endpoint;
+    TM_COVER(table->pool, &table->logs_routing, request->process.index);
+    table->logs_routing.at[request->process.index] |= request->has_endpoint;
     bool is_from_path = request->source != TM_ROUTE_FROM_NAME;
-    bool may_be_renamed = is_from_path && !book->keeps_paths;
-    if (may_be_renamed && book->paths.keys.count <= TM_MOST_ROUTES)
-        tm_intern_string(&book->paths, request->name);
+    bool may_be_renamed = is_from_path && !table->keeps_paths;
+    if (may_be_renamed && table->paths.keys.count <= TM_MOST_ROUTES)
+        tm_intern_string(&table->paths, request->name);
     struct route_key key = {
         .process = request->process,
         .source = may_be_renamed ? (uint16_t)request->source : TM_ROUTE_FROM_NAME,
-        .is_chosen = tm_route_book_chooses(book, request->name) || tm_route_book_chooses(book, request->label),
+        .is_chosen = tm_route_table_chooses(table, request->name) || tm_route_table_chooses(table, request->label),
     };
-    if (!key.is_chosen && !(may_be_renamed && may_choose_last_names(book)))
+    if (!key.is_chosen && !(may_be_renamed && may_choose_last_names(table)))
         return (struct tm_route_id){TM_ROUTE_LEFT_OUT};
 
-    size_t *used = is_from_path ? &book->path_routes : &book->named_routes;
-    set_key(book, key, request->name);
-    if (*used >= TM_MOST_ROUTES && tm_interner_find(&book->keys, book->key.data, book->key.size) == TM_ABSENT) {
-        book->overflowed++;
+    size_t *used = is_from_path ? &table->path_routes : &table->named_routes;
+    set_key(table, key, request->name);
+    if (*used >= TM_MOST_ROUTES && tm_interner_find(&table->keys, table->key.data, table->key.size) == TM_ABSENT) {
+        table->overflowed++;
         key.source = TM_ROUTE_FROM_NAME;
-        set_key(book, key, TM_OTHER_ROUTES);
+        set_key(table, key, TM_OTHER_ROUTES);
     }
-    uint32_t id = tm_intern(&book->keys, book->key.data, book->key.size);
+    uint32_t id = tm_intern(&table->keys, table->key.data, table->key.size);
     struct tm_route_id route = {TM_FIRST_ROUTE + id - 1};
-    if (route.index == book->requests->routes.count) {
+    if (route.index == table->requests->routes.count) {
         ++*used;
-        TM_PUSH(book->pool, &book->requests->routes,
-                (struct tm_route){.name = tm_interned(&book->keys, id) + sizeof key, .process = key.process});
+        TM_PUSH(table->pool, &table->requests->routes,
+                (struct tm_route){.name = tm_interned(&table->keys, id) + sizeof key, .process = key.process});
     }
     return route;
 }
@@ -136,54 +136,55 @@ static bool rename_next_segments(struct tm_pool *pool, struct renaming *all, siz
 }
 
 /* The last forms of `paths`, by their ids. */
-static struct renaming *rename_paths(struct tm_route_book *book)
+static struct renaming *rename_paths(struct tm_route_table *table)
 {
-    size_t count = book->paths.keys.count;
-    struct renaming *all = TM_ARRAY(book->pool, struct renaming, count);
+    size_t count = table->paths.keys.count;
+    struct renaming *all = TM_ARRAY(table->pool, struct renaming, count);
     for (uint32_t id = 0; id < count; id++) {
-        const char *name = id ? tm_interned(&book->paths, id) : "";
+        const char *name = id ? tm_interned(&table->paths, id) : "";
         size_t method_size = strcspn(name, "/");
-        all[id] = (struct renaming){.name.pool = book->pool, .method_size = method_size, .rest = name + method_size};
+        all[id] = (struct renaming){.name.pool = table->pool, .method_size = method_size, .rest = name + method_size};
         tm_put_bytes(&all[id].name, name, method_size);
     }
-    while (rename_next_segments(book->pool, all, count))
+    while (rename_next_segments(table->pool, all, count))
         continue;
     return all;
 }
 
-static const char *last_name(struct tm_route_book *book, struct renaming *paths, struct route_key key, const char *name)
+static const char *last_name(struct tm_route_table *table, struct renaming *paths, struct route_key key,
+                             const char *name)
 {
     if (key.source == TM_ROUTE_FROM_NAME)
         return name;
-    if (key.source == TM_ROUTE_FROM_UNROUTED && book->logs_routing.at[key.process.index])
-        return tm_format(book->pool, "%.*s " NO_ENDPOINT, (int)strcspn(name, " "), name);
-    uint32_t id = tm_interner_find(&book->paths, name, strlen(name));
+    if (key.source == TM_ROUTE_FROM_UNROUTED && table->logs_routing.at[key.process.index])
+        return tm_format(table->pool, "%.*s " NO_ENDPOINT, (int)strcspn(name, " "), name);
+    uint32_t id = tm_interner_find(&table->paths, name, strlen(name));
     return id == TM_ABSENT ? TM_OTHER_ROUTES : tm_text_string(&paths[id].name);
 }
 
-void tm_route_book_finish(struct tm_route_book *book)
+void tm_route_table_finish(struct tm_route_table *table)
 {
-    struct renaming *paths = rename_paths(book);
-    struct tm_interner names = tm_interner_make(book->pool);
-    struct tm_route_id *first_with_name = TM_ARRAY(book->pool, struct tm_route_id, book->requests->routes.count);
-    for (struct tm_route_id id = {0}; id.index < book->requests->routes.count; id.index++) {
-        TM_PUSH(book->pool, &book->final, id);
-        struct tm_route *route = tm_requests_route(book->requests, id);
+    struct renaming *paths = rename_paths(table);
+    struct tm_interner names = tm_interner_make(table->pool);
+    struct tm_route_id *first_with_name = TM_ARRAY(table->pool, struct tm_route_id, table->requests->routes.count);
+    for (struct tm_route_id id = {0}; id.index < table->requests->routes.count; id.index++) {
+        TM_PUSH(table->pool, &table->final, id);
+        struct tm_route *route = tm_requests_route(table->requests, id);
         if (strcmp(route->name, TM_NO_REQUEST) == 0)
             continue;
         struct route_key key;
-        memcpy(&key, tm_interned(&book->keys, id.index - TM_FIRST_ROUTE + 1), sizeof key);
-        route->name = last_name(book, paths, key, route->name);
+        memcpy(&key, tm_interned(&table->keys, id.index - TM_FIRST_ROUTE + 1), sizeof key);
+        route->name = last_name(table, paths, key, route->name);
         struct tm_route_id into = {TM_ROUTE_LEFT_OUT};
-        if (key.is_chosen || tm_route_book_chooses(book, route->name)) {
-            set_key(book, (struct route_key){.process = key.process}, route->name);
-            struct tm_route_id *first = &first_with_name[tm_intern(&names, book->key.data, book->key.size)];
+        if (key.is_chosen || tm_route_table_chooses(table, route->name)) {
+            set_key(table, (struct route_key){.process = key.process}, route->name);
+            struct tm_route_id *first = &first_with_name[tm_intern(&names, table->key.data, table->key.size)];
             if (!first->index)
                 *first = id;
             into = *first;
         }
         if (into.index != id.index)
-            tm_requests_merge(book->pool, book->requests, id, into);
-        book->final.at[id.index] = into;
+            tm_requests_merge(table->pool, table->requests, id, into);
+        table->final.at[id.index] = into;
     }
 }

@@ -20,7 +20,7 @@ enum tm_route_source {
     TM_ROUTE_FROM_UNROUTED, /* the path of a request that was not seen to reach an endpoint */
 };
 
-struct tm_route_book {
+struct tm_route_table {
     struct tm_pool *pool;
     struct tm_requests *requests;
     tm_strings filters;
@@ -43,11 +43,11 @@ struct tm_route_request {
     const char *label; /* the method and the whole path, or else the name */
 };
 
-struct tm_route_book tm_route_book_make(struct tm_pool *pool, struct tm_requests *requests,
-                                        const struct tm_session_options *options);
+struct tm_route_table tm_route_table_make(struct tm_pool *pool, struct tm_requests *requests,
+                                          const struct tm_session_options *options);
 /* Whether --request chooses this route or path. `name` may start with a method, which a filter need not have. */
-bool tm_route_book_chooses(const struct tm_route_book *book, const char *name);
+bool tm_route_table_chooses(const struct tm_route_table *table, const char *name);
 /* Call it once for each request. It gives TM_ROUTE_LEFT_OUT if --request cannot choose it. */
-struct tm_route_id tm_route_book_find(struct tm_route_book *book, const struct tm_route_request *request);
+struct tm_route_id tm_route_table_find(struct tm_route_table *table, const struct tm_route_request *request);
 /* Gives the routes their last names, merges those that then have the same, and fills in `final`. */
-void tm_route_book_finish(struct tm_route_book *book);
+void tm_route_table_finish(struct tm_route_table *table);

@@ -25,7 +25,7 @@ struct tm_latency_reader tm_latency_reader_make(const struct tm_profile_context 
                                       .judgement = tm_judge_sites(context, rules)};
 }
 
-/* A stint that no sample hit was shorter than the sampler's interval, and counts as running. */
+/* A slice that no sample hit was shorter than the sampler's interval, and counts as running. */
 static enum tm_request_state state_on_thread(const struct tm_latency_reader *reader, struct tm_place_id id,
                                              struct tm_logical_stack stack)
 {

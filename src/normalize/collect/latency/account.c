@@ -18,7 +18,7 @@ void tm_account_open(struct tm_account *account, struct tm_session *session, con
                                    .first_thread = request->thread,
                                    .time = tm_account_clock(session, request->start),
                                    .paused = paused,
-                                   .stints = account->stints,
+                                   .slices = account->slices,
                                    .waits = account->waits,
                                    .calls = account->calls,
                                    .children = account->children,
@@ -70,12 +70,12 @@ static void charge(struct tm_account *account, uint32_t child, struct tm_latency
 }
 
 /* The thread that joined last, among those that are not blocked if there are any. */
-static struct tm_stint *leading_stint(const struct tm_account *account)
+static struct tm_slice *leading_slice(const struct tm_account *account)
 {
-    struct tm_stint *leader = NULL;
-    TM_EACH(struct tm_stint, stint, &account->stints)
-        if (!leader || leader->blocks || !stint->blocks)
-            leader = stint;
+    struct tm_slice *leader = NULL;
+    TM_EACH(struct tm_slice, slice, &account->slices)
+        if (!leader || leader->blocks || !slice->blocks)
+            leader = slice;
     return leader;
 }
 
@@ -85,41 +85,41 @@ void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused
     int64_t pause = TM_MIN(TM_MAX(paused - account->paused, 0), elapsed);
     account->time += elapsed;
     account->paused = paused;
-    struct tm_stint *stint = leading_stint(account);
-    if (!stint) {
-        account->owed += elapsed;
-    } else if (stint->blocks) {
-        struct tm_latency_key key = {.place = stint->blocked, .thread = stint->thread, .state = TM_REQUEST_BLOCKED};
-        key.host = account->calls.count ? stint->host : 0;
-        charge(account, stint->child, key, elapsed);
+    struct tm_slice *slice = leading_slice(account);
+    if (!slice) {
+        account->pending += elapsed;
+    } else if (slice->blocks) {
+        struct tm_latency_key key = {.place = slice->blocked, .thread = slice->thread, .state = TM_REQUEST_BLOCKED};
+        key.host = account->calls.count ? slice->host : 0;
+        charge(account, slice->child, key, elapsed);
     } else {
-        stint->owed += elapsed - pause;
-        stint->owed_pause += pause;
+        slice->pending += elapsed - pause;
+        slice->pending_pause += pause;
     }
 }
 
-struct tm_stint *tm_account_stint(const struct tm_account *account, struct tm_thread_id thread)
+struct tm_slice *tm_account_slice(const struct tm_account *account, struct tm_thread_id thread)
 {
-    TM_EACH(struct tm_stint, stint, &account->stints)
-        if (stint->thread.index == thread.index)
-            return stint;
+    TM_EACH(struct tm_slice, slice, &account->slices)
+        if (slice->thread.index == thread.index)
+            return slice;
     return NULL;
 }
 
-void tm_account_settle(struct tm_account *account, struct tm_stint *stint)
+void tm_account_charge_slice(struct tm_account *account, struct tm_slice *slice)
 {
-    struct tm_latency_key key = {.place = stint->seen, .thread = stint->thread, .state = TM_REQUEST_ON_THREAD};
-    charge(account, stint->child, key, stint->owed);
+    struct tm_latency_key key = {.place = slice->seen, .thread = slice->thread, .state = TM_REQUEST_ON_THREAD};
+    charge(account, slice->child, key, slice->pending);
     key.state = TM_REQUEST_PAUSED;
-    charge(account, stint->child, key, stint->owed_pause);
-    stint->owed = stint->owed_pause = 0;
+    charge(account, slice->child, key, slice->pending_pause);
+    slice->pending = slice->pending_pause = 0;
 }
 
-void tm_account_leave(struct tm_account *account, struct tm_stint *stint)
+void tm_account_leave(struct tm_account *account, struct tm_slice *slice)
 {
-    tm_account_settle(account, stint);
-    const struct tm_stint *last = &account->stints.at[--account->stints.count];
-    memmove(stint, stint + 1, (size_t)(last - stint) * sizeof *stint);
+    tm_account_charge_slice(account, slice);
+    const struct tm_slice *last = &account->slices.at[--account->slices.count];
+    memmove(slice, slice + 1, (size_t)(last - slice) * sizeof *slice);
 }
 
 void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wait *wait)
@@ -127,8 +127,8 @@ void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wai
     charge(
         account, wait->child,
         (struct tm_latency_key){.place = wait->place, .thread = wait->thread, .host = wait->host, .state = wait->state},
-        account->owed);
-    account->owed = 0;
+        account->pending);
+    account->pending = 0;
 }
 
 void tm_account_charge_unseen(struct tm_account *account)
@@ -186,8 +186,8 @@ static void release_children(struct tm_account *account)
 
 void tm_account_close(struct tm_account *account, const struct tm_open_request *request)
 {
-    while (account->stints.count)
-        tm_account_leave(account, &account->stints.at[account->stints.count - 1]);
+    while (account->slices.count)
+        tm_account_leave(account, &account->slices.at[account->slices.count - 1]);
     tm_account_charge_oldest(account);
     account->waits.count = account->calls.count = 0;
     release_children(account);

@@ -1,8 +1,24 @@
 /* account.h: charges each instant of an open request exactly once.
  *
- * Where an instant belongs is often known only later. Time on a thread is owed until that thread's next sample, and
- * time without a thread is owed until the next wait ends. Times are rounded to microseconds before they are
- * subtracted, so the charges add up to the request's duration. */
+ * Where an instant belongs is often known only later. Time on a thread is pending until that thread's next sample, and
+ * time without a thread is pending until the next wait ends. Times are rounded to microseconds before they are
+ * subtracted, so the charges add up to the request's duration.
+ *
+ * For example, a handler `Get` calls `Parse`, awaits a query, and then calls `Render`, which waits for a lock:
+ *
+ *   ms  event                              what the account does
+ *    0  the request starts on thread 1     begins a slice of thread 1
+ *    3  a sample of thread 1 in Parse      charges 3 ms to Get > Parse, on a thread
+ *    4  Get awaits task 7                  charges 1 ms to the same place, the last seen; thread 1 yields
+ *   24  the wait for 7 ends on thread 2    charges 20 ms to the await in Get, and begins a slice of thread 2
+ *   26  thread 2 contends in Render        has 2 ms pending, and marks the slice as blocked
+ *   31  the contention stops               charges 5 ms to Get > Render, blocked
+ *   32  a sample of thread 2 in Render     charges the 2 + 1 ms that are pending to Get > Render, on a thread
+ *   33  the request stops                  charges 1 ms to the same place
+ *
+ * That is 8 ms on a thread, 20 awaiting and 5 blocked. The stacks of thread 2 lack the callers of `Get`, so its places
+ * refer to that of the await, which has them. Had a sample at 5 ms shown thread 1 still in the same work item, its
+ * slice would have gone on, and taken the time since the await. */
 #pragma once
 
 #include "normalize/session/latency_log.h"
@@ -23,8 +39,8 @@ struct tm_task_wait {
 
 typedef TM_VEC(struct tm_task_wait) tm_task_waits;
 
-/* A thread, from when it takes up a request until it leaves it. */
-struct tm_stint {
+/* A time slice: a thread, from when it takes up a request until it leaves it. */
+struct tm_slice {
     struct tm_thread_id thread;
     struct tm_place_id resumed; /* the place that has the callers of what it runs */
     struct tm_place_id seen;    /* its last sample, or else where it began */
@@ -33,14 +49,14 @@ struct tm_stint {
     uint32_t waiter, host, child;
     int64_t since;    /* when it was resumed */
     bool was_resumed; /* it runs a continuation or a task, whose end an event will tell */
-    int64_t owed, owed_pause;
+    int64_t pending, pending_pause;
 };
 
 /* A task of runtime async that was created for the request, until callers.h has found what awaits it. */
 struct tm_child_task {
     uint32_t task;
     struct tm_place_id first_place;
-    int64_t creator_since; /* tells apart the stints that created children */
+    int64_t creator_since; /* tells apart the slices that created children */
     bool is_finished;
     tm_latency_totals totals;
 };
@@ -55,9 +71,10 @@ struct tm_account {
     struct tm_session *session;
     struct tm_thread_id first_thread;
     struct tm_place_id first_place;
-    int64_t time, paused; /* the clocks of the trace and of its process's pauses, as far as they are charged or owed */
-    int64_t owed;         /* while no thread worked for it */
-    TM_VEC(struct tm_stint) stints;
+    int64_t time,
+        paused;      /* the clocks of the trace and of its process's pauses, as far as they are charged or pending */
+    int64_t pending; /* while no thread worked for it */
+    TM_VEC(struct tm_slice) slices;
     tm_task_waits waits;
     tm_task_waits calls;                   /* of HTTP. A hash of a call's activity id serves as its task. */
     TM_VEC(struct tm_child_task) children; /* in the order of their creation */
@@ -76,16 +93,16 @@ void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused
 struct tm_child_task *tm_account_child(const struct tm_account *account, uint32_t task);
 /* Adds to the totals of that child task, or to the request's own if it has no such child. */
 void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latency_total part);
-/* The stint, or NULL. Adding or leaving one moves the others. */
-struct tm_stint *tm_account_stint(const struct tm_account *account, struct tm_thread_id thread);
-/* Charges what the stint owes to the place where it was last seen. */
-void tm_account_settle(struct tm_account *account, struct tm_stint *stint);
-void tm_account_leave(struct tm_account *account, struct tm_stint *stint);
+/* The slice, or NULL. Adding or leaving one moves the others. */
+struct tm_slice *tm_account_slice(const struct tm_account *account, struct tm_thread_id thread);
+/* Charges the pending time of the slice to the place where it was last seen. */
+void tm_account_charge_slice(struct tm_account *account, struct tm_slice *slice);
+void tm_account_leave(struct tm_account *account, struct tm_slice *slice);
 /* Charges the time without a thread to this wait. */
 void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wait *wait);
 /* The same where no event has ended a wait: to the oldest wait or call, which it returns. If there is none, the time is
  * unseen, and it returns NULL. A suspended task does not count, since it may have gone on in steps that were lost. */
 const struct tm_task_wait *tm_account_charge_oldest(struct tm_account *account);
 void tm_account_charge_unseen(struct tm_account *account);
-/* Charges what is still owed, and adds the totals to the session's log. */
+/* Charges what is still pending, and adds the totals to the session's log. */
 void tm_account_close(struct tm_account *account, const struct tm_open_request *request);

@@ -34,7 +34,7 @@ static void forget_oldest(struct tm_account *account)
     adopt(account, account->children.at, account->children.at, &(struct tm_task_wait){0});
 }
 
-void tm_callers_add_child(struct tm_account *account, uint32_t task, const struct tm_stint *creator,
+void tm_callers_add_child(struct tm_account *account, uint32_t task, const struct tm_slice *creator,
                           struct tm_place_id place)
 {
     if (account->children.count == TM_MOST_WAITS)

@@ -7,8 +7,8 @@
 
 #include "normalize/collect/latency/account.h"
 
-/* `creator` is the stint in which the task first awaited, at `place`. */
-void tm_callers_add_child(struct tm_account *account, uint32_t task, const struct tm_stint *creator,
+/* `creator` is the slice in which the task first awaited, at `place`. */
+void tm_callers_add_child(struct tm_account *account, uint32_t task, const struct tm_slice *creator,
                           struct tm_place_id place);
 void tm_callers_finish_child(struct tm_account *account, uint32_t task, struct tm_thread_id thread, int64_t time);
 /* Call it for each await that ends. If the end of a child woke it, it is the caller of that child. */

@@ -6,15 +6,15 @@
 #include "normalize/collect/latency/callers.h"
 #include "normalize/collect/latency/hosts.h"
 #include "normalize/collect/latency/places.h"
-#include "normalize/collect/latency/stints.h"
+#include "normalize/collect/latency/slices.h"
 #include "normalize/session/async_tasks.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
 struct state {
     struct tm_session *session;
-    struct tm_ledger ledger;
-    struct tm_stints stints;
+    struct tm_account_table accounts;
+    struct tm_slices slices;
     struct tm_awaited_tasks awaited_tasks;
     struct tm_text host_name;
 };
@@ -48,95 +48,95 @@ static struct tm_task_wait *find_wait(const tm_task_waits *waits, uint32_t task,
 static struct tm_account_ref waiter_of(struct state *state, struct tm_account_ref logged, struct tm_thread_id id,
                                        uint32_t task, enum tm_request_state waiting)
 {
-    const struct tm_account *account = tm_ledger_account(&state->ledger, logged);
+    const struct tm_account *account = tm_account_of(&state->accounts, logged);
     if (account && find_wait(&account->waits, task, waiting))
         return logged;
     struct tm_process_id process = tm_summary_thread(&state->session->summary, id)->process;
     return tm_awaited_tasks_find(&state->awaited_tasks, process, task);
 }
 
-/* The stint of a thread that logged an event of this request. If none of the events said that the thread took it up,
+/* The slice of a thread that logged an event of this request. If none of the events said that the thread took it up,
  * as after a read from a socket, `awaited` is the task of the method that it runs, or 0. */
-static struct tm_stint *stint_for(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
+static struct tm_slice *slice_for(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
                                   uint32_t awaited)
 {
-    struct tm_stint *stint = tm_stints_confirm(&state->stints, ref, id);
-    if (stint)
-        return stint;
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_slice *slice = tm_slices_confirm(&state->slices, ref, id);
+    if (slice)
+        return slice;
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     const struct tm_task_wait *caller = awaited ? find_wait(&account->waits, awaited, TM_REQUEST_AWAITING) : NULL;
     if (caller)
         tm_account_charge_wait(account, caller);
     else
         caller = tm_account_charge_oldest(account);
-    struct tm_stint joined = {.thread = id, .seen = account->first_place};
+    struct tm_slice joined = {.thread = id, .seen = account->first_place};
     if (caller) {
         joined.resumed = joined.seen = caller->place;
         joined.host = caller->host;
         joined.child = caller->child;
     }
-    return tm_stints_join(&state->stints, ref, joined);
+    return tm_slices_join(&state->slices, ref, joined);
 }
 
 static void block(struct state *state, struct tm_account_ref ref, struct tm_thread_id id, const struct tm_event *event)
 {
-    struct tm_stint *stint = tm_stints_confirm(&state->stints, ref, id);
-    if (stint && !stint->blocks++)
-        stint->blocked = tm_place_of_event(state->session, stint->resumed, event);
+    struct tm_slice *slice = tm_slices_confirm(&state->slices, ref, id);
+    if (slice && !slice->blocks++)
+        slice->blocked = tm_place_of_event(state->session, slice->resumed, event);
 }
 
 static void unblock(struct state *state, struct tm_thread_id id)
 {
-    struct tm_account *account = tm_stints_account(&state->stints, id);
-    struct tm_stint *stint = account ? tm_account_stint(account, id) : NULL;
-    if (stint && stint->blocks)
-        stint->blocks--;
+    struct tm_account *account = tm_slices_account(&state->slices, id);
+    struct tm_slice *slice = account ? tm_account_slice(account, id) : NULL;
+    if (slice && slice->blocks)
+        slice->blocks--;
 }
 
 static void begin_wait(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
                        const struct tm_event *event, struct tm_task_wait wait)
 {
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     if (!account)
         return;
-    struct tm_stint *stint = stint_for(state, ref, id, wait.waiter);
+    struct tm_slice *slice = slice_for(state, ref, id, wait.waiter);
     wait.thread = id;
-    wait.child = stint->child;
-    wait.host = account->calls.count ? stint->host : 0;
-    wait.place = tm_place_of_event(state->session, stint->resumed, event);
-    bool has_awaited_before = wait.waiter && wait.waiter == stint->waiter;
-    wait.first_place = has_awaited_before ? stint->resumed : wait.place;
+    wait.child = slice->child;
+    wait.host = account->calls.count ? slice->host : 0;
+    wait.place = tm_place_of_event(state->session, slice->resumed, event);
+    bool has_awaited_before = wait.waiter && wait.waiter == slice->waiter;
+    wait.first_place = has_awaited_before ? slice->resumed : wait.place;
     tm_awaited_tasks_add(&state->awaited_tasks, ref, wait.task);
     add_wait(state, &account->waits, wait);
-    if (wait.state == TM_REQUEST_AWAITING && !stint->was_resumed)
-        tm_stints_part(&state->stints, id, event);
+    if (wait.state == TM_REQUEST_AWAITING && !slice->was_resumed)
+        tm_slices_yield(&state->slices, id, event);
 }
 
 static void end_wait(struct state *state, struct tm_account_ref ref, struct tm_thread_id id, struct tm_task_wait *wait)
 {
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     tm_account_charge_wait(account, wait);
     if (wait->state == TM_REQUEST_AWAITING)
-        tm_callers_take_wake(account, wait, id, state->ledger.now);
-    struct tm_stint stint = {.thread = id,
+        tm_callers_take_wake(account, wait, id, state->accounts.now);
+    struct tm_slice slice = {.thread = id,
                              .resumed = wait->first_place,
                              .seen = wait->place,
                              .waiter = wait->waiter,
                              .host = wait->host,
                              .child = wait->child,
-                             .since = state->ledger.now,
+                             .since = state->accounts.now,
                              .was_resumed = true};
     remove_wait(&account->waits, wait);
-    tm_stints_join(&state->stints, ref, stint);
+    tm_slices_join(&state->slices, ref, slice);
 }
 
 /* The thread goes on with whatever waited for `task`. */
 static void resume(struct state *state, struct tm_account_ref ref, struct tm_thread_id id, uint32_t task,
                    enum tm_request_state waiting)
 {
-    tm_stints_interrupt(&state->stints, id, task);
+    tm_slices_interrupt(&state->slices, id, task);
     ref = waiter_of(state, ref, id, task, waiting);
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     struct tm_task_wait *wait = account ? find_wait(&account->waits, task, waiting) : NULL;
     if (wait)
         end_wait(state, ref, id, wait);
@@ -147,28 +147,28 @@ static void suspend_task(struct state *state, struct tm_account_ref ref, struct 
                          const struct tm_event *event, struct tm_async_step step)
 {
     struct tm_session *session = state->session;
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     if (!account)
         return;
-    const struct tm_stint *stint = stint_for(state, ref, id, 0);
+    const struct tm_slice *slice = slice_for(state, ref, id, 0);
     struct tm_place_id place = tm_place_of_step(session, event);
     if (step.kind == TM_ASYNC_CREATE)
-        tm_callers_add_child(account, step.task, stint, place);
+        tm_callers_add_child(account, step.task, slice, place);
     add_wait(state, &account->waits,
              (struct tm_task_wait){.suspended = step.task,
                                    .child = step.task,
-                                   .host = account->calls.count ? stint->host : 0,
+                                   .host = account->calls.count ? slice->host : 0,
                                    .state = TM_REQUEST_AWAITING,
                                    .thread = id,
                                    .place = place,
                                    .first_place = place});
     bool is_leaving_logged =
-        stint->was_resumed || step.kind == TM_ASYNC_SUSPEND || tm_async_running_task(session->async_tasks, id);
+        slice->was_resumed || step.kind == TM_ASYNC_SUSPEND || tm_async_running_task(session->async_tasks, id);
     if (is_leaving_logged)
         return;
     struct tm_event last_seen = *event; /* the step's own stack is not the thread's */
-    last_seen.stack = tm_place_stack(session, stint->seen);
-    tm_stints_part(&state->stints, id, &last_seen);
+    last_seen.stack = tm_place_stack(session, slice->seen);
+    tm_slices_yield(&state->slices, id, &last_seen);
 }
 
 static struct tm_task_wait *find_suspension(const struct tm_account *account, uint32_t task)
@@ -182,8 +182,8 @@ static struct tm_task_wait *find_suspension(const struct tm_account *account, ui
 static void resume_task(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
                         const struct tm_event *event, uint32_t task)
 {
-    tm_stints_interrupt(&state->stints, id, task);
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    tm_slices_interrupt(&state->slices, id, task);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     struct tm_task_wait *wait = account ? find_suspension(account, task) : NULL;
     if (!wait)
         return;
@@ -198,7 +198,7 @@ static void resume_task(struct state *state, struct tm_account_ref ref, struct t
 static void take_async_step(struct state *state, struct tm_thread_id id, const struct tm_event *event,
                             struct tm_async_step step)
 {
-    struct tm_account_ref ref = tm_ledger_ref(&state->ledger, tm_request_of_event(state->session, event));
+    struct tm_account_ref ref = tm_account_table_ref(&state->accounts, tm_request_of_event(state->session, event));
     uint32_t changed = tm_async_changed_task(state->session->async_tasks, id);
     state->session->latency->has_awaits = true;
     switch (step.kind) {
@@ -211,11 +211,11 @@ static void take_async_step(struct state *state, struct tm_thread_id id, const s
         break;
     case TM_ASYNC_SUSPEND:
         suspend_task(state, ref, id, event, step);
-        tm_stints_end_interruption(&state->stints, id, step.task);
+        tm_slices_end_interruption(&state->slices, id, step.task);
         break;
     case TM_ASYNC_COMPLETE: {
-        tm_stints_end_interruption(&state->stints, id, changed);
-        struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+        tm_slices_end_interruption(&state->slices, id, changed);
+        struct tm_account *account = tm_account_of(&state->accounts, ref);
         if (account)
             tm_callers_finish_child(account, changed, id, event->time);
     }
@@ -231,25 +231,25 @@ static uint32_t call_number(const struct tm_event *event)
 static void begin_call(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
                        const struct tm_event *event, const struct tm_task_event *call)
 {
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     if (!account)
         return;
-    struct tm_stint *stint = stint_for(state, ref, id, 0);
-    stint->host = tm_host_of_call(state->session, call, &state->host_name);
+    struct tm_slice *slice = slice_for(state, ref, id, 0);
+    slice->host = tm_host_of_call(state->session, call, &state->host_name);
     add_wait(state, &account->calls,
              (struct tm_task_wait){.task = call_number(event),
-                                   .host = stint->host,
-                                   .child = stint->child,
+                                   .host = slice->host,
+                                   .child = slice->child,
                                    .state = TM_REQUEST_AWAITING,
                                    .thread = id,
-                                   .place = tm_place_of_event(state->session, stint->resumed, event)});
+                                   .place = tm_place_of_event(state->session, slice->resumed, event)});
 }
 
 /* Where HttpClient logs its own awaits, they have ended by now and taken the time. With runtime async it may log none,
  * and then the call is the innermost wait. */
 static void end_call(struct state *state, struct tm_account_ref ref, const struct tm_event *event)
 {
-    struct tm_account *account = tm_ledger_account(&state->ledger, ref);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
     if (!account || !account->calls.count)
         return;
     struct tm_task_wait *call = find_wait(&account->calls, call_number(event), TM_REQUEST_AWAITING);
@@ -264,12 +264,12 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
     struct tm_task_event task;
     if (!tm_session_check(state->session, event, tm_task_event_parse(event, step, &task)))
         return;
-    struct tm_account_ref ref = tm_ledger_ref(&state->ledger, tm_request_of_event(state->session, event));
+    struct tm_account_ref ref = tm_account_table_ref(&state->accounts, tm_request_of_event(state->session, event));
     switch (step) {
     case TM_TASK_WAIT_BEGIN:
         state->session->latency->has_awaits = true;
         if (task.blocks) {
-            tm_stints_begin_blocking(&state->stints, id, task.task);
+            tm_slices_begin_blocking(&state->slices, id, task.task);
             block(state, ref, id, event);
         } else {
             begin_wait(state, ref, id, event,
@@ -277,7 +277,7 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
         }
         break;
     case TM_TASK_WAIT_END:
-        if (tm_stints_end_blocking(&state->stints, id, task.task))
+        if (tm_slices_end_blocking(&state->slices, id, task.task))
             unblock(state, id);
         else
             resume(state, ref, id, task.task, TM_REQUEST_AWAITING);
@@ -290,7 +290,7 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
         break;
     case TM_TASK_COMPLETED:
     case TM_TASK_CONTINUATION_DONE:
-        tm_stints_end_interruption(&state->stints, id, task.task);
+        tm_slices_end_interruption(&state->slices, id, task.task);
         break;
     case TM_TASK_HTTP_START:
         begin_call(state, ref, id, event, &task);
@@ -306,13 +306,13 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
 static void take_sample(struct state *state, struct tm_thread_id id, const struct tm_event *event)
 {
     state->session->latency->has_samples = true;
-    tm_stints_take_sample(&state->stints, id, event->stack);
-    struct tm_account *account = tm_stints_account(&state->stints, id);
-    struct tm_stint *stint = account ? tm_account_stint(account, id) : NULL;
-    if (!stint || stint->blocks)
+    tm_slices_take_sample(&state->slices, id, event->stack);
+    struct tm_account *account = tm_slices_account(&state->slices, id);
+    struct tm_slice *slice = account ? tm_account_slice(account, id) : NULL;
+    if (!slice || slice->blocks)
         return;
-    stint->seen = tm_place_of_event(state->session, stint->resumed, event);
-    tm_account_settle(account, stint);
+    slice->seen = tm_place_of_event(state->session, slice->resumed, event);
+    tm_account_charge_slice(account, slice);
 }
 
 /* The event that starts a request says where it is until its first sample. */
@@ -321,17 +321,17 @@ static void take_start(struct state *state, struct tm_thread_id id, const struct
     const struct tm_open_request *request = tm_request_of_event(state->session, event);
     bool starts_it = request && request->start == event->time;
     struct tm_account *account =
-        starts_it ? tm_ledger_account(&state->ledger, tm_ledger_ref(&state->ledger, request)) : NULL;
-    struct tm_stint *stint = account ? tm_account_stint(account, id) : NULL;
-    if (stint)
-        stint->seen = account->first_place = tm_place_of_event(state->session, stint->resumed, event);
+        starts_it ? tm_account_of(&state->accounts, tm_account_table_ref(&state->accounts, request)) : NULL;
+    struct tm_slice *slice = account ? tm_account_slice(account, id) : NULL;
+    if (slice)
+        slice->seen = account->first_place = tm_place_of_event(state->session, slice->resumed, event);
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
 {
     struct state *state = context;
     struct tm_thread_id id = tm_thread_of(session, event);
-    state->ledger.now = event->time;
+    state->accounts.now = event->time;
     struct tm_async_step async_step;
     if (tm_async_step_of(session->async_batches, event, &async_step)) {
         take_async_step(state, id, event, async_step);
@@ -343,7 +343,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
         break;
     case TM_EVENT_CONTENTION_START:
     case TM_EVENT_WAIT_START:
-        block(state, tm_ledger_ref(&state->ledger, tm_request_of_event(session, event)), id, event);
+        block(state, tm_account_table_ref(&state->accounts, tm_request_of_event(session, event)), id, event);
         break;
     case TM_EVENT_CONTENTION_STOP:
     case TM_EVENT_WAIT_STOP:
@@ -352,7 +352,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     case TM_EVENT_SUSPEND_BEGIN:
     case TM_EVENT_SUSPEND_END:
     case TM_EVENT_RESTART_END:
-        tm_pause_clock_take(&state->ledger.pauses, id, event);
+        tm_pause_clock_take(&state->accounts.pauses, id, event);
         break;
     default: {
         enum tm_task_step step = tm_task_step_of(event->type);
@@ -374,13 +374,14 @@ static enum tm_interest interest(struct tm_session *session, void *state, const 
 static void began(struct tm_session *session, void *context, const struct tm_open_request *open)
 {
     struct state *state = context;
-    tm_stints_join(&state->stints, tm_ledger_open(&state->ledger, open), (struct tm_stint){.thread = open->thread});
+    tm_slices_join(&state->slices, tm_account_table_open(&state->accounts, open),
+                   (struct tm_slice){.thread = open->thread});
 }
 
 static void ended(struct tm_session *session, void *context, const struct tm_open_request *open)
 {
     struct state *state = context;
-    tm_ledger_close(&state->ledger, open);
+    tm_account_table_close(&state->accounts, open);
 }
 
 static void started_over(struct tm_session *session, void *context)
@@ -410,9 +411,9 @@ static void start(struct tm_session *session, void *context)
     struct state *state = context;
     struct tm_pool *pool = session->pool;
     state->session = session;
-    state->ledger = (struct tm_ledger){.session = session, .pauses = {.session = session}};
-    state->stints.ledger = &state->ledger;
-    state->awaited_tasks = tm_awaited_tasks_make(&state->ledger);
+    state->accounts = (struct tm_account_table){.session = session, .pauses = {.session = session}};
+    state->slices.accounts = &state->accounts;
+    state->awaited_tasks = tm_awaited_tasks_make(&state->accounts);
     state->host_name.pool = pool;
     struct tm_latency_log *log = session->latency = TM_NEW(pool, struct tm_latency_log);
     log->places = tm_table_make(pool, sizeof(struct tm_place), sizeof(struct tm_place));

@@ -3,7 +3,7 @@
 #include "normalize/pass.h"
 #include "profiles/cpu/warnings.h"
 #include "profiles/gaps.h"
-#include "profiles/requests.h"
+#include "profiles/request_warnings.h"
 #include "profiles/sample_type.h"
 #include "transform/merge.h"
 #include "transform/roots.h"

@@ -14,7 +14,7 @@
 #include "normalize/collect/lock_log.h"
 #include "normalize/collect/lock_owners.h"
 #include "normalize/session/collector.h"
-#include "normalize/session/requests.h"
+#include "normalize/session/open_requests.h"
 
 enum { BUCKETS = 1 << 14, LONGEST_LOG = 256 };
 

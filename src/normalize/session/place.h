@@ -1,7 +1,7 @@
 /* place.h: the thread, site and request of an event, as the start of a key for the tally. */
 #pragma once
 
-#include "normalize/session/requests.h"
+#include "normalize/session/open_requests.h"
 
 static inline struct tm_thread_id tm_thread_of(struct tm_session *session, const struct tm_event *event)
 {

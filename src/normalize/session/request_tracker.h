@@ -1,8 +1,8 @@
-/* request_tracker.h: the side of requests.h that the collector of requests drives. */
+/* request_tracker.h: the side of open_requests.h that the collector of requests drives. */
 #pragma once
 
 #include "event/activity.h"
-#include "normalize/session/requests.h"
+#include "normalize/session/open_requests.h"
 #include "normalize/session/routes.h"
 
 /* It outlives its request, and then resolves to NULL. */

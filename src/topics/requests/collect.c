@@ -1,7 +1,7 @@
 #include "topics/requests/collect.h"
 
 #include "normalize/session/collector.h"
-#include "normalize/session/requests.h"
+#include "normalize/session/open_requests.h"
 
 static void ended(struct tm_session *session, void *state, const struct tm_open_request *request)
 {

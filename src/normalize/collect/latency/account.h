@@ -22,7 +22,7 @@
 #pragma once
 
 #include "normalize/session/latency_log.h"
-#include "normalize/session/requests.h"
+#include "normalize/session/open_requests.h"
 
 enum { TM_MOST_WAITS = 4096 }; /* of one request, since they are searched one by one */
 

@@ -1,4 +1,4 @@
-#include "profiles/requests.h"
+#include "profiles/request_warnings.h"
 
 #include "base/text.h"
 #include "model/requests.h"

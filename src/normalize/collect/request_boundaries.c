@@ -1,4 +1,4 @@
-/* requests.c: finds where requests start and stop, and which one each thread is working for.
+/* request_boundaries.c: finds where requests start and stop, and which one each thread is working for.
  *
  * They are ASP.NET Core's. Until the trace shows one of those, spans and EventSource pairs serve instead. */
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* requests.h: the requests that are open at this point of the pass, for the collectors that follow them.
+/* open_requests.h: the requests that are open at this point of the pass, for the collectors that follow them.
  *
  * The tracker runs with TM_NEED_REQUESTS, and takes each event before the other collectors do. */
 #pragma once

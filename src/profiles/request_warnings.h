@@ -1,4 +1,4 @@
-/* requests.h: what a profile that asks for requests has to admit. */
+/* request_warnings.h: what a profile that asks for requests has to admit. */
 #pragma once
 
 #include "model/profile.h"

@@ -200,7 +200,7 @@ const char *tm_text_string(struct tm_text *text)
     return text->data;
 }
 
-static const char *settle(struct tm_text *text)
+static const char *finish_string(struct tm_text *text)
 {
     const char *string = tm_copy(text->pool, text->data, text->size);
     tm_release(text->pool, text->data);
@@ -214,7 +214,7 @@ const char *tm_format(struct tm_pool *pool, const char *format, ...)
     va_start(arguments, format);
     tm_vputf(&text, format, arguments);
     va_end(arguments);
-    return settle(&text);
+    return finish_string(&text);
 }
 
 const char *tm_path_in(struct tm_pool *pool, const char *folder, const char *name)
@@ -236,7 +236,7 @@ const char *tm_from_utf16(struct tm_pool *pool, struct tm_span utf16)
 {
     struct tm_text text = {.pool = pool};
     tm_put_utf16_name(&text, utf16);
-    return settle(&text);
+    return finish_string(&text);
 }
 
 const char *tm_from_utf8(struct tm_pool *pool, struct tm_span utf8)
@@ -244,7 +244,7 @@ const char *tm_from_utf8(struct tm_pool *pool, struct tm_span utf8)
     struct tm_text text = {.pool = pool};
     tm_put_utf8(&text, (struct tm_span){utf8.data, TM_MIN(utf8.size, TM_LONGEST_NAME)});
     tm_put(&text, utf8.size > TM_LONGEST_NAME ? CUT_NAME : "");
-    return settle(&text);
+    return finish_string(&text);
 }
 
 const char *tm_copy_string(struct tm_pool *pool, const char *string)

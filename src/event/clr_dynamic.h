@@ -1,4 +1,4 @@
-/* clr_dynamic.h: the collector's dynamic events. They share one id; each has a name, and data whose layout depends on
+/* clr_dynamic.h: the GC's dynamic events. They share one id; each has a name, and data whose layout depends on
  * it. Most are from the part of server GC that adapts the number of heaps to the load (DATAS). */
 #pragma once
 

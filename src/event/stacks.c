@@ -120,7 +120,7 @@ void tm_stacks_fulfil(struct tm_stacks *stacks, struct tm_stack_handle promise, 
     stacks->promises.at[tm_stacks_index(promise)] = handle;
 }
 
-static struct tm_stack_handle settled(const struct tm_stacks *stacks, struct tm_stack_handle handle)
+static struct tm_stack_handle follow_promise(const struct tm_stacks *stacks, struct tm_stack_handle handle)
 {
     while (handle.index & PROMISE && stacks->promises.at[tm_stacks_index(handle)].index)
         handle = stacks->promises.at[tm_stacks_index(handle)];
@@ -130,8 +130,8 @@ static struct tm_stack_handle settled(const struct tm_stacks *stacks, struct tm_
 struct tm_stack_handle tm_stacks_join(struct tm_stacks *stacks, struct tm_stack_handle kernel,
                                       struct tm_stack_handle user)
 {
-    kernel = settled(stacks, kernel);
-    user = settled(stacks, user);
+    kernel = follow_promise(stacks, kernel);
+    user = follow_promise(stacks, user);
     if (kernel.index && user.index)
         return link_to(stacks, kernel, user, false);
     return kernel.index ? kernel : user;
@@ -139,7 +139,7 @@ struct tm_stack_handle tm_stacks_join(struct tm_stacks *stacks, struct tm_stack_
 
 struct tm_stack_handle tm_stacks_from(struct tm_stacks *stacks, struct tm_stack_handle handle, uint64_t address)
 {
-    handle = settled(stacks, handle);
+    handle = follow_promise(stacks, handle);
     if (!address ||
         (!(handle.index & (PROMISE | LINK)) && tm_u64_at(stacks->plain.at[tm_stacks_index(handle)], 0) == address))
         return handle;
@@ -150,7 +150,7 @@ struct tm_stack_handle tm_stacks_from(struct tm_stacks *stacks, struct tm_stack_
 
 static void append(const struct tm_stacks *stacks, struct tm_stack_handle handle, struct tm_frames *out)
 {
-    handle = settled(stacks, handle);
+    handle = follow_promise(stacks, handle);
     if (handle.index & PROMISE) {
         out->pending = true;
     } else if (handle.index & LINK) {

@@ -31,7 +31,7 @@ struct tm_consumer {
     void (*watermark)(void *context, int64_t time);
     /* The consumer may work on a thread of its own. This returns when it is at rest, as it must be before the decoder
      * writes notes, and when the decoder returns. A decoder of ordered events need not call it. */
-    void (*settle)(void *context);
+    void (*drain)(void *context);
     void (*name_thread)(void *context, uint32_t pid, uint32_t tid, const char *name);
 };
 

@@ -238,7 +238,7 @@ static void read_first_name(struct parser *parser)
     }
 }
 
-static void settle_weights(struct parser *parser)
+static void finish_weights(struct parser *parser)
 {
     struct tm_speedscope_file *file = parser->file;
     enum tm_measure measure = parser->unit->measure;
@@ -282,7 +282,7 @@ static void read_profile(struct parser *parser, bool is_first)
     }
     for (double unpaired; waiting.replay && take_waiting(&waiting, &unpaired);)
         count_fault(parser, "samples and weights differ in number");
-    settle_weights(parser);
+    finish_weights(parser);
     tm_pool_destroy(scratch);
 }
 

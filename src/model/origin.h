@@ -5,9 +5,9 @@
 enum tm_origin {
     TM_FROM_NOTHING,
     TM_FROM_THREAD_SAMPLES,
-    TM_FROM_PAUSES, /* of the collector, in a process that has thread samples */
+    TM_FROM_PAUSES, /* of the GC, in a process that has thread samples */
     TM_FROM_CPU_SAMPLES,
-    TM_FROM_PAUSED_CPU_SAMPLES, /* the part of their time that fell in a pause of the collector */
+    TM_FROM_PAUSED_CPU_SAMPLES, /* the part of their time that fell in a pause of the GC */
     TM_FROM_SWITCHES,
     TM_FROM_TICKS,
     TM_FROM_RANDOM_SAMPLES,

@@ -58,7 +58,7 @@ struct tm_summary {
     int64_t collections_lost; /* that gaps in their numbers show */
     const char *aot_advice;   /* which file would name a Native AOT program, if that was not found */
     bool truncated, damaged, has_rundown;
-    bool has_gc_events; /* it shows that the collector's events were on, even if no collection happened */
+    bool has_gc_events;                   /* it shows that the GC's events were on, even if no collection happened */
     TM_VEC(struct tm_event_count) counts; /* sorted by provider and name */
     TM_VEC(struct tm_process) processes;
     TM_VEC(struct tm_thread) threads;

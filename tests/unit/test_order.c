@@ -10,11 +10,11 @@ struct seen {
 };
 
 /* A payload is the event's time and its number. This may run on a second thread, where cmocka cannot assert. */
-static void check_parcel(void *context, const struct tm_parcel *parcel)
+static void check_chunk(void *context, const struct tm_chunk *chunk)
 {
     struct seen *seen = context;
-    TM_EACH(const struct tm_ready_event, ready, &parcel->ready) {
-        struct tm_event event = tm_parcel_unpack(tm_parcel_at(parcel, ready->at));
+    TM_EACH(const struct tm_ready_event, ready, &chunk->ready) {
+        struct tm_event event = tm_chunk_unpack(tm_chunk_at(chunk, ready->at));
         int64_t number = (int64_t)tm_u64_at(event.payload, sizeof event.time);
         seen->faults += (int64_t)tm_u64_at(event.payload, 0) != event.time;
         if (ready->is_at_once) {
@@ -31,7 +31,7 @@ static void check_parcel(void *context, const struct tm_parcel *parcel)
 static void order_late_events(struct tm_pool *pool)
 {
     struct seen *seen = TM_NEW(pool, struct seen);
-    struct tm_order order = {.pool = pool, .relay = tm_relay_create(pool, check_parcel, seen)};
+    struct tm_order order = {.pool = pool, .relay = tm_relay_create(pool, check_chunk, seen)};
     uint64_t seed = 3;
     for (int64_t now = 0; now < EVENTS; now++) {
         int64_t payload[] = {now + (int64_t)random_below(&seed, MOST_DELAY), now};
@@ -40,10 +40,10 @@ static void order_late_events(struct tm_pool *pool)
         tm_order_add(&order, &event);
         tm_order_advance(&order, now);
     }
-    tm_order_settle(&order);
+    tm_order_drain(&order);
     assert_in_range(seen->in_order, EVENTS - 5000, EVENTS - 1);
     tm_order_flush(&order);
-    tm_order_settle(&order);
+    tm_order_drain(&order);
     assert_int_equal(seen->in_order, EVENTS);
     assert_int_equal(seen->at_once, EVENTS);
     assert_int_equal(seen->faults, 0);

@@ -85,7 +85,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         !open_sources(call, &sources, error) || !tm_folder_open(call->pool, options->folder, &folder, error))
         return false;
     tm_call_about(call, options->folder);
-    if (!tm_folder_gather(&folder, &sources, &counts, error) || !tm_folder_settle(&folder, error))
+    if (!tm_folder_gather(&folder, &sources, &counts, error) || !tm_folder_compact(&folder, error))
         return false;
     TM_EACH(const char *, warning, &folder.manifest->warnings.lines)
         tm_warn(&call->notes, "%s", *warning);

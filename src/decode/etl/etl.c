@@ -28,8 +28,8 @@ static bool learn_all(struct tm_pool *pool, const struct tm_etl_log *logs, size_
     struct tm_pool *scratch = tm_pool_child(pool);
     struct tm_etl_merge *merge = tm_etl_merge_create(scratch, logs, count);
     struct tm_etl_record_feed *feed = tm_etl_record_feed_create(scratch, merge, NULL);
-    for (const struct tm_etl_parcel *parcel; (parcel = tm_etl_record_feed_next(feed));)
-        TM_EACH(const struct tm_etl_record, record, &parcel->records)
+    for (const struct tm_etl_chunk *chunk; (chunk = tm_etl_record_feed_next(feed));)
+        TM_EACH(const struct tm_etl_record, record, &chunk->records)
             tm_etl_types_learn(types, record);
     bool has_batches = tm_etl_merge_found_batches(merge);
     tm_pool_destroy(scratch);
@@ -93,11 +93,11 @@ static void prefetch_payload(const struct tm_etl_record *record)
     __builtin_prefetch(record->payload.data + TM_MIN(record->payload.size, CACHE_LINE));
 }
 
-static void take_parcel(struct decoder *decoder, const struct tm_etl_parcel *parcel)
+static void take_chunk(struct decoder *decoder, const struct tm_etl_chunk *chunk)
 {
-    for (size_t i = 0; i < parcel->records.count; i++) {
-        const struct tm_etl_record *record = &parcel->records.at[i];
-        if (i + PREFETCH_DISTANCE < parcel->records.count)
+    for (size_t i = 0; i < chunk->records.count; i++) {
+        const struct tm_etl_record *record = &chunk->records.at[i];
+        if (i + PREFETCH_DISTANCE < chunk->records.count)
             prefetch_payload(record + PREFETCH_DISTANCE);
         if (decoder->joiner && record->ticks == decoder->last_ticks)
             tm_joiner_share_tick(decoder->joiner, record->ticks);
@@ -107,7 +107,7 @@ static void take_parcel(struct decoder *decoder, const struct tm_etl_parcel *par
             tm_etl_types_learn(decoder->types, record);
         deliver(decoder->stream, decoder->joiner, record, found);
     }
-    TM_EACH(const struct tm_etl_damage, damage, &parcel->damage)
+    TM_EACH(const struct tm_etl_damage, damage, &chunk->damage)
         tm_etl_warn(damage->log, decoder->stream->notes, TM_ERROR_DAMAGED, damage->offset, damage->what);
 }
 
@@ -125,8 +125,8 @@ static void decode_logs(struct tm_stream *stream, const struct tm_etl_log *logs,
     if (has_batches)
         tm_etl_merge_expect_batches(merge);
     struct tm_etl_record_feed *feed = tm_etl_record_feed_create(reading, merge, tm_etl_type_numbers_create(reading));
-    for (const struct tm_etl_parcel *parcel; (parcel = tm_etl_record_feed_next(feed));)
-        take_parcel(&decoder, parcel);
+    for (const struct tm_etl_chunk *chunk; (chunk = tm_etl_record_feed_next(feed));)
+        take_chunk(&decoder, chunk);
     tm_pool_destroy(reading);
     if (decoder.joiner)
         tm_joiner_flush(decoder.joiner);

@@ -17,7 +17,8 @@ enum {
 };
 
 enum { SYSTEM_PID = 4 };
-/* A stack follows its event closely, so among events of one time the search for a stray one may end after this many. */
+/* A stack follows its event closely, so among events of one time the search for an unattributed one may end after this
+ * many. */
 enum { MOST_OF_ONE_TICK = 1024 };
 /* In payloads. */
 enum { RUNTIME_FRAME_COUNT_AT = 4, THREAD_ID_AT = 4 };
@@ -40,7 +41,7 @@ struct tm_joiner {
     struct tm_etl_waiting_queue queue;
     struct tm_table threads, keys;
     struct thread *last_thread; /* the row that was put last, so it has not moved */
-    int64_t last_stray_ticks, last_shared_ticks, last_crowded_out_ticks;
+    int64_t last_unattributed_ticks, last_shared_ticks, last_crowded_out_ticks;
 };
 
 struct tm_joiner *tm_joiner_create(struct tm_pool *pool, struct tm_stream *stream)
@@ -50,7 +51,7 @@ struct tm_joiner *tm_joiner_create(struct tm_pool *pool, struct tm_stream *strea
         .stream = stream,
         .stacks = &stream->stacks,
         .queue = tm_etl_waiting_queue_make(pool),
-        .last_stray_ticks = INT64_MIN,
+        .last_unattributed_ticks = INT64_MIN,
         .last_shared_ticks = INT64_MIN,
         .last_crowded_out_ticks = INT64_MIN,
         .threads = tm_table_make(pool, sizeof(uint64_t), sizeof(struct thread)),
@@ -130,11 +131,11 @@ void tm_joiner_add(struct tm_joiner *joiner, const struct tm_event *event, int64
     waiting->previous = 0;
     waiting->kernel = waiting->user = (struct tm_stack_handle){0};
     waiting->passed = false;
-    waiting->is_stray = !owner->is_on_thread;
+    waiting->is_unattributed = !owner->is_on_thread;
     waiting->pid_is_target = owner->pid_is_target;
     waiting->shares_tick = ticks == joiner->last_shared_ticks;
-    if (waiting->is_stray) {
-        joiner->last_stray_ticks = ticks;
+    if (waiting->is_unattributed) {
+        joiner->last_unattributed_ticks = ticks;
     } else if (event->tid && event->tid != TM_NO_ID) { /* thread 0 is idle, on all processors at once */
         struct thread *thread = thread_of(joiner, event->tid);
         waiting->previous = thread->last;
@@ -219,7 +220,7 @@ static uint64_t first_after(const struct tm_joiner *joiner, int64_t ticks)
 
 /* Returns its number, or 0. A thread may move before its stack is written, so the processor may differ where nothing
  * else speaks against the match. */
-static uint64_t find_stray(const struct tm_joiner *joiner, struct claim claim)
+static uint64_t find_unattributed(const struct tm_joiner *joiner, struct claim claim)
 {
     uint64_t end = first_after(joiner, claim.ticks), on_processor = 0;
     for (uint64_t number = end - 1;; number--) {
@@ -232,7 +233,7 @@ static uint64_t find_stray(const struct tm_joiner *joiner, struct claim claim)
                     MOST_OF_ONE_TICK);
             break;
         }
-        if (!waiting->is_stray)
+        if (!waiting->is_unattributed)
             continue;
         if (!waiting->shares_tick || waiting->event.tid == claim.tid)
             return number;
@@ -251,27 +252,28 @@ static void insert_in_thread(struct tm_joiner *joiner, uint64_t number, struct t
     *link = number;
 }
 
-/* A stray event joins the thread of its stack. If it was written for someone else, as in an interrupt, it stays theirs
- * and gets only the kernel half, since the user half has nothing to do with it. */
-static void settle_stray(struct tm_joiner *joiner, struct claim claim, struct half *kernel, unsigned pointer_size)
+/* An unattributed event joins the thread of its stack. If it was written for someone else, as in an interrupt, it stays
+ * theirs and gets only the kernel half, since the user half has nothing to do with it. */
+static void attribute_to_thread(struct tm_joiner *joiner, struct claim claim, struct half *kernel,
+                                unsigned pointer_size)
 {
-    uint64_t number = find_stray(joiner, claim);
-    struct tm_etl_waiting *stray = waiting_at(joiner, number);
-    if (!stray)
+    uint64_t number = find_unattributed(joiner, claim);
+    struct tm_etl_waiting *waiting = waiting_at(joiner, number);
+    if (!waiting)
         return;
-    struct tm_event *event = &stray->event;
-    stray->is_stray = false;
+    struct tm_event *event = &waiting->event;
+    waiting->is_unattributed = false;
     bool of_other_thread = event->tid != TM_NO_ID && event->tid != claim.tid;
-    bool of_other_process = event->pid != TM_NO_ID && event->pid != claim.pid && !stray->pid_is_target;
+    bool of_other_process = event->pid != TM_NO_ID && event->pid != claim.pid && !waiting->pid_is_target;
     bool is_for_another = of_other_thread || of_other_process;
     if (!is_for_another) {
         event->tid = claim.tid;
-        event->pid = claim.tid ? TM_NO_ID : 0; /* attach() settles it, as for a sample */
+        event->pid = claim.tid ? TM_NO_ID : 0; /* attach() fills it in, as for a sample */
     }
     if (is_for_another || !claim.tid)
         event->stack = handle_of(joiner, kernel, false, pointer_size);
     else
-        insert_in_thread(joiner, number, stray);
+        insert_in_thread(joiner, number, waiting);
 }
 
 /* Windows walks the user half once, as the thread leaves the kernel, so it also completes earlier kernel halves. */
@@ -281,8 +283,8 @@ static void attach(struct tm_joiner *joiner, struct claim claim, struct half *ke
     bool is_promised = !kernel->present && thread_of(joiner, claim.tid)->late_user.index;
     if (!is_promised)
         warn_if_too_late(joiner, claim.ticks);
-    if (claim.ticks <= joiner->last_stray_ticks)
-        settle_stray(joiner, claim, kernel, pointer_size);
+    if (claim.ticks <= joiner->last_unattributed_ticks)
+        attribute_to_thread(joiner, claim, kernel, pointer_size);
     if (!claim.tid)
         return;
     struct thread *thread = thread_of(joiner, claim.tid);

@@ -1,5 +1,19 @@
 /* joiner.h: gives events their stacks, which come as events of their own, later, in halves and behind keys.
- * Events wait here in order until their pieces have had time to arrive, then go to the stream's consumer. */
+ * Events wait here in order until their pieces have had time to arrive, then go to the stream's consumer.
+ *
+ * For example, thread 7 is sampled twice during one system call:
+ *
+ *   tick  record                            what the joiner does
+ *   100   sample A                          A waits
+ *   101   kernel half K, for tick 100       A has K
+ *   200   sample B                          B waits
+ *   201   kernel key 0x50, for tick 200     B has P, a promise of the key's frames
+ *   260   user half U, for tick 200         B has U, and so has A: Windows walks it once, as the thread leaves the
+ * kernel
+ *
+ * Two seconds after their times, A goes on with the stack K + U, and B with P + U. When Windows evicts key 0x50, or the
+ * trace ends, a record gives its frames and so fulfils P. Had U come later than two seconds, it would be a promise too.
+ */
 #pragma once
 
 #include "decode/etl/owner.h"

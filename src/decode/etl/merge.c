@@ -1,7 +1,7 @@
 #include "decode/etl/merge.h"
 
-/* A parcel is large enough to be worth waking a thread for, and small enough for the processor's cache. */
-enum { PARCEL_RECORDS = 2048, PARCEL_BUFFER_BYTES = 256 * 1024 };
+/* A chunk is large enough to be worth waking a thread for, and small enough for the processor's cache. */
+enum { CHUNK_RECORDS = 2048, CHUNK_BUFFER_BYTES = 256 * 1024 };
 
 /* Gives the records of a lane or, with `batches`, only the context switches that are packed in them. A batch is written
  * seconds after its first switch, so that second reader runs ahead of the first. */
@@ -12,7 +12,7 @@ struct reader {
     size_t next_buffer;
     struct tm_cursor records;
     tm_etl_bytes bytes;
-    bool is_lent; /* some parcel points into `bytes` */
+    bool is_lent; /* some chunk points into `bytes` */
     struct tm_etl_batches *batches;
 };
 
@@ -26,8 +26,8 @@ struct tm_etl_merge {
     TM_VEC(struct turn) heap;
     tm_etl_bytes scratch;
     TM_VEC(tm_etl_bytes) spare_buffers;
-    TM_VEC(struct tm_etl_damage) damage; /* that no parcel has yet */
-    struct tm_etl_parcel *parcel;        /* the one that is being filled */
+    TM_VEC(struct tm_etl_damage) damage; /* that no chunk has yet */
+    struct tm_etl_chunk *chunk;          /* the one that is being filled */
     size_t spent_bytes;                  /* in its buffers */
     struct reader *readers;              /* two for each lane: first all those of switches, then those of records */
     size_t lanes;
@@ -40,10 +40,10 @@ static void note_damage(struct tm_etl_merge *merge, const struct reader *reader,
     TM_PUSH(merge->pool, &merge->damage, (struct tm_etl_damage){.log = reader->log, .offset = offset, .what = what});
 }
 
-/* Records are not copied out of their buffer, so the parcel keeps it, and the reader takes another. */
+/* Records are not copied out of their buffer, so the chunk keeps it, and the reader takes another. */
 static void give_up_buffer(struct tm_etl_merge *merge, struct reader *reader)
 {
-    TM_PUSH(merge->pool, &merge->parcel->spent_buffers, reader->bytes);
+    TM_PUSH(merge->pool, &merge->chunk->spent_buffers, reader->bytes);
     merge->spent_bytes += reader->bytes.capacity;
     reader->is_lent = false;
     reader->bytes = (tm_etl_bytes){0};
@@ -201,43 +201,43 @@ static struct reader *first_reader(struct tm_etl_merge *merge)
     return merge->heap.at[0].reader;
 }
 
-static void take_record(struct tm_etl_merge *merge, struct reader *reader, struct tm_etl_parcel *parcel)
+static void take_record(struct tm_etl_merge *merge, struct reader *reader, struct tm_etl_chunk *chunk)
 {
-    struct tm_etl_record *record = &parcel->records.at[parcel->records.count++];
+    struct tm_etl_record *record = &chunk->records.at[chunk->records.count++];
     *record = reader->record;
     merge->first_is_taken = true;
     if (!reader->batches) {
         reader->is_lent = true;
         return;
     }
-    TM_RESERVE(merge->pool, &parcel->switch_payloads, PARCEL_RECORDS); /* so they never move */
-    struct tm_etl_switch_payload *copy = &parcel->switch_payloads.at[parcel->switch_payloads.count++];
+    TM_RESERVE(merge->pool, &chunk->switch_payloads, CHUNK_RECORDS); /* so they never move */
+    struct tm_etl_switch_payload *copy = &chunk->switch_payloads.at[chunk->switch_payloads.count++];
     record->payload.data = memcpy(copy->bytes, record->payload.data, sizeof copy->bytes);
 }
 
-static void empty_parcel(struct tm_etl_merge *merge, struct tm_etl_parcel *parcel)
+static void empty_chunk(struct tm_etl_merge *merge, struct tm_etl_chunk *chunk)
 {
-    TM_EACH(const tm_etl_bytes, buffer, &parcel->spent_buffers)
+    TM_EACH(const tm_etl_bytes, buffer, &chunk->spent_buffers)
         TM_PUSH(merge->pool, &merge->spare_buffers, *buffer);
-    parcel->records.count = parcel->damage.count = parcel->spent_buffers.count = parcel->switch_payloads.count = 0;
-    TM_RESERVE(merge->pool, &parcel->records, PARCEL_RECORDS);
+    chunk->records.count = chunk->damage.count = chunk->spent_buffers.count = chunk->switch_payloads.count = 0;
+    TM_RESERVE(merge->pool, &chunk->records, CHUNK_RECORDS);
 }
 
-static bool is_full(const struct tm_etl_merge *merge, const struct tm_etl_parcel *parcel)
+static bool is_full(const struct tm_etl_merge *merge, const struct tm_etl_chunk *chunk)
 {
-    return parcel->records.count == PARCEL_RECORDS || merge->spent_bytes >= PARCEL_BUFFER_BYTES;
+    return chunk->records.count == CHUNK_RECORDS || merge->spent_bytes >= CHUNK_BUFFER_BYTES;
 }
 
-void tm_etl_merge_fill(struct tm_etl_merge *merge, struct tm_etl_parcel *parcel)
+void tm_etl_merge_fill(struct tm_etl_merge *merge, struct tm_etl_chunk *chunk)
 {
-    empty_parcel(merge, parcel);
-    merge->parcel = parcel;
+    empty_chunk(merge, chunk);
+    merge->chunk = chunk;
     merge->spent_bytes = 0;
     struct reader *reader;
-    while ((reader = first_reader(merge)) && !merge->damage.count && !is_full(merge, parcel))
-        take_record(merge, reader, parcel);
-    parcel->is_last = !reader;
+    while ((reader = first_reader(merge)) && !merge->damage.count && !is_full(merge, chunk))
+        take_record(merge, reader, chunk);
+    chunk->is_last = !reader;
     TM_EACH(const struct tm_etl_damage, damage, &merge->damage)
-        TM_PUSH(merge->pool, &parcel->damage, *damage);
+        TM_PUSH(merge->pool, &chunk->damage, *damage);
     merge->damage.count = 0;
 }

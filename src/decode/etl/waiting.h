@@ -11,10 +11,10 @@ struct tm_etl_waiting {
     uint64_t address;
     uint64_t previous; /* the number of the thread's event before it */
     struct tm_stack_handle kernel, user;
-    bool passed;        /* a user half has come since */
-    bool is_stray;      /* no stack has yet told on which thread it happened */
-    bool pid_is_target; /* as in owner.h */
-    bool shares_tick;   /* some other record has the same time */
+    bool passed;          /* a user half has come since */
+    bool is_unattributed; /* no stack has yet told on which thread it happened */
+    bool pid_is_target;   /* as in owner.h */
+    bool shares_tick;     /* some other record has the same time */
 };
 
 enum { TM_ETL_WAITING_BLOCK = 1024 };

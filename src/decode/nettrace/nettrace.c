@@ -92,9 +92,9 @@ static enum framing peek_block(struct tm_source *source, unsigned version, struc
 }
 
 /* The notes, once the consumer no longer writes to them. */
-static struct tm_notes *settled_notes(const struct tm_stream *stream)
+static struct tm_notes *notes_after_drain(const struct tm_stream *stream)
 {
-    stream->consumer.settle(stream->consumer.context);
+    stream->consumer.drain(stream->consumer.context);
     return stream->notes;
 }
 
@@ -107,7 +107,7 @@ static bool find_next_block(struct tm_source *source, const struct tm_stream *st
         if (!bytes.size)
             return false;
         if (source->offset - start > TM_LONGEST_WASTE) {
-            tm_warn_loss(settled_notes(stream),
+            tm_warn_loss(notes_after_drain(stream),
                          "no block follows within the search limit of 256 MiB, so the rest is not read");
             return false;
         }
@@ -183,10 +183,10 @@ static void read_blocks(struct tm_nettrace *reader, struct tm_source *source)
             }
         }
         if (damage.kind)
-            tm_warn_damage(settled_notes(stream), &damage);
+            tm_warn_damage(notes_after_drain(stream), &damage);
     } while (framing == FRAMED || (framing == GARBLED && find_next_block(source, stream)));
     tm_source_drain(source);
-    struct tm_notes *notes = settled_notes(stream);
+    struct tm_notes *notes = notes_after_drain(stream);
     if (source->error.kind) {
         tm_warn_damage(notes, &source->error);
     } else if (framing == CUT) {

@@ -128,7 +128,7 @@ static void unpack(void *context)
 }
 
 /* Stays at the current row if that is wanted, and else goes to the next that is. */
-static int settle(struct cursor *cursor)
+static int skip_unwanted_rows(struct cursor *cursor)
 {
     for (;;) {
         for (; cursor->profile && cursor->row < cursor->profile->functions.count; cursor->row++)
@@ -167,14 +167,14 @@ static int start(sqlite3_vtab_cursor *base, int plan, const char *unused, int co
         const char *name = (const char *)sqlite3_value_text(values[count - 1]);
         cursor->name = name ? tm_interner_find(&cursor->source->frames->functions, name, strlen(name)) : TM_ABSENT;
     }
-    return code == SQLITE_OK ? settle(cursor) : code;
+    return code == SQLITE_OK ? skip_unwanted_rows(cursor) : code;
 }
 
 static int advance(sqlite3_vtab_cursor *base)
 {
     struct cursor *cursor = (struct cursor *)base;
     cursor->row++;
-    return settle(cursor);
+    return skip_unwanted_rows(cursor);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)

@@ -276,7 +276,7 @@ static bool convert_all(struct run *run, struct tm_worker_pool *workers, struct 
     }
 }
 
-/* Which of several traces is the copy is known only once the folder is settled. */
+/* Which of several traces is the copy is known only once the folder is compacted. */
 static void sum_up(struct run *run)
 {
     const struct tm_manifest *manifest = run->folder.manifest;
@@ -338,7 +338,7 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
     struct tm_pool *workers_memory = tm_pool_child(pool);
     bool converted = convert_all(&run, tm_worker_pool_create(workers_memory, options, &run.files), error);
     tm_pool_destroy(workers_memory);
-    if (!converted || !tm_folder_settle(&run.folder, error))
+    if (!converted || !tm_folder_compact(&run.folder, error))
         return false;
     warn_of_faulty_lines(&run);
     sum_up(&run);

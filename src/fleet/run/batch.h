@@ -22,7 +22,7 @@ struct tm_batch_observer {
 bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *options,
                   struct tm_batch_observer observer, struct tm_batch_counts *counts, struct tm_error *error);
 
-/* Writes the merged profiles and GC table of the settled folder's recordings, and removes the merged files that no
+/* Writes the merged profiles and GC table of the compacted folder's recordings, and removes the merged files that no
  * longer hold. */
 bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_options *options,
                     struct tm_batch_observer observer, struct tm_error *error);

@@ -167,7 +167,7 @@ bool tm_job_store_profile(struct tm_job *job, const char *name, bool prefer_wall
     return store(job, &part, error);
 }
 
-/* A table without rows tells that the collector's events were recorded. */
+/* A table without rows tells that the GC's events were recorded. */
 static bool has_gc_table(const struct tm_job *job)
 {
     return !job->imported && (job->trace->collections->count || job->trace->summary->has_gc_events);

@@ -99,7 +99,7 @@ bool tm_folder_superseded(const struct tm_folder *folder, const struct tm_entry 
            tm_manifest_entry(folder->manifest, line, pool, superseded);
 }
 
-/* Has the files of `old` removed when the folder is settled, unless some entry lists them then. */
+/* Has the files of `old` removed when the folder is compacted, unless some entry lists them then. */
 static bool outdate(struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *old,
                     struct tm_error *error)
 {
@@ -186,7 +186,7 @@ static bool set_aside(struct tm_folder *folder, struct tm_pool *scratch, const s
 }
 
 /* Whether it is a copy that can be dropped. What a copy adds is written to its original's line only when the folder is
- * settled, which a killed run has not done. */
+ * compacted, which a killed run has not done. */
 static bool is_spare(const struct tm_folder *folder, struct tm_pool *scratch, const struct tm_entry *entry)
 {
     if (!entry->same_as)
@@ -361,13 +361,13 @@ static bool remove_unlisted(struct tm_folder *folder, struct tm_error *error)
     return true;
 }
 
-bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error)
+bool tm_folder_compact(struct tm_folder *folder, struct tm_error *error)
 {
     if (!tm_manifest_lock(folder->manifest, error))
         return false;
     bool is_last = tm_journal_is_alone(folder->journal);
     if (!tm_journal_load(folder->journal, error) || (is_last && !clear_up(folder, error)) ||
-        !tm_manifest_settle(folder->manifest, error))
+        !tm_manifest_compact(folder->manifest, error))
         return false;
     if (is_last) {
         if (!remove_unlisted(folder, error))

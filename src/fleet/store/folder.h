@@ -9,7 +9,7 @@
 struct tm_folder {
     struct tm_pool *pool;
     const char *path;
-    struct tm_manifest *manifest; /* as it was when the names were reserved, until it is settled */
+    struct tm_manifest *manifest; /* as it was when the names were reserved, until it is compacted */
     struct tm_journal *journal;
 };
 
@@ -43,11 +43,11 @@ enum tm_recorded {
 };
 
 /* Appends the entry, unless that would lose a result. The outputs of the one that it replaces become its
- * `earlier_outputs` if the recording is the same; other files go when the folder is settled. With `redo`, it takes
+ * `earlier_outputs` if the recording is the same; other files go when the folder is compacted. With `redo`, it takes
  * precedence over the other lines of its recording. */
 bool tm_folder_record(struct tm_folder *folder, struct tm_pool *scratch, struct tm_entry *entry, bool redo,
                       enum tm_recorded *recorded, struct tm_error *error);
 
-/* As tm_manifest_settle. The last run to end also clears up after the others. It takes the manifest's lock and keeps
+/* As tm_manifest_compact. The last run to end also clears up after the others. It takes the manifest's lock and keeps
  * it, so that no other run records an entry or merges while this one merges. */
-bool tm_folder_settle(struct tm_folder *folder, struct tm_error *error);
+bool tm_folder_compact(struct tm_folder *folder, struct tm_error *error);

@@ -13,6 +13,6 @@ struct tm_gather_counts {
     const char *first_missing; /* the path of one of them, in the folder's pool */
 };
 
-/* Other runs may be at work in the folder. The caller settles it afterwards. */
+/* Other runs may be at work in the folder. The caller compacts it afterwards. */
 bool tm_folder_gather(struct tm_folder *folder, const tm_results_list *sources, struct tm_gather_counts *counts,
                       struct tm_error *error);

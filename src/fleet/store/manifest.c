@@ -189,7 +189,7 @@ bool tm_manifest_append(struct tm_manifest *manifest, struct tm_pool *scratch, c
     return tm_lines_append(&manifest->text, entry, error);
 }
 
-static void put_settled(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_text *out)
+static void put_final_line(const struct tm_manifest *manifest, const struct tm_manifest_line *line, struct tm_text *out)
 {
     struct tm_pool *scratch = tm_pool_child(manifest->pool);
     bool has_kin = line->was_copy || line->next_copy || is_copy(manifest, line);
@@ -201,13 +201,13 @@ static void put_settled(const struct tm_manifest *manifest, const struct tm_mani
     tm_pool_destroy(scratch);
 }
 
-bool tm_manifest_settle(struct tm_manifest *manifest, struct tm_error *error)
+bool tm_manifest_compact(struct tm_manifest *manifest, struct tm_error *error)
 {
     struct tm_sink *sink = tm_manifest_load(manifest, error) ? tm_lines_rewrite(&manifest->text, error) : NULL;
     if (!sink)
         return false;
     tm_lines_warn(&manifest->text, &manifest->warnings);
     TM_EACH(const uint32_t, id, &manifest->order)
-        put_settled(manifest, &manifest->lines.at[*id], tm_sink_text(sink));
+        put_final_line(manifest, &manifest->lines.at[*id], tm_sink_text(sink));
     return tm_sink_commit(sink, error);
 }

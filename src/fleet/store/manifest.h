@@ -41,7 +41,7 @@ typedef TM_VEC(tm_ids) tm_id_lists;
 struct tm_manifest {
     struct tm_pool *pool;
     struct tm_lines text;
-    struct tm_notes warnings; /* of the faulty lines that settling has set aside */
+    struct tm_notes warnings; /* of the faulty lines that compaction has set aside */
     struct tm_lock lock;      /* opened when it is first taken */
     struct tm_pool *loaded;   /* holds all that follows, until the next load */
     struct tm_interner names, inputs, line_names;
@@ -79,4 +79,4 @@ bool tm_manifest_entry(const struct tm_manifest *manifest, const struct tm_manif
 bool tm_manifest_append(struct tm_manifest *manifest, struct tm_pool *scratch, const struct tm_entry *entry,
                         struct tm_error *error);
 /* Needs the lock. Loads again and rewrites the file in order. A copy then says which line it repeats. */
-bool tm_manifest_settle(struct tm_manifest *manifest, struct tm_error *error);
+bool tm_manifest_compact(struct tm_manifest *manifest, struct tm_error *error);

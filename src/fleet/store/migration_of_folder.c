@@ -77,6 +77,6 @@ bool tm_migrate_folder(struct tm_manifest *manifest, struct tm_error *error)
      * them. */
     return tm_manifest_load(manifest, error) && for_earlier_lines(manifest, copy_parts, error) &&
            tm_flush_folder(manifest->pool, manifest->text.folder, error) &&
-           for_earlier_lines(manifest, write_line, error) && tm_manifest_settle(manifest, error) &&
+           for_earlier_lines(manifest, write_line, error) && tm_manifest_compact(manifest, error) &&
            tm_manifest_load(manifest, error);
 }

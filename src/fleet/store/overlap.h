@@ -1,5 +1,5 @@
 /* overlap.h: finds the recordings that several folders share. Of each, the longest piece counts, and among equals the
- * one that was added first. Within one folder, copies.h has settled that already. */
+ * one that was added first. Within one folder, copies.h has decided that already. */
 #pragma once
 
 #include "fleet/store/entry.h"

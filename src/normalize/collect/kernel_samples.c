@@ -29,7 +29,7 @@ static void take_sample(struct tm_session *session, const struct state *state, c
 static void reweigh(struct tm_session *session, int64_t old, int64_t interval)
 {
     struct tm_tally *tally = &session->tally;
-    tm_tally_settle(tally);
+    tm_tally_flush(tally);
     TM_EACH_ROW(struct tm_total, total, &tally->totals) {
         if (total->key.origin == TM_FROM_CPU_SAMPLES)
             total->weight = total->count * interval;

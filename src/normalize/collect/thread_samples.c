@@ -1,5 +1,5 @@
 /* thread_samples.c: collects the samples of the runtime's own sampler, each with the time that it stands for, and the
- * suspensions between them: the sampler's, and the collector's pauses. */
+ * suspensions between them: the sampler's, and the GC's pauses. */
 #include "event/clr.h"
 #include "event/clr_gc.h"
 #include "normalize/session/collector.h"
@@ -26,7 +26,7 @@ struct sampler {
     struct tm_round current;
     struct stop stop;
     int64_t last_stop_end;
-    /* Under server GC a request triggers a collection first, and one of the collector's threads then suspends. */
+    /* Under server GC a request triggers a collection first, and one of the GC's threads then suspends. */
     struct tm_route_id next_pause_route;
     struct tm_round next; /* its times so far */
 };
@@ -37,7 +37,7 @@ struct thread {
     struct tm_stack_handle stack;
     bool managed;
     /* The suspension that it has asked for. */
-    bool suspends_for_gc, owes_restart;
+    bool suspends_for_gc, has_suspended;
     int64_t suspension_start;
 };
 
@@ -166,14 +166,14 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
     if (log->keeps_current) { /* few rounds of a long trace are kept */
         bool same_stack = was_in_last_round && thread->stack.index == event->stack.index;
         tm_round_log_add(log, session->pool,
-                         (struct tm_sighting){.site = key.site,
-                                              .managed = managed,
-                                              .was_managed = thread->managed,
-                                              .same_stack = same_stack,
-                                              .arrived = !same_stack && sampler->round > 1});
+                         (struct tm_round_sample){.site = key.site,
+                                                  .managed = managed,
+                                                  .was_managed = thread->managed,
+                                                  .same_stack = same_stack,
+                                                  .arrived = !same_stack && sampler->round > 1});
     }
     if (parts.held && log->hold_ups->keeps_current)
-        tm_round_log_add(log->hold_ups, session->pool, (struct tm_sighting){.site = key.site, .managed = managed});
+        tm_round_log_add(log->hold_ups, session->pool, (struct tm_round_sample){.site = key.site, .managed = managed});
     thread->round = sampler->round;
     thread->time = time;
     thread->stack = event->stack;
@@ -243,17 +243,17 @@ static void take_suspension(struct tm_session *session, struct sampler *sampler,
     } else if (kind == TM_EVENT_SUSPEND_END && thread->suspension_start) {
         begin_stop(session, sampler, thread, id, event->time);
         thread->suspension_start = 0;
-        thread->owes_restart = true;
+        thread->has_suspended = true;
     } else if (kind == TM_EVENT_GC_TRIGGERED && sampler->stop.for_gc && sampler->round) {
         sampler->stop.trigger = tm_place_on(session, id, event, TM_FROM_PAUSES);
     } else if (kind == TM_EVENT_GC_TRIGGERED && !sampler->stop.for_gc) {
         sampler->next_pause_route = tm_route_on(session, id, event, TM_FROM_PAUSES);
     } else if (kind == TM_EVENT_RESTART_END) {
         /* A background collection's own thread may restart what another one suspended. */
-        bool is_for_another = !thread->owes_restart && sampler->stop.for_gc;
+        bool is_for_another = !thread->has_suspended && sampler->stop.for_gc;
         if (sampler->stop.thread.index == id.index || is_for_another)
             end_stop(session, sampler, event->time);
-        thread->owes_restart = false;
+        thread->has_suspended = false;
     }
 }
 

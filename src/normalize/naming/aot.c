@@ -30,8 +30,8 @@ const struct tm_aot_program *tm_aot_program_at(struct tm_session *session, struc
     return image ? image->detail : NULL;
 }
 
-/* The runtime may not end the path that it logs, which then goes on with stray characters. */
-static const char *without_stray_end(struct tm_pool *pool, const char *path)
+/* The runtime may not end the path that it logs, which then goes on with garbage. */
+static const char *without_trailing_garbage(struct tm_pool *pool, const char *path)
 {
     const char *name = tm_base_name(path), *end = name;
     while (*end && (uint8_t)*end < 0x80)
@@ -69,7 +69,7 @@ static void find_symbols(struct naming *naming, struct tm_aot_program *program, 
                                         .name = tm_format(pool, "%s.dbg", tm_base_name(path)),
                                         .id = program->build_id,
                                         .other_name = tm_base_name(path),
-                                        .any_name = strcmp(path, without_stray_end(pool, path)) == 0,
+                                        .any_name = strcmp(path, without_trailing_garbage(pool, path)) == 0,
                                         .recorded = {tm_format(pool, "%s.dbg", path), path}};
     program->symbols = tm_library_find(naming->library, &request);
     if (!program->symbols->file)
@@ -145,7 +145,7 @@ void tm_name_aot_programs(struct tm_session *session, struct tm_symbol_library *
             &session->code.aot_images,
             (struct tm_code_event){
                 .start = program->base, .size = LARGEST_IMAGE, .detail = program, .process = process, .begins = true});
-        const char *trimmed = without_stray_end(session->pool, program->path);
+        const char *trimmed = without_trailing_garbage(session->pool, program->path);
         find_symbols(&naming, program, program->path);
         if (!program->names && strcmp(trimmed, program->path) != 0)
             find_symbols(&naming, program, trimmed);

@@ -1,11 +1,11 @@
 #include "normalize/session/order.h"
 
 enum { MOST_HELD_WORDS = (64 << 20) / 8 };
-enum { MOST_WORDS = (128 << 20) / 8, PARCEL_WORDS = (256 << 10) / 8, WORTH_SORTING = 512 };
+enum { MOST_WORDS = (128 << 20) / 8, CHUNK_WORDS = (256 << 10) / 8, WORTH_SORTING = 512 };
 
 struct tm_waiting {
     int64_t time;
-    struct tm_parcel_place place;
+    struct tm_chunk_place place;
 };
 
 static const struct tm_waiting *end_of_run(const struct tm_waiting *at, const struct tm_waiting *end)
@@ -47,34 +47,34 @@ static void sort(struct tm_order *order)
     }
 }
 
-/* The waiting events are copied to the next parcel, so this one goes only when it has released more than that. */
+/* The waiting events are copied to the next chunk, so this one goes only when it has released more than that. */
 static void send_if_full(struct tm_order *order)
 {
-    size_t released_words = order->parcel.store.count - order->waiting_words;
-    if (released_words < PARCEL_WORDS || released_words < order->waiting_words)
+    size_t released_words = order->chunk.store.count - order->waiting_words;
+    if (released_words < CHUNK_WORDS || released_words < order->waiting_words)
         return;
-    const uint64_t *sent = order->parcel.store.at;
-    tm_relay_send(order->relay, &order->parcel);
+    const uint64_t *sent = order->chunk.store.at;
+    tm_relay_send(order->relay, &order->chunk);
     TM_EACH(struct tm_waiting, waiting, &order->waiting) {
-        struct tm_parcel_place old = waiting->place;
-        waiting->place = tm_parcel_reserve(order->pool, &order->parcel, old.words);
-        memcpy(order->parcel.store.at + waiting->place.at, sent + old.at, old.words * sizeof *sent);
+        struct tm_chunk_place old = waiting->place;
+        waiting->place = tm_chunk_reserve(order->pool, &order->chunk, old.words);
+        memcpy(order->chunk.store.at + waiting->place.at, sent + old.at, old.words * sizeof *sent);
     }
 }
 
 static void release_up_to(struct tm_order *order, int64_t time)
 {
     sort(order);
-    struct tm_parcel *parcel = &order->parcel;
-    TM_RESERVE(order->pool, &parcel->ready, parcel->ready.count + order->waiting.count);
+    struct tm_chunk *chunk = &order->chunk;
+    TM_RESERVE(order->pool, &chunk->ready, chunk->ready.count + order->waiting.count);
     struct tm_waiting *waiting = order->waiting.at;
-    struct tm_ready_event *ready = parcel->ready.at + parcel->ready.count;
+    struct tm_ready_event *ready = chunk->ready.at + chunk->ready.count;
     size_t released = 0, words = 0;
     for (; released < order->waiting.count && waiting[released].time <= time; released++) {
         ready[released] = (struct tm_ready_event){.at = waiting[released].place.at};
         words += waiting[released].place.words;
     }
-    parcel->ready.count += released;
+    chunk->ready.count += released;
     order->waiting_words -= words;
     order->waiting.count -= released;
     order->held_back = order->waiting.count;
@@ -87,7 +87,7 @@ static void release_up_to(struct tm_order *order, int64_t time)
 
 static void release_older_half(struct tm_order *order)
 {
-    tm_order_settle(order); /* the collectors write notes too */
+    tm_order_drain(order); /* the collectors write notes too */
     if (order->unsorted && !order->is_marked)
         tm_warn(order->notes,
                 "over %d MiB of events came with no mark of their order; pauses, waits and the names of reused "
@@ -101,7 +101,7 @@ static void release_older_half(struct tm_order *order)
 void tm_order_add(struct tm_order *order, const struct tm_event *event)
 {
     size_t count = order->waiting.count;
-    struct tm_parcel_place place = tm_parcel_pack(order->pool, &order->parcel, event);
+    struct tm_chunk_place place = tm_chunk_pack(order->pool, &order->chunk, event);
     order->unsorted |= count && order->waiting.at[count - 1].time > event->time;
     TM_PUSH(order->pool, &order->waiting, (struct tm_waiting){.time = event->time, .place = place});
     order->waiting_words += place.words;
@@ -111,8 +111,8 @@ void tm_order_add(struct tm_order *order, const struct tm_event *event)
 
 void tm_order_add_at_once(struct tm_order *order, const struct tm_event *event)
 {
-    struct tm_parcel_place place = tm_parcel_pack(order->pool, &order->parcel, event);
-    TM_PUSH(order->pool, &order->parcel.ready, (struct tm_ready_event){.at = place.at, .is_at_once = true});
+    struct tm_chunk_place place = tm_chunk_pack(order->pool, &order->chunk, event);
+    TM_PUSH(order->pool, &order->chunk.ready, (struct tm_ready_event){.at = place.at, .is_at_once = true});
     send_if_full(order);
 }
 
@@ -137,7 +137,7 @@ void tm_order_flush(struct tm_order *order)
     release_up_to(order, INT64_MAX);
 }
 
-void tm_order_settle(struct tm_order *order)
+void tm_order_drain(struct tm_order *order)
 {
-    tm_relay_settle(order->relay, &order->parcel);
+    tm_relay_drain(order->relay, &order->chunk);
 }

@@ -1,5 +1,5 @@
 /* order.h: holds events until no older one can come, then releases them by time. Ties keep their order.
- * Released events gather in a parcel, which goes to the relay when it is full. */
+ * Released events gather in a chunk, which goes to the relay when it is full. */
 #pragma once
 
 #include "base/notes.h"
@@ -12,7 +12,7 @@ struct tm_order {
     struct tm_pool *pool;
     struct tm_notes *notes;
     struct tm_relay *relay;
-    struct tm_parcel parcel; /* has the waiting events too */
+    struct tm_chunk chunk; /* has the waiting events too */
     tm_waiting_events waiting, spare;
     size_t waiting_words;
     size_t held_back;       /* at the last release */
@@ -33,4 +33,4 @@ void tm_order_advance(struct tm_order *order, int64_t time);
 void tm_order_catch_up(struct tm_order *order);
 void tm_order_flush(struct tm_order *order);
 /* Returns once the collectors have taken every event that was released. They then rest until the next call here. */
-void tm_order_settle(struct tm_order *order);
+void tm_order_drain(struct tm_order *order);

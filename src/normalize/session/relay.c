@@ -1,16 +1,16 @@
 #include "normalize/session/relay.h"
 
-/* Enough parcels to even out the two threads' pace. Only one is on its way while they are huge. */
+/* Enough chunks to even out the two threads' pace. Only one is on its way while they are huge. */
 enum { SLOTS = 6, HUGE_WORDS = (8 << 20) / 8 };
 
 struct slot {
-    struct tm_parcel parcel;
+    struct tm_chunk chunk;
     const struct tm_relay *relay;
 };
 
 struct tm_relay {
     struct tm_pool *pool;
-    tm_parcel_taker *take;
+    tm_chunk_taker *take;
     void *context;
     struct tm_pool *thread_pool;
     struct tm_background *thread; /* or NULL */
@@ -18,7 +18,7 @@ struct tm_relay {
     size_t next;
 };
 
-struct tm_relay *tm_relay_create(struct tm_pool *pool, tm_parcel_taker *take, void *context)
+struct tm_relay *tm_relay_create(struct tm_pool *pool, tm_chunk_taker *take, void *context)
 {
     struct tm_relay *relay = TM_NEW(pool, struct tm_relay);
     *relay = (struct tm_relay){.pool = pool, .take = take, .context = context};
@@ -32,40 +32,40 @@ struct tm_relay *tm_relay_create(struct tm_pool *pool, tm_parcel_taker *take, vo
 static void take_slot(void *data)
 {
     const struct slot *slot = data;
-    struct tm_parcel parcel = slot->parcel; /* the sender writes the slots beside this one */
-    slot->relay->take(slot->relay->context, &parcel);
+    struct tm_chunk chunk = slot->chunk; /* the sender writes the slots beside this one */
+    slot->relay->take(slot->relay->context, &chunk);
 }
 
-void tm_relay_send(struct tm_relay *relay, struct tm_parcel *parcel)
+void tm_relay_send(struct tm_relay *relay, struct tm_chunk *chunk)
 {
-    bool is_huge = parcel->store.count > HUGE_WORDS;
+    bool is_huge = chunk->store.count > HUGE_WORDS;
     if (relay->thread)
         tm_background_wait(relay->thread, is_huge ? 0 : SLOTS - 1);
     if (!relay->thread || is_huge)
         relay->next = 0;
     struct slot *slot = &relay->slots[relay->next];
     relay->next = (relay->next + 1) % SLOTS;
-    struct tm_parcel spent = slot->parcel;
-    *slot = (struct slot){.parcel = *parcel, .relay = relay};
+    struct tm_chunk spent = slot->chunk;
+    *slot = (struct slot){.chunk = *chunk, .relay = relay};
     if (spent.store.capacity > HUGE_WORDS && !is_huge) { /* or huge stores would spread over all slots */
         tm_release(relay->pool, spent.store.at);
         spent.store.at = NULL;
         spent.store.capacity = 0;
     }
-    *parcel = spent;
-    parcel->store.count = parcel->ready.count = 0;
+    *chunk = spent;
+    chunk->store.count = chunk->ready.count = 0;
     if (relay->thread)
         tm_background_add(relay->thread, take_slot, slot);
     else
         take_slot(slot);
 }
 
-void tm_relay_settle(struct tm_relay *relay, struct tm_parcel *parcel)
+void tm_relay_drain(struct tm_relay *relay, struct tm_chunk *chunk)
 {
     if (relay->thread)
         tm_background_wait(relay->thread, 0);
-    relay->take(relay->context, parcel);
-    parcel->ready.count = 0;
+    relay->take(relay->context, chunk);
+    chunk->ready.count = 0;
 }
 
 struct tm_background *tm_relay_thread(const struct tm_relay *relay)

@@ -1,21 +1,21 @@
 #include "normalize/session/rounds.h"
 
 /* Together about 3 MB: all of some 20 seconds of a service. */
-enum { MOST_ROUNDS = 1 << 14, MOST_SIGHTINGS = 1 << 18 };
+enum { MOST_ROUNDS = 1 << 14, MOST_SAMPLES = 1 << 18 };
 
 static void drop_every_other_round(struct tm_round_log *log)
 {
-    size_t rounds = 0, sightings = 0;
+    size_t rounds = 0, samples = 0;
     for (size_t i = 0; i < log->rounds.count; i += 2) {
         struct tm_round round = log->rounds.at[i];
-        memmove(log->sightings.at + sightings, log->sightings.at + round.first_sighting,
-                round.sighting_count * sizeof *log->sightings.at);
-        round.first_sighting = (uint32_t)sightings;
-        sightings += round.sighting_count;
+        memmove(log->samples.at + samples, log->samples.at + round.first_sample,
+                round.sample_count * sizeof *log->samples.at);
+        round.first_sample = (uint32_t)samples;
+        samples += round.sample_count;
         log->rounds.at[rounds++] = round;
     }
     log->rounds.count = rounds;
-    log->sightings.count = sightings;
+    log->samples.count = samples;
     log->halvings++;
 }
 
@@ -27,14 +27,14 @@ static bool is_due(const struct tm_round_log *log)
 void tm_round_log_begin(struct tm_round_log *log, struct tm_pool *pool, struct tm_round round)
 {
     /* Some room is left for the round that follows, so that the arrays need not double once more. */
-    bool is_full = log->rounds.count >= MOST_ROUNDS || log->sightings.count >= MOST_SIGHTINGS - MOST_SIGHTINGS / 16;
+    bool is_full = log->rounds.count >= MOST_ROUNDS || log->samples.count >= MOST_SAMPLES - MOST_SAMPLES / 16;
     if (is_due(log) && is_full && log->rounds.count > 1)
         drop_every_other_round(log);
     log->keeps_current = is_due(log);
     log->offered++;
     if (!log->keeps_current)
         return;
-    round.first_sighting = (uint32_t)log->sightings.count;
-    round.sighting_count = 0;
+    round.first_sample = (uint32_t)log->samples.count;
+    round.sample_count = 0;
     TM_PUSH(pool, &log->rounds, round);
 }

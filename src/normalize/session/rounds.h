@@ -14,7 +14,7 @@ enum { TM_NOMINAL_INTERVAL = 1000000 };
 enum { TM_LONGEST_USUAL_SUSPENDING = 50000000 };
 
 /* One thread in one round. */
-struct tm_sighting {
+struct tm_round_sample {
     struct tm_site_id site;
     bool managed;     /* the suspension caught it in managed code, or coming back from native code */
     bool was_managed; /* in the round before */
@@ -29,8 +29,8 @@ struct tm_round {
     int64_t suspending; /* the sampler was waiting for managed threads to stop */
     int64_t held;       /* the rest of such a wait, beyond TM_LONGEST_USUAL_SUSPENDING: one thread would not stop */
     int64_t suspended;  /* they stood still for the sampler, while native code ran on */
-    int64_t paused;     /* they stood still for the collector */
-    uint32_t first_sighting, sighting_count;
+    int64_t paused;     /* they stood still for the GC */
+    uint32_t first_sample, sample_count;
 };
 
 /* The CPU time of the whole process in a span of the trace. */
@@ -41,7 +41,7 @@ struct tm_cpu_reading {
 /* Of one process. */
 struct tm_round_log {
     TM_VEC(struct tm_round) rounds;
-    TM_VEC(struct tm_sighting) sightings;
+    TM_VEC(struct tm_round_sample) samples;
     struct tm_round_log *hold_ups;          /* the rounds with `held` time once more, lest they be dropped; or NULL */
     TM_VEC(struct tm_cpu_reading) readings; /* in time order */
     bool readings_are_shares;               /* they were given in percent of the processors */
@@ -54,22 +54,22 @@ struct tm_round_log {
 
 typedef TM_VEC(struct tm_round_log) tm_round_logs; /* by process */
 
-/* Starts a round. The sightings that follow belong to it. */
+/* Starts a round. The samples that follow belong to it. */
 void tm_round_log_begin(struct tm_round_log *log, struct tm_pool *pool, struct tm_round round);
 
 /* Call it only if the log keeps the current round. */
-static inline void tm_round_log_add(struct tm_round_log *log, struct tm_pool *pool, struct tm_sighting sighting)
+static inline void tm_round_log_add(struct tm_round_log *log, struct tm_pool *pool, struct tm_round_sample sample)
 {
-    TM_PUSH(pool, &log->sightings, sighting);
-    log->rounds.at[log->rounds.count - 1].sighting_count++;
+    TM_PUSH(pool, &log->samples, sample);
+    log->rounds.at[log->rounds.count - 1].sample_count++;
 }
 
-/* The part of the gap in which neither the collector nor a thread that would not stop kept the others still. */
+/* The part of the gap in which neither the GC nor a thread that would not stop kept the others still. */
 static inline int64_t tm_round_unpaused(const struct tm_round *round)
 {
     return round->free + round->suspending + round->suspended;
 }
 
-#define TM_EACH_SIGHTING(sighting, log, round) \
-    for (const struct tm_sighting *sighting = (log)->sightings.at + (round)->first_sighting; \
-         sighting < (log)->sightings.at + (round)->first_sighting + (round)->sighting_count; sighting++)
+#define TM_EACH_ROUND_SAMPLE(sample, log, round) \
+    for (const struct tm_round_sample *sample = (log)->samples.at + (round)->first_sample; \
+         sample < (log)->samples.at + (round)->first_sample + (round)->sample_count; sample++)

@@ -64,9 +64,9 @@ static enum tm_interest interest_of(struct tm_session *session, size_t index, co
     return collector->interest ? collector->interest(session, session->states[index], type) : TM_IGNORE;
 }
 
-static void settle(void *context)
+static void drain(void *context)
 {
-    tm_order_settle(&((struct tm_session *)context)->order);
+    tm_order_drain(&((struct tm_session *)context)->order);
 }
 
 static void stop_second_thread(struct tm_session *session)
@@ -92,7 +92,7 @@ static void start_async_steps(struct tm_session *session)
 static void declare(void *context, struct tm_event_type *type)
 {
     struct tm_session *session = context;
-    settle(session);
+    drain(session);
     begin(session);
     if (tm_is_async_batch(type))
         start_async_steps(session);
@@ -117,27 +117,27 @@ static inline void dispatch(struct tm_session *session, const struct tm_event *e
 
 /* A sample's way to its total is three dependent reads that miss the cache. Here each is made for many samples at once.
  */
-static void prefetch(const struct tm_session *session, const struct tm_parcel *parcel, size_t first)
+static void prefetch(const struct tm_session *session, const struct tm_chunk *chunk, size_t first)
 {
-    size_t end = TM_MIN(first + PREFETCH_BATCH, parcel->ready.count);
-    for (size_t i = end; i < TM_MIN(end + PREFETCH_BATCH, parcel->ready.count); i++)
-        __builtin_prefetch(tm_parcel_at(parcel, parcel->ready.at[i].at));
+    size_t end = TM_MIN(first + PREFETCH_BATCH, chunk->ready.count);
+    for (size_t i = end; i < TM_MIN(end + PREFETCH_BATCH, chunk->ready.count); i++)
+        __builtin_prefetch(tm_chunk_at(chunk, chunk->ready.at[i].at));
     if (!session->stream.consumer.wants_stacks)
         return;
     for (size_t i = first; i < end; i++) {
-        struct tm_stack_handle stack = tm_parcel_at(parcel, parcel->ready.at[i].at)->stack;
+        struct tm_stack_handle stack = tm_chunk_at(chunk, chunk->ready.at[i].at)->stack;
         tm_tally_prefetch(&session->tally, tm_sites_guess(&session->sites, stack));
     }
 }
 
-static void take_parcel(void *context, const struct tm_parcel *parcel)
+static void take_chunk(void *context, const struct tm_chunk *chunk)
 {
     struct tm_session *session = context;
-    for (size_t i = 0; i < parcel->ready.count; i++) {
+    for (size_t i = 0; i < chunk->ready.count; i++) {
         if (i % PREFETCH_BATCH == 0)
-            prefetch(session, parcel, i);
-        struct tm_ready_event ready = parcel->ready.at[i];
-        struct tm_event event = tm_parcel_unpack(tm_parcel_at(parcel, ready.at));
+            prefetch(session, chunk, i);
+        struct tm_ready_event ready = chunk->ready.at[i];
+        struct tm_event event = tm_chunk_unpack(tm_chunk_at(chunk, ready.at));
         dispatch(session, &event, ready.is_at_once ? event.type->at_once : event.type->in_order);
     }
 }
@@ -165,7 +165,7 @@ static void watermark(void *context, int64_t time)
 static void name_thread(void *context, uint32_t pid, uint32_t tid, const char *name)
 {
     struct tm_session *session = context;
-    settle(session);
+    drain(session);
     struct tm_thread_id thread = tm_process_table_thread(&session->process_table, pid, tid);
     tm_summary_thread(&session->summary, thread)->name = name;
 }
@@ -185,13 +185,13 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
                      .declare = declare,
                      .event = receive,
                      .watermark = watermark,
-                     .settle = settle,
+                     .drain = drain,
                      .name_thread = name_thread},
         .header = {.pid = TM_NO_ID, .start_utc = TM_UNKNOWN},
         .stacks = tm_stacks_make(pool),
     };
     session->order =
-        (struct tm_order){.pool = pool, .notes = notes, .relay = tm_relay_create(pool, take_parcel, session)};
+        (struct tm_order){.pool = pool, .notes = notes, .relay = tm_relay_create(pool, take_chunk, session)};
     session->stream.stacks.readers = tm_relay_thread(session->order.relay);
     if (options.follower) /* it prints while the decoder reads */
         stop_second_thread(session);
@@ -235,7 +235,7 @@ void tm_session_tick(struct tm_session *session, bool idle)
         tm_order_flush(&session->order);
     else
         tm_order_catch_up(&session->order);
-    settle(session);
+    drain(session);
     for (size_t i = 0; i < session->collector_count; i++)
         if (session->collectors[i]->tick)
             session->collectors[i]->tick(session, session->states[i], idle);
@@ -276,7 +276,7 @@ static void count_events(struct tm_session *session)
     summary->counts.count = kept;
 }
 
-/* A trace does not say which keywords were on. These events need the collector's, and the last two come without a
+/* A trace does not say which keywords were on. These events need the GC's, and the last two come without a
  * collection: the runtime also logs each suspension for the sampler. */
 static bool has_gc_events(const struct tm_session *session)
 {
@@ -347,13 +347,13 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error)
 {
     begin(session);
     tm_order_flush(&session->order);
-    settle(session);
+    drain(session);
     stop_second_thread(session);
-    tm_tally_settle(&session->tally);
+    tm_tally_flush(&session->tally);
     for (size_t i = 0; i < session->collector_count; i++) {
         if (session->collectors[i]->finish)
             session->collectors[i]->finish(session, session->states[i]);
-        tm_tally_settle(&session->tally);
+        tm_tally_flush(&session->tally);
     }
     if (session->async_batches)
         tm_async_batches_finish(session->async_batches, session->stream.notes);

@@ -73,7 +73,7 @@ void tm_tally_prefetch(const struct tm_tally *tally, struct tm_site_id site)
         __builtin_prefetch(&tally->last_totals.at[2 * (size_t)site.index]);
 }
 
-void tm_tally_settle(struct tm_tally *tally)
+void tm_tally_flush(struct tm_tally *tally)
 {
     size_t count = tally->pending_count;
     if (!count)

@@ -81,7 +81,7 @@ void tm_tally_prefetch(const struct tm_tally *tally, struct tm_site_id site);
 /* Private to tm_tally_add. */
 void tm_tally_hold(struct tm_tally *tally, const struct tm_pending_addition *pending);
 /* Call before reading the totals or the timelines. */
-void tm_tally_settle(struct tm_tally *tally);
+void tm_tally_flush(struct tm_tally *tally);
 
 /* A time starts at `start`, and is in whole microseconds.
  *
@@ -105,7 +105,7 @@ __attribute__((always_inline)) static inline void tm_tally_add(struct tm_tally *
     if (key.route.index & TM_ROUTE_IS_TICKET)
         tm_tally_hold(tally, next);
     else if (++tally->pending_count == TM_COUNT(tally->pending))
-        tm_tally_settle(tally);
+        tm_tally_flush(tally);
 }
 
 /* A leaf such as `[blocked]`. `mark` is known by its address, and must last. */

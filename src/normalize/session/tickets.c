@@ -115,7 +115,7 @@ struct tm_route_id tm_ticket_route(struct tm_tickets *tickets, struct tm_route_i
 
 void tm_tickets_finish(struct tm_tickets *tickets)
 {
-    tm_tally_settle(tickets->tally);
+    tm_tally_flush(tickets->tally);
     TM_EACH(tm_runs, runs, &tickets->tally->timelines)
         TM_SORT(tickets->tally->pool, runs, tm_by_i64, NULL);
 }

@@ -50,17 +50,18 @@ static void add_return(struct tm_behaviour *behaviour, int64_t time)
     behaviour->last_return = time;
 }
 
-void tm_behaviour_add(struct tm_behaviour *behaviour, const struct tm_round *round, const struct tm_sighting *sighting)
+void tm_behaviour_add(struct tm_behaviour *behaviour, const struct tm_round *round,
+                      const struct tm_round_sample *sample)
 {
     behaviour->time += tm_round_unpaused(round);
-    behaviour->sightings++;
-    behaviour->managed += sighting->managed;
-    behaviour->arrivals += sighting->arrived;
-    bool was_in_the_call = sighting->same_stack && !sighting->was_managed;
+    behaviour->samples++;
+    behaviour->managed += sample->managed;
+    behaviour->arrivals += sample->arrived;
+    bool was_in_the_call = sample->same_stack && !sample->was_managed;
     if (!was_in_the_call)
         return;
     behaviour->watched += TM_MAX(round->suspending + round->suspended + round->paused, SHORTEST_WATCH);
-    if (sighting->managed)
+    if (sample->managed)
         add_return(behaviour, round->time);
 }
 
@@ -106,12 +107,12 @@ static bool keeps_a_timers_beat(const struct tm_behaviour *behaviour)
 
 bool tm_behaviour_is_often_managed(const struct tm_behaviour *behaviour)
 {
-    return RARELY * behaviour->managed >= behaviour->sightings;
+    return RARELY * behaviour->managed >= behaviour->samples;
 }
 
 enum tm_verdict tm_behaviour_verdict(const struct tm_behaviour *behaviour, enum tm_call_kind hint)
 {
-    bool never_stays = behaviour->sightings < 2 * behaviour->arrivals || behaviour->sightings == 1;
+    bool never_stays = behaviour->samples < 2 * behaviour->arrivals || behaviour->samples == 1;
     if (tm_behaviour_is_often_managed(behaviour) || never_stays)
         return TM_VERDICT_SHORT_CALLS;
     if (hint == TM_CALL_WAIT)
@@ -129,5 +130,5 @@ enum tm_verdict tm_behaviour_verdict(const struct tm_behaviour *behaviour, enum 
 
 bool tm_behaviour_keeps_moving(const struct tm_behaviour *behaviour)
 {
-    return RARELY * behaviour->arrivals >= behaviour->sightings;
+    return RARELY * behaviour->arrivals >= behaviour->samples;
 }

@@ -10,7 +10,7 @@ enum { TM_TIMEOUTS = 16 };
 /* How threads behaved at one site. Start with zeros. Times are nanoseconds. */
 struct tm_behaviour {
     int64_t time;
-    uint32_t sightings, managed, arrivals;
+    uint32_t samples, managed, arrivals;
     /* A loop of calls looks like one long call, except when a call returns during the sampler's suspension. */
     uint32_t returns;
     int64_t watched; /* the time in which a return would have been seen */
@@ -19,7 +19,8 @@ struct tm_behaviour {
 };
 
 /* Call in time order. */
-void tm_behaviour_add(struct tm_behaviour *behaviour, const struct tm_round *round, const struct tm_sighting *sighting);
+void tm_behaviour_add(struct tm_behaviour *behaviour, const struct tm_round *round,
+                      const struct tm_round_sample *sample);
 /* The mean time in one call; INT64_MAX if none was seen to begin or end. */
 int64_t tm_behaviour_call_length(const struct tm_behaviour *behaviour);
 bool tm_behaviour_is_often_managed(const struct tm_behaviour *behaviour);

@@ -41,11 +41,12 @@ static void measure_usage(struct estimator *estimator, struct tm_process_id proc
     TM_EACH(const struct tm_round, round, &log->rounds) {
         struct tm_round_shares shares = tm_share_round(log, round, judgement, tm_result_processors(estimator->result));
         of_process->cpu += shares.total;
-        TM_EACH_SIGHTING(sighting, log, round) {
-            if (!tm_site_works(judgement, sighting->site))
+        TM_EACH_ROUND_SAMPLE(sample, log, round)
+        {
+            if (!tm_site_works(judgement, sample->site))
                 continue;
-            estimator->sites[sighting->site.index].sampled += (double)tm_round_unpaused(round);
-            estimator->sites[sighting->site.index].cpu += tm_share_of(&shares, sighting);
+            estimator->sites[sample->site.index].sampled += (double)tm_round_unpaused(round);
+            estimator->sites[sample->site.index].cpu += tm_share_of(&shares, sample);
             of_process->sampled += (double)tm_round_unpaused(round);
         }
     }
@@ -58,18 +59,19 @@ static void measure_hold_up(struct estimator *estimator, const struct tm_round_l
 {
     const struct tm_judgement *judgement = &estimator->estimate->judgement;
     bool has_managed = false;
-    TM_EACH_SIGHTING(sighting, log, round)
-        has_managed |= sighting->managed;
+    TM_EACH_ROUND_SAMPLE(sample, log, round)
+    has_managed |= sample->managed;
     unsigned suspects = 0;
-    TM_EACH_SIGHTING(sighting, log, round)
-        suspects += tm_site_works(judgement, sighting->site) && sighting->managed == has_managed;
-    TM_EACH_SIGHTING(sighting, log, round) {
-        if (!tm_site_works(judgement, sighting->site))
+    TM_EACH_ROUND_SAMPLE(sample, log, round)
+    suspects += tm_site_works(judgement, sample->site) && sample->managed == has_managed;
+    TM_EACH_ROUND_SAMPLE(sample, log, round)
+    {
+        if (!tm_site_works(judgement, sample->site))
             continue;
-        double cpu = sighting->managed == has_managed ? (double)round->held / suspects : 0;
-        TM_COVER(estimator->scratch, &estimator->held_sites, sighting->site.index);
-        estimator->held_sites.at[sighting->site.index].sampled += (double)round->held;
-        estimator->held_sites.at[sighting->site.index].cpu += cpu;
+        double cpu = sample->managed == has_managed ? (double)round->held / suspects : 0;
+        TM_COVER(estimator->scratch, &estimator->held_sites, sample->site.index);
+        estimator->held_sites.at[sample->site.index].sampled += (double)round->held;
+        estimator->held_sites.at[sample->site.index].cpu += cpu;
         of_process->sampled += (double)round->held;
         of_process->cpu += cpu;
     }
@@ -104,8 +106,8 @@ static bool was_crowded(const struct estimator *estimator, struct tm_process_id 
     double time = 0;
     TM_EACH(const struct tm_round, round, &log->rounds) {
         unsigned active = 0;
-        TM_EACH_SIGHTING(sighting, log, round)
-            active += sighting->managed || tm_site_works(&estimator->estimate->judgement, sighting->site);
+        TM_EACH_ROUND_SAMPLE(sample, log, round)
+        active += sample->managed || tm_site_works(&estimator->estimate->judgement, sample->site);
         if (round->paused || active >= tm_result_processors(estimator->result) || round == log->rounds.at)
             continue;
         TM_PUSH(estimator->scratch, &gaps, round->free);

@@ -1,4 +1,14 @@
-/* estimate.h: the processor time behind the thread samples of a result. docs/profiles.md gives the rule. */
+/* estimate.h: the processor time behind the thread samples of a result. docs/profiles.md gives the rule.
+ *
+ * The sampler takes every thread, whether it runs or not. For example, a process has 2 processors and 5 threads, and is
+ * sampled for 1 s. Four threads are in Parse, and one is in Monitor.Wait. Suspensions take no time to speak of.
+ *
+ *   1. The tally has 4 s for Parse and 1 s for Wait, which is the `wall` profile.
+ *   2. judge.h finds that Wait is a wait, so it gets nothing, and that Parse is work.
+ *   3. sharing.h divides each logged round. Four threads work on 2 processors, so each gets 0.5 ms of a 1 ms round.
+ *   4. That ratio is applied to the site's whole total, since the log may have dropped rounds: Parse gets 2 s.
+ *   5. If the trace has the process's own CPU counters, calibration.h holds the sum against them.
+ *   6. A process that would exceed its processors times the span, here 2 s, is scaled down to that. */
 #pragma once
 
 #include "profiles/cpu/judge.h"

@@ -8,7 +8,7 @@
 struct frame_facts {
     bool looked_up;
     enum tm_call_kind kind;
-    enum tm_verdict verdict; /* where this frame settles the matter */
+    enum tm_verdict verdict; /* where this frame decides the matter */
 };
 
 /* A site that the table leaves open. */
@@ -89,7 +89,7 @@ static bool read_frame(struct judge *judge, struct reading *reading, uint32_t fr
 
 static struct reading read_innermost_frames(struct judge *judge, struct tm_site_id site)
 {
-    /* Most stacks are settled by their leaf, and a wait's callers then need no names. */
+    /* Most stacks are decided by their leaf, and a wait's callers then need no names. */
     struct reading reading = {0};
     if (!read_frame(judge, &reading, tm_namer_leaf(judge->namer, site)))
         return reading;
@@ -134,18 +134,19 @@ static uint8_t *find_sampled_sites(const struct judge *judge)
             sampled[total->key.site.index] |= LOGGED_WAIT;
     }
     TM_EACH(const struct tm_round_log, log, &result->round_logs)
-        TM_EACH(const struct tm_sighting, sighting, &log->sightings)
-            sampled[sighting->site.index] |= sighting->managed ? SAMPLED : SAMPLED_EXTERNAL;
+        TM_EACH(const struct tm_round_sample, sample, &log->samples)
+            sampled[sample->site.index] |= sample->managed ? SAMPLED : SAMPLED_EXTERNAL;
     return sampled;
 }
 
 static void observe_open_cases(struct judge *judge, const struct tm_round_log *log)
 {
     TM_EACH(const struct tm_round, round, &log->rounds) {
-        TM_EACH_SIGHTING(sighting, log, round) {
-            uint32_t number = judge->case_of_site[sighting->site.index];
+        TM_EACH_ROUND_SAMPLE(sample, log, round)
+        {
+            uint32_t number = judge->case_of_site[sample->site.index];
             if (number && judge->cases.at)
-                tm_behaviour_add(&judge->cases.at[number - 1].behaviour, round, sighting);
+                tm_behaviour_add(&judge->cases.at[number - 1].behaviour, round, sample);
         }
     }
 }
@@ -163,11 +164,11 @@ static void judge_by_behaviour(struct judge *judge, const struct open_case *open
             (struct tm_guess){.site = open->site,
                               .time = open->behaviour.time,
                               .call_length = tm_behaviour_call_length(&open->behaviour),
-                              .sightings = open->behaviour.sightings,
+                              .samples = open->behaviour.samples,
                               .is_often_managed = tm_behaviour_is_often_managed(&open->behaviour)});
 }
 
-static void drop_settled_guesses(struct tm_judgement *judgement)
+static void drop_decided_guesses(struct tm_judgement *judgement)
 {
     size_t kept = 0;
     TM_EACH(const struct tm_guess, guess, &judgement->guesses)
@@ -209,7 +210,7 @@ struct tm_judgement tm_judge_sites(const struct tm_profile_context *context, con
     TM_EACH(const struct open_case, open, &judge.cases)
         judge_by_behaviour(&judge, open);
     tm_review_by_suspensions(result, &judge.judgement, judge.scratch);
-    drop_settled_guesses(&judge.judgement);
+    drop_decided_guesses(&judge.judgement);
     warn_of_idle_rules(&judge, "--wait-frame", &rules->waits);
     warn_of_idle_rules(&judge, "--work-frame", &rules->work);
     tm_pool_destroy(judge.scratch);

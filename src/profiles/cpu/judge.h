@@ -8,7 +8,7 @@
 struct tm_guess {
     struct tm_site_id site;
     int64_t time, call_length;
-    uint32_t sightings;
+    uint32_t samples;
     bool is_often_managed;
 };
 

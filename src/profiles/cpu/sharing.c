@@ -8,21 +8,22 @@ static double fair_part(unsigned processors, unsigned threads)
     return threads > processors ? (double)processors / threads : 1;
 }
 
-double tm_share_of(const struct tm_round_shares *shares, const struct tm_sighting *sighting)
+double tm_share_of(const struct tm_round_shares *shares, const struct tm_round_sample *sample)
 {
-    if (!sighting->same_stack || sighting->managed != sighting->was_managed)
+    if (!sample->same_stack || sample->managed != sample->was_managed)
         return shares->moved;
-    return sighting->managed ? shares->managed : shares->native;
+    return sample->managed ? shares->managed : shares->native;
 }
 
 struct tm_round_shares tm_share_round(const struct tm_round_log *log, const struct tm_round *round,
                                       const struct tm_judgement *judgement, unsigned processors)
 {
     unsigned workers = 0, managed = 0;
-    TM_EACH_SIGHTING(sighting, log, round) {
-        bool works = tm_site_works(judgement, sighting->site);
+    TM_EACH_ROUND_SAMPLE(sample, log, round)
+    {
+        bool works = tm_site_works(judgement, sample->site);
         workers += works;
-        managed += works && sighting->managed;
+        managed += works && sample->managed;
     }
     if (!workers)
         return (struct tm_round_shares){0};
@@ -36,8 +37,8 @@ struct tm_round_shares tm_share_round(const struct tm_round_log *log, const stru
         .native = while_free + (double)(round->suspending + round->suspended) * part_in_suspension,
         .managed = while_free + (double)round->suspending * part_in_suspension / fmax(managed, 1),
     };
-    TM_EACH_SIGHTING(sighting, log, round)
-        if (tm_site_works(judgement, sighting->site))
-            shares.total += tm_share_of(&shares, sighting);
+    TM_EACH_ROUND_SAMPLE(sample, log, round)
+    if (tm_site_works(judgement, sample->site))
+        shares.total += tm_share_of(&shares, sample);
     return shares;
 }

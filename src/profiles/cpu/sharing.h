@@ -12,4 +12,4 @@ struct tm_round_shares {
 
 struct tm_round_shares tm_share_round(const struct tm_round_log *log, const struct tm_round *round,
                                       const struct tm_judgement *judgement, unsigned processors);
-double tm_share_of(const struct tm_round_shares *shares, const struct tm_sighting *sighting);
+double tm_share_of(const struct tm_round_shares *shares, const struct tm_round_sample *sample);

@@ -79,14 +79,15 @@ static void list_timed_rounds(struct review *review)
             continue;
         struct timed_round timed = {
             .suspending = round->suspending,
-            .is_slow = round->suspending >= slow + (int64_t)round->sighting_count * PER_THREAD,
+            .is_slow = round->suspending >= slow + (int64_t)round->sample_count * PER_THREAD,
             .is_quiet = true,
         };
-        TM_EACH_SIGHTING(sighting, review->log, round) {
-            suspect_set bit = review->bits[sighting->site.index];
-            bool is_active = sighting->arrived || tm_site_works(review->judgement, sighting->site);
+        TM_EACH_ROUND_SAMPLE(sample, review->log, round)
+        {
+            suspect_set bit = review->bits[sample->site.index];
+            bool is_active = sample->arrived || tm_site_works(review->judgement, sample->site);
             timed.present |= bit;
-            if (sighting->managed || (is_active && !bit))
+            if (sample->managed || (is_active && !bit))
                 timed.is_quiet = false;
         }
         TM_PUSH(review->pool, &review->rounds, timed);
@@ -294,7 +295,7 @@ void tm_review_by_suspensions(const struct tm_result *result, struct tm_judgemen
 {
     suspect_list all = {0};
     TM_EACH(const struct tm_guess, guess, &judgement->guesses)
-        if (guess->sightings >= FEWEST_ROUNDS && !guess->is_often_managed)
+        if (guess->samples >= FEWEST_ROUNDS && !guess->is_often_managed)
             TM_PUSH(scratch, &all,
                     (struct suspect){.site = guess->site,
                                      .process = result->sites.all.at[guess->site.index].process,

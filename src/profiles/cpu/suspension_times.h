@@ -10,5 +10,5 @@
 
 #include "profiles/cpu/judge.h"
 
-/* Changes the verdicts of those guesses that the suspensions settle. The 64 heaviest of each process are checked. */
+/* Changes the verdicts of those guesses that the suspensions decide. The 64 heaviest of each process are checked. */
 void tm_review_by_suspensions(const struct tm_result *result, struct tm_judgement *judgement, struct tm_pool *scratch);

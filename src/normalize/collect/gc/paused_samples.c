@@ -34,7 +34,7 @@ static int64_t paused_part(const struct tm_paused_samples *samples, const struct
     return paused_until(samples, tm_add(sample->start, sample->weight)) - paused_until(samples, sample->start);
 }
 
-void tm_paused_samples_settle(struct tm_session *session, struct tm_paused_samples *samples)
+void tm_paused_samples_flush(struct tm_session *session, struct tm_paused_samples *samples)
 {
     TM_EACH(const struct tm_addition, sample, &samples->waiting) {
         int64_t paused = paused_part(samples, sample);
@@ -61,5 +61,5 @@ void tm_paused_samples_take(struct tm_session *session, struct tm_paused_samples
         TM_PUSH(session->pool, &samples->waiting, sample);
     }
     if (!is_suspended)
-        tm_paused_samples_settle(session, samples);
+        tm_paused_samples_flush(session, samples);
 }

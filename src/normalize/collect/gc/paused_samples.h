@@ -19,4 +19,4 @@ void tm_paused_samples_add_pause(struct tm_session *session, struct tm_paused_sa
 void tm_paused_samples_take(struct tm_session *session, struct tm_paused_samples *samples, const struct tm_event *event,
                             bool is_suspended);
 /* Tallies the samples that wait. */
-void tm_paused_samples_settle(struct tm_session *session, struct tm_paused_samples *samples);
+void tm_paused_samples_flush(struct tm_session *session, struct tm_paused_samples *samples);

@@ -1,4 +1,4 @@
-/* pauses.c: pairs the collector's events into a row for each collection.
+/* pauses.c: pairs the GC's events into a row for each collection.
  *
  * A suspension's events come from one thread, and those of different threads interleave: a thread logs its begin, then
  * waits for the lock. So the suspension that a collection runs in is the last one for a GC that took effect. */
@@ -77,7 +77,7 @@ static void tally_cause(struct tm_session *session, const struct tm_collection *
                  tm_whole_microseconds(paused));
 }
 
-static void settle(struct tm_session *session, struct state *state, struct pending *pending)
+static void close_pending(struct tm_session *session, struct state *state, struct pending *pending)
 {
     struct tm_collection *row = &pending->draft.row;
     row->by_pinned_heap = tm_reason_in(row->reason, TM_REASONS_LARGE) &&
@@ -240,7 +240,7 @@ static void take_start(struct tm_session *session, struct state *state, struct h
     if (shares_pause)
         charge_until(heap, event->time);
     struct pending *pending = start.type == TM_GC_BACKGROUND ? &heap->background : &heap->blocking;
-    settle(session, state, pending);
+    close_pending(session, state, pending);
     *pending = (struct pending){.present = true,
                                 .draft = tm_gc_draft_make(tm_process_of(session, event), &start, event->time),
                                 .cause = heap->trigger,
@@ -398,9 +398,9 @@ static void tick(struct tm_session *session, void *context, bool idle)
     struct state *state = context;
     TM_EACH(struct heap *, heap, &state->heaps) {
         if (*heap && is_whole(*heap, &(*heap)->blocking, idle))
-            settle(session, state, &(*heap)->blocking);
+            close_pending(session, state, &(*heap)->blocking);
         if (*heap && is_whole(*heap, &(*heap)->background, idle))
-            settle(session, state, &(*heap)->background);
+            close_pending(session, state, &(*heap)->background);
     }
 }
 
@@ -411,9 +411,9 @@ static void finish(struct tm_session *session, void *context)
         if (!*heap)
             continue;
         if ((*heap)->payer != &(*heap)->blocking) /* else its pause has not ended */
-            settle(session, state, &(*heap)->blocking);
-        settle(session, state, &(*heap)->background);
-        tm_paused_samples_settle(session, &(*heap)->samples);
+            close_pending(session, state, &(*heap)->blocking);
+        close_pending(session, state, &(*heap)->background);
+        tm_paused_samples_flush(session, &(*heap)->samples);
     }
     TM_SORT(session->pool, &state->drafts, tm_by_i64, NULL);
     tm_gc_drafts_count_allocated(session->pool, &state->drafts);

@@ -1,4 +1,4 @@
-/* growth.h: holds the samples of a replay against the sizes that the collector measured.
+/* growth.h: holds the samples of a replay against the sizes that the GC measured.
  *
  * A tick comes after a fixed number of bytes, so in a regular loop the same allocation sets off nearly all of them.
  * The samples then miss a leak, or make it many times too large. The heap's sizes show both. */

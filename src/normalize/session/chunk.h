@@ -1,4 +1,4 @@
-/* parcel.h: copies of events, packed one after another, with a list of those that are ready for the collectors. */
+/* chunk.h: copies of events, packed one after another, with a list of those that are ready for the collectors. */
 #pragma once
 
 #include "base/vec.h"
@@ -19,7 +19,7 @@ struct tm_packed_event {
 };
 
 /* Where a packed event lies, in words of 8 bytes. */
-struct tm_parcel_place {
+struct tm_chunk_place {
     uint32_t at, words;
 };
 
@@ -28,31 +28,31 @@ struct tm_ready_event {
     bool is_at_once; /* it is for the collectors that take it in file order */
 };
 
-struct tm_parcel {
+struct tm_chunk {
     TM_VEC(uint64_t) store;
     TM_VEC(struct tm_ready_event) ready; /* in the order in which they are to be taken */
 };
 
-static inline const struct tm_packed_event *tm_parcel_at(const struct tm_parcel *parcel, uint32_t at)
+static inline const struct tm_packed_event *tm_chunk_at(const struct tm_chunk *chunk, uint32_t at)
 {
-    return (const struct tm_packed_event *)(parcel->store.at + at);
+    return (const struct tm_packed_event *)(chunk->store.at + at);
 }
 
-static inline struct tm_parcel_place tm_parcel_reserve(struct tm_pool *pool, struct tm_parcel *parcel, size_t words)
+static inline struct tm_chunk_place tm_chunk_reserve(struct tm_pool *pool, struct tm_chunk *chunk, size_t words)
 {
-    struct tm_parcel_place place = {.at = (uint32_t)parcel->store.count, .words = (uint32_t)words};
-    TM_RESERVE(pool, &parcel->store, parcel->store.count + words);
-    parcel->store.count += words;
+    struct tm_chunk_place place = {.at = (uint32_t)chunk->store.count, .words = (uint32_t)words};
+    TM_RESERVE(pool, &chunk->store, chunk->store.count + words);
+    chunk->store.count += words;
     return place;
 }
 
-static inline struct tm_parcel_place tm_parcel_pack(struct tm_pool *pool, struct tm_parcel *parcel,
-                                                    const struct tm_event *event)
+static inline struct tm_chunk_place tm_chunk_pack(struct tm_pool *pool, struct tm_chunk *chunk,
+                                                  const struct tm_event *event)
 {
     size_t ids_size = event->activity ? sizeof *event->activity : 0;
     size_t size = offsetof(struct tm_packed_event, payload) + event->payload.size + ids_size;
-    struct tm_parcel_place place = tm_parcel_reserve(pool, parcel, (size + 7) / 8);
-    struct tm_packed_event *packed = (struct tm_packed_event *)(parcel->store.at + place.at);
+    struct tm_chunk_place place = tm_chunk_reserve(pool, chunk, (size + 7) / 8);
+    struct tm_packed_event *packed = (struct tm_packed_event *)(chunk->store.at + place.at);
     packed->time = event->time;
     packed->type = event->type;
     packed->payload_offset = event->payload_offset;
@@ -71,8 +71,8 @@ static inline struct tm_parcel_place tm_parcel_pack(struct tm_pool *pool, struct
     return place;
 }
 
-/* The event borrows its payload from the parcel. */
-static inline struct tm_event tm_parcel_unpack(const struct tm_packed_event *packed)
+/* The event borrows its payload from the chunk. */
+static inline struct tm_event tm_chunk_unpack(const struct tm_packed_event *packed)
 {
     const uint8_t *after_payload = packed->payload + packed->payload_size;
     return (struct tm_event){

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "cli/event_printer.h"
 #include "normalize/pass.h"
 
 struct following {
@@ -107,10 +106,16 @@ bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, st
                                            .width = tm_sink_width(following.sink)};
     options->read->session.follower = &following.follower;
     struct tm_event_printer *printer = NULL;
-    if (events)
-        printer = tm_events_begin(call->pool, options->events, options->printing, options->read, following.sink, true);
-    else
+    if (events) {
+        struct tm_event_list_options list = {.choice = *options->events,
+                                             .sink = following.sink,
+                                             .format = following.lines.format,
+                                             .source_names = tm_shows_source_names(options->read, options->printing),
+                                             .live = true};
+        printer = tm_events_begin(call->pool, list, options->read);
+    } else {
         tm_gc_lines_begin(&following.lines);
+    }
     if (!events || options->stop_after_pause) {
         options->read->session.needs |= TM_NEED_COLLECTIONS;
         following.follower.take_collection = take_collection;

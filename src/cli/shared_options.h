@@ -7,6 +7,7 @@
 #include "pipeline/trace.h"
 #include "profiles/trace.h"
 #include "table/format.h"
+#include "topics/events/list.h"
 #include "topics/functions/view.h"
 #include "topics/gc/print/lines.h"
 
@@ -23,11 +24,6 @@ struct tm_printing_options {
 struct tm_file_options {
     const char *path; /* or NULL */
     struct tm_output_options output;
-};
-
-struct tm_event_choice {
-    tm_strings matches; /* none for every event */
-    bool stacks;
 };
 
 /* For a struct tm_printing_options. */

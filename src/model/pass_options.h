@@ -16,7 +16,6 @@ enum tm_need {
     TM_NEED_LINES = 1 << 4,
     TM_NEED_SUSPENSIONS = 1 << 5,
     TM_NEED_EVENTS = 1 << 6, /* the question is about events, which no profile has and --request does not choose */
-    TM_NEED_LISTING = 1 << 7,
     TM_NEED_LIVE = 1 << 8,
     TM_NEED_SNAPSHOTS = 1 << 9,
     TM_NEED_REQUESTS = 1 << 10, /* the table of requests, and totals by route */
@@ -48,7 +47,6 @@ struct tm_session_options {
     struct tm_moment from, to;
     struct tm_follower *follower; /* or NULL */
     int64_t min_suspension;
-    struct tm_listing *listing; /* for TM_NEED_LISTING */
     tm_strings event_profiles;  /* the patterns after `event:` */
     bool cuts_requests;         /* latency covers only what lies between `from` and `to` */
     tm_strings request_filters; /* the globs of --request */

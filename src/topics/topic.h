@@ -32,6 +32,8 @@ struct tm_topic {
 /* Ends with NULL. */
 extern const struct tm_topic *const tm_topics[];
 
+extern const struct tm_topic tm_events_topic;
+extern const struct tm_topic tm_info_topic;
 extern const struct tm_topic tm_jit_topic;
 extern const struct tm_topic tm_requests_topic;
 extern const struct tm_topic tm_threads_topic;

@@ -2,7 +2,7 @@
 #include "topics/topic.h"
 
 const struct tm_topic *const tm_topics[] = {
-    &tm_jit_topic, &tm_requests_topic, &tm_threads_topic, &tm_timeline_topic, NULL,
+    &tm_events_topic, &tm_info_topic, &tm_jit_topic, &tm_requests_topic, &tm_threads_topic, &tm_timeline_topic, NULL,
 };
 
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,

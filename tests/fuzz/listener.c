@@ -1,6 +1,6 @@
 #include "listener.h"
 
-#include "cli/event_fields.h"
+#include "topics/events/print_fields.h"
 
 struct listener {
     struct tm_field_decoder *decoder;

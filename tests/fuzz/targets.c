@@ -103,7 +103,8 @@ static void write_profiles(struct attempt *attempt, struct tm_trace *trace)
 
 static struct tm_session_options everything(struct tm_pool *pool)
 {
-    struct tm_read_options read = {.session = {.needs = ~0U, .listing = listener_create(pool)}};
+    struct tm_read_options read = {.session.needs = ~0U};
+    tm_add_collector(&read.session, &tm_listing_collector, listener_create(pool));
     for (const struct tm_topic *const *topic = tm_topics; *topic; topic++)
         tm_plan_topic(pool, *topic, &(struct tm_question){0}, &read);
     return read.session;

@@ -1,8 +1,5 @@
 /* events.c: the command to count events, or print them with their fields. */
 #include "cli/call.h"
-#include "cli/event_counts.h"
-#include "cli/event_printer.h"
-#include "cli/event_trace.h"
 #include "cli/follow.h"
 
 struct options {
@@ -21,34 +18,19 @@ static const struct tm_option table[] = {
     {0},
 };
 
-enum { LONGEST_LIST = 1500 };
-
-static bool fail_to_match(struct tm_call *call, struct options *options, const struct tm_summary *summary,
-                          struct tm_error *error)
-{
-    struct tm_text providers = {.pool = call->pool};
-    TM_EACH(const struct tm_event_count, count, &summary->counts)
-        if (providers.size < LONGEST_LIST &&
-            (count == summary->counts.at || strcmp(count[-1].provider, count->provider) != 0))
-            tm_put_item(&providers, count->provider);
-    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                   "no event matches '%s'; leave out --match to see their names. Its providers are: %s",
-                   options->choice.matches.at[0], providers.size ? tm_text_string(&providers) : "none");
-}
-
 static bool list_events(struct tm_call *call, struct options *options, struct tm_error *error)
 {
     struct tm_sink *sink = tm_call_open_text(call, &options->printing, error);
     if (!sink)
         return false;
-    struct tm_event_printer *printer =
-        tm_events_begin(call->pool, &options->choice, &options->printing, &options->read, sink, false);
-    struct tm_trace *trace = tm_read_event_trace(call, &options->read, error);
-    if (!trace)
-        return false;
-    if (!tm_events_matched(printer))
-        return fail_to_match(call, options, trace->summary, error);
-    return tm_events_end(printer, trace, error) && tm_sink_commit(sink, error);
+    struct tm_event_list_options list = {.choice = options->choice,
+                                         .sink = sink,
+                                         .format = tm_printed_format(&options->printing),
+                                         .source_names = tm_shows_source_names(&options->read, &options->printing)};
+    struct tm_event_printer *printer = tm_events_begin(call->pool, list, &options->read);
+    struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);
+    return trace && tm_events_check_match(printer, trace, error) && tm_events_end(printer, trace, error) &&
+           tm_sink_commit(sink, error);
 }
 
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
@@ -61,7 +43,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     }
     if (options->choice.matches.count)
         return list_events(call, options, error);
-    return tm_count_events(call, &options->read, &options->printing, error);
+    return tm_call_ask(call, &tm_events_topic, &(struct tm_question){0}, &options->read, &options->printing, error);
 }
 
 const struct tm_command tm_events_command = {

@@ -19,6 +19,7 @@ struct tm_collector {
      */
     const enum tm_event_kind *kinds_using_stream;
     bool takes_async_steps; /* see async_batches.h */
+    bool shows_events;      /* a topic's collector that needs the name and the activity ids of every event */
     /* All but `take` may be NULL. `interest` is asked about the types that are not among `kinds`. */
     enum tm_interest (*interest)(struct tm_session *session, void *state, const struct tm_event_type *type);
     void (*start)(struct tm_session *session, void *state);

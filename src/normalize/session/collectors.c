@@ -22,7 +22,6 @@ extern const struct tm_collector tm_suspension_collector;
 extern const struct tm_collector tm_heap_count_collector;
 extern const struct tm_collector tm_gc_handle_collector;
 extern const struct tm_collector tm_latency_collector;
-extern const struct tm_collector tm_listing_collector;
 
 const struct tm_collector *const tm_collectors[] = {
     &tm_process_collector,
@@ -47,7 +46,6 @@ const struct tm_collector *const tm_collectors[] = {
     &tm_heap_count_collector,
     &tm_gc_handle_collector,
     &tm_latency_collector,
-    &tm_listing_collector,
 };
 const size_t tm_collector_count = TM_COUNT(tm_collectors);
 

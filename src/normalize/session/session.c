@@ -175,13 +175,16 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     struct tm_session *session = TM_NEW(pool, struct tm_session);
     session->pool = pool;
     session->options = options;
+    bool shows_events = false;
+    for (size_t i = 0; i < options.collector_count; i++)
+        shows_events |= options.collectors[i].collector->shows_events;
     session->stream = (struct tm_stream){
         .pool = pool,
         .notes = notes,
         .consumer = {.context = session,
                      .wants_stacks = options.needs & TM_NEED_TOTALS,
-                     .wants_activities = options.needs & (TM_NEED_REQUESTS | TM_NEED_LISTING),
-                     .wants_names = options.event_profiles.count || options.listing || options.needs & TM_NEED_REQUESTS,
+                     .wants_activities = shows_events || options.needs & TM_NEED_REQUESTS,
+                     .wants_names = options.event_profiles.count || shows_events || options.needs & TM_NEED_REQUESTS,
                      .declare = declare,
                      .event = receive,
                      .watermark = watermark,

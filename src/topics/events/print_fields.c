@@ -1,4 +1,4 @@
-#include "cli/event_fields.h"
+#include "topics/events/print_fields.h"
 
 #include <float.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "topics/events/print_info.h"
+#include "topics/events/print.h"
 
 #include "topics/heap/print.h"
 
@@ -28,9 +28,63 @@ static void report_providers(struct tm_report *report, const struct tm_summary *
     tm_report_end(report);
 }
 
-void tm_report_info(struct tm_report *report, const struct tm_chosen *choice, const tm_strings *profiles,
-                    const struct tm_profile *profile, const tm_collections *collections)
+/* Why no symbol file was looked for. */
+static const char *why_unsought(const struct tm_summary *summary, const struct tm_module_weight *module)
 {
+    if (module->name && summary && summary->traits.recorder == TM_RECORDER_ETW)
+        return "the trace does not identify its build; merge it with PerfView or WPR";
+    if (module->name)
+        return "the trace does not identify its build, so no symbol file can be matched to it";
+    if (summary && summary->has_rundown && !summary->traits.windows_images)
+        return "outside any module or method that the trace tells of; the runtime's stubs are, and have no symbol file";
+    return "outside any module or method that the trace tells of";
+}
+
+static const char *describe_without_file(struct tm_pool *pool, const struct tm_module_weight *module, const char *why)
+{
+    if (!module->named)
+        return why;
+    return why ? tm_format(pool, "named by the trace; %s", why) : "named by the trace";
+}
+
+static void report_modules(struct tm_report *report, const struct tm_profile *profile, const struct tm_table *modules)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "samples_percent", .title = "samples"},
+        {.key = "named_percent", .title = "named"},
+        {.key = "module", .title = "module"},
+        {.key = "build_id"},
+        {.key = "found"},
+        {.key = "reason"},
+        {.title = "symbols", .is_prose = true},
+    };
+    struct tm_pool *pool = tm_report_pool(report);
+    const char *name = profile ? profile->name : NULL;
+    tm_report_fact(report, "symbols_profile", NULL, tm_string(name));
+    TM_REPORT_TABLE(report, "symbols",
+                    tm_format(pool, "Modules, by the samples of %s that have them on their stack", name ? name : ""),
+                    columns);
+    int64_t total = profile ? tm_profile_total(profile, tm_profile_text_column(profile)) : 0;
+    TM_EACH_ROW(const struct tm_module_weight, module, modules) {
+        const struct tm_symbol_source *source = tm_table_find(&profile->tree->symbol_sources, module);
+        const char *where = source ? source->where : NULL, *why = source ? source->why : NULL;
+        if (!source && module->named < module->frames)
+            why = why_unsought(profile->summary, module);
+        const char *said = where ? where : describe_without_file(pool, module, why);
+        TM_REPORT_ROW(report, tm_share(tm_percent(module->weight, total)),
+                      tm_share(tm_percent(module->named, module->frames)),
+                      tm_string(module->name ? tm_tree_text(profile->tree, module->name) : "?"),
+                      tm_string(module->build_id ? tm_tree_text(profile->tree, module->build_id) : NULL),
+                      tm_string(where), tm_string(why), tm_string(said));
+    }
+    tm_report_end(report);
+}
+
+void tm_print_info(struct tm_report *report, const void *answer)
+{
+    const struct tm_info *info = answer;
+    const struct tm_chosen *choice = info->choice;
+    const struct tm_profile *profile = info->profile;
     const struct tm_summary *summary = choice->summary;
     struct tm_pool *pool = tm_report_pool(report);
     TM_VEC(struct tm_process) processes = {0};
@@ -63,8 +117,8 @@ void tm_report_info(struct tm_report *report, const struct tm_chosen *choice, co
     tm_report_fact(report, "truncated", "Cut short", tm_bool(summary->truncated));
     tm_report_fact(report, "damaged", "Damaged", tm_bool(summary->damaged));
     tm_report_fact(report, "rundown", "Rundown", tm_bool(summary->has_rundown));
-    tm_report_fact(report, "collections", "Collections", tm_int((int64_t)collections->count));
-    tm_report_fact(report, "profiles", "Profiles", tm_list(profiles));
+    tm_report_fact(report, "collections", "Collections", tm_int((int64_t)info->collections));
+    tm_report_fact(report, "profiles", "Profiles", tm_list(&info->profiles));
     tm_report_fact(report, "unresolved_frames_percent", "Frames without names", tm_share(quality.unnamed_frames));
     tm_report_fact(report, "truncated_stacks_percent", "Truncated stacks", tm_share(quality.truncated_stacks));
 
@@ -84,4 +138,23 @@ void tm_report_info(struct tm_report *report, const struct tm_chosen *choice, co
                       tm_string(process->gc_mode), tm_string(process->command_line));
     tm_report_end(report);
     report_providers(report, summary);
+    if (info->lists_modules)
+        report_modules(report, profile, &info->modules);
+}
+
+void tm_print_event_counts(struct tm_report *report, const void *answer)
+{
+    static const struct tm_report_column table[] = {
+        {.key = "count", .title = "Count"},
+        {.key = "provider", .title = "Provider"},
+        {.key = "name", .title = "Name"},
+    };
+    const struct tm_summary *summary = answer;
+    tm_report_fact(report, "events", "Events", tm_int(summary->events));
+    tm_report_main(report, "counts");
+    TM_REPORT_TABLE(report, "counts", "By provider and name", table);
+    TM_EACH(const struct tm_event_count, row, &summary->counts)
+        if (row->count)
+            TM_REPORT_ROW(report, tm_int(row->count), tm_string(row->provider), tm_string(row->name));
+    tm_report_end(report);
 }

@@ -1,7 +1,7 @@
-#include "cli/event_words.h"
-
+/* print_words.c: the words for the enumerations in the runtime's and the kernel's events. */
 #include "event/catalog.h"
 #include "model/gc_table.h"
+#include "topics/events/print_fields.h"
 
 #define WORDS(list) .words = (list), .count = TM_COUNT(list)
 

@@ -1,4 +1,4 @@
-#include "normalize/collect/listing.h"
+#include "topics/events/collect.h"
 
 #include "event/catalog.h"
 #include "event/clr_dynamic.h"
@@ -17,6 +17,8 @@ struct described {
 };
 
 struct state {
+    const struct tm_listing *listing;
+    bool matched;
     struct tm_table types;
     struct tm_schema_chooser *chooser;
     struct tm_table unlisted; /* types that are taken only for what the chooser learns from them */
@@ -26,6 +28,7 @@ struct state {
 static void start(struct tm_session *session, void *context)
 {
     struct state *state = context;
+    state->listing = tm_session_settings(session, &tm_listing_collector);
     state->types = tm_table_make(session->pool, sizeof(struct described_key), sizeof(struct described));
     state->chooser = tm_schema_chooser_create(session->pool);
     state->unlisted = tm_table_make(session->pool, sizeof(void *), sizeof(void *));
@@ -40,7 +43,8 @@ static bool has_doubtful_schema(const struct tm_session *session, const struct t
 
 static enum tm_interest interest(struct tm_session *session, void *context, const struct tm_event_type *type)
 {
-    const tm_strings *patterns = &session->options.listing->matches;
+    struct state *state = context;
+    const tm_strings *patterns = &state->listing->matches;
     TM_EACH(const char *const, pattern, patterns)
         if (tm_event_matches(type, *pattern))
             return TM_IN_ORDER;
@@ -48,7 +52,6 @@ static enum tm_interest interest(struct tm_session *session, void *context, cons
         return TM_IN_ORDER;
     if (!has_doubtful_schema(session, type))
         return TM_IGNORE;
-    struct state *state = context;
     tm_table_index(&state->unlisted, &type);
     return TM_IN_ORDER;
 }
@@ -95,13 +98,13 @@ static void unfold(struct state *state, const struct tm_event *event, struct tm_
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
 {
-    struct tm_listing *listing = session->options.listing;
     struct state *state = context;
+    const struct tm_listing *listing = state->listing;
     /* Before any filter, so that an event's values do not depend on which others are listed. */
     struct tm_fields schema = schema_of(session, state, event);
     if (tm_table_find(&state->unlisted, &event->type))
         return;
-    listing->matched = true;
+    state->matched = true;
     /* Before the filters, since they are checked against the threads that were seen. */
     struct tm_thread_id thread = tm_thread_of(session, event);
     uint32_t pid = tm_summary_process(&session->summary, tm_summary_thread(&session->summary, thread)->process)->pid;
@@ -127,9 +130,44 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 }
 
 const struct tm_collector tm_listing_collector = {
-    .needs = TM_NEED_LISTING,
+    .shows_events = true,
     .state_size = sizeof(struct state),
     .interest = interest,
     .start = start,
     .take = take,
+};
+
+bool tm_listing_matched(const struct tm_result *result)
+{
+    const struct state *state = tm_result_state(result, &tm_listing_collector);
+    return state->matched;
+}
+
+static void start_tally(struct tm_session *session, void *context)
+{
+    struct tm_table *tally = context;
+    *tally = tm_table_make(session->pool, sizeof(struct tm_event_tally_key), sizeof(struct tm_event_tally));
+}
+
+static enum tm_interest takes_all(struct tm_session *session, void *tally, const struct tm_event_type *type)
+{
+    return TM_IN_ORDER;
+}
+
+static void count_event(struct tm_session *session, void *tally, const struct tm_event *event)
+{
+    struct tm_event_tally_key key = {
+        .provider = event->type->provider, .name = event->type->name, .thread = tm_thread_of(session, event)};
+    if (!tm_session_covers(session, event->time))
+        return;
+    struct tm_event_tally *row = tm_table_put(tally, &key);
+    row->count++;
+}
+
+const struct tm_collector tm_tally_collector = {
+    .shows_events = true,
+    .state_size = sizeof(struct tm_table),
+    .interest = takes_all,
+    .start = start_tally,
+    .take = count_event,
 };

@@ -1,19 +1,18 @@
-#include "cli/event_printer.h"
+#include "topics/events/list.h"
 
 #include <stdlib.h>
 
 #include "base/escape.h"
-#include "cli/event_fields.h"
-#include "cli/event_trace.h"
-#include "cli/event_words.h"
 #include "event/activity.h"
 #include "io/spool.h"
-#include "normalize/collect/listing.h"
 #include "normalize/naming/stack_ends.h"
 #include "table/rows.h"
+#include "topics/events/collect.h"
+#include "topics/events/print_fields.h"
 #include "transform/rename.h"
 
 enum { SPOOL_BATCH = 64 * 1024 };
+enum { LONGEST_LIST_OF_PROVIDERS = 1500 };
 enum { LEADING_COLUMNS = 6, MOST_COLUMNS = 9 };
 
 #define ACTIVITY_COLUMN "activity_id"
@@ -190,25 +189,25 @@ static bool take_ids(struct tm_pool *pool, const tm_strings *filters, tm_ids *id
     return true;
 }
 
-struct tm_event_printer *tm_events_begin(struct tm_pool *pool, const struct tm_event_choice *choice,
-                                         const struct tm_printing_options *printing, struct tm_read_options *read,
-                                         struct tm_sink *sink, bool live)
+struct tm_event_printer *tm_events_begin(struct tm_pool *pool, struct tm_event_list_options options,
+                                         struct tm_read_options *read)
 {
     struct tm_event_printer *printer = TM_NEW(pool, struct tm_event_printer);
     printer->pool = printer->cell.pool = printer->spool.pool = printer->batch.pool = pool;
     printer->activity.pool = printer->related.pool = pool;
-    printer->sink = sink;
-    printer->rows = (struct tm_rows){.pool = pool, .out = tm_sink_text(sink), .format = tm_printed_format(printing)};
-    printer->source_names = tm_shows_source_names(read, printing);
-    printer->live = live;
+    printer->sink = options.sink;
+    printer->rows = (struct tm_rows){.pool = pool, .out = tm_sink_text(options.sink), .format = options.format};
+    printer->source_names = options.source_names;
+    printer->live = options.live;
     printer->decoder = tm_field_decoder_create(pool);
     struct tm_listing *listing = &printer->listing;
-    *listing = (struct tm_listing){.matches = choice->matches, .stacks = choice->stacks, .context = printer};
+    *listing =
+        (struct tm_listing){.matches = options.choice.matches, .stacks = options.choice.stacks, .context = printer};
     bool at_once = take_ids(pool, &read->processes, &listing->pids) && take_ids(pool, &read->threads, &listing->tids) &&
                    !listing->stacks;
     listing->take = at_once ? print_row : spool_row;
-    read->session.listing = listing;
-    read->session.needs |= TM_NEED_LISTING | (listing->stacks ? TM_NEED_TOTALS : 0);
+    tm_add_collector(&read->session, &tm_listing_collector, listing);
+    read->session.needs |= TM_NEED_EVENTS | (listing->stacks ? TM_NEED_TOTALS : 0);
     return printer;
 }
 
@@ -257,9 +256,19 @@ static bool print_spooled(struct tm_event_printer *printer, struct tm_trace *tra
     return !rows->error.kind;
 }
 
-bool tm_events_matched(const struct tm_event_printer *printer)
+bool tm_events_check_match(const struct tm_event_printer *printer, const struct tm_trace *trace, struct tm_error *error)
 {
-    return printer->listing.matched;
+    if (tm_listing_matched(trace->result))
+        return true;
+    const struct tm_summary *summary = trace->summary;
+    struct tm_text providers = {.pool = printer->pool};
+    TM_EACH(const struct tm_event_count, count, &summary->counts)
+        if (providers.size < LONGEST_LIST_OF_PROVIDERS &&
+            (count == summary->counts.at || strcmp(count[-1].provider, count->provider) != 0))
+            tm_put_item(&providers, count->provider);
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "no event matches '%s'; leave out --match to see their names. Its providers are: %s",
+                   printer->listing.matches.at[0], providers.size ? tm_text_string(&providers) : "none");
 }
 
 bool tm_events_end(struct tm_event_printer *printer, struct tm_trace *trace, struct tm_error *error)

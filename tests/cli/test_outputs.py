@@ -70,7 +70,8 @@ class Names(Case):
     def test_every_command_that_writes_is_in_these_tests(self):
         listed = set(re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)) - {"help"}
         writers = {name for name in listed if "--output" in run(name, "--help").stdout}
-        self.assertEqual(writers - {words[0] for words in {**WRITERS, **OTHER_WRITERS}.values()} - FOLDER_WRITERS, set())
+        tested = {words[0] for words in {**WRITERS, **OTHER_WRITERS}.values()} | FOLDER_WRITERS
+        self.assertEqual(writers - tested, set())
 
     def test_a_name_of_another_kind_is_wrong_usage(self):
         self.store()
@@ -89,7 +90,8 @@ class Names(Case):
 
     def test_a_format_that_is_given_takes_any_name(self):
         self.call("convert", TRACE, "-f", "folded", "-o", "a.txt")
-        self.assertEqual((self.here / "a.txt").read_text(), self.call("convert", TRACE, "-f", "folded", "-o", "-").stdout)
+        printed = self.call("convert", TRACE, "-f", "folded", "-o", "-").stdout
+        self.assertEqual((self.here / "a.txt").read_text(), printed)
         self.call("top", TRACE, "--json", "-o", "a.svg")
 
     def test_two_outputs_do_not_share_a_file(self):
@@ -137,9 +139,12 @@ class Replacing(Case):
         outputs = [path.name for path in self.store().iterdir() if path.name.endswith((".pb.gz", ".csv"))]
         self.assertGreater(len(outputs), 3)
         for name in outputs:
-            shutil.copy(self.input, self.here / "store" / name)
-            self.call("batch", TRACE, "-o", "store", "-f", "pprof,gc-csv", "--merge", "--redo", status=1)
-            self.assertEqual((self.here / "store" / name).read_bytes(), self.input.read_bytes(), name)
+            fresh = self.here / f"fresh-{name}"
+            fresh.mkdir()
+            for folder in (self.here / "store", fresh):
+                shutil.copy(self.input, folder / name)
+                self.call("batch", TRACE, "-o", folder, "-f", "pprof,gc-csv", "--merge", "--redo", status=1)
+                self.assertEqual((folder / name).read_bytes(), self.input.read_bytes(), name)
             (self.here / "store" / name).unlink()
         name = next(name for name in outputs if not name.startswith("merged"))
         self.store("source")
@@ -147,6 +152,14 @@ class Replacing(Case):
         shutil.copy(self.input, self.here / "target" / name)
         self.call("gather", "source", "-o", "target", status=None)
         self.assertEqual((self.here / "target" / name).read_bytes(), self.input.read_bytes())
+
+    def test_a_merge_neither_replaces_nor_removes_an_input_with_a_merged_files_name(self):
+        profile = gzip.decompress((support.TESTDATA / "cpu.dotnet-trace.speedscope.json.gz").read_bytes())
+        for name, status in (("cpu", 0), ("wall", 1)):
+            (self.here / name).mkdir()
+            path = self.write(f"{name}/merged.{name}.speedscope.json", profile)
+            self.call("batch", path, "-o", name, "-f", "speedscope", "--merge", status=status)
+            self.assertEqual(path.read_bytes(), profile)
 
     def test_an_earlier_output_is_replaced(self):
         self.store()

@@ -58,7 +58,9 @@ static const char *announce(struct tm_job *job, struct tm_pool *pool, const char
                      path);
         return NULL;
     }
+    /* The check comes first, since a file that the journal has and the manifest lacks is removed. */
     bool is_ready =
+        tm_check_replaceable(pool, path, false, error) &&
         tm_journal_note(job->options->store->journal, TM_JOURNAL_WRITING, job->entry->name, relative, error) &&
         tm_make_parents(pool, path, error);
     return is_ready ? path : NULL;
@@ -80,8 +82,7 @@ static bool copy_file(struct tm_job *job, const char *from, const char *to, stru
 {
     struct tm_pool *pool = tm_pool_child(job->trace->pool);
     const char *path = announce(job, pool, to, error);
-    bool copied = path && tm_check_replaceable(pool, path, false, error) &&
-                  tm_copy_file(pool, tm_path_in(pool, job->options->folder, from), path, error);
+    bool copied = path && tm_copy_file(pool, tm_path_in(pool, job->options->folder, from), path, error);
     tm_pool_destroy(pool);
     return copied;
 }

@@ -26,7 +26,8 @@ class Case(support.TestCase):
 
     def sampled(self, period):
         """200 ms in one function."""
-        return self.write(f"{period}.pb", foreign({"main;work": (200_000_000 // period, 200_000_000)}) + field(12, period))
+        samples = {"main;work": (200_000_000 // period, 200_000_000)}
+        return self.write(f"{period}.pb", foreign(samples) + field(12, period))
 
     def report(self, *args):
         return json.loads(run(*args, "--json").stdout)
@@ -126,6 +127,11 @@ class Names(Case):
                 for source in (speedscope, self.folder(speedscope)):
                     self.assertEqual(self.report("top", source, "-p", kind)["by_self"],
                                      self.report("top", source)["by_self"])
+
+    def test_stored_latency_has_no_requests(self):
+        path = self.stored("latency")
+        for args in (["requests"], ["top", "-p", "latency", "--by", "request"]):
+            self.assertIn("trace", run(*args, path, status=(1, 2)).stderr)
 
     def test_and_not_to_that_of_another(self):
         for kind, other in (("waits", "contention"), ("contention", "waits"), ("cpu", "wall"), ("wall", "latency")):

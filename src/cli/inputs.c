@@ -123,3 +123,37 @@ struct tm_profile *tm_call_summed_profile(struct tm_call *call, struct tm_input_
                                  .load = load};
     return tm_call_inputs(call, false, &sum.inputs, error) ? tm_sum_profiles(&sum, error) : NULL;
 }
+
+/* The label that --by makes groups of, or NULL. Of several roots it is the innermost. */
+static const char *group_label(const struct tm_input_options *inputs)
+{
+    if (inputs->labels.by.count)
+        return TM_GROUP_LABEL;
+    if (inputs->roots & TM_BY_REQUEST)
+        return "request";
+    if (inputs->roots & TM_BY_THREAD)
+        return "thread";
+    return inputs->roots & TM_BY_PROCESS ? "process" : NULL;
+}
+
+bool tm_call_ask_profile(struct tm_call *call, const struct tm_topic *topic, struct tm_question *question,
+                         struct tm_input_options *inputs, struct tm_read_options *read,
+                         const struct tm_printing_options *options, struct tm_error *error)
+{
+    question->profile.shaping.source_names = tm_shows_source_names(read, options);
+    question->view = tm_printed_view(question->view, options);
+    struct tm_profile *profile;
+    if (inputs) {
+        profile = tm_call_summed_profile(call, inputs, read, &question->profile, error);
+        question->group_label = group_label(inputs);
+    } else {
+        tm_plan_topic(call->pool, topic, question, read);
+        profile = tm_call_profile(call, call->pool, call->operands.at[0], read, &question->profile, error);
+    }
+    const void *answer = profile ? topic->answer_profile(call->pool, profile, question, &call->notes, error) : NULL;
+    struct tm_printing printing;
+    if (!answer || !tm_call_begin_report(call, options, &printing, error))
+        return false;
+    topic->print(printing.report, answer);
+    return tm_call_end_report(call, &printing, error);
+}

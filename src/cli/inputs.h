@@ -21,3 +21,7 @@ bool tm_call_inputs(struct tm_call *call, bool for_collections, struct tm_inputs
 struct tm_profile *tm_call_summed_profile(struct tm_call *call, struct tm_input_options *inputs,
                                           struct tm_read_options *read, struct tm_profile_options *options,
                                           struct tm_error *error);
+/* As tm_call_ask, for a topic with `answer_profile`. `inputs` is NULL for a command that takes one file. */
+bool tm_call_ask_profile(struct tm_call *call, const struct tm_topic *topic, struct tm_question *question,
+                         struct tm_input_options *inputs, struct tm_read_options *read,
+                         const struct tm_printing_options *options, struct tm_error *error);

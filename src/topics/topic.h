@@ -7,11 +7,12 @@
 #include "table/report.h"
 #include "topics/functions/view.h"
 
-/* Zeroed, it asks what the topic's command does without options, but lists no rows. */
+/* Zeroed, it asks about the default profile, with the topic's default details, and lists no rows. */
 struct tm_question {
     struct tm_profile_options profile; /* for the profiles that the answer is made from, and for its names */
     struct tm_view_options view;
-    const void *details; /* of a type that the topic declares; NULL for its defaults */
+    const char *group_label; /* the label of the samples that makes groups of a profile, or NULL */
+    const void *details;     /* of a type that the topic declares; NULL for its defaults */
 };
 
 struct tm_topic {
@@ -24,6 +25,10 @@ struct tm_topic {
     /* The answer lives in the trace's pool, and warnings go to its notes. NULL on failure, with TM_ERROR_MISSING if the
      * trace has nothing on the subject. */
     const void *(*answer)(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error);
+    /* In place of `answer`, for a topic that asks only about the question's profile, which may then be a sum of many
+     * inputs. It may change the profile. */
+    const void *(*answer_profile)(struct tm_pool *pool, struct tm_profile *profile, const struct tm_question *question,
+                                  struct tm_notes *notes, struct tm_error *error);
     void (*print)(struct tm_report *report, const void *answer);
 };
 
@@ -34,6 +39,11 @@ extern const struct tm_topic *const tm_topics[];
 
 extern const struct tm_topic tm_events_topic;
 extern const struct tm_topic tm_info_topic;
+extern const struct tm_topic tm_top_topic;
+extern const struct tm_topic tm_top_n_topic;
+extern const struct tm_topic tm_tree_topic;
+extern const struct tm_topic tm_lines_topic;
+extern const struct tm_topic tm_samples_topic;
 extern const struct tm_topic tm_jit_topic;
 extern const struct tm_topic tm_requests_topic;
 extern const struct tm_topic tm_threads_topic;
@@ -42,3 +52,6 @@ extern const struct tm_topic tm_timeline_topic;
 /* Adds to `read` what the pass must keep for this question, which must outlive the pass. */
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,
                    struct tm_read_options *read);
+/* Asks a topic of either kind about one trace. */
+const void *tm_ask_topic(const struct tm_topic *topic, struct tm_trace *trace, const struct tm_question *question,
+                         struct tm_error *error);

@@ -2,7 +2,8 @@
 #include "topics/topic.h"
 
 const struct tm_topic *const tm_topics[] = {
-    &tm_events_topic, &tm_info_topic, &tm_jit_topic, &tm_requests_topic, &tm_threads_topic, &tm_timeline_topic, NULL,
+    &tm_events_topic,  &tm_info_topic, &tm_top_topic,      &tm_top_n_topic,   &tm_tree_topic,     &tm_lines_topic,
+    &tm_samples_topic, &tm_jit_topic,  &tm_requests_topic, &tm_threads_topic, &tm_timeline_topic, NULL,
 };
 
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,
@@ -11,6 +12,20 @@ void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const str
     read->session.needs |= topic->needs;
     for (const struct tm_collector *const *collector = topic->collectors; collector && *collector; collector++)
         tm_add_collector(&read->session, *collector, NULL);
+    if (topic->answer_profile)
+        tm_plan_profile(pool, &question->profile, read);
     if (topic->plan)
         topic->plan(pool, question, read);
+}
+
+const void *tm_ask_topic(const struct tm_topic *topic, struct tm_trace *trace, const struct tm_question *question,
+                         struct tm_error *error)
+{
+    if (topic->answer)
+        return topic->answer(trace, question, error);
+    struct tm_profile *profile = tm_trace_profile(trace, &question->profile, error);
+    if (!profile)
+        return NULL;
+    tm_warn_of_gaps(trace, profile);
+    return topic->answer_profile(trace->pool, profile, question, trace->notes, error);
 }

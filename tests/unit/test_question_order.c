@@ -62,7 +62,7 @@ static struct tm_text ask(struct tm_pool *pool, struct tm_trace *trace, const st
     struct tm_text out = {.pool = pool};
     struct tm_error error;
     struct tm_output output;
-    const void *answer = question->topic ? question->topic->answer(trace, &for_topics, &error) : NULL;
+    const void *answer = question->topic ? tm_ask_topic(question->topic, trace, &for_topics, &error) : NULL;
     if (answer) {
         struct tm_report *report = tm_report_open(trace->pool, &out, true, 0);
         question->topic->print(report, answer);

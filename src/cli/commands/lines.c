@@ -1,13 +1,12 @@
 /* lines.c: the command to show the weight of each source line of a function. */
-#include "topics/functions/print/lines.h"
-
-#include "cli/call.h"
+#include "topics/functions/lines.h"
+#include "cli/inputs.h"
 
 struct options {
     struct tm_printing_options printing;
     struct tm_read_options read;
     struct tm_profile_options profile;
-    const char *focus, *source;
+    struct tm_lines_question lines;
 };
 
 static const struct tm_option table[] = {
@@ -18,11 +17,11 @@ static const struct tm_option table[] = {
     {.name = "focus",
      .value = "TEXT",
      .help = "the functions whose name has this",
-     TM_SETS(text, struct options, focus)},
+     TM_SETS(text, struct options, lines.focus)},
     {.name = "source",
      .value = "DIR",
      .help = "show the source files, found by the ends of their recorded paths under this folder",
-     TM_SETS(text, struct options, source)},
+     TM_SETS(text, struct options, lines.source)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
 };
@@ -30,21 +29,12 @@ static const struct tm_option table[] = {
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
-    if (!options->focus)
+    if (!options->lines.focus)
         return tm_fail_usage(error, "lines needs the function to show: --focus FUNCTION");
-    options->read.session.needs |= TM_NEED_LINES;
-    options->profile.shaping.source_names = tm_shows_source_names(&options->read, &options->printing);
-    tm_plan_profile(call->pool, &options->profile, &options->read);
-    const struct tm_profile *profile =
-        tm_call_profile(call, call->pool, call->operands.at[0], &options->read, &options->profile, error);
-    struct tm_lines_options shown = {.focus = options->focus,
-                                     .source = options->source,
-                                     .encoding = options->read.encoding,
-                                     .addresses = options->read.naming.addresses};
-    struct tm_printing printing;
-    return profile && tm_call_begin_report(call, &options->printing, &printing, error) &&
-           tm_report_lines(printing.report, profile, shown, &call->notes, error) &&
-           tm_call_end_report(call, &printing, error);
+    options->lines.encoding = options->read.encoding;
+    options->lines.addresses = options->read.naming.addresses;
+    struct tm_question question = {.profile = options->profile, .details = &options->lines};
+    return tm_call_ask_profile(call, &tm_lines_topic, &question, NULL, &options->read, &options->printing, error);
 }
 
 const struct tm_command tm_lines_command = {

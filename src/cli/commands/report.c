@@ -1,15 +1,15 @@
 /* report.c: the command to print the top functions by wall time, as dotnet-trace does. */
 #include <strings.h>
 
-#include "cli/call.h"
-#include "topics/functions/print/top.h"
+#include "cli/inputs.h"
+#include "topics/functions/top.h"
 
 struct options {
     struct tm_printing_options printing;
     struct tm_read_options read;
     struct tm_profile_options profile;
     struct tm_view_options view;
-    bool inclusive, verbose;
+    struct tm_top_n_question top;
 };
 
 static const struct options defaults = {.view.rows = 5};
@@ -18,8 +18,8 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
     {TM_INCLUDES(tm_stack_table, struct options, profile)},
     {TM_INCLUDES(tm_row_count_table, struct options, view)},
-    {.name = "inclusive", .help = "rank by time with callees", TM_SETS(truth, struct options, inclusive)},
-    {.name = "verbose", .letter = 'v', .help = "print long names whole", TM_SETS(truth, struct options, verbose)},
+    {.name = "inclusive", .help = "rank by time with callees", TM_SETS(truth, struct options, top.inclusive)},
+    {.name = "verbose", .letter = 'v', .help = "print long names whole", TM_SETS(truth, struct options, top.verbose)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
     {0},
@@ -33,17 +33,10 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     call->operands.count = 1; /* the report's name is no input */
     options->profile.prefer_wall = true;
     /* Scripts read this report as they read dotnet-trace's. */
-    options->profile.shaping.source_names = tm_shows_source_names(&options->read, NULL);
-    tm_plan_profile(call->pool, &options->profile, &options->read);
-    struct tm_profile *profile =
-        tm_call_profile(call, call->pool, call->operands.at[0], &options->read, &options->profile, error);
-    struct tm_printing printing;
-    if (!profile || !tm_call_begin_report(call, &options->printing, &printing, error))
-        return false;
-    profile->shown_by_user = true; /* time, not samples */
-    struct tm_view view = tm_view_make(call->pool, profile, tm_printed_view(options->view, &options->printing));
-    tm_report_top_n(printing.report, &view, options->inclusive, options->verbose);
-    return tm_call_end_report(call, &printing, error);
+    if (options->read.naming.style == TM_STYLE_DEFAULT)
+        options->read.naming.style = TM_STYLE_FULL;
+    struct tm_question question = {.profile = options->profile, .view = options->view, .details = &options->top};
+    return tm_call_ask_profile(call, &tm_top_n_topic, &question, NULL, &options->read, &options->printing, error);
 }
 
 const struct tm_command tm_report_command = {

@@ -1,7 +1,5 @@
 /* samples.c: the command to show which thread samples count as work and which as waiting, and why. */
-#include "topics/functions/print/samples.h"
 #include "cli/call.h"
-#include "transform/roots.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -25,24 +23,9 @@ static const struct tm_option table[] = {
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
-    options->profile.with_state = true;
-    options->profile.by = TM_BY_NONE;
-    options->profile.shaping.source_names = tm_shows_source_names(&options->read, &options->printing);
-    tm_plan_profile(call->pool, &options->profile, &options->read);
-    options->read.session.needs |= TM_NEED_COLLECTIONS;
-    struct tm_trace *trace = tm_call_read(call, call->operands.at[0], &options->read, error);
-    if (!trace)
-        return false;
-    options->profile.name = tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) ? "wall" : "cpu";
-    const struct tm_profile *profile = tm_trace_profile(trace, &options->profile, error);
-    struct tm_printing printing;
-    if (!profile || !tm_call_begin_report(call, &options->printing, &printing, error))
-        return false;
-    tm_warn_of_gaps(trace, profile);
-    tm_call_check_own(call, profile, options->view);
-    struct tm_view view = tm_view_make(call->pool, profile, tm_printed_view(options->view, &options->printing));
-    tm_report_samples(printing.report, &view);
-    return tm_call_end_report(call, &printing, error);
+    struct tm_question question = {.profile = options->profile,
+                                   .view = tm_printed_view(options->view, &options->printing)};
+    return tm_call_ask(call, &tm_samples_topic, &question, &options->read, &options->printing, error);
 }
 
 const struct tm_command tm_samples_command = {

@@ -1,8 +1,6 @@
 /* top.c: the command to show the heaviest functions, types and stacks of a profile. */
-#include "topics/functions/print/top.h"
+#include "topics/functions/top.h"
 #include "cli/inputs.h"
-#include "topics/functions/print/top_groups.h"
-#include "transform/roots.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -10,8 +8,7 @@ struct options {
     struct tm_profile_options profile;
     struct tm_input_options inputs;
     struct tm_view_options view;
-    struct tm_top_options top;
-    const char *type;
+    struct tm_top_question top;
 };
 
 static const struct options defaults = {.view.rows = 40, .profile.with_details = true};
@@ -31,7 +28,7 @@ static const struct tm_option table[] = {
     {.name = "type",
      .value = "TEXT",
      .help = "only the types whose name has this",
-     TM_SETS(text, struct options, type)},
+     TM_SETS(text, struct options, top.type)},
     {.name = "group",
      .value = "KIND",
      .help = "add functions up by",
@@ -45,42 +42,14 @@ static const struct tm_option table[] = {
     {0},
 };
 
-/* The label that --by makes groups of, or NULL. Of several roots it is the innermost. */
-static const char *group_label(const struct tm_input_options *inputs)
-{
-    if (inputs->labels.by.count)
-        return TM_GROUP_LABEL;
-    if (inputs->roots & TM_BY_REQUEST)
-        return "request";
-    if (inputs->roots & TM_BY_THREAD)
-        return "thread";
-    return inputs->roots & TM_BY_PROCESS ? "process" : NULL;
-}
-
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
-    if (options->type && !options->profile.name)
+    if (options->top.type && !options->profile.name)
         options->profile.name = "alloc";
-    options->profile.shaping.source_names = tm_shows_source_names(&options->read, &options->printing);
-    struct tm_profile *profile =
-        tm_call_summed_profile(call, &options->inputs, &options->read, &options->profile, error);
-    if (profile)
-        tm_call_check_own(call, profile, options->view);
-    struct tm_printing printing;
-    if (!profile || !tm_call_begin_report(call, &options->printing, &printing, error) ||
-        (options->type && !tm_keep_type(profile, options->type, error)))
-        return false;
-    struct tm_view view = tm_view_make(call->pool, profile, tm_printed_view(options->view, &options->printing));
-    options->top.has_groups = options->inputs.labels.by.count > 0;
-    if (!tm_report_top(printing.report, &view, options->top, error))
-        return false;
-    const char *label = group_label(&options->inputs);
-    if (label) {
-        tm_profile_groups groups = tm_split_profile(profile, label);
-        tm_report_top_groups(printing.report, &view, &groups, options->top);
-    }
-    return tm_call_end_report(call, &printing, error);
+    struct tm_question question = {.profile = options->profile, .view = options->view, .details = &options->top};
+    return tm_call_ask_profile(call, &tm_top_topic, &question, &options->inputs, &options->read, &options->printing,
+                               error);
 }
 
 const struct tm_command tm_top_command = {

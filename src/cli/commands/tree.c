@@ -1,6 +1,6 @@
 /* tree.c: the command to show the call tree of a profile, or its inverse. */
-#include "topics/functions/print/tree.h"
 #include "cli/inputs.h"
+#include "topics/functions/call_tree.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -11,7 +11,7 @@ struct options {
     struct tm_given_percent min_percent;
 };
 
-static const struct options defaults = {.min_percent.value = 1};
+static const struct options defaults = {.min_percent.value = TM_DEFAULT_MIN_PERCENT};
 
 static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
@@ -36,16 +36,10 @@ static const struct tm_option table[] = {
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
-    options->profile.shaping.source_names = tm_shows_source_names(&options->read, &options->printing);
-    struct tm_profile *profile =
-        tm_call_summed_profile(call, &options->inputs, &options->read, &options->profile, error);
-    struct tm_printing printing;
-    if (!profile || !tm_call_begin_report(call, &options->printing, &printing, error))
-        return false;
-    if (options->inputs.labels.by.count)
-        tm_profile_root_groups(profile);
-    tm_report_tree(printing.report, profile, options->callers, options->min_percent.value);
-    return tm_call_end_report(call, &printing, error);
+    struct tm_tree_question tree = {.callers = options->callers, .min_percent = options->min_percent.value};
+    struct tm_question question = {.profile = options->profile, .details = &tree};
+    return tm_call_ask_profile(call, &tm_tree_topic, &question, &options->inputs, &options->read, &options->printing,
+                               error);
 }
 
 const struct tm_command tm_tree_command = {

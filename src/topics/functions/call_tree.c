@@ -1,6 +1,8 @@
 #include "topics/functions/call_tree.h"
 
 #include "base/number.h"
+#include "topics/topic.h"
+#include "transform/by_label.h"
 
 static void add_sample(struct tm_call_tree *calls, const tm_ids *path, bool callers, int64_t weight)
 {
@@ -25,8 +27,8 @@ static int heaviest_first(const void *left, const void *right, void *context)
     return strcmp(tm_tree_text(calls->profile->tree, a->name), tm_tree_text(calls->profile->tree, b->name));
 }
 
-struct tm_call_tree tm_call_tree_of(struct tm_pool *pool, const struct tm_profile *profile, bool callers,
-                                    double min_percent)
+static struct tm_call_tree call_tree_of(struct tm_pool *pool, const struct tm_profile *profile, bool callers,
+                                        double min_percent)
 {
     size_t column = tm_profile_text_column(profile);
     struct tm_call_tree calls = {.profile = profile,
@@ -49,3 +51,21 @@ struct tm_call_tree tm_call_tree_of(struct tm_pool *pool, const struct tm_profil
         TM_SORT(pool, &node->children, heaviest_first, &calls);
     return calls;
 }
+
+static const void *answer(struct tm_pool *pool, struct tm_profile *profile, const struct tm_question *question,
+                          struct tm_notes *notes, struct tm_error *error)
+{
+    static const struct tm_tree_question defaults = {.min_percent = TM_DEFAULT_MIN_PERCENT};
+    const struct tm_tree_question *asked = question->details ? question->details : &defaults;
+    if (question->group_label && strcmp(question->group_label, TM_GROUP_LABEL) == 0)
+        tm_profile_root_groups(profile);
+    struct tm_call_tree calls = call_tree_of(pool, profile, asked->callers, asked->min_percent);
+    calls.callers = asked->callers;
+    return tm_copy(pool, &calls, sizeof calls);
+}
+
+const struct tm_topic tm_tree_topic = {
+    .name = "tree",
+    .answer_profile = answer,
+    .print = tm_print_tree,
+};

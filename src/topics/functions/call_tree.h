@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile.h"
+#include "table/report.h"
 
 struct tm_call_node {
     uint32_t parent, name;
@@ -10,18 +11,25 @@ struct tm_call_node {
     tm_ids children; /* heaviest first */
 };
 
+enum { TM_DEFAULT_MIN_PERCENT = 1 };
+
+struct tm_tree_question {
+    bool callers;       /* a node's children are its callers */
+    double min_percent; /* a node under this share of the total is nobody's child */
+};
+
+/* The answer of tm_tree_topic. */
 struct tm_call_tree {
+    bool callers;
     const struct tm_profile *profile;
     struct tm_table nodes; /* node 0 is the root, which stands for no function */
     int64_t total;
     size_t depth; /* of the deepest node that is kept */
 };
 
-/* With `callers`, a node's children are its callers. A node under `min_percent` of the total is nobody's child. */
-struct tm_call_tree tm_call_tree_of(struct tm_pool *pool, const struct tm_profile *profile, bool callers,
-                                    double min_percent);
-
 static inline struct tm_call_node *tm_call_tree_node(const struct tm_call_tree *tree, uint32_t index)
 {
     return tm_table_row(&tree->nodes, index);
 }
+
+void tm_print_tree(struct tm_report *report, const void *answer);

@@ -2,6 +2,14 @@
 #pragma once
 
 #include "model/profile.h"
+#include "table/report.h"
+
+struct tm_lines_question {
+    const char *focus;    /* a part of their names */
+    const char *source;   /* a folder, or NULL */
+    const char *encoding; /* of the source files, or NULL for UTF-8 */
+    bool addresses;
+};
 
 /* A line of a function, or one address in it. */
 struct tm_spot {
@@ -11,8 +19,15 @@ struct tm_spot {
     } key;
     int64_t self, total;
     uint32_t last_sample; /* plus one */
+    tm_strings source;    /* the lines of its file, if that was found */
 };
 
-/* Weighs the functions that have `focus` in their name. Returns a table of tm_spot, sorted by function and place. */
-struct tm_table tm_weigh_spots(struct tm_pool *pool, const struct tm_profile *profile, const char *focus,
-                               bool by_address);
+/* The answer of tm_lines_topic. */
+struct tm_line_weights {
+    const struct tm_profile *profile;
+    struct tm_lines_question asked;
+    int64_t total;
+    struct tm_table spots; /* of tm_spot, sorted by function and place */
+};
+
+void tm_print_lines(struct tm_report *report, const void *answer);

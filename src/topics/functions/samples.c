@@ -2,6 +2,9 @@
 
 #include "model/verdicts.h"
 #include "names/known_frames.h"
+#include "topics/functions/own.h"
+#include "topics/topic.h"
+#include "transform/roots.h"
 
 static bool is_managed(const struct tm_view *view, const struct tm_sample *sample)
 {
@@ -21,7 +24,7 @@ static bool is_known_wait(struct tm_view *view, const struct tm_sample *sample)
     return !verdict->is_work && !verdict->is_guess;
 }
 
-struct tm_sample_sides tm_split_samples(struct tm_view *view)
+static struct tm_sample_sides split_samples(struct tm_view *view)
 {
     struct tm_sample_side empty = {.by_leaf = tm_ranking_make(view->pool), .by_own_frame = tm_ranking_make(view->pool)};
     struct tm_sample_sides sides = {.managed = empty, .external = empty};
@@ -56,7 +59,7 @@ static uint32_t innermost_function(const struct tm_view *view)
     return view->steps.at[view->leaf].name;
 }
 
-struct tm_verdict_weights tm_weigh_verdicts(struct tm_view *view)
+static struct tm_verdict_weights weigh_verdicts(struct tm_view *view)
 {
     struct tm_table known = tm_ranking_make(view->pool), guessed = tm_ranking_make(view->pool);
     TM_EACH_ROW(const struct tm_sample, sample, &view->profile->samples) {
@@ -72,3 +75,40 @@ struct tm_verdict_weights tm_weigh_verdicts(struct tm_view *view)
     tm_ranking_sort(view, &guessed);
     return (struct tm_verdict_weights){.known = known, .guessed = guessed};
 }
+
+static struct tm_profile_options with_states(struct tm_profile_options options)
+{
+    options.with_state = true;
+    options.by = TM_BY_NONE;
+    return options;
+}
+
+static void plan(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read)
+{
+    struct tm_profile_options wanted = with_states(question->profile);
+    tm_plan_profile(pool, &wanted, read);
+}
+
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
+{
+    struct tm_profile_options wanted = with_states(question->profile);
+    wanted.name = tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) ? "wall" : "cpu";
+    const struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
+    if (!profile)
+        return NULL;
+    tm_warn_of_gaps(trace, profile);
+    struct tm_sample_account *account = TM_NEW(trace->pool, struct tm_sample_account);
+    account->view = tm_view_make(trace->pool, profile, question->view);
+    tm_warn_of_unmatched_own(&account->view, trace->notes);
+    account->sides = split_samples(&account->view);
+    account->verdicts = weigh_verdicts(&account->view);
+    return account;
+}
+
+const struct tm_topic tm_samples_topic = {
+    .name = "samples",
+    .needs = TM_NEED_COLLECTIONS,
+    .plan = plan,
+    .answer = answer,
+    .print = tm_print_samples,
+};

@@ -1,6 +1,7 @@
 /* samples.h: managed against external samples, and why each counts as work or as waiting. Rankings are sorted. */
 #pragma once
 
+#include "table/report.h"
 #include "topics/functions/ranking.h"
 
 struct tm_sample_side {
@@ -13,13 +14,16 @@ struct tm_sample_sides {
     struct tm_sample_side managed, external;
 };
 
-/* Thread samples must have their `state` label. Any other sample is managed if its leaf is. */
-struct tm_sample_sides tm_split_samples(struct tm_view *view);
-
 /* In each rank, `name` is a function and `second` is the key of its verdict. */
 struct tm_verdict_weights {
     struct tm_table known, guessed;
 };
 
-/* Weighs the samples that have the label `verdict`. */
-struct tm_verdict_weights tm_weigh_verdicts(struct tm_view *view);
+/* The answer of tm_samples_topic. */
+struct tm_sample_account {
+    struct tm_view view;
+    struct tm_sample_sides sides; /* a sample without a `state` label is managed if its leaf is */
+    struct tm_verdict_weights verdicts;
+};
+
+void tm_print_samples(struct tm_report *report, const void *answer);

@@ -1,9 +1,38 @@
-#include "topics/functions/print/samples.h"
-
+/* samples.c: managed against external samples, and why each kind counts as work or as waiting. */
+#include "topics/functions/samples.h"
+#include "model/verdicts.h"
 #include "topics/functions/print/heading.h"
 #include "topics/functions/print/ranking.h"
-#include "topics/functions/print/verdicts.h"
-#include "topics/functions/samples.h"
+
+static void report_table(struct tm_report *report, const struct tm_view *view, const struct tm_table *ranking,
+                         const char *key, const char *title)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "samples", .title = "samples"},
+        {.key = "percent", .title = "share"},
+        {.key = "state", .title = "counts as"},
+        {.key = "reason"},
+        {.title = "because"},
+        {.key = "name", .title = "function"},
+    };
+    TM_REPORT_TABLE(report, key, title, columns);
+    for (uint32_t i = 0; i < ranking->count && i < view->options.rows; i++) {
+        const struct tm_rank *rank = tm_table_row(ranking, i);
+        const struct tm_verdict_info *verdict = &tm_verdicts[tm_verdict_with_key(tm_view_text(view, rank->second))];
+        TM_REPORT_ROW(report, tm_int(rank->weight), tm_share(tm_percent(rank->weight, view->total)),
+                      tm_string(verdict->is_work ? "work" : "wait"), tm_string(verdict->key),
+                      tm_string(verdict->reason), tm_string(tm_view_text(view, rank->name)));
+    }
+    tm_report_end(report);
+}
+
+/* Guesses have a table of their own, since those are the rows that a reader may want to overrule. */
+static void report_verdicts(struct tm_report *report, const struct tm_view *view,
+                            const struct tm_verdict_weights *weights)
+{
+    report_table(report, view, &weights->guessed, "guesses", "Guesses, which --wait-frame and --work-frame overrule");
+    report_table(report, view, &weights->known, "decisions", "Other decisions");
+}
 
 static void report_side(struct tm_report *report, const struct tm_view *view, const struct tm_sample_side *side,
                         const char *key, const char *title)
@@ -21,11 +50,12 @@ static void report_side(struct tm_report *report, const struct tm_view *view, co
     tm_report_end(report);
 }
 
-void tm_report_samples(struct tm_report *report, struct tm_view *view)
+void tm_print_samples(struct tm_report *report, const void *answer)
 {
-    struct tm_sample_sides sides = tm_split_samples(view);
+    const struct tm_sample_account *account = answer;
+    const struct tm_view *view = &account->view;
     tm_report_profile(report, view->profile);
-    tm_report_verdicts(report, view);
-    report_side(report, view, &sides.managed, "managed", "Managed samples");
-    report_side(report, view, &sides.external, "external", "External samples (native code, or waiting)");
+    report_verdicts(report, view, &account->verdicts);
+    report_side(report, view, &account->sides.managed, "managed", "Managed samples");
+    report_side(report, view, &account->sides.external, "external", "External samples (native code, or waiting)");
 }

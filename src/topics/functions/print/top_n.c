@@ -2,8 +2,7 @@
 #include <stdio.h>
 
 #include "table/fit.h"
-#include "topics/functions/functions.h"
-#include "topics/functions/print/top.h"
+#include "topics/functions/top.h"
 
 enum { NAME_WIDTH = 70, GAP = 4, FIGURE_WIDTH = 20, NARROW_FIGURE_WIDTH = 10 };
 
@@ -66,32 +65,33 @@ static void print_function(struct tm_report *report, const struct tm_view *view,
     } while (verbose && rest.size);
 }
 
-void tm_report_top_n(struct tm_report *report, struct tm_view *view, bool inclusive, bool verbose)
+void tm_print_top_n(struct tm_report *report, const void *answer)
 {
     static const struct tm_report_column columns[] = {
         {.key = "name", .title = "function"},
         {.key = "inclusive_percent", .title = "inclusive"},
         {.key = "exclusive_percent", .title = "exclusive"},
     };
-    struct tm_table functions = tm_weigh_functions(view);
-    tm_sort_functions(view, &functions, inclusive ? TM_TOTAL_WEIGHT : TM_SELF_WEIGHT);
-    uint32_t count = TM_MIN(functions.count, view->options.rows);
+    const struct tm_top_n *top = answer;
+    const struct tm_view *view = &top->view;
+    uint32_t count = TM_MIN(top->functions.count, view->options.rows);
     struct widths widths = choose_widths(report, count);
     bool is_text = tm_report_format(report) == TM_TABLE_TEXT;
     if (is_text)
-        tm_report_say(report, "%-*s%-*s%-*s", widths.number + widths.name + GAP,
-                      tm_format(view->pool, "Top %u Functions (%s)", count, inclusive ? "Inclusive" : "Exclusive"),
-                      widths.figure, "Inclusive", widths.figure, "Exclusive");
+        tm_report_say(
+            report, "%-*s%-*s%-*s", widths.number + widths.name + GAP,
+            tm_format(view->pool, "Top %u Functions (%s)", count, top->asked.inclusive ? "Inclusive" : "Exclusive"),
+            widths.figure, "Inclusive", widths.figure, "Exclusive");
     tm_report_main(report, "functions");
     TM_REPORT_TABLE(report, "functions", NULL, columns);
     for (uint32_t i = 0; i < count; i++) {
-        const struct tm_function_weight *function = tm_table_row(&functions, i);
+        const struct tm_function_weight *function = tm_table_row(&top->functions, i);
         if (!is_text)
             TM_REPORT_ROW(report, tm_string(tm_view_text(view, function->name)),
                           tm_share(tm_percent(function->total, view->total)),
                           tm_share(tm_percent(function->self, view->total)));
         else
-            print_function(report, view, function, tm_format(view->pool, "%u.", i + 1), widths, verbose);
+            print_function(report, view, function, tm_format(view->pool, "%u.", i + 1), widths, top->asked.verbose);
     }
     tm_report_end(report);
 }

@@ -1,5 +1,4 @@
-#include "topics/functions/print/tree.h"
-
+/* tree.c: the call tree, or its inverse. */
 #include "topics/functions/call_tree.h"
 #include "topics/functions/print/heading.h"
 
@@ -54,28 +53,28 @@ static bool is_too_deep(const struct tm_report *report, size_t depth)
     return width && depth > SHALLOW_TREE && 2 * depth + ROW_WITHOUT_INDENT > width;
 }
 
-void tm_report_tree(struct tm_report *report, const struct tm_profile *profile, bool callers, double min_percent)
+void tm_print_tree(struct tm_report *report, const void *answer)
 {
-    struct tm_pool *pool = tm_report_pool(report);
-    struct tm_call_tree calls = tm_call_tree_of(pool, profile, callers, min_percent);
-    struct walk walk = {.report = report, .profile = profile, .calls = &calls};
+    const struct tm_call_tree *calls = answer;
+    const struct tm_profile *profile = calls->profile;
+    struct walk walk = {.report = report, .profile = profile, .calls = calls};
     const struct tm_report_column columns[] = {
         {.key = "depth"},
         {.key = "name"},
         {.key = "total", .title = "total"},
         {.key = "total_percent", .title = "share"},
         {.key = "self", .title = "self"},
-        {.title = callers ? "function, then its callers" : "function, then its callees"},
+        {.title = calls->callers ? "function, then its callers" : "function, then its callees"},
     };
     tm_report_profile(report, profile);
-    walk.compact = is_too_deep(report, calls.depth);
+    walk.compact = is_too_deep(report, calls->depth);
     if (walk.compact)
         tm_report_say(report,
                       "To fit the terminal, only branches (+) are indented. Any other row is the only %s shown "
                       "for the row above.",
-                      callers ? "caller" : "callee");
+                      calls->callers ? "caller" : "callee");
     tm_report_main(report, "tree");
     TM_REPORT_TABLE(report, "tree", NULL, columns);
-    report_children(&walk, tm_call_tree_node(&calls, 0), 0);
+    report_children(&walk, tm_call_tree_node(calls, 0), 0);
     tm_report_end(report);
 }

@@ -14,7 +14,6 @@ struct tm_traits {
     enum tm_recorder recorder;
     bool ordered_events; /* Events come in time order, so watermarks are not needed. */
     bool windows_images; /* Native code lies in PE images, which PDB files name. There are no perf maps. */
-    bool kernel_samples; /* The kernel can take the samples, so their stacks start in native code. */
     bool thread_names;   /* The recording lists the threads with their names. */
     bool rundown;        /* The runtime lists its methods when the recording is stopped cleanly. */
 };

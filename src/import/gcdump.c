@@ -2,7 +2,6 @@
 #include "import/gcdump.h"
 
 #include "base/clock.h"
-#include "import/gcdump_lack.h"
 #include "io/sniff.h"
 #include "model/static_fields.h"
 

@@ -3,6 +3,7 @@
 
 #include "base/notes.h"
 #include "io/source.h"
+#include "model/heap_graph.h"
 #include "model/summary.h"
 
 struct tm_gcdump {
@@ -19,3 +20,7 @@ bool tm_gcdump_recognize(struct tm_source *source);
 /* A cut after the graph costs only a warning. */
 bool tm_gcdump_read(struct tm_pool *pool, struct tm_source *source, struct tm_gcdump *out, struct tm_notes *notes,
                     struct tm_error *error);
+
+/* Sets `graph->lack` if part of the heap is missing, and warns of it as a loss. `log` is that of the tool;
+ * dotnet-gcdump leaves it empty. */
+void tm_judge_gcdump(struct tm_pool *pool, struct tm_heap_graph *graph, const char *log, struct tm_notes *notes);

@@ -1,4 +1,5 @@
-#include "import/gcdump_lack.h"
+/* gcdump_lack.c: tells whether a gcdump has the whole heap. No field of the format says so. */
+#include "import/gcdump.h"
 
 #include "base/text.h"
 #include "record/recipes.h"

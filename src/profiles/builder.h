@@ -59,3 +59,27 @@ void tm_builder_add(struct tm_builder *builder, uint32_t index, struct tm_charge
 void tm_builder_add_timelines(struct tm_builder *builder, const struct tm_run_adjuster *adjuster);
 /* The profile's period is the mean time of a sample if its kind's period is a time, and otherwise 1. */
 struct tm_profile *tm_builder_finish(struct tm_builder *builder);
+
+/* The kinds that take the steps themselves, for the table in kinds.c. */
+
+struct tm_profile *tm_build_wall(const struct tm_profile_context *context, const struct tm_selection *selection,
+                                 struct tm_error *error);
+
+struct tm_profile *tm_build_exceptions(const struct tm_profile_context *context, const struct tm_selection *selection,
+                                       struct tm_error *error);
+
+/* With details, and after a pass with TM_NEED_LOCK_HOLDERS, each sample has TM_HOLDER_LABEL. */
+struct tm_profile *tm_build_contention(const struct tm_profile_context *context, const struct tm_selection *selection,
+                                       struct tm_error *error);
+
+bool tm_has_lock_holders(const struct tm_profile_context *context, const struct tm_selection *selection);
+/* The profile has no timelines, since the waits for one holder overlap. */
+struct tm_profile *tm_build_lock_holders(const struct tm_profile_context *context, const struct tm_selection *selection,
+                                         struct tm_error *error);
+
+#define TM_EVENT_PROFILE "event:"
+
+void tm_plan_events(struct tm_pool *pool, const char *name, struct tm_session_options *options);
+bool tm_has_events(const struct tm_profile_context *context, const struct tm_selection *selection);
+struct tm_profile *tm_build_events(const struct tm_profile_context *context, const struct tm_selection *selection,
+                                   struct tm_error *error);

@@ -1,4 +1,4 @@
-#include "profiles/events.h"
+/* events.c: the profiles `event:PROVIDER/NAME`. Each pattern that a pass is given gets an origin of its own. */
 
 #include "profiles/builder.h"
 

@@ -1,4 +1,4 @@
-#include "profiles/exceptions.h"
+/* exceptions.c: the builder of `exceptions`, which can leave out rethrows and label throws with their messages. */
 
 #include "normalize/naming/stack_ends.h"
 #include "profiles/builder.h"

@@ -4,13 +4,10 @@
 
 #include "base/text.h"
 #include "profiles/allocations.h"
+#include "profiles/builder.h"
 #include "profiles/cpu/builder.h"
-#include "profiles/events.h"
-#include "profiles/exceptions.h"
 #include "profiles/heaps.h"
 #include "profiles/latency/builder.h"
-#include "profiles/locks.h"
-#include "profiles/wall.h"
 
 /* Every set has the keywords for compiling and loading, 0x18, so that code that is unloaded keeps its name.
  * A set that gives allocation ticks also has 0x80000000000. From .NET 10 that gives random samples in their place, and

@@ -1,4 +1,4 @@
-#include "profiles/locks.h"
+/* locks.c: the builders of `contention` and `lock-holders`, which weigh the same waits from their two sides. */
 
 #include "names/known_frames.h"
 #include "normalize/collect/lock_holders.h"

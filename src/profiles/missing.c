@@ -1,4 +1,4 @@
-#include "profiles/missing.h"
+/* missing.c: the errors for a profile that a trace lacks. Each gives the cause, what the trace has, and a next step. */
 
 #include <inttypes.h>
 

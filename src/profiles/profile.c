@@ -1,7 +1,7 @@
 #include "profiles/profile.h"
 
+#include "profiles/advice.h"
 #include "profiles/default.h"
-#include "profiles/missing.h"
 #include "transform/roots.h"
 
 void tm_plan_session(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_session_options *session)

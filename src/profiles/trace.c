@@ -1,7 +1,7 @@
 #include "profiles/trace.h"
 
 #include "normalize/pass.h"
-#include "profiles/cpu/warnings.h"
+#include "profiles/cpu/builder.h"
 #include "profiles/gaps.h"
 #include "profiles/request_warnings.h"
 #include "profiles/sample_type.h"

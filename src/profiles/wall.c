@@ -1,4 +1,5 @@
-#include "profiles/wall.h"
+/* wall.c: the profile `wall`, from thread samples or from the kernel's context switches. */
+#include "profiles/builder.h"
 
 #include "profiles/cpu/builder.h"
 

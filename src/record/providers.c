@@ -6,7 +6,6 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "record/unescape.h"
 
 enum { INFORMATIONAL = 4, VERBOSE = 5 };
 

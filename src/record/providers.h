@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "base/pool.h"
 #include "base/vec.h"
 
 struct tm_provider {
@@ -17,3 +18,7 @@ typedef TM_VEC(struct tm_provider) tm_providers;
  * passes over without a word gets a warning. */
 bool tm_parse_providers(struct tm_pool *pool, const char *spec, tm_providers *providers, struct tm_notes *notes,
                         struct tm_error *error);
+
+/* Reads the backslash escapes of .NET's Regex.Unescape, as dotnet-trace does in a provider's arguments.
+ * NULL, with a usage error, for an escape that has no meaning or stands for a zero. */
+const char *tm_unescape(struct tm_pool *pool, const char *text, struct tm_error *error);

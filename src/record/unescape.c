@@ -1,4 +1,5 @@
-#include "record/unescape.h"
+/* unescape.c: the backslash escapes of .NET's Regex.Unescape, which dotnet-trace applies to a provider's arguments. */
+#include "record/providers.h"
 
 #include <ctype.h>
 #include <stdlib.h>

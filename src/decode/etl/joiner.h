@@ -8,9 +8,9 @@
  *   101   kernel half K, for tick 100       A has K
  *   200   sample B                          B waits
  *   201   kernel key 0x50, for tick 200     B has P, a promise of the key's frames
- *   260   user half U, for tick 200         B has U, and so has A: Windows walks it once, as the thread leaves the
- * kernel
+ *   260   user half U, for tick 200         B has U, and so has A
  *
+ * Windows walks the user half once, as the thread leaves the kernel, which is why it serves both.
  * Two seconds after their times, A goes on with the stack K + U, and B with P + U. When Windows evicts key 0x50, or the
  * trace ends, a record gives its frames and so fulfils P. Had U come later than two seconds, it would be a promise too.
  */

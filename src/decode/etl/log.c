@@ -39,7 +39,6 @@ static const struct tm_traits traits = {
     .recorder = TM_RECORDER_ETW,
     .ordered_events = true,
     .windows_images = true,
-    .kernel_samples = true,
     .thread_names = true,
     .rundown = true,
 };

@@ -12,7 +12,7 @@ enum tm_record_family {
 struct tm_etl_record {
     int64_t ticks;
     enum tm_record_family family;
-    uint32_t type_number; /* see type_numbers.h */
+    uint32_t type_number; /* see record_feed.h */
     const uint8_t *guid;
     const uint8_t *activity, *related_activity; /* GUIDs, or NULL */
     uint32_t pid, tid;                          /* TM_NO_ID where the header has none */

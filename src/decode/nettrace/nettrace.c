@@ -308,7 +308,7 @@ bool tm_nettrace_recognize(struct tm_source *source)
 static struct tm_traits traits_of(const struct tm_trace_header *header)
 {
     if (header->version >= 6 && header->pid == TM_NO_ID)
-        return (struct tm_traits){.recorder = TM_RECORDER_COLLECT_LINUX, .kernel_samples = true};
+        return (struct tm_traits){.recorder = TM_RECORDER_COLLECT_LINUX};
     return (struct tm_traits){.recorder = TM_RECORDER_EVENTPIPE, .rundown = true};
 }
 

@@ -36,3 +36,9 @@ void tm_database_put(struct tm_database *database, sqlite3_stmt *statement, cons
 const char *tm_column_text(sqlite3_stmt *statement, int column);
 /* TM_UNKNOWN for NULL. */
 int64_t tm_column_number(sqlite3_stmt *statement, int column);
+
+/* The seal is a checksum of the whole file. This commits, and writes it before another connection can see the file. The
+ * database stays locked until it is closed. */
+void tm_commit_sealed(struct tm_database *database);
+/* Needs a transaction. A temporary database counts as sealed. */
+bool tm_is_sealed(struct tm_database *database);

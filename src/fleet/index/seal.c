@@ -1,4 +1,6 @@
-#include "fleet/index/seal.h"
+/* seal.c: a checksum of the index's whole file, kept in its `user_version`. SQLite checks only its own structures, so
+ * a damaged name or number would otherwise be an answer. */
+#include "fleet/index/database.h"
 
 #include <inttypes.h>
 

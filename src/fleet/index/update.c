@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "fleet/index/collections.h"
-#include "fleet/index/seal.h"
+#include "fleet/index/database.h"
 #include "fleet/index/stacks.h"
 #include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "fleet/run/convert.h"
-#include "fleet/run/labels.h"
 #include "fleet/run/names.h"
+#include "fleet/run/plan.h"
 #include "fleet/run/worker_pool.h"
 #include "pipeline/readers.h"
 

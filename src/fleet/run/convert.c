@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "fleet/run/job.h"
-#include "fleet/run/labels.h"
+#include "fleet/run/plan.h"
 #include "fleet/store/copies.h"
 #include "fleet/store/folder.h"
 #include "pipeline/readers.h"

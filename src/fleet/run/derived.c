@@ -1,4 +1,5 @@
-#include "fleet/run/derived.h"
+/* derived.c: tells the profiles that a batch must not take for input, since their samples would count twice. */
+#include "fleet/run/plan.h"
 
 #include <unistd.h>
 

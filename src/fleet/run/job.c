@@ -1,6 +1,6 @@
 #include "fleet/run/job.h"
 
-#include "fleet/run/labels.h"
+#include "fleet/run/plan.h"
 #include "fleet/store/folder.h"
 #include "pipeline/readers.h"
 #include "pipeline/replacing.h"

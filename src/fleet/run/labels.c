@@ -1,4 +1,5 @@
-#include "fleet/run/labels.h"
+/* labels.c: the labels of a trace in a batch. */
+#include "fleet/run/plan.h"
 
 static void add_tags(struct tm_pool *pool, tm_entry_labels *labels, const tm_strings *tags)
 {

@@ -7,7 +7,7 @@
 
 #include "base/escape.h"
 #include "fleet/run/batch.h"
-#include "fleet/run/labels.h"
+#include "fleet/run/plan.h"
 #include "fleet/store/label_columns.h"
 #include "fleet/store/migration.h"
 #include "fleet/store/results.h"

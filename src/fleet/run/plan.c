@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "fleet/run/derived.h"
 #include "pipeline/etl_parts.h"
 #include "transform/roots.h"
 

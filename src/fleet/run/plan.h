@@ -1,7 +1,9 @@
 /* plan.h: what a batch is asked to do, and the files that it will read. */
 #pragma once
 
+#include "base/table.h"
 #include "fleet/run/label_template.h"
+#include "fleet/store/entry.h"
 #include "pipeline/output.h"
 #include "pipeline/readers.h"
 
@@ -40,7 +42,7 @@ struct tm_batch_file {
     const char *root;  /* the deepest folder that holds all inputs, ending with a slash */
     const char *stamp; /* changes when it, or a part beside it, does */
     tm_strings parts;  /* the other ETL files of its recording, and its NGEN PDBs' folder */
-    bool is_derived;   /* see derived.h */
+    bool is_derived;   /* see tm_batch_is_derived */
 };
 typedef TM_VEC(struct tm_batch_file) tm_batch_files;
 
@@ -52,3 +54,13 @@ tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, 
  * If that changes it, a hash of `path` is added, so that different paths stay different. */
 const char *tm_batch_safe_name(struct tm_pool *pool, const char *path);
 const char *tm_hash_text(struct tm_pool *pool, const char *text);
+
+/* Whether the absolute `path` is named after another of the `inputs`, as a converter names what it writes, or is an
+ * output in the folder of some batch. */
+bool tm_batch_is_derived(struct tm_pool *pool, const struct tm_interner *inputs, const char *path);
+
+/* Adds the labels of --label and then those of --label-from. Gives a warning if the path does not fit, else NULL. */
+const char *tm_labels_of_trace(struct tm_pool *pool, const struct tm_batch_options *options, const char *input,
+                               const char *member, tm_entry_labels *labels);
+/* A tag is a label as --label takes it: KEY=VALUE. */
+tm_strings tm_labels_as_tags(struct tm_pool *pool, const tm_entry_labels *labels);

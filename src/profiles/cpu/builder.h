@@ -1,6 +1,8 @@
 /* builder.h: the profile `cpu`. A process with kernel samples gives those, and one with thread samples an estimate. */
 #pragma once
 
+#include "base/notes.h"
+#include "model/profile.h"
 #include "profiles/builder.h"
 #include "profiles/cpu/estimate.h"
 
@@ -11,3 +13,6 @@ struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const 
 /* Adds `state` and `verdict` to the labels of a total of thread samples. */
 uint32_t tm_label_thread_state(struct tm_profile *profile, uint32_t labels, const struct tm_cpu_estimate *estimate,
                                const struct tm_total *total);
+
+/* Warns of what may mislead in an estimate. It says nothing about any other profile. */
+void tm_warn_of_guesses(struct tm_notes *notes, const struct tm_profile *profile);

@@ -41,8 +41,7 @@ static void measure_usage(struct estimator *estimator, struct tm_process_id proc
     TM_EACH(const struct tm_round, round, &log->rounds) {
         struct tm_round_shares shares = tm_share_round(log, round, judgement, tm_result_processors(estimator->result));
         of_process->cpu += shares.total;
-        TM_EACH_ROUND_SAMPLE(sample, log, round)
-        {
+        TM_EACH_ROUND_SAMPLE(sample, log, round) {
             if (!tm_site_works(judgement, sample->site))
                 continue;
             estimator->sites[sample->site.index].sampled += (double)tm_round_unpaused(round);
@@ -60,12 +59,11 @@ static void measure_hold_up(struct estimator *estimator, const struct tm_round_l
     const struct tm_judgement *judgement = &estimator->estimate->judgement;
     bool has_managed = false;
     TM_EACH_ROUND_SAMPLE(sample, log, round)
-    has_managed |= sample->managed;
+        has_managed |= sample->managed;
     unsigned suspects = 0;
     TM_EACH_ROUND_SAMPLE(sample, log, round)
-    suspects += tm_site_works(judgement, sample->site) && sample->managed == has_managed;
-    TM_EACH_ROUND_SAMPLE(sample, log, round)
-    {
+        suspects += tm_site_works(judgement, sample->site) && sample->managed == has_managed;
+    TM_EACH_ROUND_SAMPLE(sample, log, round) {
         if (!tm_site_works(judgement, sample->site))
             continue;
         double cpu = sample->managed == has_managed ? (double)round->held / suspects : 0;
@@ -107,7 +105,7 @@ static bool was_crowded(const struct estimator *estimator, struct tm_process_id 
     TM_EACH(const struct tm_round, round, &log->rounds) {
         unsigned active = 0;
         TM_EACH_ROUND_SAMPLE(sample, log, round)
-        active += sample->managed || tm_site_works(&estimator->estimate->judgement, sample->site);
+            active += sample->managed || tm_site_works(&estimator->estimate->judgement, sample->site);
         if (round->paused || active >= tm_result_processors(estimator->result) || round == log->rounds.at)
             continue;
         TM_PUSH(estimator->scratch, &gaps, round->free);

@@ -142,8 +142,7 @@ static uint8_t *find_sampled_sites(const struct judge *judge)
 static void observe_open_cases(struct judge *judge, const struct tm_round_log *log)
 {
     TM_EACH(const struct tm_round, round, &log->rounds) {
-        TM_EACH_ROUND_SAMPLE(sample, log, round)
-        {
+        TM_EACH_ROUND_SAMPLE(sample, log, round) {
             uint32_t number = judge->case_of_site[sample->site.index];
             if (number && judge->cases.at)
                 tm_behaviour_add(&judge->cases.at[number - 1].behaviour, round, sample);

@@ -19,8 +19,7 @@ struct tm_round_shares tm_share_round(const struct tm_round_log *log, const stru
                                       const struct tm_judgement *judgement, unsigned processors)
 {
     unsigned workers = 0, managed = 0;
-    TM_EACH_ROUND_SAMPLE(sample, log, round)
-    {
+    TM_EACH_ROUND_SAMPLE(sample, log, round) {
         bool works = tm_site_works(judgement, sample->site);
         workers += works;
         managed += works && sample->managed;
@@ -38,7 +37,7 @@ struct tm_round_shares tm_share_round(const struct tm_round_log *log, const stru
         .managed = while_free + (double)round->suspending * part_in_suspension / fmax(managed, 1),
     };
     TM_EACH_ROUND_SAMPLE(sample, log, round)
-    if (tm_site_works(judgement, sample->site))
-        shares.total += tm_share_of(&shares, sample);
+        if (tm_site_works(judgement, sample->site))
+            shares.total += tm_share_of(&shares, sample);
     return shares;
 }

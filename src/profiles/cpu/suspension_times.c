@@ -82,8 +82,7 @@ static void list_timed_rounds(struct review *review)
             .is_slow = round->suspending >= slow + (int64_t)round->sample_count * PER_THREAD,
             .is_quiet = true,
         };
-        TM_EACH_ROUND_SAMPLE(sample, review->log, round)
-        {
+        TM_EACH_ROUND_SAMPLE(sample, review->log, round) {
             suspect_set bit = review->bits[sample->site.index];
             bool is_active = sample->arrived || tm_site_works(review->judgement, sample->site);
             timed.present |= bit;

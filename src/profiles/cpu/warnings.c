@@ -1,4 +1,5 @@
-#include "profiles/cpu/warnings.h"
+/* warnings.c: what may mislead in `cpu` from thread samples. */
+#include "profiles/cpu/builder.h"
 
 #include "base/value.h"
 #include "names/source_name.h"

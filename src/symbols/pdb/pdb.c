@@ -1,8 +1,8 @@
 /* pdb.c: names and lines from a Windows PDB. Opening reads the identity and the layout; symbols wait for an address. */
+#include "symbols/demangle.h"
 #include "symbols/names.h"
 #include "symbols/pdb/codeview.h"
 #include "symbols/pdb/msf.h"
-#include "symbols/pdb/undecorate.h"
 #include "symbols/symbol_file.h"
 
 enum { INFO_STREAM = 1, DBI_STREAM = 3, DBI_HEADER_SIZE = 64 };

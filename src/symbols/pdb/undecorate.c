@@ -1,4 +1,5 @@
-#include "symbols/pdb/undecorate.h"
+/* undecorate.c: readable names from those that Microsoft's compilers give to the linker. */
+#include "symbols/demangle.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,6 @@
 #include "write/html/data.h"
 
 #include "write/html/cells.h"
-#include "write/html/tables.h"
 
 static void put_columns(const struct tm_profile *profile, struct tm_json *object)
 {

@@ -1,4 +1,5 @@
-#include "write/html/tables.h"
+/* tables.c: what the page shows of a trace beside its profiles. */
+#include "write/html/data.h"
 
 #include "topics/gc/findings.h"
 #include "topics/requests/requests.h"

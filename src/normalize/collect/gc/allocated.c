@@ -1,4 +1,6 @@
-/* allocated.c: between blocking collections, the heap's growth is what was allocated. A background collection frees
+/* allocated.c: what a process allocated between one collection and the next.
+ *
+ * between blocking collections, the heap's growth is what was allocated. A background collection frees
  * objects while the program allocates. Around one, allocation ticks or random samples are counted, and without them
  * the sizes give an estimate:
  *
@@ -6,7 +8,7 @@
  *   and only its split among the rows is not.
  * - It sweeps generation 0 after its final pause, and does not say how much it freed there. But the generation keeps
  *   its space, so it was given at least what it grew by, and at most that and its free list. */
-#include "normalize/collect/gc/allocated.h"
+#include "normalize/collect/gc/sizes.h"
 
 enum { TICK_BYTES = 100 * 1024 }; /* what each heap may allocate before its next tick */
 

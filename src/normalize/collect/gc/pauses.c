@@ -5,7 +5,6 @@
 #include "event/clr.h"
 #include "event/clr_gc.h"
 #include "model/gc_pauses.h"
-#include "normalize/collect/gc/allocated.h"
 #include "normalize/collect/gc/large_heaps.h"
 #include "normalize/collect/gc/paused_samples.h"
 #include "normalize/collect/gc/sizes.h"

@@ -29,3 +29,6 @@ bool tm_gc_draft_take(struct tm_gc_draft *draft, const struct tm_event *event);
 /* Takes such an event of a collection that runs inside the background one. What that promotes to generation 2 is among
  * the background one's survivors, and not in its sizes before. */
 void tm_gc_draft_take_inner(struct tm_gc_draft *background, const struct tm_event *event);
+
+/* Fills `allocated` in the rows, which must be sorted by start. They may be of several processes. */
+void tm_gc_drafts_count_allocated(struct tm_pool *pool, tm_gc_drafts *drafts);

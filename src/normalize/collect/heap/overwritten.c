@@ -1,6 +1,11 @@
-/* overwritten.c: ranges do not say which objects they hold, so this goes by numbers. Old and new objects are sampled at
+/* overwritten.c: finds the samples of dead young objects whose place a newer object has taken.
+ *
+ * When a background collection has finished marking, it frees the dead objects of generation 0 and reports no ranges.
+ * If the object that takes such a place survives the next collection, the dead one seems to survive too.
+ *
+ * Ranges do not say which objects they hold, so this goes by numbers. Old and new objects are sampled at
  * the same rate, so each new survivor that lies among old samples stands for one old sample that only seems alive. */
-#include "normalize/collect/heap/overwritten.h"
+#include "normalize/collect/heap/replay.h"
 
 #include "model/origin.h"
 

@@ -1,7 +1,5 @@
 #include "normalize/collect/heap/replay.h"
 
-#include "normalize/collect/heap/overwritten.h"
-
 void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object)
 {
     TM_PUSH(replay->pool, &replay->generations[object.key.flags & TM_TALLY_LARGE ? TM_OLDEST : 0], object);

@@ -1,7 +1,7 @@
 /* request_times.h: where the elapsed time of requests went. */
 #pragma once
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 enum tm_time_kind { TM_TIME_RUNNING, TM_TIME_AWAIT, TM_TIME_BLOCKED, TM_TIME_GC, TM_TIME_OTHER, TM_TIME_KINDS };
 

@@ -1,6 +1,6 @@
 #include "profiles/builder.h"
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/kinds.h"
 

@@ -1,7 +1,7 @@
 #include "profiles/request_warnings.h"
 
 #include "base/text.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "profiles/advice.h"
 
 static bool has_routes(const struct tm_requests *requests)

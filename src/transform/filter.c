@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 enum { LONGEST_LIST = 1500 };
 

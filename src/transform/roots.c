@@ -1,7 +1,7 @@
 #include "transform/roots.h"
 
 #include "base/text.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "transform/rekey.h"
 
 struct root_key {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 /* Index 0 is nowhere. */
 struct tm_place_id {

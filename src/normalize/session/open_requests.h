@@ -3,7 +3,7 @@
  * The tracker runs with TM_NEED_REQUESTS, and takes each event before the other collectors do. */
 #pragma once
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "normalize/session/session.h"
 
 /* It holds until its observers have been told of its end. */

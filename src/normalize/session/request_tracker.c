@@ -1,4 +1,4 @@
-/* request_tracker.c: keeps the open requests, for both request_tracker.h and requests.h. */
+/* request_tracker.c: keeps the open requests, for both request_tracker.h and open_requests.h. */
 #include "normalize/session/request_tracker.h"
 #include "names/route_name.h"
 #include "normalize/session/tickets.h"

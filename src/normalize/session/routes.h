@@ -8,7 +8,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "model/pass_options.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 /* For routes that are made from paths, and again for all others, so that odd paths never crowd out a template. */
 enum { TM_MOST_ROUTES = 10000 };

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "model/suspensions.h"
 #include "normalize/naming/aot.h"
 #include "normalize/pass.h"

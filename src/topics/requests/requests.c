@@ -149,7 +149,7 @@ static bool fail_without_requests(const struct tm_trace *trace, struct tm_error 
                        "the filters leave no request; `tracemill requests` without --request, --process, --from and "
                        "--to shows what there is");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no requests. To record them: %s",
-                   tm_trace_recording_command(trace, "latency"));
+                   tm_trace_recording_command(trace, tm_requests_topic.recipe));
 }
 
 static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request_table *routes)

@@ -5,7 +5,7 @@
 
 #include "model/gc_pauses.h"
 #include "model/intervals.h"
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "profiles/figures.h"
 #include "topics/functions/own.h"
 #include "topics/requests/collect.h"

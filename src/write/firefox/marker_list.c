@@ -1,6 +1,6 @@
 #include "write/firefox/marker_list.h"
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/figures.h"
 #include "topics/jit/collect.h"

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 struct keyed_sample {
     struct tm_page_key key;

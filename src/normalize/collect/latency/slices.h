@@ -12,8 +12,7 @@ struct tm_slices {
 
 /* The slice's thread leaves what it did and takes up the request. NULL if that has ended. */
 struct tm_slice *tm_slices_join(struct tm_slices *slices, struct tm_account_ref ref, struct tm_slice slice);
-/* The slice of a thread that logged an event of this request, or NULL. One that had yielded it is taken up again.
- */
+/* The slice of a thread that logged an event of this request, or NULL. If it had yielded, it rejoins. */
 struct tm_slice *tm_slices_confirm(struct tm_slices *slices, struct tm_account_ref ref, struct tm_thread_id id);
 /* The account that the thread works for, or NULL. */
 struct tm_account *tm_slices_account(struct tm_slices *slices, struct tm_thread_id id);

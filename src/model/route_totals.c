@@ -1,4 +1,4 @@
-#include "model/requests.h"
+#include "model/route_totals.h"
 
 #include "base/number.h"
 

@@ -1,4 +1,4 @@
-/* requests.h: the requests that a program served, summed by route. Its size does not grow with their number. */
+/* route_totals.h: the requests that a program served, summed by route. Its size does not grow with their number. */
 #pragma once
 
 #include "base/ids.h"

@@ -1,6 +1,6 @@
 #include "cli/needs.h"
 
-#include "model/cpu_method.h"
+#include "model/cpu_mix.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
 

@@ -50,7 +50,7 @@ bool tm_trace_figures(struct tm_trace *trace, const struct tm_profile_options *o
     return true;
 }
 
-/* The sampler's suspensions come under the collector's keyword. */
+/* The sampler's suspensions come under the GC's keyword. */
 bool tm_trace_shows_pauses(const struct tm_trace *trace)
 {
     return tm_result_count(trace->result, TM_EVENT_GC_END) || tm_result_count(trace->result, TM_EVENT_SUSPEND_BEGIN);

@@ -1,4 +1,4 @@
-/* demangle.h: the names of ELF symbols, as a person reads them. */
+/* demangle.h: the names of native symbols, as a person reads them. */
 #pragma once
 
 #include "base/pool.h"

@@ -1,6 +1,6 @@
 /* diff.c: the command to compare a profile of two traces, pprof or folded files, or two snapshots of one trace. */
 #include "cli/snapshot_choice.h"
-#include "model/cpu_method.h"
+#include "model/cpu_mix.h"
 #include "topics/functions/print/changes.h"
 #include "transform/compare.h"
 #include "transform/roots.h"
@@ -127,7 +127,7 @@ static const struct tm_profile *read_side(struct tm_call *call, const struct opt
     return trace ? take_side(call, options, trace, snapshot, error) : NULL;
 }
 
-static void check_cpu_methods(struct tm_call *call, const struct tm_profile *old, const struct tm_profile *new)
+static void check_cpu_mix(struct tm_call *call, const struct tm_profile *old, const struct tm_profile *new)
 {
     struct tm_cpu_mix mix = {0};
     tm_cpu_mix_add(&mix, old, call->operands.at[0]);
@@ -200,7 +200,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!pair)
         return false;
     if (!is_one_file)
-        check_cpu_methods(call, old, new);
+        check_cpu_mix(call, old, new);
     bool written = format ? write_file(call, options, format, pair, &sides, error)
                           : print_report(call, options, pair, &sides, error);
     if (!written)

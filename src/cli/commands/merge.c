@@ -2,7 +2,7 @@
 #include "transform/merge.h"
 
 #include "cli/call.h"
-#include "model/cpu_method.h"
+#include "model/cpu_mix.h"
 #include "transform/roots.h"
 
 struct options {

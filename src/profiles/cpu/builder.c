@@ -1,6 +1,6 @@
 #include "profiles/cpu/builder.h"
 
-#include "model/cpu_method.h"
+#include "model/cpu_mix.h"
 #include "model/intervals.h"
 #include "profiles/cpu/working_stack.h"
 

@@ -1,4 +1,4 @@
-#include "model/cpu_method.h"
+#include "model/cpu_mix.h"
 
 static bool has_comment(const struct tm_profile *profile, const char *wanted)
 {

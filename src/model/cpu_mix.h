@@ -1,4 +1,4 @@
-/* cpu_method.h: the comment by which a `cpu` profile says how it was made, and a check of profiles that meet. */
+/* cpu_mix.h: the comment by which a `cpu` profile says how it was made, and a check of profiles that meet. */
 #pragma once
 
 #include "base/notes.h"

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 
 #include "cli/command_line.h"
+#include "cli/option_values.h"
 #include "pipeline/output.h"
 #include "profiles/kinds.h"
 
@@ -62,10 +63,27 @@ const char *tm_option_description(struct tm_pool *pool, const struct tm_option *
     return words.size ? tm_format(pool, "%s: %s", option->help, tm_text_string(&words)) : option->help;
 }
 
+/* `words` are those that -f takes. A command without timelines cannot write a format that must have one. */
+static void put_formats(struct tm_text *out, const struct tm_command *command, tm_strings words)
+{
+    struct tm_text of_reports = {.pool = out->pool};
+    tm_put(out, words.count ? "\nFormats:\n" : "");
+    TM_EACH(const char *, word, &words) {
+        const struct tm_format *format = tm_format_named(*word);
+        if (!format)
+            tm_put_item(&of_reports, *word);
+        else if (format->aggregates || !(command->lacks & TM_WITH_TIMELINE))
+            put_entry(out, format->name, tm_format(out->pool, "%s (%s)", format->summary, format->extension));
+    }
+    if (of_reports.size)
+        tm_putf(out, "  %s\n", tm_text_string(&of_reports));
+}
+
 void tm_put_command_help(struct tm_text *out, const struct tm_command *command)
 {
     struct tm_pool *pool = out->pool;
-    bool profiles = false, formats = false;
+    bool profiles = false;
+    tm_strings formats = {0};
     tm_putf(out, "Usage: tracemill %s [OPTION]... %s\n%c%s.\n", command->name, command->operands,
             command->summary[0] - 'a' + 'A', command->summary + 1);
     tm_option_list options = tm_command_options(out->pool, command);
@@ -75,14 +93,12 @@ void tm_put_command_help(struct tm_text *out, const struct tm_command *command)
         put_entry(out, tm_format(pool, "%s%s", option->letter ? "" : "    ", tm_option_synopsis(pool, option)),
                   tm_option_description(pool, option));
         profiles |= option->letter == 'p';
-        formats |= option->letter == 'f' && !option->choices;
+        if (option->letter == 'f')
+            formats = tm_option_words(pool, option);
     }
     tm_put(out, profiles ? "\nProfiles:\n" : "");
     for (const struct tm_profile_kind *kind = tm_profile_kinds; profiles && kind->name; kind++)
         put_entry(out, kind->name, kind->summary);
-    tm_put(out, formats ? "\nFormats:\n" : "");
-    for (const struct tm_format *format = tm_formats; formats && format->name; format++)
-        if (format->aggregates || !(command->lacks & TM_WITH_TIMELINE))
-            put_entry(out, format->name, tm_format(pool, "%s (%s)", format->summary, format->extension));
+    put_formats(out, command, formats);
     tm_putf(out, "\nExample:\n  %s\n", command->example);
 }

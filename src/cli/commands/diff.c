@@ -87,11 +87,10 @@ static bool print_report(struct tm_call *call, struct options *options, const st
     struct tm_printing printing;
     if (!tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    if (sides->snapshots.last) {
-        tm_report_fact(printing.report, "old_snapshot", "Old snapshot", tm_int(sides->snapshots.first));
-        tm_report_fact(printing.report, "new_snapshot", "New snapshot", tm_int(sides->snapshots.last));
-    }
-    tm_report_diff(printing.report, pair, tm_printed_view(options->view, &options->printing));
+    struct tm_diff diff = tm_diff_of(call->pool, pair, tm_printed_view(options->view, &options->printing));
+    diff.old_snapshot = sides->snapshots.first;
+    diff.new_snapshot = sides->snapshots.last;
+    tm_print_diff(printing.report, &diff);
     return tm_call_end_report(call, &printing, error);
 }
 

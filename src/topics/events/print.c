@@ -65,7 +65,8 @@ static void report_modules(struct tm_report *report, const struct tm_profile *pr
                     tm_format(pool, "Modules, by the samples of %s that have them on their stack", name ? name : ""),
                     columns);
     int64_t total = profile ? tm_profile_total(profile, tm_profile_text_column(profile)) : 0;
-    TM_EACH_ROW(const struct tm_module_weight, module, modules) {
+    for (uint32_t i = 0; profile && i < modules->count; i++) {
+        const struct tm_module_weight *module = tm_table_row(modules, i);
         const struct tm_symbol_source *source = tm_table_find(&profile->tree->symbol_sources, module);
         const char *where = source ? source->where : NULL, *why = source ? source->why : NULL;
         if (!source && module->named < module->frames)

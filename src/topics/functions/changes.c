@@ -60,6 +60,14 @@ tm_changes tm_find_changes(struct tm_pool *pool, const struct tm_profile *pair, 
     return changes;
 }
 
+struct tm_diff tm_diff_of(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options)
+{
+    struct tm_diff diff = {.pair = pair, .rows = options.rows};
+    diff.of_self = tm_find_changes(pool, pair, options, TM_SELF_WEIGHT);
+    diff.of_total = tm_find_changes(pool, pair, options, TM_TOTAL_WEIGHT);
+    return diff;
+}
+
 double tm_largest_growth(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options)
 {
     options.for_text = false; /* so that text and JSON get one verdict */

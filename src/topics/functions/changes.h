@@ -20,5 +20,12 @@ typedef TM_VEC(struct tm_change) tm_changes;
 /* Returns the functions whose weight differs, with the largest change in either direction first. */
 tm_changes tm_find_changes(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options,
                            enum tm_weight_kind kind);
+struct tm_diff {
+    const struct tm_profile *pair;
+    tm_changes of_self, of_total;
+    uint32_t rows;
+    uint32_t old_snapshot, new_snapshot; /* the caller sets these where both sides are of one trace */
+};
+struct tm_diff tm_diff_of(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options);
 /* The most that the total, or one function's self weight, grew, in percent of the old total. */
 double tm_largest_growth(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options);

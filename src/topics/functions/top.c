@@ -168,7 +168,8 @@ static struct tm_top *weigh(struct tm_pool *pool, const struct tm_profile *profi
     return top;
 }
 
-struct tm_top *tm_top_of_group(struct tm_pool *pool, const struct tm_top *whole, const struct tm_profile_group *group)
+static struct tm_top *weigh_group(struct tm_pool *pool, const struct tm_top *whole,
+                                  const struct tm_profile_group *group)
 {
     return weigh(pool, group->profile, whole->view.options, whole->asked);
 }
@@ -191,6 +192,7 @@ static const void *answer(struct tm_pool *pool, struct tm_profile *profile, cons
     top->group_label = question->group_label;
     if (top->group_label) {
         top->groups_are_main = strcmp(top->group_label, TM_GROUP_LABEL) == 0;
+        top->weigh_group = weigh_group;
         top->groups = split_profile(profile, top->group_label);
     }
     return top;

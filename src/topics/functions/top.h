@@ -37,6 +37,9 @@ struct tm_top {
     const char *group_label;        /* or NULL */
     bool groups_are_main;           /* their rows are the main table */
     tm_profile_groups groups;       /* heaviest first */
+    /* There may be thousands of groups, so each is weighed when its turn comes. The result lives in `pool`. */
+    struct tm_top *(*weigh_group)(struct tm_pool *pool, const struct tm_top *whole,
+                                  const struct tm_profile_group *group);
 };
 
 struct tm_top_n {
@@ -44,9 +47,6 @@ struct tm_top_n {
     struct tm_top_n_question asked;
     struct tm_table functions; /* of tm_function_weight */
 };
-
-/* There may be thousands of groups, so each is weighed when its turn comes. The result lives in `pool`. */
-struct tm_top *tm_top_of_group(struct tm_pool *pool, const struct tm_top *whole, const struct tm_profile_group *group);
 
 void tm_print_top(struct tm_report *report, const void *answer);
 /* As `dotnet-trace report topN` prints it. */

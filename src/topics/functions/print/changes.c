@@ -38,17 +38,20 @@ static void report_totals(struct tm_report *report, const struct tm_profile *pai
     tm_report_fact(report, "stacks_only_new", "Stacks only in the new", tm_int(totals.stacks_only_new));
 }
 
-void tm_report_diff(struct tm_report *report, const struct tm_profile *pair, struct tm_view_options options)
+void tm_print_diff(struct tm_report *report, const struct tm_diff *diff)
 {
+    const struct tm_profile *pair = diff->pair;
+    if (diff->new_snapshot) {
+        tm_report_fact(report, "old_snapshot", "Old snapshot", tm_int(diff->old_snapshot));
+        tm_report_fact(report, "new_snapshot", "New snapshot", tm_int(diff->new_snapshot));
+    }
     tm_report_fact(report, "profile", "Profile", tm_string(pair->name));
     tm_report_fact(report, "unit", tm_profile_is_time(pair, TM_NEW) ? NULL : "Unit",
                    tm_string(tm_profile_display_unit(pair, TM_NEW)));
     report_totals(report, pair);
-    tm_changes of_self = tm_find_changes(tm_report_pool(report), pair, options, TM_SELF_WEIGHT);
-    tm_changes of_total = tm_find_changes(tm_report_pool(report), pair, options, TM_TOTAL_WEIGHT);
     tm_report_main(report, "by_self");
-    report_changes(report, pair, &of_self, options.rows, EITHER, "by_self", "Largest changes of self weight");
-    report_changes(report, pair, &of_total, options.rows, EITHER, "by_total", "Largest changes of total weight");
+    report_changes(report, pair, &diff->of_self, diff->rows, EITHER, "by_self", "Largest changes of self weight");
+    report_changes(report, pair, &diff->of_total, diff->rows, EITHER, "by_total", "Largest changes of total weight");
 }
 
 void tm_report_growth(struct tm_report *report, const struct tm_profile *pair, uint32_t rows)

@@ -5,6 +5,6 @@
 #include "topics/functions/changes.h"
 
 /* The largest changes of self weight and of total weight. */
-void tm_report_diff(struct tm_report *report, const struct tm_profile *pair, struct tm_view_options options);
+void tm_print_diff(struct tm_report *report, const struct tm_diff *diff);
 /* The frames that grew most and shrank most, and the stacks that only one side has. */
 void tm_report_growth(struct tm_report *report, const struct tm_profile *pair, uint32_t rows);

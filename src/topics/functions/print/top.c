@@ -188,7 +188,7 @@ static void report_groups(struct tm_report *report, const struct tm_top *top)
         tm_report_section(report, NULL, tm_format(view->pool, "Group %s", group->name));
         tm_report_context(report, "group", tm_string(group->name));
         tm_report_fact(report, "group", NULL, tm_string(group->name));
-        report_tables(report, tm_top_of_group(scratch, top, group));
+        report_tables(report, top->weigh_group(scratch, top, group));
         tm_report_end(report);
         tm_pool_destroy(scratch);
     }

@@ -46,13 +46,3 @@ tm_ids tm_snapshots_of_operand(const struct tm_call *call, tm_ids numbers, size_
         TM_PUSH(call->pool, &own, numbers.at[place]);
     return own;
 }
-
-const struct tm_profile *tm_profile_of_snapshot(struct tm_trace *trace, struct tm_profile_options options,
-                                                uint32_t number, struct tm_error *error)
-{
-    options.snapshot = number;
-    const struct tm_profile *profile = tm_trace_profile(trace, &options, error);
-    if (profile)
-        tm_warn_of_gaps(trace, profile);
-    return profile;
-}

@@ -10,6 +10,3 @@ extern const struct tm_option tm_snapshot_list_table[];
 bool tm_check_snapshot_list(const struct tm_call *call, tm_ids numbers, struct tm_error *error);
 /* The numbers for the operand at this place: all of them if it is the only one. At least one, where 0 is the last. */
 tm_ids tm_snapshots_of_operand(const struct tm_call *call, tm_ids numbers, size_t place);
-/* As tm_call_profile, for a trace that has been read. */
-const struct tm_profile *tm_profile_of_snapshot(struct tm_trace *trace, struct tm_profile_options options,
-                                                uint32_t number, struct tm_error *error);

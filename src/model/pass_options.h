@@ -14,7 +14,6 @@ enum tm_need {
     TM_NEED_TIMELINE = 1 << 2,
     TM_NEED_COLLECTIONS = 1 << 3,
     TM_NEED_LINES = 1 << 4,
-    TM_NEED_SUSPENSIONS = 1 << 5,
     TM_NEED_EVENTS = 1 << 6, /* the question is about events, which no profile has and --request does not choose */
     TM_NEED_LIVE = 1 << 8,
     TM_NEED_SNAPSHOTS = 1 << 9,
@@ -46,11 +45,10 @@ struct tm_session_options {
     size_t collector_count;
     struct tm_moment from, to;
     struct tm_follower *follower; /* or NULL */
-    int64_t min_suspension;
-    tm_strings event_profiles;  /* the patterns after `event:` */
-    bool cuts_requests;         /* latency covers only what lies between `from` and `to` */
-    tm_strings request_filters; /* the globs of --request */
-    bool keeps_paths;           /* in the names of routes, though they may hold secrets */
+    tm_strings event_profiles;    /* the patterns after `event:` */
+    bool cuts_requests;           /* latency covers only what lies between `from` and `to` */
+    tm_strings request_filters;   /* the globs of --request */
+    bool keeps_paths;             /* in the names of routes, though they may hold secrets */
 };
 
 /* Makes the pass run a topic's collector, once however often it is added. `settings` are for that collector to read,

@@ -26,8 +26,6 @@ const struct tm_result *tm_session_result(struct tm_session *session, struct tm_
         .follows_async_steps = session->async_batches != NULL,
         .collections = session->collections,
         .crossing_collections = session->crossing_collections,
-        .heap_decisions = session->heap_decisions,
-        .suspensions = session->suspensions,
         .session = session,
     };
     tm_find_own_modules(session, tree);

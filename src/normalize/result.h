@@ -3,7 +3,6 @@
 
 #include "event/stream.h"
 #include "model/gc_table.h"
-#include "model/heap_decisions.h"
 #include "model/pass_options.h"
 #include "normalize/session/rounds.h"
 #include "normalize/session/sites.h"
@@ -25,10 +24,6 @@ struct tm_result {
 
     tm_collections collections;
     tm_collections crossing_collections; /* those that start outside --from and --to, but pause within them */
-
-    tm_heap_decisions heap_decisions; /* with TM_NEED_COLLECTIONS */
-
-    struct tm_suspensions *suspensions; /* with TM_NEED_SUSPENSIONS */
 
     struct tm_session *session; /* only normalize/ can look inside */
 };

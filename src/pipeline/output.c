@@ -3,6 +3,7 @@
 #include "pipeline/overview.h"
 #include "pipeline/replacing.h"
 #include "profiles/trace.h"
+#include "topics/gc/gc.h"
 #include "write/firefox/marker_list.h"
 
 /* speedscope needs about forty times a file's size in memory, which beyond this nears what a browser gives a tab. */
@@ -39,18 +40,18 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
         (wants_timeline(options) ? TM_NEED_TIMELINE : 0U) | (options->format->collections ? TM_NEED_COLLECTIONS : 0U);
 }
 
-static bool check_collections(struct tm_trace *trace, struct tm_error *error)
+static bool check_collections(struct tm_trace *trace, const tm_collections *chosen, struct tm_error *error)
 {
     const struct tm_read_options *read = trace->options;
     uint64_t in_all = tm_result_count(trace->result, TM_EVENT_GC_END);
-    if (!trace->collections->count && in_all &&
+    if (!chosen->count && in_all &&
         (tm_gc_filter_is_set(&read->gc_filter) || read->processes.count || read->session.from.given ||
          read->session.to.given))
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "the filters leave none of its %llu collections in %.3f ms; `tracemill gc` without them shows "
                        "what there is",
                        (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
-    if (!trace->collections->count)
+    if (!chosen->count)
         tm_warn(trace->notes, "has no collections: none happened, or they were not recorded. To record them: %s",
                 tm_trace_recording_command(trace, "gc"));
     return true;
@@ -62,10 +63,10 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
     const struct tm_format *format = options->format;
     *output = (struct tm_output){.title = trace->title,
                                  .summary = trace->summary,
-                                 .collections = trace->collections,
+                                 .collections = tm_chosen_collections(trace),
                                  .style = trace->options->naming.style};
     if (!format->profile)
-        return check_collections(trace, error);
+        return check_collections(trace, output->collections, error);
     if (wants_markers(options) && trace->kind == TM_TRACE_RECORDED) {
         output->markers = tm_gather_markers(trace, &options->profile, error);
         if (!output->markers)
@@ -78,7 +79,7 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
     if (!profile) {
         bool shows_collections = format->collections || has_overview || output->markers;
         bool has_markers = output->markers && output->markers->all.count;
-        bool has_more_to_show = (shows_collections && trace->collections->count) || has_markers;
+        bool has_more_to_show = (shows_collections && output->collections->count) || has_markers;
         if (wanted.name || error->kind != TM_ERROR_MISSING || !has_more_to_show)
             return false;
     }

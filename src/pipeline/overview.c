@@ -1,6 +1,6 @@
 #include "pipeline/overview.h"
 
-#include "pipeline/gc_evidence.h"
+#include "topics/gc/gc.h"
 #include "topics/requests/requests.h"
 #include "topics/topic.h"
 
@@ -73,9 +73,10 @@ const struct tm_overview *tm_gather_overview(const struct tm_trace *trace, const
         list_profile(trace->pool, overview, chosen);
     if (trace->summary->requests->count)
         add_requests(overview, &quiet, others);
-    if (trace->collections->count) {
-        struct tm_gc_evidence evidence = tm_gather_gc_evidence(&quiet, true);
-        overview->gc = tm_copy(trace->pool, &evidence, sizeof evidence);
+    const tm_collections *shown = tm_chosen_collections(trace);
+    if (shown->count) {
+        struct tm_collections_by_process split = tm_split_collections(trace->pool, trace->summary, shown);
+        overview->gc_findings = tm_find_in_gc(&quiet, &split, true);
     }
     return overview;
 }

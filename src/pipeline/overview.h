@@ -1,8 +1,8 @@
 /* overview.h: gathers every profile of a trace, and the sources of its routes and GC findings, from one pass. */
 #pragma once
 
-#include "model/overview.h"
 #include "profiles/trace.h"
+#include "write/overview.h"
 
 /* Adds to `read` what the pass must keep. Input that has only totals is still accepted. */
 void tm_plan_overview(struct tm_read_options *read);

@@ -10,7 +10,7 @@
 #include "profiles/kinds.h"
 
 /* What no profile can give. */
-enum { NEEDS_OF_EVENTS = TM_NEED_SUSPENSIONS | TM_NEED_EVENTS };
+enum { NEEDS_OF_EVENTS = TM_NEED_EVENTS };
 
 static bool is_regular_file(const char *path)
 {

@@ -29,7 +29,7 @@ static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
     if (!tm_choose_processes(trace->pool, choice, &options->processes, error) ||
         !tm_choose_threads(trace->pool, choice, &options->threads, error) || !tm_check_request_filters(result, error))
         return false;
-    trace->collections = tm_chosen_collections(trace->pool, choice, &options->gc_filter, &result->collections);
+    trace->collections = tm_collections_of_chosen(trace->pool, choice, &result->collections);
     return true;
 }
 
@@ -149,4 +149,14 @@ void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
     const struct tm_session_options *asked = &trace->options->session;
     if (asked->needs & TM_NEED_REQUESTS || asked->request_filters.count)
         tm_warn_of_requests(&context, profile);
+}
+
+const struct tm_profile *tm_profile_of_snapshot(struct tm_trace *trace, struct tm_profile_options options,
+                                                uint32_t number, struct tm_error *error)
+{
+    options.snapshot = number;
+    const struct tm_profile *profile = tm_trace_profile(trace, &options, error);
+    if (profile)
+        tm_warn_of_gaps(trace, profile);
+    return profile;
 }

@@ -100,14 +100,14 @@ bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_colle
            (!filter->min_pause || row->pause >= filter->min_pause);
 }
 
-const tm_collections *tm_chosen_collections(struct tm_pool *pool, const struct tm_chosen *choice,
-                                            const struct tm_gc_filter *filter, const tm_collections *rows)
+const tm_collections *tm_collections_of_chosen(struct tm_pool *pool, const struct tm_chosen *choice,
+                                               const tm_collections *rows)
 {
-    if (!choice->processes && !tm_gc_filter_is_set(filter))
+    if (!choice->processes)
         return rows;
     tm_collections *chosen = TM_NEW(pool, tm_collections);
     TM_EACH(const struct tm_collection, row, rows)
-        if (tm_process_is_chosen(choice, row->process) && tm_gc_filter_takes(filter, row))
+        if (tm_process_is_chosen(choice, row->process))
             TM_PUSH(pool, chosen, *row);
     return chosen;
 }

@@ -26,6 +26,7 @@ static inline bool tm_gc_filter_is_set(const struct tm_gc_filter *filter)
 }
 
 bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row);
-/* The rows of chosen processes that the filter takes. Without any filter, that is `rows` itself. */
-const tm_collections *tm_chosen_collections(struct tm_pool *pool, const struct tm_chosen *choice,
-                                            const struct tm_gc_filter *filter, const tm_collections *rows);
+
+/* If all processes are chosen, the result is `rows` itself. */
+const tm_collections *tm_collections_of_chosen(struct tm_pool *pool, const struct tm_chosen *choice,
+                                               const tm_collections *rows);

@@ -1,8 +1,8 @@
 /* chromium.c: Trace Event JSON. A stack is nested slices, and none may be of zero length, or a viewer pairs them
  * wrongly. */
 #include "base/json.h"
-#include "model/gc_columns.h"
 #include "model/sample_order.h"
+#include "topics/gc/table.h"
 #include "write/formats.h"
 
 /* Two tracks for collections, since a background one overlaps others. No system has such thread ids. */

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "model/gc_table.h"
 #include "model/names.h"
-#include "model/overview.h"
 #include "model/profile.h"
+#include "write/overview.h"
 
 /* What a writer is given. What its format does not use may be NULL. */
 struct tm_output {

@@ -1,4 +1,4 @@
-#include "model/gc_columns.h"
+#include "topics/gc/table.h"
 #include "write/formats.h"
 
 void tm_gc_csv_write(struct tm_pool *scratch, const struct tm_output *output, struct tm_text *out)

@@ -1,7 +1,6 @@
 #include "fleet/index/collections.h"
 
-#include "io/csv_rows.h"
-#include "model/gc_columns.h"
+#include "topics/gc/table.h"
 
 /* SQLite turns the text of a cell into what its column's type asks for. */
 static const char *type_of(const char *column)
@@ -44,18 +43,14 @@ static struct tm_value value_of(const char *cell, const char *column)
 bool tm_add_collections(struct tm_database *database, sqlite3_stmt *insert, struct tm_pool *pool, const char *trace,
                         const char *path, struct tm_error *error)
 {
-    struct tm_source *source = tm_source_open(pool, path, error);
-    if (!source)
+    struct tm_gc_csv csv;
+    if (!tm_gc_csv_open(&csv, pool, path, error))
         return false;
-    struct tm_csv_rows rows = {.pool = pool, .source = source};
-    bool has_header = tm_csv_next_row(&rows) && strcmp(rows.cells.at[0], tm_gc_column_names[0]) == 0;
-    while (has_header && tm_csv_next_row(&rows)) {
+    while (tm_gc_csv_next(&csv)) {
         struct tm_value values[1 + TM_GC_COLUMNS] = {tm_string(trace)};
-        for (size_t i = 0; i < TM_GC_COLUMNS && i < rows.cells.count; i++)
-            values[1 + i] = value_of(rows.cells.at[i], tm_gc_column_names[i]);
+        for (size_t i = 0; i < TM_GC_COLUMNS; i++)
+            values[1 + i] = value_of(csv.cells[i], tm_gc_column_names[i]);
         tm_database_put(database, insert, values, TM_COUNT(values));
     }
-    if (!has_header || !tm_csv_ended_whole(&rows))
-        return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is not a whole table of collections");
-    return true;
+    return tm_gc_csv_end(&csv, error);
 }

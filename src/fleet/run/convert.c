@@ -8,6 +8,7 @@
 #include "fleet/store/copies.h"
 #include "fleet/store/folder.h"
 #include "pipeline/readers.h"
+#include "topics/gc/gc.h"
 
 struct conversion {
     struct tm_job job;
@@ -66,8 +67,9 @@ static void take_figures(struct tm_pool *pool, struct tm_entry *entry, const str
     entry->duration = trace->summary->duration;
     entry->covered = trace->summary->to - trace->summary->from;
     entry->events_lost = trace->summary->events_lost;
-    entry->collections = (int64_t)trace->collections->count;
-    entry->pause_p99 = tm_collections_distribution(trace->pool, trace->collections, (struct tm_process_id){0},
+    const tm_collections *chosen = tm_chosen_collections(trace);
+    entry->collections = (int64_t)chosen->count;
+    entry->pause_p99 = tm_collections_distribution(trace->pool, chosen, (struct tm_process_id){0},
                                                    offsetof(struct tm_collection, pause))
                            .p99;
 }

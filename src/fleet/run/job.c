@@ -4,6 +4,7 @@
 #include "fleet/store/folder.h"
 #include "pipeline/readers.h"
 #include "pipeline/replacing.h"
+#include "topics/gc/gc.h"
 #include "transform/roots.h"
 
 /* A profile or GC table on its way into the folder. */
@@ -171,12 +172,12 @@ bool tm_job_store_profile(struct tm_job *job, const char *name, bool prefer_wall
 /* A table without rows tells that the GC's events were recorded. */
 static bool has_gc_table(const struct tm_job *job)
 {
-    return !job->imported && (job->trace->collections->count || job->trace->summary->has_gc_events);
+    return !job->imported && (tm_chosen_collections(job->trace)->count || job->trace->summary->has_gc_events);
 }
 
 static struct part gc_part(const struct tm_job *job)
 {
-    return (struct part){.output = {.summary = job->trace->summary, .collections = job->trace->collections}};
+    return (struct part){.output = {.summary = job->trace->summary, .collections = tm_chosen_collections(job->trace)}};
 }
 
 bool tm_job_store_collections(struct tm_job *job, struct tm_error *error)

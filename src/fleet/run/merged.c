@@ -14,8 +14,8 @@
 #include "fleet/store/stored_profile.h"
 #include "fleet/store/vintage.h"
 #include "io/csv_rows.h"
-#include "model/gc_columns.h"
 #include "pipeline/replacing.h"
+#include "topics/gc/table.h"
 #include "transform/merge.h"
 
 /* Some of the manifest's traces, for a warning. */
@@ -49,24 +49,24 @@ struct share {
 /* `trace` keeps the place that it had in the first release. Columns that were added since then follow it. */
 enum { COLUMNS_BEFORE_TRACE = 33 };
 
-/* Writes the comma after a row's first `cells` cells, and the name of the trace if that is its place. */
-/* The sign of a negative number starts no formula. */
-static void put_cell(struct tm_text *out, const char *cell)
+/* A negative number is no formula, and gets no guard. */
+static void put_cell(struct tm_text *out, size_t column, const char *cell)
 {
-    const char *digits = cell + (*cell == '-');
-    if (*digits && !digits[strspn(digits, "0123456789.")])
+    bool is_number = column != TM_GC_COLUMN_PROCESS && !cell[strspn(cell, "-.0123456789")];
+    if (is_number)
         tm_put(out, cell);
     else
         tm_put_csv(out, cell);
 }
 
-/* The rows as they are, padded if an earlier release wrote fewer columns. */
-static bool add_rows(struct merging *merging, struct tm_csv_rows *rows, const struct tm_entry *entry,
+static bool add_rows(struct merging *merging, struct tm_pool *scratch, const char *path, const struct tm_entry *entry,
                      struct tm_error *error)
 {
     struct tm_text *out = tm_sink_text(merging->table);
-    bool has_header = tm_csv_next_row(rows);
-    while (tm_csv_next_row(rows)) {
+    struct tm_gc_csv csv;
+    if (!tm_gc_csv_open(&csv, scratch, path, error))
+        return false;
+    while (tm_gc_csv_next(&csv)) {
         for (size_t column = 0; column < TM_GC_COLUMNS; column++) {
             if (column)
                 tm_put_char(out, ',');
@@ -74,15 +74,12 @@ static bool add_rows(struct merging *merging, struct tm_csv_rows *rows, const st
                 tm_put_csv(out, entry->name);
                 tm_put_char(out, ',');
             }
-            if (column < rows->cells.count)
-                put_cell(out, rows->cells.at[column]);
+            put_cell(out, column, csv.cells[column]);
         }
         tm_put_label_cells(out, &merging->label_columns, entry);
         tm_put(out, "\r\n");
     }
-    if (!has_header || !tm_csv_ended_whole(rows))
-        return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is not a whole table of collections");
-    return true;
+    return tm_gc_csv_end(&csv, error);
 }
 
 static bool add_profile(struct merging *merging, struct tm_pool *scratch, const struct tm_entry *entry,
@@ -115,9 +112,8 @@ static bool add_part(struct merging *merging, struct tm_pool *scratch, const str
 {
     if (strcmp(share->names.at[index], TM_GC_PART) != 0)
         return !tm_batch_writes_profiles(merging->options) || add_profile(merging, scratch, entry, share, index, error);
-    struct tm_source *source =
-        tm_source_open(scratch, tm_path_in(scratch, merging->options->folder, share->paths.at[index]), error);
-    return source && add_rows(merging, &(struct tm_csv_rows){.pool = scratch, .source = source}, entry, error);
+    return add_rows(merging, scratch, tm_path_in(scratch, merging->options->folder, share->paths.at[index]), entry,
+                    error);
 }
 
 /* A file may have the name of a merged one and be an input of the folder, or a trace. */

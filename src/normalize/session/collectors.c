@@ -13,14 +13,10 @@ extern const struct tm_collector tm_wait_collector;
 extern const struct tm_collector tm_lock_holder_collector;
 extern const struct tm_collector tm_occurrence_collector;
 extern const struct tm_collector tm_gc_collector;
-extern const struct tm_collector tm_heap_decision_collector;
 extern const struct tm_collector tm_live_collector;
 extern const struct tm_collector tm_heap_dump_collector;
 extern const struct tm_collector tm_native_heap_collector;
 extern const struct tm_collector tm_native_snapshot_collector;
-extern const struct tm_collector tm_suspension_collector;
-extern const struct tm_collector tm_heap_count_collector;
-extern const struct tm_collector tm_gc_handle_collector;
 extern const struct tm_collector tm_latency_collector;
 
 const struct tm_collector *const tm_collectors[] = {
@@ -37,14 +33,10 @@ const struct tm_collector *const tm_collectors[] = {
     &tm_lock_holder_collector,
     &tm_occurrence_collector,
     &tm_gc_collector,
-    &tm_heap_decision_collector,
     &tm_live_collector,
     &tm_heap_dump_collector,
     &tm_native_heap_collector,
     &tm_native_snapshot_collector,
-    &tm_suspension_collector,
-    &tm_heap_count_collector,
-    &tm_gc_handle_collector,
     &tm_latency_collector,
 };
 const size_t tm_collector_count = TM_COUNT(tm_collectors);

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "model/route_totals.h"
-#include "model/suspensions.h"
 #include "normalize/naming/aot.h"
 #include "normalize/pass.h"
 #include "normalize/session/async_tasks.h"
@@ -198,8 +197,6 @@ struct tm_session *tm_session_create(struct tm_pool *pool, struct tm_session_opt
     session->stream.stacks.readers = tm_relay_thread(session->order.relay);
     if (options.follower) /* it prints while the decoder reads */
         stop_second_thread(session);
-    if (options.needs & TM_NEED_SUSPENSIONS)
-        session->suspensions = TM_NEW(pool, struct tm_suspensions);
     if (options.needs & TM_NEED_REQUESTS)
         session->summary.requests = tm_requests_create(pool);
     if (options.follower) {

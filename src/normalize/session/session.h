@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "event/stream.h"
 #include "model/gc_table.h"
-#include "model/heap_decisions.h"
 #include "model/pass_options.h"
 #include "normalize/naming/code.h"
 #include "normalize/session/async_batches.h"
@@ -24,8 +23,6 @@ struct tm_session {
     struct tm_summary summary; /* whole after tm_session_finish */
     tm_collections collections;
     tm_collections crossing_collections; /* those that start outside --from and --to, but pause within them */
-    tm_heap_decisions heap_decisions;    /* with TM_NEED_COLLECTIONS */
-    struct tm_suspensions *suspensions;  /* with TM_NEED_SUSPENSIONS */
     struct tm_latency_log *latency;      /* with TM_NEED_LATENCY */
     int64_t from, to;
     struct tm_cache_gap before_order;

@@ -3,8 +3,83 @@
 #include <inttypes.h>
 
 #include "base/value.h"
+#include "profiles/origins.h"
+#include "profiles/trace.h"
+#include "transform/rename.h"
 
 enum { NOTABLE_PERCENT = 10, SEVERE_PERCENT = 40, SHOWN_STACKS = 5 };
+
+/* Of the large or the pinned heap. */
+struct heap_evidence {
+    const struct tm_profile *triggers; /* the pauses of the collections that it set off */
+    const struct tm_profile *allocations;
+};
+
+/* What findings are drawn from. A profile may have no samples. */
+struct evidence {
+    const struct tm_profile *cpu;
+    const struct tm_profile *paused_cpu; /* the part of the kernel's samples that fell in a pause */
+    const struct tm_profile *induced;
+    struct heap_evidence large, pinned;
+    const bool *has_allocations; /* by process */
+    /* The commands that would record what the trace lacks; NULL for what it has. */
+    const char *record_collections, *record_allocations, *record_cpu;
+};
+
+/* Findings are about all collections, so --request does not narrow their evidence. */
+static struct tm_profile *build(struct tm_trace *trace, const char *name, enum tm_origin origin, unsigned heaps)
+{
+    struct tm_selection selection = {
+        .kind = tm_profile_kind_named(name), .name = name, .origin = origin, .heaps = heaps, .of_all_requests = true};
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    struct tm_error unused; /* the kinds that are asked for here never refuse */
+    return selection.kind->build(&context, &selection, &unused);
+}
+
+static const struct tm_profile *named(struct tm_profile *profile, bool source_names)
+{
+    if (source_names)
+        tm_profile_rename(profile);
+    return profile;
+}
+
+static struct heap_evidence gather_heap(struct tm_trace *trace, enum tm_origin triggers, unsigned heap,
+                                        bool source_names)
+{
+    struct heap_evidence evidence;
+    evidence.triggers = named(build(trace, "gc-induced", triggers, 0), source_names);
+    evidence.allocations = named(build(trace, "alloc", TM_FROM_NOTHING, heap), source_names);
+    return evidence;
+}
+
+static const bool *processes_with_allocations(struct tm_trace *trace)
+{
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    struct tm_selection selection = {.kind = tm_profile_kind_named("alloc")};
+    size_t count = trace->summary->processes.count;
+    bool *has_allocations = TM_ARRAY(trace->pool, bool, count);
+    for (struct tm_process_id process = {0}; process.index < count; process.index++)
+        has_allocations[process.index] = tm_origin_for(&context, &selection, process) != TM_FROM_NOTHING;
+    return has_allocations;
+}
+
+static struct evidence gather_evidence(struct tm_trace *trace, bool source_names)
+{
+    struct evidence evidence = {.cpu = build(trace, "cpu", TM_FROM_NOTHING, 0)};
+    evidence.paused_cpu = build(trace, "cpu", TM_FROM_PAUSED_CPU_SAMPLES, 0);
+    evidence.induced = named(build(trace, "gc-induced", TM_FROM_NOTHING, 0), source_names);
+    evidence.large = gather_heap(trace, TM_FROM_LARGE_OBJECT_GC, TM_TALLY_LARGE, source_names);
+    evidence.pinned = gather_heap(trace, TM_FROM_PINNED_OBJECT_GC, TM_TALLY_PINNED, source_names);
+    evidence.has_allocations = processes_with_allocations(trace);
+    if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))
+        evidence.record_collections = tm_trace_recording_command(trace, "gc-induced");
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    if (!tm_has_kind(&context, tm_profile_kind_named("alloc")))
+        evidence.record_allocations = tm_trace_recording_command(trace, "alloc");
+    if (!evidence.cpu->samples.count && !evidence.cpu->offered)
+        evidence.record_cpu = tm_trace_recording_command(trace, "cpu");
+    return evidence;
+}
 
 /* A profile, made ready for questions about one process at a time. */
 struct witness {
@@ -19,7 +94,7 @@ struct heap_witnesses {
 
 struct search {
     struct tm_pool *pool;
-    const struct tm_gc_evidence *evidence;
+    const struct evidence *evidence;
     struct tm_gc_cpu_share *cpu_shares; /* by process */
     struct witness induced;
     struct heap_witnesses large, pinned;
@@ -49,7 +124,7 @@ static struct witness witness_of(struct tm_pool *pool, const struct tm_summary *
 }
 
 static struct heap_witnesses heap_witnesses_of(struct tm_pool *pool, const struct tm_summary *summary,
-                                               const struct tm_heap_evidence *heap)
+                                               const struct heap_evidence *heap)
 {
     return (struct heap_witnesses){.triggers = witness_of(pool, summary, heap->triggers),
                                    .allocations = witness_of(pool, summary, heap->allocations)};
@@ -211,7 +286,7 @@ static const bool *collecting_stacks(struct tm_pool *pool, const struct tm_stack
 /* The result is indexed by process. An estimate from thread samples has marked the pauses. A kernel sample in a pause
  * may lack the collector's names. */
 static struct tm_gc_cpu_share *measure_cpu_shares(struct tm_pool *pool, const struct tm_summary *summary,
-                                                  const struct tm_gc_evidence *evidence)
+                                                  const struct evidence *evidence)
 {
     const bool *collects = collecting_stacks(pool, evidence->cpu->tree);
     struct tm_gc_cpu_share *shares = TM_ARRAY(pool, struct tm_gc_cpu_share, summary->processes.count);
@@ -268,9 +343,12 @@ static void find_lack(struct search *search, const char *kind, const char *messa
     TM_PUSH(search->pool, &search->findings, finding);
 }
 
-tm_gc_findings tm_find_in_gc(struct tm_pool *pool, const struct tm_summary *summary,
-                             const struct tm_collections_by_process *collections, const struct tm_gc_evidence *evidence)
+tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections_by_process *collections,
+                             bool source_names)
 {
+    struct tm_pool *pool = trace->pool;
+    const struct tm_summary *summary = trace->summary;
+    const struct evidence gathered = gather_evidence(trace, source_names), *evidence = &gathered;
     struct search search = {
         .pool = pool,
         .evidence = evidence,

@@ -1,9 +1,10 @@
 /* findings.h: what is worth acting on in a trace's collections, each with its evidence and the next step. */
 #pragma once
 
-#include "model/gc_evidence.h"
 #include "model/gc_table.h"
 #include "topics/functions/ranking.h"
+
+struct tm_trace;
 
 enum tm_severity { TM_SEVERITY_NOTE, TM_SEVERITY_WARNING, TM_SEVERITY_SEVERE };
 
@@ -35,7 +36,7 @@ struct tm_gc_finding {
 
 typedef TM_VEC(struct tm_gc_finding) tm_gc_findings;
 
-/* Returns the findings of each process, and then what the trace lacks. They point into `summary` and the evidence. */
-tm_gc_findings tm_find_in_gc(struct tm_pool *pool, const struct tm_summary *summary,
-                             const struct tm_collections_by_process *collections,
-                             const struct tm_gc_evidence *evidence);
+/* Returns the findings of each process, and then what the trace lacks. The trace must have been read with its
+ * collections, its totals and TM_NEED_PAUSED_CPU. */
+tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections_by_process *collections,
+                             bool source_names);

@@ -1,20 +1,28 @@
 #include "topics/gc/gc.h"
 
-#include <math.h>
+#include "topics/gc/collect.h"
+#include "topics/gc/table.h"
+#include "topics/topic.h"
 
-#include "base/text.h"
-
-const char *tm_gc_process_title(struct tm_pool *pool, const struct tm_process *process)
+const tm_collections *tm_chosen_collections(const struct tm_trace *trace)
 {
-    return process->pid == UINT32_MAX ? tm_process_name(process)
-                                      : tm_format(pool, "%s (%u)", tm_process_name(process), process->pid);
+    if (trace->kind != TM_TRACE_RECORDED)
+        return NULL;
+    return tm_filter_collections(trace->pool, &trace->options->gc_filter, trace->collections);
 }
 
-struct tm_gc_variety tm_gc_variety_of(struct tm_pool *pool, const tm_collections *rows)
+static bool fail_as_filtered(struct tm_pool *pool, const struct tm_gc_filter *filter, const tm_collections *all,
+                             struct tm_error *error)
 {
+    const struct tm_gc_filter by_request = {.of_chosen_requests = true};
+    if (filter->of_chosen_requests && !tm_filter_collections(pool, &by_request, all)->count)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "the chosen requests triggered none of its %zu collections; `tracemill requests` shows how "
+                       "long others paused them",
+                       all->count);
     uint32_t generations = 0, types = 0, reasons = 0;
     int64_t longest = 0;
-    TM_EACH(const struct tm_collection, row, rows) {
+    TM_EACH(const struct tm_collection, row, all) {
         generations |= row->generation >= TM_GEN0 && row->generation <= TM_GEN2 ? 1U << row->generation : 0;
         types |= row->type < TM_GC_TYPES ? 1U << row->type : 0;
         reasons |= row->reason < TM_GC_REASONS ? 1U << row->reason : 0;
@@ -29,115 +37,34 @@ struct tm_gc_variety tm_gc_variety_of(struct tm_pool *pool, const tm_collections
         if (reasons >> i & 1)
             tm_put_item(&reason_list, tm_gc_reason_name(i));
     }
-    return (struct tm_gc_variety){.generations = tm_text_string(&generation_list),
-                                  .types = tm_text_string(&type_list),
-                                  .reasons = tm_text_string(&reason_list),
-                                  .longest_pause = longest};
+    return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "the filters leave none of its %zu collections; it has generations %s; types %s; reasons %s; and "
+                   "pauses of up to %.3f ms",
+                   all->count, tm_text_string(&generation_list), tm_text_string(&type_list),
+                   tm_text_string(&reason_list), (double)longest / 1e6);
 }
 
-int64_t tm_gc_peak_heap(const tm_collections *rows)
+static bool check_chosen(const struct tm_trace *trace, const tm_collections *chosen, struct tm_error *error)
 {
-    int64_t peak = TM_UNKNOWN;
-    TM_EACH(const struct tm_collection, row, rows) {
-        int64_t size = TM_MAX(row->heap_before, row->heap_after);
-        peak = TM_MAX(peak, size);
-    }
-    return peak;
+    const struct tm_read_options *options = trace->options;
+    if (trace->collections->count)
+        return chosen->count || fail_as_filtered(trace->pool, &options->gc_filter, trace->collections, error);
+    bool narrowed = options->processes.count || options->session.from.given || options->session.to.given;
+    return !narrowed || !tm_result_count(trace->result, TM_EVENT_GC_END) ||
+           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                   "the filters leave none of its collections; `tracemill gc --list` without --process, --from and "
+                   "--to shows what there is");
 }
 
-/* Bytes a second. What the first collection found was allocated over an unknown time, so it only starts the clock. */
-static int64_t allocation_rate(const tm_collections *rows)
+static bool resolve_time(const struct tm_summary *summary, struct tm_moment at, int64_t *time, struct tm_error *error)
 {
-    double bytes = 0, time = 0;
-    for (size_t i = 1; i < rows->count; i++) {
-        if (rows->at[i].allocated != TM_UNKNOWN) {
-            bytes += (double)rows->at[i].allocated;
-            time += (double)rows->at[i].start - (double)rows->at[i - 1].start;
-        }
-    }
-    return time > 0 ? tm_round(bytes * 1e9 / time) : TM_UNKNOWN;
-}
-
-/* `chosen` is a part of `all`. Collections that share a pause count as one, and no time is measured across lost ones.
- */
-static struct tm_distribution times_between(struct tm_pool *pool, const tm_collections *all,
-                                            const tm_collections *chosen)
-{
-    tm_figures times = {0};
-    size_t next = 0;
-    int64_t resumed = TM_UNKNOWN; /* after the last chosen one */
-    bool follows_chosen = false;  /* one was chosen in the pause before this row's */
-    TM_EACH(const struct tm_collection, row, all) {
-        if (row->since_previous == TM_UNKNOWN) {
-            resumed = TM_UNKNOWN;
-            follows_chosen = false;
-        } else if (follows_chosen && row->since_previous) {
-            resumed = row->pause_start - row->since_previous;
-            follows_chosen = false;
-        }
-        if (next == chosen->count || chosen->at[next].number != row->number)
-            continue;
-        if (resumed != TM_UNKNOWN && row->pause_start != TM_UNKNOWN)
-            TM_PUSH(pool, &times, row->pause_start - resumed);
-        next++;
-        resumed = TM_UNKNOWN;
-        follows_chosen = true;
-    }
-    struct tm_distribution result = tm_distribution_of(pool, &times);
-    tm_release(pool, times.at);
-    return result;
-}
-
-static void add_to_group(struct tm_table *groups, int64_t key, const struct tm_collection *row)
-{
-    struct tm_gc_group *group = tm_table_put(groups, &key);
-    group->longest_pause = group->count ? TM_MAX(group->longest_pause, row->pause) : row->pause;
-    group->pause = tm_add(group->pause, TM_MAX(row->pause, 0));
-    group->count++;
-}
-
-static void sort_groups(struct tm_table *groups)
-{
-    tm_sort(groups->pool, groups->rows, groups->count, groups->row_size, tm_by_i64, NULL);
-}
-
-/* A pause that begins inside the span counts whole, and may outlast it. */
-static double paused_percent(struct tm_distribution pauses, int64_t span)
-{
-    if (!pauses.count || span <= 0)
-        return NAN;
-    return tm_percent(TM_MIN(pauses.total, span), span);
-}
-
-struct tm_gc_statistics tm_gc_statistics_of(struct tm_pool *pool, const struct tm_summary *summary,
-                                            const tm_collections *all, const tm_collections *chosen)
-{
-    struct tm_table no_groups = tm_table_make(pool, sizeof(int64_t), sizeof(struct tm_gc_group));
-    struct tm_gc_statistics statistics = {
-        .process = tm_summary_process(summary, chosen->at[0].process),
-        .count = chosen->count,
-        .count_unfiltered = all->count,
-        .suspensions = tm_collections_distribution(pool, chosen, (struct tm_process_id){0},
-                                                   offsetof(struct tm_collection, suspend)),
-        .pauses =
-            tm_collections_distribution(pool, chosen, (struct tm_process_id){0}, offsetof(struct tm_collection, pause)),
-        .between = times_between(pool, all, chosen),
-        .allocation_rate = allocation_rate(all),
-        .peak_heap = tm_gc_peak_heap(chosen),
-        .by_generation = no_groups,
-        .by_type = no_groups,
-        .by_reason = no_groups,
-    };
-    statistics.paused_percent = paused_percent(statistics.pauses, summary->to - summary->from);
-    TM_EACH(const struct tm_collection, row, chosen) {
-        add_to_group(&statistics.by_generation, row->generation, row);
-        add_to_group(&statistics.by_type, row->type, row);
-        add_to_group(&statistics.by_reason, row->reason, row);
-    }
-    sort_groups(&statistics.by_generation);
-    sort_groups(&statistics.by_type);
-    sort_groups(&statistics.by_reason);
-    return statistics;
+    if (at.absolute && summary->start_utc == TM_UNKNOWN)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "does not say when it started; give --at as a time from its start, such as 1.5s");
+    *time = at.absolute ? tm_add(at.nanoseconds, -summary->start_utc) : at.nanoseconds;
+    return (*time >= 0 && *time <= summary->duration) ||
+           tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "--at is %.3f ms from its start, and it covers %.3f ms",
+                   (double)*time / 1e6, (double)summary->duration / 1e6);
 }
 
 static int64_t begin_of(const struct tm_collection *row)
@@ -152,11 +79,11 @@ static int64_t end_of(const struct tm_collection *row)
     return TM_MAX(ended, resumed);
 }
 
-struct tm_gc_moment tm_gc_at(struct tm_pool *pool, const tm_collections *rows, int64_t time)
+static void find_at_time(struct tm_pool *pool, struct tm_gc_answer *found)
 {
-    struct tm_gc_moment moment = {0};
+    int64_t time = found->time;
     const struct tm_collection *before = NULL, *after = NULL;
-    TM_EACH(const struct tm_collection, row, rows) {
+    TM_EACH(const struct tm_collection, row, found->chosen) {
         if (end_of(row) < time) {
             if (!before || end_of(row) > end_of(before))
                 before = row;
@@ -164,12 +91,73 @@ struct tm_gc_moment tm_gc_at(struct tm_pool *pool, const tm_collections *rows, i
             if (!after || begin_of(row) < begin_of(after))
                 after = row;
         } else {
-            TM_PUSH(pool, &moment.running, *row);
+            TM_PUSH(pool, &found->running, *row);
         }
     }
-    if (before && !moment.running.count)
-        TM_PUSH(pool, &moment.nearest, *before);
-    if (after && !moment.running.count)
-        TM_PUSH(pool, &moment.nearest, *after);
-    return moment;
+    if (before && !found->running.count)
+        TM_PUSH(pool, &found->nearest, *before);
+    if (after && !found->running.count)
+        TM_PUSH(pool, &found->nearest, *after);
 }
+
+static void summarise(struct tm_trace *trace, bool source_names, struct tm_gc_answer *found)
+{
+    struct tm_pool *pool = trace->pool;
+    const struct tm_summary *summary = trace->summary;
+    struct tm_collections_by_process all = tm_split_collections(pool, summary, trace->collections);
+    struct tm_collections_by_process chosen = tm_split_collections(pool, summary, found->chosen);
+    tm_heap_decisions *decisions = TM_ARRAY(pool, tm_heap_decisions, summary->processes.count);
+    TM_EACH(const struct tm_heap_decision, decision, tm_heap_decisions_of(trace->result))
+        TM_PUSH(pool, &decisions[decision->process.index], *decision);
+    TM_EACH(const struct tm_process_id, process, &chosen.processes) {
+        uint32_t i = process->index;
+        TM_PUSH(pool, &found->processes,
+                tm_gc_statistics_of(pool, summary, &all.rows[i], &chosen.rows[i], &decisions[i]));
+    }
+    found->findings = tm_find_in_gc(trace, &all, source_names);
+}
+
+static struct tm_gc_question details_of(const struct tm_question *question)
+{
+    const struct tm_gc_question *details = question->details;
+    return details ? *details : (struct tm_gc_question){0};
+}
+
+static void plan(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read)
+{
+    struct tm_gc_question details = details_of(question);
+    if (details.lists || details.at.given)
+        return;
+    read->session.needs |= TM_NEED_TOTALS | TM_NEED_PAUSED_CPU;
+    tm_add_collector(&read->session, &tm_heap_decision_collector, NULL);
+}
+
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
+{
+    struct tm_gc_question details = details_of(question);
+    struct tm_gc_answer *found = TM_NEW(trace->pool, struct tm_gc_answer);
+    *found =
+        (struct tm_gc_answer){.question = details, .summary = trace->summary, .chosen = tm_chosen_collections(trace)};
+    if (!check_chosen(trace, found->chosen, error) ||
+        (details.at.given && !resolve_time(trace->summary, details.at, &found->time, error)))
+        return NULL;
+    if (details.plots && !found->chosen->count) {
+        tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no collections to plot. To record them: %s",
+                     tm_trace_recording_command(trace, "gc-induced"));
+        return NULL;
+    }
+    if (details.at.given)
+        find_at_time(trace->pool, found);
+    else if (!details.lists)
+        summarise(trace, question->profile.shaping.source_names, found);
+    return found;
+}
+
+const struct tm_topic tm_gc_topic = {
+    .name = "gc",
+    .recipe = "gc",
+    .needs = TM_NEED_COLLECTIONS,
+    .plan = plan,
+    .answer = answer,
+    .print = tm_print_gc,
+};

@@ -1,6 +1,10 @@
 #include "topics/heap/heap.h"
 
 #include "topics/functions/functions.h"
+#include "topics/heap/print.h"
+#include "topics/topic.h"
+#include "transform/compare.h"
+#include "transform/roots.h"
 
 enum { ALLOCATIONS_COLUMN, BYTES_COLUMN };
 
@@ -39,7 +43,7 @@ static int by_bytes(const void *left, const void *right, void *view)
     return by_allocations(left, right, view);
 }
 
-struct tm_heap_contents tm_heap_contents_of(struct tm_pool *pool, const struct tm_profile *heap)
+static struct tm_heap_contents contents_of(struct tm_pool *pool, const struct tm_profile *heap)
 {
     struct tm_view view = tm_view_make(pool, heap, (struct tm_view_options){0});
     struct tm_table parts = weigh_parts(&view),
@@ -60,9 +64,93 @@ struct tm_heap_contents tm_heap_contents_of(struct tm_pool *pool, const struct t
     };
 }
 
-uint32_t tm_heap_pid(const struct tm_profile *heap)
+static uint32_t pid_of(const struct tm_profile *heap)
 {
     if (!heap->summary || !heap->samples.count)
         return UINT32_MAX;
     return tm_summary_process(heap->summary, tm_profile_sample(heap, 0)->key.process)->pid;
 }
+
+static struct tm_profile_options heap_options(const struct tm_question *question)
+{
+    struct tm_profile_options options = question->profile;
+    options.name = "heap";
+    options.by = TM_BY_NONE;
+    return options;
+}
+
+tm_ids tm_default_snapshots(const struct tm_trace *trace)
+{
+    struct tm_outer_snapshots outer = tm_trace_outer_snapshots(trace);
+    bool has_baseline = outer.first != outer.last && !trace->summary->snapshots.at[outer.last - 1].refusal;
+    tm_ids numbers = {0};
+    if (has_baseline)
+        TM_PUSH(trace->pool, &numbers, outer.first);
+    TM_PUSH(trace->pool, &numbers, has_baseline ? outer.last : 0);
+    return numbers;
+}
+
+bool tm_add_heap(struct tm_heaps *heaps, struct tm_trace *trace, const struct tm_question *question, uint32_t number,
+                 bool is_baseline, struct tm_error *error)
+{
+    const struct tm_profile *profile = tm_profile_of_snapshot(trace, heap_options(question), number, error);
+    if (!profile)
+        return false;
+    if (profile->column_count != 2 || profile->shown != BYTES_COLUMN)
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                       "does not have just a count and a size for each stack; compare it with `tracemill diff`");
+    uint32_t last = tm_trace_outer_snapshots(trace).last;
+    struct tm_heap heap = {.path = trace->path,
+                           .title = trace->path,
+                           .profile = profile,
+                           .pid = pid_of(profile),
+                           .snapshot = last && number ? number : last,
+                           .is_baseline = is_baseline};
+    if (heap.snapshot && profile->summary->snapshots.count > 1)
+        heap.title = tm_format(trace->pool, "%s, snapshot %u", heap.path, heap.snapshot);
+    if (!is_baseline)
+        heap.contents = contents_of(trace->pool, profile);
+    heaps->rows = question->view.rows;
+    TM_PUSH(trace->pool, &heaps->all, heap);
+    return true;
+}
+
+bool tm_compare_heaps(struct tm_pool *pool, const struct tm_heap *old, struct tm_heap *new, bool source_names,
+                      struct tm_notes *notes, struct tm_error *error)
+{
+    new->change =
+        tm_compare(pool, old->profile, new->profile, (struct tm_comparison){.source_names = source_names}, error);
+    bool has_pids = old->pid != UINT32_MAX && (new->pid != UINT32_MAX);
+    if (new->change && has_pids && old->pid != new->pid)
+        tm_warn(notes, "its process id, %u, differs from that of %s, %u, so growth between them need not be a leak",
+                new->pid, old->title, old->pid);
+    return new->change != NULL;
+}
+
+static void plan(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read)
+{
+    struct tm_profile_options options = heap_options(question);
+    tm_plan_profile(pool, &options, read);
+}
+
+static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
+{
+    struct tm_heaps *heaps = TM_NEW(trace->pool, struct tm_heaps);
+    tm_ids numbers = tm_default_snapshots(trace);
+    for (size_t i = 0; i < numbers.count; i++)
+        if (!tm_add_heap(heaps, trace, question, numbers.at[i], i + 1 < numbers.count, error))
+            return NULL;
+    bool source_names = question->profile.shaping.source_names;
+    if (numbers.count > 1 &&
+        !tm_compare_heaps(trace->pool, &heaps->all.at[0], &heaps->all.at[1], source_names, trace->notes, error))
+        return NULL;
+    return heaps;
+}
+
+const struct tm_topic tm_heap_topic = {
+    .name = "heap",
+    .recipe = "heap",
+    .plan = plan,
+    .answer = answer,
+    .print = tm_print_heaps,
+};

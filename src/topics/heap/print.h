@@ -1,10 +1,9 @@
-/* print.h: what fills a heap, and the snapshots that a file has. */
+/* print.h: what fills each heap, the snapshots that its file has, and what grew. */
 #pragma once
 
-#include "model/profile.h"
 #include "table/report.h"
+#include "topics/heap/heap.h"
 
-/* A `heap` profile's size, and its largest types or the frames that most allocations cross. */
-void tm_report_heap(struct tm_report *report, const struct tm_profile *heap, uint32_t rows);
+void tm_print_heaps(struct tm_report *report, const void *answer);
 /* `summary` may be NULL. Text lists snapshots only where there is a choice among them. */
 void tm_report_snapshots(struct tm_report *report, const struct tm_summary *summary);

@@ -1,5 +1,4 @@
-#include "topics/suspensions/print.h"
-
+/* print.c: suspensions by reason, the slow ones in full, heap counts and GC handles. */
 #include "topics/suspensions/suspensions.h"
 
 static const char *const reasons[] = {"other",    "gc",       "appdomain-shutdown", "code-pitching",
@@ -12,8 +11,6 @@ struct writer {
     struct tm_pool *pool;
     const struct tm_suspensions *data;
     const struct tm_summary *summary;
-    const struct tm_chosen *chosen;
-    const struct tm_stack_tree *tree;
 };
 
 static struct tm_value name_of(struct writer *writer, const char *const *names, size_t count, uint32_t number)
@@ -32,8 +29,9 @@ static const struct tm_process *process_of(const struct writer *writer, struct t
 
 static struct tm_value leaf_of(const struct writer *writer, struct tm_stack_ref where)
 {
-    return tm_string(where.stack.index ? tm_frame_name(writer->tree, tm_tree_node(writer->tree, where.stack).frame)
-                                       : NULL);
+    return tm_string(where.stack.index
+                         ? tm_frame_name(writer->data->tree, tm_tree_node(writer->data->tree, where.stack).frame)
+                         : NULL);
 }
 
 static void put_totals(struct writer *writer)
@@ -44,9 +42,8 @@ static void put_totals(struct writer *writer)
         {.key = "slow", .title = "slow"},      {.key = "total_ms", .title = "total"},
         {.key = "max_ms", .title = "longest"},
     };
-    struct tm_table sums = tm_suspensions_by_process(writer->pool, writer->data, writer->chosen);
     int64_t count = 0, slow = 0;
-    TM_EACH_ROW(const struct tm_process_suspensions, sum, &sums) {
+    TM_EACH_ROW(const struct tm_process_suspensions, sum, &writer->data->totals) {
         count += sum->count;
         slow += sum->slow;
     }
@@ -55,7 +52,7 @@ static void put_totals(struct writer *writer)
     tm_report_fact(writer->report, "slow", "Slow", tm_int(slow));
     tm_report_main(writer->report, "reasons");
     TM_REPORT_TABLE(writer->report, "reasons", "Time to suspend, by reason", columns);
-    TM_EACH_ROW(const struct tm_process_suspensions, sum, &sums) {
+    TM_EACH_ROW(const struct tm_process_suspensions, sum, &writer->data->totals) {
         const struct tm_process *process = tm_summary_process(writer->summary, sum->key.process);
         TM_REPORT_ROW(writer->report, tm_int(process->pid), tm_string(tm_process_name(process)),
                       name_of(writer, reasons, TM_COUNT(reasons), sum->key.reason), tm_int(sum->count),
@@ -94,9 +91,10 @@ static void put_suspension(struct writer *writer, const struct tm_suspension *ro
     tm_report_end(report);
 }
 
-static void put_slow(struct writer *writer, size_t rows)
+static void put_slow(struct writer *writer)
 {
-    tm_slow_suspensions chosen = tm_slowest_suspensions(writer->pool, writer->data, writer->chosen);
+    tm_slow_suspensions chosen = writer->data->slow;
+    size_t rows = writer->data->rows;
     tm_report_list(writer->report, "suspensions", NULL);
     for (size_t i = 0; i < chosen.count && i < rows; i++)
         put_suspension(writer, &chosen.at[i], i + 1);
@@ -117,13 +115,12 @@ static void put_heaps(struct writer *writer)
         {.key = "max_gen0_budget_bytes", .title = "most"},
     };
     TM_REPORT_TABLE(writer->report, "heaps", "Heap counts, and the gen 0 budget of each heap", columns);
-    TM_EACH_ROW(const struct tm_heap_choice, choice, &writer->data->heaps) {
+    TM_EACH(const struct tm_heap_choice, choice, &writer->data->heaps) {
         const struct tm_process *process = tm_summary_process(writer->summary, choice->process);
-        if (tm_process_is_chosen(writer->chosen, choice->process))
-            TM_REPORT_ROW(writer->report, tm_int(process->pid), tm_int(choice->heaps), tm_int(choice->collections),
-                          tm_instant(choice->first), tm_bytes(choice->budgets ? choice->least_budget : TM_UNKNOWN),
-                          tm_bytes(choice->budgets ? choice->budget_sum / choice->budgets : TM_UNKNOWN),
-                          tm_bytes(choice->budgets ? choice->most_budget : TM_UNKNOWN));
+        TM_REPORT_ROW(writer->report, tm_int(process->pid), tm_int(choice->heaps), tm_int(choice->collections),
+                      tm_instant(choice->first), tm_bytes(choice->budgets ? choice->least_budget : TM_UNKNOWN),
+                      tm_bytes(choice->budgets ? choice->budget_sum / choice->budgets : TM_UNKNOWN),
+                      tm_bytes(choice->budgets ? choice->most_budget : TM_UNKNOWN));
     }
     tm_report_end(writer->report);
 }
@@ -135,26 +132,22 @@ static void put_handles(struct writer *writer)
         {.key = "set", .title = "set"},   {.key = "destroyed", .title = "destroyed"},
         {.key = "live", .title = "live"},
     };
-    struct tm_table sums = tm_handles_by_process(writer->pool, writer->data, writer->chosen);
     TM_REPORT_TABLE(writer->report, "handles", "GC handles", columns);
-    TM_EACH_ROW(const struct tm_process_handles, sum, &sums)
+    TM_EACH_ROW(const struct tm_process_handles, sum, &writer->data->handles)
         TM_REPORT_ROW(writer->report, tm_int(tm_summary_process(writer->summary, sum->key.process)->pid),
                       name_of(writer, handle_kinds, TM_COUNT(handle_kinds), sum->key.kind), tm_int(sum->set),
                       tm_int(sum->destroyed), tm_int(sum->live));
     tm_report_end(writer->report);
 }
 
-void tm_report_suspensions(struct tm_report *report, const struct tm_suspensions *suspensions,
-                           const struct tm_chosen *choice, const struct tm_stack_tree *tree, size_t rows)
+void tm_print_suspensions(struct tm_report *report, const void *answer)
 {
-    struct writer writer = {.report = report,
-                            .pool = tm_report_pool(report),
-                            .data = suspensions,
-                            .summary = choice->summary,
-                            .chosen = choice,
-                            .tree = tree};
+    const struct tm_suspensions *data = answer;
+    struct writer writer = {.report = report, .pool = tm_report_pool(report), .data = data, .summary = data->summary};
     put_totals(&writer);
     put_heaps(&writer);
     put_handles(&writer);
-    put_slow(&writer, rows);
+    put_slow(&writer);
+    if (data->lack)
+        tm_report_say(report, "The trace has no events about %s. To record them: %s", data->lack, data->how_to_record);
 }

@@ -1,8 +1,47 @@
-/* suspensions.h: the suspensions and GC handles of the chosen processes and threads. */
+/* suspensions.h: how long the runtime took to stop its threads, the heaps that it chose, and its GC handles.
+ * Times are in nanoseconds. */
 #pragma once
 
-#include "model/chosen.h"
-#include "model/suspensions.h"
+#include "base/table.h"
+#include "model/stack_tree.h"
+#include "model/summary.h"
+#include "table/report.h"
+
+#define TM_UNKNOWN_HANDLE_KIND UINT32_MAX
+
+/* A stack: a site during the pass, and a stack of the tree once it has names. 0 is none. */
+struct tm_stack_ref {
+    struct tm_site_id site;
+    struct tm_node_id stack;
+};
+
+/* Events of one type that one thread logged from one stack. */
+struct tm_activity {
+    const char *provider, *event;
+    int64_t first, last, count;
+    struct tm_thread_id thread;
+    struct tm_stack_ref where;
+};
+
+struct tm_suspension {
+    int64_t start, duration; /* until it took effect */
+    struct tm_thread_id thread;
+    uint32_t reason;
+    struct tm_stack_ref where;
+    TM_VEC(struct tm_activity) meanwhile;
+    int64_t unlisted; /* events for which `meanwhile` had no room */
+};
+
+typedef TM_VEC(struct tm_suspension) tm_slow_suspensions;
+
+struct tm_heap_choice {
+    /* The first two fields are the key. */
+    struct tm_process_id process;
+    uint32_t heaps;
+    int64_t collections, first;
+    int64_t budgets; /* how many of them set one */
+    int64_t least_budget, most_budget, budget_sum;
+};
 
 struct tm_process_suspensions {
     struct tm_process_reason {
@@ -20,14 +59,24 @@ struct tm_process_handles {
     int64_t set, destroyed, live;
 };
 
-/* These return tables of tm_process_suspensions and of tm_process_handles. */
-struct tm_table tm_suspensions_by_process(struct tm_pool *pool, const struct tm_suspensions *data,
-                                          const struct tm_chosen *choice);
-struct tm_table tm_handles_by_process(struct tm_pool *pool, const struct tm_suspensions *data,
-                                      const struct tm_chosen *choice);
+/* The details of a question to tm_suspensions_topic. */
+struct tm_suspensions_question {
+    int64_t threshold; /* those that took longer to take effect are slow */
+};
+enum { TM_DEFAULT_SLOW_SUSPENSION = 1000000 };
 
-typedef TM_VEC(struct tm_suspension) tm_slow_suspensions;
+/* Its answer, about the chosen processes and threads. */
+struct tm_suspensions {
+    const struct tm_summary *summary;
+    const struct tm_stack_tree *tree;
+    int64_t threshold;
+    struct tm_table totals;  /* of tm_process_suspensions */
+    struct tm_table handles; /* of tm_process_handles */
+    TM_VEC(struct tm_heap_choice) heaps;
+    tm_slow_suspensions slow; /* slowest first */
+    size_t rows;              /* how many of them were asked for */
+    const char *lack;         /* what the trace has no events about, or NULL */
+    const char *how_to_record;
+};
 
-/* Returns the slow ones, slowest first. */
-tm_slow_suspensions tm_slowest_suspensions(struct tm_pool *pool, const struct tm_suspensions *data,
-                                           const struct tm_chosen *choice);
+void tm_print_suspensions(struct tm_report *report, const void *answer);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "model/gc_pauses.h"
+#include "model/gc_table.h"
 #include "model/intervals.h"
 #include "model/route_totals.h"
 #include "profiles/figures.h"

@@ -1,7 +1,7 @@
 #include "write/firefox/markers.h"
 
-#include "model/gc_columns.h"
 #include "names/frame_category.h"
+#include "topics/gc/table.h"
 #include "write/firefox/columns.h"
 
 enum { PHASE_INSTANT, PHASE_INTERVAL };

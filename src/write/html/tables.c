@@ -167,11 +167,9 @@ static void put_routes(const struct tm_request_table *table, struct tm_json *lis
     }
 }
 
-static void put_findings(struct tm_pool *pool, const struct tm_output *output, struct tm_json *list)
+static void put_findings(struct tm_pool *pool, const tm_gc_findings *findings, struct tm_json *list)
 {
-    struct tm_collections_by_process split = tm_split_collections(pool, output->summary, output->collections);
-    tm_gc_findings findings = tm_find_in_gc(pool, output->summary, &split, output->overview->gc);
-    TM_EACH(const struct tm_gc_finding, finding, &findings) {
+    TM_EACH(const struct tm_gc_finding, finding, findings) {
         struct tm_json row = tm_json_object(list, NULL, TM_JSON_COMPACT);
         tm_json_string(&row, "severity", tm_severity_name(finding->severity));
         tm_json_string(&row, "process", finding->process ? process_title(pool, finding->process) : "");
@@ -199,7 +197,7 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
     tm_json_end(&list);
 
     list = tm_json_array(page, "findings", TM_JSON_COMPACT);
-    if (overview && overview->gc)
-        put_findings(pool, output, &list);
+    if (overview)
+        put_findings(pool, &overview->gc_findings, &list);
     tm_json_end(&list);
 }

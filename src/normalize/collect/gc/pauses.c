@@ -4,7 +4,7 @@
  * waits for the lock. So the suspension that a collection runs in is the last one for a GC that took effect. */
 #include "event/clr.h"
 #include "event/clr_gc.h"
-#include "model/gc_pauses.h"
+#include "model/gc_table.h"
 #include "normalize/collect/gc/large_heaps.h"
 #include "normalize/collect/gc/paused_samples.h"
 #include "normalize/collect/gc/sizes.h"

@@ -1,9 +1,101 @@
-#include "topics/gc/print/gc.h"
-
-#include "model/gc_columns.h"
+/* gc.c: the report on the collections of one trace. */
 #include "topics/gc/gc.h"
-#include "topics/gc/print/findings.h"
-#include "topics/gc/print/heap_count_changes.h"
+
+#include <math.h>
+
+#include "topics/functions/print/ranking.h"
+#include "topics/gc/table.h"
+
+static void report_cause(struct tm_report *report, const struct tm_gc_cause *cause)
+{
+    tm_report_fact(report, "count", NULL, tm_int(cause->count));
+    tm_report_fact(report, "pause_ms", NULL, tm_ms(cause->pause));
+    if (cause->stacks_title) {
+        const struct tm_profile *profile = cause->stacks.profile;
+        const char *unit = tm_profile_display_unit(profile, tm_profile_text_column(profile));
+        tm_report_fact(report, "stack_unit", NULL, tm_string(unit));
+    } else {
+        tm_report_say(report, "The recording has no stacks for them.");
+    }
+    tm_report_stacks(report, &cause->stacks, cause->stacks_title);
+}
+
+static void report_cpu_share(struct tm_report *report, const struct tm_gc_cpu_share *share)
+{
+    tm_report_fact(report, "percent", NULL, tm_share(share->percent));
+    tm_report_fact(report, "collector_ms", NULL, tm_ms(share->collecting));
+    tm_report_fact(report, "cpu_ms", NULL, tm_ms(share->total));
+}
+
+static void report_finding(struct tm_report *report, const struct tm_gc_finding *finding)
+{
+    struct tm_pool *pool = tm_report_pool(report);
+    const struct tm_process *process = finding->process;
+    const char *severity = tm_severity_name(finding->severity);
+    const char *where = process ? tm_format(pool, " in %s", tm_gc_process_title(pool, process)) : "";
+    bool has_pid = process && process->pid != UINT32_MAX;
+    tm_report_section(report, NULL, tm_format(pool, "Finding (%s)%s: %s", severity, where, finding->message));
+    tm_report_fact(report, "kind", NULL, tm_string(finding->kind));
+    tm_report_fact(report, "severity", NULL, tm_string(severity));
+    tm_report_fact(report, "pid", NULL, tm_int(has_pid ? process->pid : TM_UNKNOWN));
+    tm_report_fact(report, "message", NULL, tm_string(finding->message));
+    tm_report_fact(report, "advice", NULL, tm_string(finding->advice));
+    tm_report_say(report, "Next: %s", finding->advice);
+    if (finding->cause)
+        report_cause(report, finding->cause);
+    if (finding->cpu_share)
+        report_cpu_share(report, finding->cpu_share);
+    tm_report_end(report);
+}
+
+static void report_findings(struct tm_report *report, const tm_gc_findings *findings)
+{
+    tm_report_list(report, "findings", NULL);
+    TM_EACH(const struct tm_gc_finding, finding, findings)
+        report_finding(report, finding);
+    if (!findings->count)
+        tm_report_say(report, "No findings.");
+    tm_report_end(report);
+}
+
+static const struct {
+    const char *word, *why_more, *why_fewer;
+} bases[] = {
+    [TM_HEAP_BASIS_UNKNOWN] = {.why_more = "the trace does not say", .why_fewer = "the trace does not say"},
+    [TM_HEAP_BASIS_TIME] = {.word = "time",
+                            .why_more = "collecting cost more time than the target",
+                            .why_fewer = "collecting cost less time than the target"},
+    [TM_HEAP_BASIS_TIME_AND_MEMORY] = {.word = "time-and-memory",
+                                       .why_more = "the time saved was worth the memory",
+                                       .why_fewer = "the memory saved was worth the time"},
+    [TM_HEAP_BASIS_FULL_COLLECTIONS] = {.word = "full-collections",
+                                        .why_more = "full collections cost more time than the target",
+                                        .why_fewer = "full collections cost less time than the target"},
+};
+
+static void report_heap_count_changes(struct tm_report *report, const tm_heap_count_changes *changes)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "number", .title = "number"},
+        {.key = "start_ms", .title = "start"},
+        {.key = "from", .title = "from"},
+        {.key = "to", .title = "to"},
+        {.key = "cost_percent", .title = "cost"},
+        {.key = "basis"},
+        {.key = "why", .title = "why", .is_prose = true},
+    };
+    static const struct tm_heap_decision unknown = {.basis = TM_HEAP_BASIS_UNKNOWN, .cost_percent = NAN};
+    TM_REPORT_TABLE(report, "heap_count_changes", "Changes in the number of heaps", columns);
+    TM_EACH(const struct tm_heap_count_change, change, changes) {
+        const struct tm_heap_decision *decision = change->decision ? change->decision : &unknown;
+        const char *why =
+            change->to > change->from ? bases[decision->basis].why_more : bases[decision->basis].why_fewer;
+        TM_REPORT_ROW(report, tm_int(change->number), tm_instant(change->start), tm_int(change->from),
+                      tm_int(change->to), tm_share(decision->cost_percent), tm_string(bases[decision->basis].word),
+                      tm_string(why));
+    }
+    tm_report_end(report);
+}
 
 /* `name_key` spells a group's key. Without it the key is a number. */
 static void report_groups(struct tm_report *report, const char *what, const struct tm_table *groups,
@@ -56,8 +148,7 @@ static void report_time_between(struct tm_report *report, struct tm_distribution
     tm_report_fact(report, "between_max_ms", "Time between, max", tm_ms(between.max));
 }
 
-static void report_process(struct tm_report *report, const struct tm_gc_statistics *statistics,
-                           const tm_heap_count_changes *changes)
+static void report_process(struct tm_report *report, const struct tm_gc_statistics *statistics)
 {
     struct tm_pool *pool = tm_report_pool(report);
     const struct tm_process *process = statistics->process;
@@ -79,30 +170,21 @@ static void report_process(struct tm_report *report, const struct tm_gc_statisti
     report_groups(report, "generation", &statistics->by_generation, NULL);
     report_groups(report, "type", &statistics->by_type, tm_gc_type_value);
     report_groups(report, "reason", &statistics->by_reason, tm_gc_reason_value);
-    tm_report_heap_count_changes(report, changes);
+    report_heap_count_changes(report, &statistics->heap_count_changes);
     tm_report_end(report);
 }
 
-void tm_report_gc(struct tm_report *report, const struct tm_summary *summary, const tm_collections *all,
-                  const tm_collections *chosen, const struct tm_gc_evidence *evidence)
+static void report_summary(struct tm_report *report, const struct tm_gc_answer *found)
 {
-    struct tm_pool *pool = tm_report_pool(report);
-    struct tm_collections_by_process of_all = tm_split_collections(pool, summary, all);
-    struct tm_collections_by_process of_chosen = tm_split_collections(pool, summary, chosen);
-    const tm_heap_count_changes *changes = tm_find_heap_count_changes(pool, summary, &of_all, evidence->heap_decisions);
-    tm_report_fact(report, "duration_ms", "Time covered", tm_ms(summary->to - summary->from));
-    if (!chosen->count)
+    tm_report_fact(report, "duration_ms", "Time covered", tm_ms(found->summary->to - found->summary->from));
+    if (!found->chosen->count)
         tm_report_say(report, "No collections.");
     tm_report_main(report, "processes");
     tm_report_list(report, "processes", NULL);
-    TM_EACH(const struct tm_process_id, process, &of_chosen.processes) {
-        struct tm_gc_statistics statistics =
-            tm_gc_statistics_of(pool, summary, &of_all.rows[process->index], &of_chosen.rows[process->index]);
-        report_process(report, &statistics, &changes[process->index]);
-    }
+    TM_EACH(const struct tm_gc_statistics, statistics, &found->processes)
+        report_process(report, statistics);
     tm_report_end(report);
-    tm_gc_findings findings = tm_find_in_gc(pool, summary, &of_all, evidence);
-    tm_report_gc_findings(report, &findings);
+    report_findings(report, &found->findings);
 }
 
 /* Text has room for only some of the columns. */
@@ -144,22 +226,27 @@ static void report_rows(struct tm_report *report, const struct tm_summary *summa
     tm_report_end(report);
 }
 
-void tm_report_gc_list(struct tm_report *report, const struct tm_summary *summary, const tm_collections *rows)
+static void report_at_time(struct tm_report *report, const struct tm_gc_answer *found)
 {
-    if (!rows->count)
-        tm_report_say(report, "No collections.");
-    report_rows(report, summary, rows, "collections", NULL);
-}
-
-void tm_report_gc_at(struct tm_report *report, const struct tm_summary *summary, const tm_collections *rows,
-                     int64_t time)
-{
-    struct tm_gc_moment moment = tm_gc_at(tm_report_pool(report), rows, time);
-    tm_report_fact(report, "at_ms", "At", tm_instant(time));
-    if (!moment.running.count)
+    tm_report_fact(report, "at_ms", "At", tm_instant(found->time));
+    if (!found->running.count)
         tm_report_say(report, "No collection was in progress.");
     tm_report_context(report, "in_progress", tm_bool(true));
-    report_rows(report, summary, &moment.running, "collections", "In progress");
+    report_rows(report, found->summary, &found->running, "collections", "In progress");
     tm_report_context(report, "in_progress", tm_bool(false));
-    report_rows(report, summary, &moment.nearest, "nearest", "Nearest");
+    report_rows(report, found->summary, &found->nearest, "nearest", "Nearest");
+}
+
+void tm_print_gc(struct tm_report *report, const void *answer)
+{
+    const struct tm_gc_answer *found = answer;
+    if (found->question.at.given) {
+        report_at_time(report, found);
+    } else if (found->question.lists) {
+        if (!found->chosen->count)
+            tm_report_say(report, "No collections.");
+        report_rows(report, found->summary, found->chosen, "collections", NULL);
+    } else {
+        report_summary(report, found);
+    }
 }

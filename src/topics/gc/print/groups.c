@@ -1,4 +1,5 @@
-#include "topics/gc/print/groups.h"
+/* groups.c: the report of `gc` on several traces. */
+#include "topics/gc/groups.h"
 
 static struct tm_value pause_of(const struct tm_pause_group *group)
 {

@@ -1,8 +1,8 @@
 /* lines.h: collections a line at a time, as they end, and their summary. */
 #pragma once
 
-#include "model/gc_columns.h"
 #include "table/rows.h"
+#include "topics/gc/table.h"
 
 /* Start with {.pool, .out, .format}. It keeps only each pause. */
 struct tm_gc_lines {

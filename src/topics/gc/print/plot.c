@@ -3,7 +3,6 @@
 
 #include "base/escape.h"
 #include "topics/gc/gc.h"
-#include "topics/gc/print/gc.h"
 
 enum { WIDTH = 960, LEFT = 70, RIGHT = 930, CHART_HEIGHT = 170, PANEL_HEIGHT = 520, HEAP_BASE = 235, PAUSE_BASE = 465 };
 

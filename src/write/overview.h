@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/notes.h"
-#include "model/gc_evidence.h"
 #include "model/profile.h"
+#include "topics/gc/findings.h"
 
 struct tm_shown_profile {
     const struct tm_profile *profile;
@@ -14,6 +14,6 @@ typedef TM_VEC(struct tm_shown_profile) tm_shown_profiles;
 struct tm_overview {
     tm_shown_profiles profiles;              /* with the one that was asked for; they share one tree */
     const struct tm_request_table *requests; /* NULL if it served none */
-    const struct tm_gc_evidence *gc;         /* NULL if it has no collections */
+    tm_gc_findings gc_findings;              /* none if it has no collections */
     struct tm_notes notes;                   /* about these parts; they belong beside them, not on the terminal */
 };

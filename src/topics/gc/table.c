@@ -1,14 +1,26 @@
-#include "model/gc_columns.h"
+#include "topics/gc/table.h"
+
+const tm_collections *tm_filter_collections(struct tm_pool *pool, const struct tm_gc_filter *filter,
+                                            const tm_collections *rows)
+{
+    if (!tm_gc_filter_is_set(filter))
+        return rows;
+    tm_collections *chosen = TM_NEW(pool, tm_collections);
+    TM_EACH(const struct tm_collection, row, rows)
+        if (tm_gc_filter_takes(filter, row))
+            TM_PUSH(pool, chosen, *row);
+    return chosen;
+}
 
 const char *const tm_gc_column_names[TM_GC_COLUMNS] = {
-    "pid",
+    [TM_GC_COLUMN_PID] = "pid",
     "number",
     "start_ms",
-    "generation",
-    "type",
-    "reason",
+    [TM_GC_COLUMN_GENERATION] = "generation",
+    [TM_GC_COLUMN_TYPE] = "type",
+    [TM_GC_COLUMN_REASON] = "reason",
     "suspend_ms",
-    "pause_ms",
+    [TM_GC_COLUMN_PAUSE] = "pause_ms",
     "duration_ms",
     "heap_before_bytes",
     "heap_after_bytes",
@@ -33,7 +45,7 @@ const char *const tm_gc_column_names[TM_GC_COLUMNS] = {
     "fragmentation_bytes",
     "pinned_objects",
     "gen0_budget_bytes",
-    "process",
+    [TM_GC_COLUMN_PROCESS] = "process",
     "since_previous_ms",
 };
 
@@ -89,4 +101,48 @@ void tm_collection_cells(const struct tm_summary *summary, const struct tm_colle
     };
     _Static_assert(TM_COUNT(values) == TM_GC_COLUMNS, "a cell for each name");
     memcpy(cells, values, sizeof values);
+}
+
+static size_t place_of(const tm_strings *header, const char *name)
+{
+    size_t place = 0;
+    while (place < header->count && strcmp(header->at[place], name) != 0)
+        place++;
+    return place;
+}
+
+static bool fail_as_damaged(struct tm_error *error)
+{
+    return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is no whole GC table; delete it and run the batch again");
+}
+
+bool tm_gc_csv_open(struct tm_gc_csv *csv, struct tm_pool *pool, const char *path, struct tm_error *error)
+{
+    *csv = (struct tm_gc_csv){.rows = {.pool = pool, .source = tm_source_open(pool, path, error)}};
+    if (!csv->rows.source)
+        return false;
+    const tm_strings *header = &csv->rows.cells;
+    if (!tm_csv_next_row(&csv->rows) || place_of(header, tm_gc_column_names[TM_GC_COLUMN_PAUSE]) == header->count)
+        return fail_as_damaged(error);
+    csv->width = header->count;
+    for (size_t column = 0; column < TM_GC_COLUMNS; column++)
+        csv->places[column] = place_of(header, tm_gc_column_names[column]);
+    return true;
+}
+
+bool tm_gc_csv_next(struct tm_gc_csv *csv)
+{
+    if (!tm_csv_next_row(&csv->rows))
+        return false;
+    csv->is_damaged = csv->rows.cells.count != csv->width;
+    if (csv->is_damaged)
+        return false;
+    for (size_t column = 0; column < TM_GC_COLUMNS; column++)
+        csv->cells[column] = csv->places[column] < csv->width ? csv->rows.cells.at[csv->places[column]] : "";
+    return true;
+}
+
+bool tm_gc_csv_end(const struct tm_gc_csv *csv, struct tm_error *error)
+{
+    return (!csv->is_damaged && tm_csv_ended_whole(&csv->rows)) || fail_as_damaged(error);
 }

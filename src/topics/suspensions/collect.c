@@ -1,8 +1,9 @@
-/* suspensions.c: collects suspensions and what was logged while they took effect.
+/* collect.c: collects suspensions and what was logged while they took effect, heap counts, and GC handles.
  * A thread logs its begin and then waits for the lock, so several may be under way; each ends on its own thread. */
-#include "model/suspensions.h"
+#include "topics/suspensions/collect.h"
 
 #include "event/clr_gc.h"
+#include "event/clr_runtime.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
@@ -16,19 +17,46 @@ struct attempt {
 
 struct total_key {
     struct tm_thread_id thread;
-    uint32_t reason;
+    uint32_t what; /* a reason to suspend, or a kind of handle */
+};
+
+struct choice_key {
+    struct tm_process_id process;
+    uint32_t heaps;
+};
+
+struct handle_key {
+    uint64_t id;
+    struct tm_process_id process;
+    uint32_t zero; /* in place of padding, since keys are compared as bytes */
+};
+
+struct handle {
+    struct handle_key key;
+    uint32_t kind;
+    struct tm_thread_id thread;
+    bool live, in_window;
 };
 
 struct state {
+    struct tm_suspension_log log;
+    struct tm_table handles;
     TM_VEC(struct attempt) attempts; /* those past `under_way` are kept for their memory */
     size_t under_way;
 };
 
 static void start(struct tm_session *session, void *context)
 {
-    session->suspensions->threshold = session->options.min_suspension;
-    session->suspensions->totals =
-        tm_table_make(session->pool, sizeof(struct total_key), sizeof(struct tm_suspension_total));
+    struct state *state = context;
+    struct tm_pool *pool = session->pool;
+    const struct tm_suspensions_question *question = tm_session_settings(session, &tm_suspension_collector);
+    state->log = (struct tm_suspension_log){
+        .threshold = question ? question->threshold : TM_DEFAULT_SLOW_SUSPENSION,
+        .totals = tm_table_make(pool, sizeof(struct total_key), sizeof(struct tm_suspension_total)),
+        .heaps = tm_table_make(pool, sizeof(struct choice_key), sizeof(struct tm_heap_choice)),
+        .handles = tm_table_make(pool, sizeof(struct total_key), sizeof(struct tm_handle_total)),
+    };
+    state->handles = tm_table_make(pool, sizeof(struct handle_key), sizeof(struct handle));
     session->tally.names_threads = true; /* the report names them, and needs no totals for each */
 }
 
@@ -110,11 +138,10 @@ static void begin(struct tm_session *session, struct state *state, const struct 
     attempt->row.meanwhile.count = 0;
 }
 
-static void record(struct tm_session *session, struct tm_suspension row, int64_t end)
+static void record(struct tm_session *session, struct tm_suspension_log *out, struct tm_suspension row, int64_t end)
 {
-    struct tm_suspensions *out = session->suspensions;
     struct tm_suspension_total *total =
-        tm_table_put(&out->totals, &(struct total_key){.thread = row.thread, .reason = row.reason});
+        tm_table_put(&out->totals, &(struct total_key){.thread = row.thread, .what = row.reason});
     row.duration = TM_MAX(end - row.start, 0);
     total->count++;
     total->time = tm_add(total->time, row.duration);
@@ -134,10 +161,62 @@ static void end(struct tm_session *session, struct state *state, const struct tm
     if (!attempt)
         return;
     if (event->type->kind == TM_EVENT_SUSPEND_END && tm_session_covers(session, attempt->row.start))
-        record(session, attempt->row, event->time);
+        record(session, &state->log, attempt->row, event->time);
     struct attempt ended = *attempt;
     *attempt = state->attempts.at[--state->under_way];
     state->attempts.at[state->under_way] = ended;
+}
+
+static void take_history(struct tm_session *session, struct state *state, const struct tm_event *event)
+{
+    struct tm_global_history history;
+    if (!tm_session_check(session, event, tm_global_history_parse(event, &history)) ||
+        !tm_session_covers(session, event->time))
+        return;
+    struct choice_key key = {.process = tm_process_of(session, event), .heaps = history.heaps};
+    struct tm_heap_choice *choice = tm_table_put(&state->log.heaps, &key);
+    if (!choice->collections++)
+        choice->first = event->time;
+    if (!history.gen0_budget) /* as after a background collection */
+        return;
+    if (!choice->budgets++)
+        choice->least_budget = history.gen0_budget;
+    choice->least_budget = TM_MIN(choice->least_budget, history.gen0_budget);
+    choice->most_budget = TM_MAX(choice->most_budget, history.gen0_budget);
+    choice->budget_sum = tm_add(choice->budget_sum, history.gen0_budget);
+}
+
+static struct tm_handle_total *handle_total(struct state *state, struct tm_thread_id thread, uint32_t kind)
+{
+    return tm_table_put(&state->log.handles, &(struct total_key){.thread = thread, .what = kind});
+}
+
+static void take_handle(struct tm_session *session, struct state *state, const struct tm_event *event)
+{
+    struct tm_handle_event said;
+    if (event->time > session->to || !tm_session_check(session, event, tm_handle_event_parse(event, &said)))
+        return;
+    struct tm_thread_id thread = tm_thread_of(session, event);
+    bool counts = tm_session_covers(session, event->time);
+    struct handle_key key = {.id = said.id, .process = tm_process_of(session, event)};
+    struct handle *handle = tm_table_put(&state->handles, &key);
+    if (event->type->kind == TM_EVENT_HANDLE_SET) {
+        *handle = (struct handle){.key = key, .kind = said.kind, .thread = thread, .live = true, .in_window = counts};
+        if (counts)
+            handle_total(state, thread, said.kind)->set++;
+        return;
+    }
+    if (counts)
+        handle_total(state, thread, handle->live ? handle->kind : TM_UNKNOWN_HANDLE_KIND)->destroyed++;
+    handle->live = false;
+}
+
+static void finish(struct tm_session *session, void *context)
+{
+    struct state *state = context;
+    TM_EACH_ROW(const struct handle, handle, &state->handles)
+        if (handle->live && handle->in_window)
+            handle_total(state, handle->thread, handle->kind)->live++;
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -159,6 +238,13 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     case TM_EVENT_RESTART_END:
         end(session, state, event);
         break;
+    case TM_EVENT_GC_GLOBAL_HISTORY:
+        take_history(session, state, event);
+        break;
+    case TM_EVENT_HANDLE_SET:
+    case TM_EVENT_HANDLE_DESTROYED:
+        take_handle(session, state, event);
+        break;
     default:
         break;
     }
@@ -170,9 +256,15 @@ static enum tm_interest interest(struct tm_session *session, void *state, const 
 }
 
 const struct tm_collector tm_suspension_collector = {
-    .needs = TM_NEED_SUSPENSIONS,
     .state_size = sizeof(struct state),
     .interest = interest,
     .start = start,
     .take = take,
+    .finish = finish,
 };
+
+const struct tm_suspension_log *tm_suspension_log_of(const struct tm_result *result)
+{
+    const struct state *state = tm_result_state(result, &tm_suspension_collector);
+    return &state->log;
+}

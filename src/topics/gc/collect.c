@@ -1,4 +1,5 @@
-/* heap_decisions.c: collects the events in which server GC explains its number of heaps. */
+#include "topics/gc/collect.h"
+
 #include <math.h>
 
 #include "event/clr_dynamic.h"
@@ -13,9 +14,7 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         [TM_TUNING_FULL_GC] = TM_HEAP_BASIS_FULL_COLLECTIONS,
     };
     struct tm_heap_tuning tuning;
-    bool is_followed = session->options.follower; /* then nothing is kept, since the stream may never end */
-    if (is_followed || !tm_session_check(session, event, tm_heap_tuning_parse(event, &tuning)) ||
-        tuning.kind == TM_TUNING_NONE)
+    if (!tm_session_check(session, event, tm_heap_tuning_parse(event, &tuning)) || tuning.kind == TM_TUNING_NONE)
         return;
     bool is_share = tuning.cost_percent >= 0 && tuning.cost_percent <= 100;
     struct tm_heap_decision decision = {
@@ -25,11 +24,17 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         .heaps = tuning.heaps,
         .cost_percent = is_share ? tuning.cost_percent : NAN,
     };
-    TM_PUSH(session->pool, &session->heap_decisions, decision);
+    tm_heap_decisions *decisions = state;
+    TM_PUSH(session->pool, decisions, decision);
 }
 
 const struct tm_collector tm_heap_decision_collector = {
-    .needs = TM_NEED_COLLECTIONS,
+    .state_size = sizeof(tm_heap_decisions),
     .kinds = TM_KINDS(TM_EVENT_GC_DYNAMIC),
     .take = take,
 };
+
+const tm_heap_decisions *tm_heap_decisions_of(const struct tm_result *result)
+{
+    return tm_result_state(result, &tm_heap_decision_collector);
+}

@@ -7,7 +7,7 @@
 #include "base/vec.h"
 
 /* From the thread pool's adjustment events. */
-struct tm_pool_activity {
+struct tm_pool_counts {
     int64_t starved, blocked, most_threads;
 };
 
@@ -18,7 +18,7 @@ struct tm_process {
     const char *name, *command_line, *runtime, *gc_mode;
     const char *host_name;  /* what the system calls it, where `name` is its entry assembly; else NULL */
     uint32_t runtime_major; /* such as 8 for .NET 8; under 5 before .NET 5, and 0 if unknown */
-    struct tm_pool_activity pool;
+    struct tm_pool_counts pool;
     int64_t blind_collections;    /* that a replay of its heap could not follow */
     int64_t unjudged_large_bytes; /* of sampled large and pinned objects that no collection of that replay reached */
     int64_t cpu_time;             /* from kernel samples */

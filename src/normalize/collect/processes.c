@@ -146,7 +146,7 @@ static void take_adjustment(struct tm_session *session, const struct tm_event *e
     if (!tm_session_covers(session, event->time) ||
         !tm_session_check(session, event, tm_pool_adjustment_parse(event, &said)))
         return;
-    struct tm_pool_activity *pool = &process_of(session, event->pid)->pool;
+    struct tm_pool_counts *pool = &process_of(session, event->pid)->pool;
     pool->starved += said.starved;
     pool->blocked += said.blocked;
     pool->most_threads = TM_MAX(pool->most_threads, said.threads);

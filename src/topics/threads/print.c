@@ -81,7 +81,7 @@ static void report_starvation(struct tm_report *report, const struct tm_starvati
         {.key = "blocked_ms", .title = "blocked"},
         {.key = "name", .title = "own frame"},
     };
-    struct tm_pool_activity pool = starvation->activity;
+    struct tm_pool_counts pool = starvation->counts;
     bool shown = starvation->has_pool;
     struct tm_value share = tm_share(starvation->blocked_percent);
     tm_report_section(report, "thread_pool", title_of(starvation));

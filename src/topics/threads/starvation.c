@@ -49,9 +49,9 @@ static struct blocking measure(struct tm_view *view, bool all_are_waits)
     return found;
 }
 
-static struct tm_pool_activity sum_activity(const struct tm_chosen *choice)
+static struct tm_pool_counts sum_counts(const struct tm_chosen *choice)
 {
-    struct tm_pool_activity sum = {0};
+    struct tm_pool_counts sum = {0};
     for (struct tm_process_id id = {0}; id.index < choice->summary->processes.count; id.index++) {
         const struct tm_process *process = tm_summary_process(choice->summary, id);
         if (!tm_process_is_chosen(choice, id))
@@ -66,11 +66,11 @@ static struct tm_pool_activity sum_activity(const struct tm_chosen *choice)
 struct tm_starvation tm_find_starvation(struct tm_pool *pool, const struct tm_chosen *choice,
                                         struct tm_thread_profiles profiles, struct tm_view_options options)
 {
-    struct tm_pool_activity activity = sum_activity(choice);
+    struct tm_pool_counts counts = sum_counts(choice);
     struct tm_starvation starvation = {
-        .is_starved = activity.starved || activity.blocked,
-        .has_pool = activity.most_threads != 0,
-        .activity = activity,
+        .is_starved = counts.starved || counts.blocked,
+        .has_pool = counts.most_threads != 0,
+        .counts = counts,
         .blocked = TM_UNKNOWN,
         .blocked_percent = NAN,
     };

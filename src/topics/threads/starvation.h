@@ -19,7 +19,7 @@ struct tm_blocker {
 struct tm_starvation {
     bool is_starved;
     bool has_pool; /* the trace shows a pool's threads, or its work */
-    struct tm_pool_activity activity;
+    struct tm_pool_counts counts;
     int64_t blocked;                    /* how long work items were blocked, or TM_UNKNOWN */
     double blocked_percent;             /* of their time; not-a-number without a wall profile */
     TM_VEC(struct tm_blocker) blockers; /* longest first */

@@ -1,10 +1,10 @@
 #include "pipeline/output.h"
 
-#include "pipeline/overview.h"
 #include "pipeline/replacing.h"
 #include "profiles/trace.h"
 #include "topics/gc/gc.h"
 #include "write/firefox/marker_list.h"
+#include "write/overview.h"
 
 /* speedscope needs about forty times a file's size in memory, which beyond this nears what a browser gives a tab. */
 #define HUGE_TIMELINE (UINT64_C(64) << 20)

@@ -1,4 +1,4 @@
-#include "pipeline/overview.h"
+#include "write/overview.h"
 
 #include "topics/gc/gc.h"
 #include "topics/requests/requests.h"
@@ -39,7 +39,7 @@ static void add_requests(struct tm_overview *overview, struct tm_trace *trace, s
     struct tm_error error = {0};
     struct tm_request_options details = {.is_beside_profiles = true};
     struct tm_question question = {.profile = options, .details = &details};
-    overview->requests = tm_requests_topic.answer(trace, &question, &error);
+    overview->requests = tm_ask_topic(&tm_requests_topic, trace, &question, &error);
     if (!overview->requests && error.kind != TM_ERROR_MISSING) {
         tm_warn(trace->notes, "the routes are left out: %s", error.message);
         return;

@@ -83,7 +83,7 @@ class Collections(TestCase):
             self.assertEqual(run("gc", path, "--json", "--request", "/c", *args).stdout,
                              run("gc", path, "--json", "--min-pause", "25ms", *args).stdout)
         refused = run("gc", "-", "--follow", "--request", "/b", stdin=collecting_requests(), status=None)
-        self.assertIn("--request chooses", refused.stderr)
+        self.assertIn("--follow cannot act with --request", refused.stderr)
 
     def test_a_real_collection_under_server_gc_has_the_request_that_allocated(self):
         path = trace("service-paths")

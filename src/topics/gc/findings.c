@@ -9,78 +9,6 @@
 
 enum { NOTABLE_PERCENT = 10, SEVERE_PERCENT = 40, SHOWN_STACKS = 5 };
 
-/* Of the large or the pinned heap. */
-struct heap_evidence {
-    const struct tm_profile *triggers; /* the pauses of the collections that it set off */
-    const struct tm_profile *allocations;
-};
-
-/* What findings are drawn from. A profile may have no samples. */
-struct evidence {
-    const struct tm_profile *cpu;
-    const struct tm_profile *paused_cpu; /* the part of the kernel's samples that fell in a pause */
-    const struct tm_profile *induced;
-    struct heap_evidence large, pinned;
-    const bool *has_allocations; /* by process */
-    /* The commands that would record what the trace lacks; NULL for what it has. */
-    const char *record_collections, *record_allocations, *record_cpu;
-};
-
-/* Findings are about all collections, so --request does not narrow their evidence. */
-static struct tm_profile *build(struct tm_trace *trace, const char *name, enum tm_origin origin, unsigned heaps)
-{
-    struct tm_selection selection = {
-        .kind = tm_profile_kind_named(name), .name = name, .origin = origin, .heaps = heaps, .of_all_requests = true};
-    struct tm_profile_context context = tm_profile_context_of(trace);
-    struct tm_error unused; /* the kinds that are asked for here never refuse */
-    return selection.kind->build(&context, &selection, &unused);
-}
-
-static const struct tm_profile *named(struct tm_profile *profile, bool source_names)
-{
-    if (source_names)
-        tm_profile_rename(profile);
-    return profile;
-}
-
-static struct heap_evidence gather_heap(struct tm_trace *trace, enum tm_origin triggers, unsigned heap,
-                                        bool source_names)
-{
-    struct heap_evidence evidence;
-    evidence.triggers = named(build(trace, "gc-induced", triggers, 0), source_names);
-    evidence.allocations = named(build(trace, "alloc", TM_FROM_NOTHING, heap), source_names);
-    return evidence;
-}
-
-static const bool *processes_with_allocations(struct tm_trace *trace)
-{
-    struct tm_profile_context context = tm_profile_context_of(trace);
-    struct tm_selection selection = {.kind = tm_profile_kind_named("alloc")};
-    size_t count = trace->summary->processes.count;
-    bool *has_allocations = TM_ARRAY(trace->pool, bool, count);
-    for (struct tm_process_id process = {0}; process.index < count; process.index++)
-        has_allocations[process.index] = tm_origin_for(&context, &selection, process) != TM_FROM_NOTHING;
-    return has_allocations;
-}
-
-static struct evidence gather_evidence(struct tm_trace *trace, bool source_names)
-{
-    struct evidence evidence = {.cpu = build(trace, "cpu", TM_FROM_NOTHING, 0)};
-    evidence.paused_cpu = build(trace, "cpu", TM_FROM_PAUSED_CPU_SAMPLES, 0);
-    evidence.induced = named(build(trace, "gc-induced", TM_FROM_NOTHING, 0), source_names);
-    evidence.large = gather_heap(trace, TM_FROM_LARGE_OBJECT_GC, TM_TALLY_LARGE, source_names);
-    evidence.pinned = gather_heap(trace, TM_FROM_PINNED_OBJECT_GC, TM_TALLY_PINNED, source_names);
-    evidence.has_allocations = processes_with_allocations(trace);
-    if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))
-        evidence.record_collections = tm_trace_recording_command(trace, "gc-induced");
-    struct tm_profile_context context = tm_profile_context_of(trace);
-    if (!tm_has_kind(&context, tm_profile_kind_named("alloc")))
-        evidence.record_allocations = tm_trace_recording_command(trace, "alloc");
-    if (!evidence.cpu->samples.count && !evidence.cpu->offered)
-        evidence.record_cpu = tm_trace_recording_command(trace, "cpu");
-    return evidence;
-}
-
 /* A profile, made ready for questions about one process at a time. */
 struct witness {
     const struct tm_profile *profile;
@@ -94,7 +22,7 @@ struct heap_witnesses {
 
 struct search {
     struct tm_pool *pool;
-    const struct evidence *evidence;
+    const bool *has_allocations;        /* by process */
     struct tm_gc_cpu_share *cpu_shares; /* by process */
     struct witness induced;
     struct heap_witnesses large, pinned;
@@ -113,21 +41,46 @@ const char *tm_severity_name(enum tm_severity severity)
     return names[severity];
 }
 
-static struct witness witness_of(struct tm_pool *pool, const struct tm_summary *summary,
-                                 const struct tm_profile *profile)
+/* Findings are about all collections, so --request does not narrow their evidence. */
+static struct tm_profile *build(struct tm_trace *trace, const char *name, enum tm_origin origin, unsigned heaps)
 {
-    struct witness witness = {.profile = profile, .samples = TM_ARRAY(pool, tm_ids, summary->processes.count)};
+    struct tm_selection selection = {
+        .kind = tm_profile_kind_named(name), .name = name, .origin = origin, .heaps = heaps, .of_all_requests = true};
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    struct tm_error unused; /* the kinds that are asked for here never refuse */
+    return selection.kind->build(&context, &selection, &unused);
+}
+
+static const bool *processes_with_allocations(struct tm_trace *trace)
+{
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    struct tm_selection selection = {.kind = tm_profile_kind_named("alloc")};
+    size_t count = trace->summary->processes.count;
+    bool *has_allocations = TM_ARRAY(trace->pool, bool, count);
+    for (struct tm_process_id process = {0}; process.index < count; process.index++)
+        has_allocations[process.index] = tm_origin_for(&context, &selection, process) != TM_FROM_NOTHING;
+    return has_allocations;
+}
+
+static struct witness witness_of(struct tm_trace *trace, struct tm_profile *profile, bool source_names)
+{
+    struct tm_pool *pool = trace->pool;
+    if (source_names)
+        tm_profile_rename(profile);
+    struct witness witness = {.profile = profile, .samples = TM_ARRAY(pool, tm_ids, trace->summary->processes.count)};
     witness.view = tm_view_make(pool, profile, (struct tm_view_options){0});
     for (uint32_t i = 0; i < profile->samples.count; i++)
         TM_PUSH(pool, &witness.samples[tm_profile_sample(profile, i)->key.process.index], i);
     return witness;
 }
 
-static struct heap_witnesses heap_witnesses_of(struct tm_pool *pool, const struct tm_summary *summary,
-                                               const struct heap_evidence *heap)
+static struct heap_witnesses heap_witnesses_of(struct tm_trace *trace, enum tm_origin triggers, unsigned heap,
+                                               bool source_names)
 {
-    return (struct heap_witnesses){.triggers = witness_of(pool, summary, heap->triggers),
-                                   .allocations = witness_of(pool, summary, heap->allocations)};
+    struct witness pauses = witness_of(trace, build(trace, "gc-induced", triggers, 0), source_names);
+    return (struct heap_witnesses){.triggers = pauses,
+                                   .allocations =
+                                       witness_of(trace, build(trace, "alloc", TM_FROM_NOTHING, heap), source_names)};
 }
 
 static bool has_samples(const struct search *search, const struct witness *witness)
@@ -286,20 +239,20 @@ static const bool *collecting_stacks(struct tm_pool *pool, const struct tm_stack
 /* The result is indexed by process. An estimate from thread samples has marked the pauses. A kernel sample in a pause
  * may lack the collector's names. */
 static struct tm_gc_cpu_share *measure_cpu_shares(struct tm_pool *pool, const struct tm_summary *summary,
-                                                  const struct evidence *evidence)
+                                                  const struct tm_profile *cpu, const struct tm_profile *paused_cpu)
 {
-    const bool *collects = collecting_stacks(pool, evidence->cpu->tree);
+    const bool *collects = collecting_stacks(pool, cpu->tree);
     struct tm_gc_cpu_share *shares = TM_ARRAY(pool, struct tm_gc_cpu_share, summary->processes.count);
-    TM_EACH_ROW(const struct tm_sample, sample, &evidence->cpu->samples) {
+    TM_EACH_ROW(const struct tm_sample, sample, &cpu->samples) {
         struct tm_gc_cpu_share *share = &shares[sample->key.process.index];
-        share->total = tm_add(share->total, tm_sample_time(evidence->cpu, sample));
+        share->total = tm_add(share->total, tm_sample_time(cpu, sample));
         if (collects[sample->key.stack.index])
-            share->collecting = tm_add(share->collecting, tm_sample_time(evidence->cpu, sample));
+            share->collecting = tm_add(share->collecting, tm_sample_time(cpu, sample));
     }
-    TM_EACH_ROW(const struct tm_sample, sample, &evidence->paused_cpu->samples) {
+    TM_EACH_ROW(const struct tm_sample, sample, &paused_cpu->samples) {
         struct tm_gc_cpu_share *share = &shares[sample->key.process.index];
         if (!collects[sample->key.stack.index])
-            share->collecting = tm_add(share->collecting, tm_sample_time(evidence->paused_cpu, sample));
+            share->collecting = tm_add(share->collecting, tm_sample_time(paused_cpu, sample));
     }
     for (struct tm_gc_cpu_share *share = shares; share < shares + summary->processes.count; share++) {
         share->collecting = TM_MIN(share->collecting, share->total); /* the sampling interval may have been corrected */
@@ -315,7 +268,7 @@ static void find_cpu_share(struct search *search)
     if (share->percent < NOTABLE_PERCENT)
         return;
     const char *remedy = "allocate less, or keep less alive";
-    const char *advice = search->evidence->has_allocations[search->process_index.index]
+    const char *advice = search->has_allocations[search->process_index.index]
                              ? advise_top(search, remedy, "-p alloc", "shows what allocates most")
                              : tm_format(pool, "%s.", remedy);
     struct tm_gc_finding finding = {
@@ -332,8 +285,6 @@ static void find_cpu_share(struct search *search)
 
 static void find_lack(struct search *search, const char *kind, const char *message, const char *command)
 {
-    if (!command)
-        return;
     struct tm_gc_finding finding = {
         .kind = kind,
         .severity = TM_SEVERITY_NOTE,
@@ -348,14 +299,14 @@ tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections
 {
     struct tm_pool *pool = trace->pool;
     const struct tm_summary *summary = trace->summary;
-    const struct evidence gathered = gather_evidence(trace, source_names), *evidence = &gathered;
+    const struct tm_profile *cpu = build(trace, "cpu", TM_FROM_NOTHING, 0);
     struct search search = {
         .pool = pool,
-        .evidence = evidence,
-        .cpu_shares = measure_cpu_shares(pool, summary, evidence),
-        .induced = witness_of(pool, summary, evidence->induced),
-        .large = heap_witnesses_of(pool, summary, &evidence->large),
-        .pinned = heap_witnesses_of(pool, summary, &evidence->pinned),
+        .has_allocations = processes_with_allocations(trace),
+        .cpu_shares = measure_cpu_shares(pool, summary, cpu, build(trace, "cpu", TM_FROM_PAUSED_CPU_SAMPLES, 0)),
+        .induced = witness_of(trace, build(trace, "gc-induced", TM_FROM_NOTHING, 0), source_names),
+        .large = heap_witnesses_of(trace, TM_FROM_LARGE_OBJECT_GC, TM_TALLY_LARGE, source_names),
+        .pinned = heap_witnesses_of(trace, TM_FROM_PINNED_OBJECT_GC, TM_TALLY_PINNED, source_names),
         .has_several_processes = summary->processes.count > 2, /* the first stands for none */
     };
     TM_EACH(const struct tm_process_id, process, &collections->processes) {
@@ -367,11 +318,15 @@ tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections
         find_full_heap(&search, &large_words, &search.large);
         find_full_heap(&search, &pinned_words, &search.pinned);
     }
-    find_lack(&search, "no-gc-events", "either no collection happened, or none was recorded.",
-              evidence->record_collections);
-    find_lack(&search, "no-allocation-events", "there are no allocation events, so what fills the heap is unknown.",
-              evidence->record_allocations);
-    find_lack(&search, "no-cpu-samples", "there are no CPU samples, so the collector's share of them is unknown.",
-              evidence->record_cpu);
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))
+        find_lack(&search, "no-gc-events", "either no collection happened, or none was recorded.",
+                  tm_trace_recording_command(trace, "gc-induced"));
+    if (!tm_has_kind(&context, tm_profile_kind_named("alloc")))
+        find_lack(&search, "no-allocation-events", "there are no allocation events, so what fills the heap is unknown.",
+                  tm_trace_recording_command(trace, "alloc"));
+    if (!cpu->samples.count && !cpu->offered)
+        find_lack(&search, "no-cpu-samples", "there are no CPU samples, so the collector's share of them is unknown.",
+                  tm_trace_recording_command(trace, "cpu"));
     return search.findings;
 }

@@ -69,6 +69,13 @@ static struct tm_collection collection_of(const char *const cells[TM_GC_COLUMNS]
     };
 }
 
+static bool fail_with_advice(struct tm_error *error)
+{
+    if (error->kind == TM_ERROR_DAMAGED)
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is no whole GC table; delete it and run the batch again");
+    return false;
+}
+
 bool tm_add_stored_pauses(struct tm_pause_groups *sum, const struct tm_pause_input *input, const char *path,
                           const char *main_process, struct tm_error *error)
 {
@@ -79,7 +86,7 @@ bool tm_add_stored_pauses(struct tm_pause_groups *sum, const struct tm_pause_inp
     };
     struct tm_gc_csv csv;
     if (!tm_gc_csv_open(&csv, input->pool, path, error))
-        return false;
+        return fail_with_advice(error);
     struct tm_table processes = tm_table_make(input->pool, sizeof(int64_t), sizeof(struct stored_process));
     while (tm_gc_csv_next(&csv)) {
         int64_t pid = strtoll(csv.cells[TM_GC_COLUMN_PID], NULL, 10);
@@ -89,7 +96,7 @@ bool tm_add_stored_pauses(struct tm_pause_groups *sum, const struct tm_pause_inp
         TM_PUSH(input->pool, &process->rows, collection_of(csv.cells));
     }
     if (!tm_gc_csv_end(&csv, error))
-        return false;
+        return fail_with_advice(error);
     sum->inputs++;
     TM_EACH_ROW(const struct stored_process, process, &processes)
         add_process(sum, input, process->name, &process->rows);

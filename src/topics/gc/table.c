@@ -113,7 +113,7 @@ static size_t place_of(const tm_strings *header, const char *name)
 
 static bool fail_as_damaged(struct tm_error *error)
 {
-    return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is no whole GC table; delete it and run the batch again");
+    return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "is not a whole table of collections");
 }
 
 bool tm_gc_csv_open(struct tm_gc_csv *csv, struct tm_pool *pool, const char *path, struct tm_error *error)

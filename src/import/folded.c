@@ -5,6 +5,7 @@
 #include "import/import.h"
 #include "io/encoding.h"
 #include "io/line_reader.h"
+#include "names/frame_name.h"
 
 enum { BAD_LINES_NAMED = 5 };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/wire.h"
 #include "import/import.h"
+#include "names/frame_name.h"
 #include "names/own_code.h"
 #include "profile.pb-c.h"
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "import/import.h"
 #include "import/speedscope_file.h"
+#include "names/frame_name.h"
 
 /* dotnet-trace puts a process and a thread above each stack, and the kind of sample below it. None of them is code. */
 enum role { ROLE_CODE, ROLE_PROCESS, ROLE_GROUP, ROLE_KIND_OF_TIME };

@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "model/gc_table.h"
-#include "model/names.h"
+
+enum tm_name_style { TM_STYLE_DEFAULT, TM_STYLE_FULL, TM_STYLE_SHORT, TM_STYLE_SOURCE };
 
 /* What the pass must keep. Anything else is only counted. */
 enum tm_need {

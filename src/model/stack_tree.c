@@ -1,6 +1,6 @@
 #include "model/stack_tree.h"
 
-#include "model/names.h"
+#include "base/text.h"
 
 struct branch {
     struct tm_stack_node key;
@@ -30,49 +30,9 @@ struct tm_stack_tree *tm_tree_create(struct tm_pool *pool)
     return tree;
 }
 
-/* Generic arguments are written !0 and !!0, so a module's `!` is the one before any bracket. */
-static const char *after_module(const char *name)
-{
-    const char *mark = name + strcspn(name, "!([<");
-    return *mark == '!' && mark > name && !memmem(name, (size_t)(mark - name), "operator", 8) ? mark + 1 : name;
-}
-
-struct tm_span tm_bare_name(const char *name)
-{
-    name = after_module(name);
-    return (struct tm_span){.data = (const uint8_t *)name, .size = *name ? 1 + strcspn(name + 1, "(") : 0};
-}
-
 bool tm_frame_has_text(const struct tm_stack_tree *tree, struct tm_frame frame, const char *text)
 {
     return strstr(tm_tree_text(tree, frame.name), text) || strstr(tm_recorded_name(tree, frame), text);
-}
-
-static bool is_mark(const char *name)
-{
-    static const char *const marks[] = {TM_TYPE_MARK,   TM_TRUNCATED_MARK, TM_NO_STACK_MARK,  "[process] ",
-                                        "[thread] ",    TM_RUNNING_MARK,   TM_BLOCKED_MARK,   "[hidden]",
-                                        TM_NATIVE_MARK, TM_GC_MARK,        TM_UNSAMPLED_MARK, "[group] "};
-    for (size_t i = 0; *name == '[' && i < TM_COUNT(marks); i++)
-        if (tm_starts_with(name, marks[i]))
-            return true;
-    return false;
-}
-
-struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name)
-{
-    name = tm_without_addresses(tree->pool, name);
-    struct tm_frame frame = {.name = tm_tree_add_text(tree, name)};
-    const char *function = after_module(name);
-    if (function > name)
-        frame.module = tm_intern(&tree->strings, name, (size_t)(function - 1 - name));
-    if (is_mark(name))
-        frame.kind = TM_FRAME_MARK;
-    else if (strcmp(function, "?") == 0)
-        frame.kind = TM_FRAME_UNNAMED;
-    else
-        frame.kind = TM_FRAME_CODE;
-    return frame;
 }
 
 /* Stacks are added from the root down, so most nodes come right after their parents. Those are found and added without
@@ -93,11 +53,6 @@ struct tm_node_id tm_tree_push(struct tm_stack_tree *tree, struct tm_node_id par
     return branch->node;
 }
 
-struct tm_node_id tm_tree_push_named(struct tm_stack_tree *tree, struct tm_node_id parent, const char *name)
-{
-    return tm_tree_push(tree, parent, tm_tree_add_frame(tree, tm_frame_named(tree, name)));
-}
-
 void tm_tree_path(const struct tm_stack_tree *tree, struct tm_node_id stack, tm_ids *path)
 {
     path->count = 0;
@@ -109,16 +64,4 @@ void tm_tree_path(const struct tm_stack_tree *tree, struct tm_node_id stack, tm_
         path->at[i] = path->at[j];
         path->at[j] = frame;
     }
-}
-
-bool tm_frame_is_managed(const struct tm_stack_tree *tree, struct tm_frame frame)
-{
-    static const char *const clone_suffixes[] = {".isra.", ".part.", ".constprop.", ".cold"};
-    if (frame.source != TM_NAMED_SOMEHOW)
-        return frame.source == TM_NAMED_AS_MANAGED;
-    struct tm_span bare = tm_bare_name(tm_recorded_name(tree, frame));
-    for (size_t i = 0; i < TM_COUNT(clone_suffixes); i++)
-        if (memmem(bare.data, bare.size, clone_suffixes[i], strlen(clone_suffixes[i])))
-            return false;
-    return memchr(bare.data, '.', bare.size) != NULL;
 }

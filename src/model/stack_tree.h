@@ -70,11 +70,8 @@ struct tm_stack_tree {
 };
 
 struct tm_stack_tree *tm_tree_create(struct tm_pool *pool);
-/* A frame that is known only by its name, as in a folded file. Its kind and module are told from the name. */
-struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name);
 /* Finds or adds `frame` as a callee of `parent`. */
 struct tm_node_id tm_tree_push(struct tm_stack_tree *tree, struct tm_node_id parent, uint32_t frame);
-struct tm_node_id tm_tree_push_named(struct tm_stack_tree *tree, struct tm_node_id parent, const char *name);
 /* Replaces the content of `path`, which grows in the tree's pool, by the frames of `stack`, root first. */
 void tm_tree_path(const struct tm_stack_tree *tree, struct tm_node_id stack, tm_ids *path);
 
@@ -119,9 +116,5 @@ static inline const char *tm_recorded_name(const struct tm_stack_tree *tree, str
     return tm_tree_text(tree, frame.recorded ? frame.recorded : frame.name);
 }
 
-/* By where its name came from or, where that is not known, by its spelling. */
-bool tm_frame_is_managed(const struct tm_stack_tree *tree, struct tm_frame frame);
 /* Whether `text` is in the frame's name, as shown or as recorded. */
 bool tm_frame_has_text(const struct tm_stack_tree *tree, struct tm_frame frame, const char *text);
-/* The part of a frame's name between its module and its arguments. */
-struct tm_span tm_bare_name(const char *name);

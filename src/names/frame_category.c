@@ -1,6 +1,7 @@
 #include "names/frame_category.h"
 
 #include "base/text.h"
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 #include "names/own_code.h"
 #include "names/platform.h"

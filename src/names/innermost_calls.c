@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "model/names.h"
+#include "names/frame_name.h"
 
 enum tm_call_kind tm_call_of_frame(const struct tm_stack_tree *tree, uint32_t id)
 {

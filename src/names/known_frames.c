@@ -4,8 +4,8 @@
  * A generated P/Invoke is `<Name>g____PInvoke|1_0`, which is why many patterns start a method's name with `*`. */
 #include "names/known_frames.h"
 
-#include "model/names.h"
 #include "model/stack_tree.h"
+#include "names/frame_name.h"
 
 #define THREADING "System.Threading."
 #define COMPILER "System.Runtime.CompilerServices."

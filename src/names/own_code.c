@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "names/frame_name.h"
 #include "names/platform.h"
 
 /* pprof does not show a comment that starts with `#`. */

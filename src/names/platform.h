@@ -1,6 +1,7 @@
 /* platform.h: which code comes with .NET, as opposed to the user's own and that of other libraries. */
 #pragma once
 
+#include "names/frame_name.h"
 #include <stdbool.h>
 
 /* `name` starts with the function's namespace, as tm_bare_name gives it. */

@@ -4,8 +4,8 @@
 
 #include <ctype.h>
 
-#include "model/names.h"
 #include "model/stack_tree.h"
+#include "names/frame_name.h"
 
 #define DYNAMIC_CLASS "dynamicClass."
 #define DIGITS "0123456789"

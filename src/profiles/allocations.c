@@ -4,6 +4,7 @@
 
 #include "base/value.h"
 #include "event/clr.h"
+#include "names/frame_name.h"
 #include "profiles/advice.h"
 #include "profiles/builder.h"
 

@@ -1,6 +1,7 @@
 #include "profiles/builder.h"
 
 #include "model/route_totals.h"
+#include "names/frame_name.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/kinds.h"
 

@@ -1,5 +1,6 @@
 /* exceptions.c: the builder of `exceptions`, which can leave out rethrows and label throws with their messages. */
 
+#include "names/frame_name.h"
 #include "normalize/naming/stack_ends.h"
 #include "profiles/builder.h"
 

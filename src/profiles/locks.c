@@ -1,5 +1,6 @@
 /* locks.c: the builders of `contention` and `lock-holders`, which weigh the same waits from their two sides. */
 
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 #include "normalize/collect/lock_holders.h"
 #include "normalize/naming/stack_ends.h"

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "names/frame_name.h"
 #include "transform/rekey.h"
 
 static size_t key_size(const char *label)

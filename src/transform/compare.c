@@ -1,5 +1,6 @@
 #include "transform/compare.h"
 
+#include "names/frame_name.h"
 #include "names/own_code.h"
 #include "names/source_name.h"
 #include "transform/common.h"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/heap_graph.h"
 #include "model/static_fields.h"
+#include "names/frame_name.h"
 
 struct group_key {
     struct tm_node_id above;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/route_totals.h"
+#include "names/frame_name.h"
 #include "transform/rekey.h"
 
 struct root_key {

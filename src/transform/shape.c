@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include "names/frame_name.h"
 #include "names/source_name.h"
 #include "transform/rekey.h"
 #include "transform/rename.h"

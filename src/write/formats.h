@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "model/gc_table.h"
-#include "model/names.h"
+#include "model/pass_options.h"
 #include "model/profile.h"
 #include "write/overview.h"
 

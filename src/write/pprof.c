@@ -1,5 +1,6 @@
 /* pprof.c: samples go out in small Profile messages, then one with the tables. Joined, they are one message. */
 #include "model/sample_order.h"
+#include "names/frame_name.h"
 #include "names/own_code.h"
 #include "names/platform.h"
 #include "profile.pb-c.h"

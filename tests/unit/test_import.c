@@ -3,6 +3,7 @@
 
 #include "import/import.h"
 #include "io/line_reader.h"
+#include "names/frame_name.h"
 #include "pipeline/readers.h"
 #include "write/formats.h"
 

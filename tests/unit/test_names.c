@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "model/names.h"
 #include "model/stack_tree.h"
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 
 static const char *random_word(struct tm_pool *pool, uint64_t *seed, const char *letters)

@@ -1,4 +1,5 @@
 #include "fleet/index/stacks.h"
+#include "names/frame_name.h"
 #include "topics/functions/view.h"
 
 /* What is known of a node of the profile's tree. Links are indexes of nodes, and 0 is none. */

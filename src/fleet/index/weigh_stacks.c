@@ -1,4 +1,5 @@
 #include "fleet/index/stacks.h"
+#include "names/frame_name.h"
 #include "topics/functions/view.h"
 
 /* What a frame means for the question asked. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "names/frame_name.h"
 #include "normalize/naming/resolver.h"
 
 struct place {

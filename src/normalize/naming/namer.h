@@ -1,7 +1,7 @@
 /* namer.h: gives names to the stacks of a result, each distinct address once. */
 #pragma once
 
-#include "model/names.h"
+#include "model/pass_options.h"
 #include "normalize/result.h"
 #include "symbols/library.h"
 

@@ -1,4 +1,5 @@
 /* thread_names.c: a nettrace has no thread names, so a thread is called after how its stacks start. */
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 #include "names/platform.h"
 #include "names/source_name.h"

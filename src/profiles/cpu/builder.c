@@ -2,6 +2,7 @@
 
 #include "model/cpu_mix.h"
 #include "model/intervals.h"
+#include "names/frame_name.h"
 #include "profiles/cpu/working_stack.h"
 
 struct cpu_builder {

@@ -1,5 +1,6 @@
 #include "profiles/cpu/working_stack.h"
 
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 
 struct tm_trimmed_frame {

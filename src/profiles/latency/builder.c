@@ -1,6 +1,7 @@
 #include "profiles/latency/builder.h"
 
 #include "base/text.h"
+#include "names/frame_name.h"
 #include "profiles/builder.h"
 #include "profiles/latency/reading.h"
 

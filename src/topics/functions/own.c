@@ -1,5 +1,7 @@
 #include "topics/functions/own.h"
 
+#include "names/frame_name.h"
+
 enum { SUGGESTIONS = 5 };
 
 /* The direct callee is often a framework's dispatcher, and the leaf a helper that all libraries share. What tells most

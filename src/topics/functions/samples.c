@@ -1,6 +1,7 @@
 #include "topics/functions/samples.h"
 
 #include "model/verdicts.h"
+#include "names/frame_name.h"
 #include "names/known_frames.h"
 #include "topics/functions/own.h"
 #include "topics/topic.h"

@@ -1,6 +1,7 @@
 #include "topics/functions/view.h"
 
 #include "model/sample_types.h"
+#include "names/frame_name.h"
 #include "names/innermost_calls.h"
 #include "names/own_code.h"
 #include "names/platform.h"

@@ -1,6 +1,7 @@
 /* top_n.c: the layout of `dotnet-trace report topN`, for scripts that read it. */
 #include <stdio.h>
 
+#include "names/frame_name.h"
 #include "table/fit.h"
 #include "topics/functions/top.h"
 

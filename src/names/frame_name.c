@@ -1,4 +1,4 @@
-#include "model/names.h"
+#include "names/frame_name.h"
 
 size_t tm_size_without_arguments(const char *name)
 {
@@ -78,4 +78,61 @@ const char *tm_without_addresses(struct tm_pool *pool, const char *name)
     for (size_t i = 0; i < TM_COUNT(address_forms); i++)
         name = without_form(pool, name, &address_forms[i]);
     return name;
+}
+
+/* Generic arguments are written !0 and !!0, so a module's `!` is the one before any bracket. */
+static const char *after_module(const char *name)
+{
+    const char *mark = name + strcspn(name, "!([<");
+    return *mark == '!' && mark > name && !memmem(name, (size_t)(mark - name), "operator", 8) ? mark + 1 : name;
+}
+
+struct tm_span tm_bare_name(const char *name)
+{
+    name = after_module(name);
+    return (struct tm_span){.data = (const uint8_t *)name, .size = *name ? 1 + strcspn(name + 1, "(") : 0};
+}
+
+static bool is_mark(const char *name)
+{
+    static const char *const marks[] = {TM_TYPE_MARK,   TM_TRUNCATED_MARK, TM_NO_STACK_MARK,  "[process] ",
+                                        "[thread] ",    TM_RUNNING_MARK,   TM_BLOCKED_MARK,   "[hidden]",
+                                        TM_NATIVE_MARK, TM_GC_MARK,        TM_UNSAMPLED_MARK, "[group] "};
+    for (size_t i = 0; *name == '[' && i < TM_COUNT(marks); i++)
+        if (tm_starts_with(name, marks[i]))
+            return true;
+    return false;
+}
+
+struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name)
+{
+    name = tm_without_addresses(tree->pool, name);
+    struct tm_frame frame = {.name = tm_tree_add_text(tree, name)};
+    const char *function = after_module(name);
+    if (function > name)
+        frame.module = tm_intern(&tree->strings, name, (size_t)(function - 1 - name));
+    if (is_mark(name))
+        frame.kind = TM_FRAME_MARK;
+    else if (strcmp(function, "?") == 0)
+        frame.kind = TM_FRAME_UNNAMED;
+    else
+        frame.kind = TM_FRAME_CODE;
+    return frame;
+}
+
+struct tm_node_id tm_tree_push_named(struct tm_stack_tree *tree, struct tm_node_id parent, const char *name)
+{
+    return tm_tree_push(tree, parent, tm_tree_add_frame(tree, tm_frame_named(tree, name)));
+}
+
+bool tm_frame_is_managed(const struct tm_stack_tree *tree, struct tm_frame frame)
+{
+    static const char *const clone_suffixes[] = {".isra.", ".part.", ".constprop.", ".cold"};
+    if (frame.source != TM_NAMED_SOMEHOW)
+        return frame.source == TM_NAMED_AS_MANAGED;
+    struct tm_span bare = tm_bare_name(tm_recorded_name(tree, frame));
+    for (size_t i = 0; i < TM_COUNT(clone_suffixes); i++)
+        if (memmem(bare.data, bare.size, clone_suffixes[i], strlen(clone_suffixes[i])))
+            return false;
+    return memchr(bare.data, '.', bare.size) != NULL;
 }

@@ -1,9 +1,16 @@
-/* names.h: the parts of a frame's name, and the styles in which it is shown. */
+/* frame_name.h: the parts of a frame's name, and the frame that a name alone stands for. */
 #pragma once
 
 #include "base/text.h"
+#include "model/stack_tree.h"
 
-enum tm_name_style { TM_STYLE_DEFAULT, TM_STYLE_FULL, TM_STYLE_SHORT, TM_STYLE_SOURCE };
+/* A frame that is known only by its name, as in a folded file. Its kind and module are told from the name. */
+struct tm_frame tm_frame_named(struct tm_stack_tree *tree, const char *name);
+struct tm_node_id tm_tree_push_named(struct tm_stack_tree *tree, struct tm_node_id parent, const char *name);
+/* By where its name came from or, where that is not known, by its spelling. */
+bool tm_frame_is_managed(const struct tm_stack_tree *tree, struct tm_frame frame);
+/* The part of a frame's name between its module and its arguments. */
+struct tm_span tm_bare_name(const char *name);
 
 /* The length of `name` without its final list of arguments; all of it if it has none. */
 size_t tm_size_without_arguments(const char *name);

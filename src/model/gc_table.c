@@ -105,13 +105,12 @@ struct tm_distribution tm_distribution_of(struct tm_pool *pool, tm_figures *figu
     return result;
 }
 
-struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows,
-                                                   struct tm_process_id process, size_t offset)
+struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, size_t offset)
 {
     tm_figures figures = {0};
     TM_EACH(const struct tm_collection, row, rows) {
         int64_t value = *(const int64_t *)((const char *)row + offset);
-        if (value != TM_UNKNOWN && (!process.index || row->process.index == process.index))
+        if (value != TM_UNKNOWN)
             TM_PUSH(pool, &figures, value);
     }
     struct tm_distribution result = tm_distribution_of(pool, &figures);

@@ -81,6 +81,5 @@ struct tm_distribution {
 typedef TM_VEC(int64_t) tm_figures;
 /* Sorts them. */
 struct tm_distribution tm_distribution_of(struct tm_pool *pool, tm_figures *figures);
-/* Of the figure at `offset` in the rows of `process`, or of all rows if that is 0. By nearest rank. */
-struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows,
-                                                   struct tm_process_id process, size_t offset);
+/* Of the figure at `offset` in each row. By nearest rank. */
+struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const tm_collections *rows, size_t offset);

@@ -69,9 +69,7 @@ static void take_figures(struct tm_pool *pool, struct tm_entry *entry, const str
     entry->events_lost = trace->summary->events_lost;
     const tm_collections *chosen = tm_chosen_collections(trace);
     entry->collections = (int64_t)chosen->count;
-    entry->pause_p99 = tm_collections_distribution(trace->pool, chosen, (struct tm_process_id){0},
-                                                   offsetof(struct tm_collection, pause))
-                           .p99;
+    entry->pause_p99 = tm_collections_distribution(trace->pool, chosen, offsetof(struct tm_collection, pause)).p99;
 }
 
 static void plan_profile(struct tm_pool *pool, struct tm_profile_options profile, struct tm_read_options *read)

@@ -140,10 +140,8 @@ struct tm_gc_statistics tm_gc_statistics_of(struct tm_pool *pool, const struct t
         .process = tm_summary_process(summary, chosen->at[0].process),
         .count = chosen->count,
         .count_unfiltered = all->count,
-        .suspensions = tm_collections_distribution(pool, chosen, (struct tm_process_id){0},
-                                                   offsetof(struct tm_collection, suspend)),
-        .pauses =
-            tm_collections_distribution(pool, chosen, (struct tm_process_id){0}, offsetof(struct tm_collection, pause)),
+        .suspensions = tm_collections_distribution(pool, chosen, offsetof(struct tm_collection, suspend)),
+        .pauses = tm_collections_distribution(pool, chosen, offsetof(struct tm_collection, pause)),
         .between = times_between(pool, all, chosen),
         .allocation_rate = allocation_rate(all),
         .peak_heap = tm_gc_peak_heap(chosen),

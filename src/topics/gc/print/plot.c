@@ -137,9 +137,7 @@ void tm_plot_gc(struct tm_pool *pool, struct tm_text *out, const struct tm_summa
         struct chart heap = begin_chart(out, summary, HEAP_BASE, "Heap size, MB", tm_gc_peak_heap(&own), 1e6);
         draw_sizes(&heap, &own, false);
         draw_sizes(&heap, &own, true);
-        int64_t longest =
-            tm_collections_distribution(pool, &own, (struct tm_process_id){0}, offsetof(struct tm_collection, pause))
-                .max;
+        int64_t longest = tm_collections_distribution(pool, &own, offsetof(struct tm_collection, pause)).max;
         struct chart pauses = begin_chart(out, summary, PAUSE_BASE, "Pause, ms", longest, 1e6);
         draw_pauses(&pauses, &own);
         tm_put(out, "</g>\n");

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "model/route_totals.h"
 
 struct tm_collections_by_process tm_split_collections(struct tm_pool *pool, const struct tm_summary *summary,
                                                       const tm_collections *rows)
@@ -116,4 +117,18 @@ struct tm_distribution tm_collections_distribution(struct tm_pool *pool, const t
     struct tm_distribution result = tm_distribution_of(pool, &figures);
     tm_release(pool, figures.at);
     return result;
+}
+
+static bool set_takes(unsigned set, uint32_t number)
+{
+    return !set || (number < 32 && set >> number & 1);
+}
+
+bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row)
+{
+    if (filter->of_chosen_requests && !tm_route_is_real(row->route))
+        return false;
+    return set_takes(filter->generations, row->generation == TM_UNKNOWN ? UINT32_MAX : (uint32_t)row->generation) &&
+           set_takes(filter->types, row->type) && set_takes(filter->reasons, row->reason) &&
+           (!filter->min_pause || row->pause >= filter->min_pause);
 }

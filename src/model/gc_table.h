@@ -34,6 +34,20 @@ struct tm_collection {
 
 typedef TM_VEC(struct tm_collection) tm_collections;
 
+/* Each set has a bit for each number; an empty one takes all. */
+struct tm_gc_filter {
+    unsigned generations, types, reasons;
+    int64_t min_pause;
+    bool of_chosen_requests; /* only those that were triggered by a request which --request chose */
+};
+
+static inline bool tm_gc_filter_is_set(const struct tm_gc_filter *filter)
+{
+    return filter->generations || filter->types || filter->reasons || filter->min_pause || filter->of_chosen_requests;
+}
+
+bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row);
+
 struct tm_collections_by_process {
     TM_VEC(struct tm_process_id) processes; /* those that have rows, in the order of their first */
     tm_collections *rows;                   /* by process, for all of the summary's */

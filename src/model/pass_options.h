@@ -46,6 +46,7 @@ struct tm_session_options {
     size_t collector_count;
     struct tm_moment from, to;
     struct tm_follower *follower; /* or NULL */
+    struct tm_gc_filter induced;  /* the collections that count for TM_FROM_INDUCED_GC */
     tm_strings event_profiles;    /* the patterns after `event:` */
     bool cuts_requests;           /* latency covers only what lies between `from` and `to` */
     tm_strings request_filters;   /* the globs of --request */

@@ -97,6 +97,16 @@ static bool blame_filters(const struct tm_profile_context *context, struct tm_se
     return true;
 }
 
+static bool blame_gc_filter(const struct tm_profile_context *context, const struct tm_selection *selection,
+                            struct tm_error *error)
+{
+    if (selection->kind->origins[0] != TM_FROM_INDUCED_GC || !tm_gc_filter_is_set(&context->result->options.induced))
+        return false;
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                 "the filters leave no induced collection; `tracemill gc --list --reason induced` shows what there is");
+    return true;
+}
+
 static bool blame_allocation_source(const struct tm_profile_context *context, const struct tm_selection *selection,
                                     const char *title, struct tm_error *error)
 {
@@ -187,7 +197,7 @@ void tm_explain_empty_profile(const struct tm_profile_context *context, const st
     };
     struct tm_pool *pool = context->result->pool;
     const char *title = tm_format(pool, "%s%s", heap_words[selection->heaps], selection->name);
-    bool has_cause = blame_filters(context, *selection, title, error) ||
+    bool has_cause = blame_filters(context, *selection, title, error) || blame_gc_filter(context, selection, error) ||
                      blame_allocation_source(context, selection, title, error) || blame_waits(context, empty, error) ||
                      blame_time_span(context, title, error);
     if (!has_cause)

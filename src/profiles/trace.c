@@ -6,6 +6,7 @@
 #include "profiles/request_warnings.h"
 #include "profiles/sample_type.h"
 #include "transform/merge.h"
+#include "transform/rename.h"
 #include "transform/roots.h"
 
 static bool apply_filters(struct tm_trace *trace, struct tm_error *error)
@@ -81,7 +82,12 @@ struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace)
 void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read)
 {
     tm_plan_session(pool, options, &read->session);
-    if (!options->name || !tm_profile_kind_named(options->name))
+    const struct tm_profile_kind *kind = options->name ? tm_profile_kind_named(options->name) : NULL;
+    if (kind && kind->origins[0] == TM_FROM_INDUCED_GC) {
+        read->session.induced = read->gc_filter;
+        read->session.induced.of_chosen_requests = false; /* a profile chooses requests once their routes are known */
+    }
+    if (!kind)
         read->sample_type = options->name;
 }
 
@@ -117,6 +123,8 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
     struct tm_profile *profile = trace->kind == TM_TRACE_IMPORTED
                                      ? tm_choose_sample_type(trace->imported, options->name, error)
                                      : build(trace, options, error);
+    if (profile && trace->kind == TM_TRACE_IMPORTED && trace->options->naming.style == TM_STYLE_SHORT)
+        tm_profile_shorten(profile);
     if (!profile || !tm_profile_choose(profile, options->weight, error) ||
         !tm_profile_shape(profile, &options->shaping, error))
         return NULL;

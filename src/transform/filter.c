@@ -86,20 +86,6 @@ bool tm_choose_threads(struct tm_pool *pool, struct tm_chosen *choice, const tm_
     return any || fail_to_match("thread", filters, &present, error);
 }
 
-static bool set_takes(unsigned set, uint32_t number)
-{
-    return !set || (number < 32 && set >> number & 1);
-}
-
-bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row)
-{
-    if (filter->of_chosen_requests && !tm_route_is_real(row->route))
-        return false;
-    return set_takes(filter->generations, row->generation == TM_UNKNOWN ? UINT32_MAX : (uint32_t)row->generation) &&
-           set_takes(filter->types, row->type) && set_takes(filter->reasons, row->reason) &&
-           (!filter->min_pause || row->pause >= filter->min_pause);
-}
-
 const tm_collections *tm_collections_of_chosen(struct tm_pool *pool, const struct tm_chosen *choice,
                                                const tm_collections *rows)
 {

@@ -13,20 +13,6 @@ bool tm_filters_take(const tm_strings *filters, uint32_t id, const char *name);
 bool tm_choose_threads(struct tm_pool *pool, struct tm_chosen *choice, const tm_strings *filters,
                        struct tm_error *error);
 
-/* Each set has a bit for each number; an empty one takes all. */
-struct tm_gc_filter {
-    unsigned generations, types, reasons;
-    int64_t min_pause;
-    bool of_chosen_requests; /* only those that were triggered by a request which --request chose */
-};
-
-static inline bool tm_gc_filter_is_set(const struct tm_gc_filter *filter)
-{
-    return filter->generations || filter->types || filter->reasons || filter->min_pause || filter->of_chosen_requests;
-}
-
-bool tm_gc_filter_takes(const struct tm_gc_filter *filter, const struct tm_collection *row);
-
 /* If all processes are chosen, the result is `rows` itself. */
 const tm_collections *tm_collections_of_chosen(struct tm_pool *pool, const struct tm_chosen *choice,
                                                const tm_collections *rows);

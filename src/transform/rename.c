@@ -3,6 +3,18 @@
 #include "names/source_name.h"
 #include "transform/rekey.h"
 
+/* Only a managed method has arguments, and it alone is spelled differently. */
+static void put_short_name(struct tm_text *out, const char *name)
+{
+    const char *bang = strchr(name, '!');
+    const char *method = bang ? bang + 1 : name;
+    size_t size = strcspn(method, "(");
+    if (name[0] != '[' && size && method[size] && tm_ends_with(method, ")"))
+        tm_putf(out, "%.*s", (int)size, method);
+    else
+        tm_put(out, name);
+}
+
 static uint32_t rename_frame(struct tm_renamer *renamer, uint32_t id)
 {
     struct tm_stack_tree *tree = renamer->tree;
@@ -12,10 +24,13 @@ static uint32_t rename_frame(struct tm_renamer *renamer, uint32_t id)
     struct tm_frame frame = tm_tree_frame(tree, id);
     renamer->name.pool = tree->pool;
     renamer->name.size = 0;
-    tm_put_source_name(&renamer->name, tm_recorded_name(tree, frame));
+    if (renamer->shortens)
+        put_short_name(&renamer->name, tm_recorded_name(tree, frame));
+    else
+        tm_put_source_name(&renamer->name, tm_recorded_name(tree, frame));
     uint32_t name = tm_tree_add_text(tree, tm_text_string(&renamer->name));
     if (name != frame.name && frame.kind != TM_FRAME_UNNAMED && frame.source != TM_NAMED_AS_NATIVE) {
-        frame.recorded = frame.name;
+        frame.recorded = renamer->shortens ? 0 : frame.name;
         frame.name = name;
     }
     return renamer->frames.at[id] = tm_tree_add_frame(tree, frame);
@@ -48,4 +63,9 @@ static bool rename_sample(struct tm_profile *profile, struct tm_sample_key *key,
 void tm_profile_rename(struct tm_profile *profile)
 {
     tm_profile_rekey(profile, rename_sample, &(struct tm_renamer){.tree = profile->tree});
+}
+
+void tm_profile_shorten(struct tm_profile *profile)
+{
+    tm_profile_rekey(profile, rename_sample, &(struct tm_renamer){.tree = profile->tree, .shortens = true});
 }

@@ -71,6 +71,8 @@ static void tally_cause(struct tm_session *session, const struct tm_collection *
     cause.origin = (uint16_t)origin_of(row);
     if (!cause.site.index || !cause.origin || (!paused && !tm_session_covers(session, row->start)))
         return;
+    if (cause.origin == TM_FROM_INDUCED_GC && !tm_gc_filter_takes(&session->options.induced, row))
+        return;
     int64_t start = TM_MIN(row->start, tm_add(session->to, -paused));
     tm_tally_add(&session->tally, cause, tm_whole_microseconds(TM_MAX(start, session->from)), 1,
                  tm_whole_microseconds(paused));

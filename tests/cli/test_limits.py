@@ -188,7 +188,9 @@ class FailedOutput(Case):
     def test_a_full_disk_keeps_the_old_file_and_adds_none(self):
         for command in (*((*command, "-o") for command in self.COMMANDS), ("gc", trace("gc"), "--plot")):
             with self.subTest(command):
-                name = f"old.{command[3]}.json" if command[3:4] in (("speedscope",), ("chromium",)) else "old.svg"
+                name = "old.svg" if "--plot" in command else "old.out"
+                if command[3:4] in (("speedscope",), ("chromium",)):
+                    name = f"old.{command[3]}.json"
                 self.write(f"out/{name}", "old")
                 self.assertIn(name, self.finish(self.start(*command, name, limit=self.FULL), 1))
                 self.assertEqual(self.left(), {name: b"old"})
@@ -199,7 +201,7 @@ class FailedOutput(Case):
     def test_a_full_disk_leaves_no_partial_output_of_a_batch(self):
         child = self.start("batch", trace("cpu"), "-o", ".", "-f", "chromium", limit=(resource.RLIMIT_FSIZE, 4096))
         self.finish(child, 1)
-        self.assertEqual([name for name in self.left() if "manifest" not in name], [])
+        self.assertEqual([name for name in self.left() if name not in ("manifest.jsonl", ".lock")], [])
 
     def test_full_standard_output_is_an_error(self):
         for command in self.COMMANDS:

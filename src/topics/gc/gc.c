@@ -136,8 +136,10 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
 {
     struct tm_gc_question details = details_of(question);
     struct tm_gc_answer *found = TM_NEW(trace->pool, struct tm_gc_answer);
-    *found =
-        (struct tm_gc_answer){.question = details, .summary = trace->summary, .chosen = tm_chosen_collections(trace)};
+    *found = (struct tm_gc_answer){
+        .question = details,
+        .summary = trace->summary,
+        .chosen = tm_filter_collections(trace->pool, &trace->options->gc_filter, trace->collections)};
     if (!check_chosen(trace, found->chosen, error) ||
         (details.at.given && !resolve_time(trace->summary, details.at, &found->time, error)))
         return NULL;

@@ -142,13 +142,14 @@ bool tm_call_ask_profile(struct tm_call *call, const struct tm_topic *topic, str
 {
     question->profile.shaping.source_names = tm_shows_source_names(read, options);
     question->view = tm_printed_view(question->view, options);
+    struct tm_profile_options wanted = tm_topic_profile(topic, question);
     struct tm_profile *profile;
     if (inputs) {
-        profile = tm_call_summed_profile(call, inputs, read, &question->profile, error);
+        profile = tm_call_summed_profile(call, inputs, read, &wanted, error);
         question->group_label = group_label(inputs);
     } else {
         tm_plan_topic(call->pool, topic, question, read);
-        profile = tm_call_profile(call, call->pool, call->operands.at[0], read, &question->profile, error);
+        profile = tm_call_profile(call, call->pool, call->operands.at[0], read, &wanted, error);
     }
     const void *answer = profile ? topic->answer_profile(call->pool, profile, question, &call->notes, error) : NULL;
     struct tm_printing printing;

@@ -25,6 +25,8 @@ struct tm_topic {
     /* The answer lives in the trace's pool, and warnings go to its notes. NULL on failure, with TM_ERROR_MISSING if the
      * trace has nothing on the subject. */
     const void *(*answer)(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error);
+    /* With `answer_profile`: sets in the question's options what the topic needs of its profile. May be NULL. */
+    void (*choose_profile)(const void *details, struct tm_profile_options *options);
     /* In place of `answer`, for a topic that asks only about the question's profile, which may then be a sum of many
      * inputs. It may change the profile. */
     const void *(*answer_profile)(struct tm_pool *pool, struct tm_profile *profile, const struct tm_question *question,
@@ -52,6 +54,8 @@ extern const struct tm_topic tm_requests_topic;
 extern const struct tm_topic tm_threads_topic;
 extern const struct tm_topic tm_timeline_topic;
 
+/* The options of the profile that `answer_profile` must be given. */
+struct tm_profile_options tm_topic_profile(const struct tm_topic *topic, const struct tm_question *question);
 /* Adds to `read` what the pass must keep for this question, which must outlive the pass. */
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,
                    struct tm_read_options *read);

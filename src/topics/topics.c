@@ -7,14 +7,24 @@ const struct tm_topic *const tm_topics[] = {
     &tm_jit_topic,    &tm_requests_topic, &tm_threads_topic, &tm_timeline_topic,    NULL,
 };
 
+struct tm_profile_options tm_topic_profile(const struct tm_topic *topic, const struct tm_question *question)
+{
+    struct tm_profile_options options = question->profile;
+    if (topic->choose_profile)
+        topic->choose_profile(question->details, &options);
+    return options;
+}
+
 void tm_plan_topic(struct tm_pool *pool, const struct tm_topic *topic, const struct tm_question *question,
                    struct tm_read_options *read)
 {
     read->session.needs |= topic->needs;
     for (const struct tm_collector *const *collector = topic->collectors; collector && *collector; collector++)
         tm_add_collector(&read->session, *collector, NULL);
-    if (topic->answer_profile)
-        tm_plan_profile(pool, &question->profile, read);
+    if (topic->answer_profile) {
+        struct tm_profile_options wanted = tm_topic_profile(topic, question);
+        tm_plan_profile(pool, &wanted, read);
+    }
     if (topic->plan)
         topic->plan(pool, question, read);
 }
@@ -24,7 +34,8 @@ const void *tm_ask_topic(const struct tm_topic *topic, struct tm_trace *trace, c
 {
     if (topic->answer)
         return topic->answer(trace, question, error);
-    struct tm_profile *profile = tm_trace_profile(trace, &question->profile, error);
+    struct tm_profile_options wanted = tm_topic_profile(topic, question);
+    struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
     if (!profile)
         return NULL;
     tm_warn_of_gaps(trace, profile);

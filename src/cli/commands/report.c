@@ -31,7 +31,6 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (strcasecmp(call->operands.at[1], "topN") != 0)
         return tm_fail_usage(error, "there is no report '%s'; the one report is topN", call->operands.at[1]);
     call->operands.count = 1; /* the report's name is no input */
-    options->profile.prefer_wall = true;
     /* Scripts read this report as they read dotnet-trace's. */
     if (options->read.naming.style == TM_STYLE_DEFAULT)
         options->read.naming.style = TM_STYLE_FULL;

@@ -11,7 +11,7 @@ struct options {
     struct tm_top_question top;
 };
 
-static const struct options defaults = {.view.rows = 40, .profile.with_details = true};
+static const struct options defaults = {.view.rows = 40};
 
 static const struct tm_option table[] = {
     {TM_INCLUDES(tm_printing_table, struct options, printing)},
@@ -45,8 +45,6 @@ static const struct tm_option table[] = {
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
-    if (options->top.type && !options->profile.name)
-        options->profile.name = "alloc";
     struct tm_question question = {.profile = options->profile, .view = options->view, .details = &options->top};
     return tm_call_ask_profile(call, &tm_top_topic, &question, &options->inputs, &options->read, &options->printing,
                                error);

@@ -198,8 +198,17 @@ static const void *answer(struct tm_pool *pool, struct tm_profile *profile, cons
     return top;
 }
 
+static void choose_profile(const void *details, struct tm_profile_options *options)
+{
+    const struct tm_top_question *asked = details;
+    if (asked && asked->type && !options->name)
+        options->name = "alloc";
+    options->with_details = true;
+}
+
 const struct tm_topic tm_top_topic = {
     .name = "top",
+    .choose_profile = choose_profile,
     .answer_profile = answer,
     .print = tm_print_top,
 };
@@ -217,8 +226,14 @@ static const void *answer_top_n(struct tm_pool *pool, struct tm_profile *profile
     return top;
 }
 
+static void prefer_wall(const void *details, struct tm_profile_options *options)
+{
+    options->prefer_wall = true;
+}
+
 const struct tm_topic tm_top_n_topic = {
     .name = "topN",
+    .choose_profile = prefer_wall,
     .answer_profile = answer_top_n,
     .print = tm_print_top_n,
 };

@@ -134,11 +134,6 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
     return profile;
 }
 
-void tm_warn_of_estimate(struct tm_trace *trace, const struct tm_profile *profile)
-{
-    tm_warn_of_guesses(trace->notes, profile);
-}
-
 void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
 {
     if (trace->kind == TM_TRACE_IMPORTED)
@@ -152,7 +147,7 @@ void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile)
         .has_symbol_paths = trace->options->symbol_paths.count > 0,
     };
     tm_warn_of_stacks(&context, &arguments, profile);
-    tm_warn_of_estimate(trace, profile);
+    tm_warn_of_guesses(trace->notes, profile);
     /* An output may keep requests for its own sake, and the user then misses nothing. */
     const struct tm_session_options *asked = &trace->options->session;
     if (asked->needs & TM_NEED_REQUESTS || asked->request_filters.count)

@@ -70,8 +70,6 @@ struct tm_profile *tm_trace_profile(struct tm_trace *trace, const struct tm_prof
                                     struct tm_error *error);
 /* Warns of what may mislead: frames without names, truncated stacks, and samples that `cpu` left out. */
 void tm_warn_of_gaps(struct tm_trace *trace, const struct tm_profile *profile);
-/* The part of that which is about `cpu` from thread samples. */
-void tm_warn_of_estimate(struct tm_trace *trace, const struct tm_profile *profile);
 /* The profile of a heap snapshot, from 1, or of the last for 0. It warns of its gaps. */
 const struct tm_profile *tm_profile_of_snapshot(struct tm_trace *trace, struct tm_profile_options options,
                                                 uint32_t number, struct tm_error *error);

@@ -17,7 +17,6 @@ struct tm_question {
 
 struct tm_topic {
     const char *name;
-    const char *recipe;                           /* the name of the recording that has its events */
     unsigned needs;                               /* of the pass */
     const struct tm_collector *const *collectors; /* its own; ends with NULL. May be NULL */
     /* Adds what depends on the question, such as profiles or a collector's settings. May be NULL. */

@@ -64,7 +64,7 @@ static struct tm_text ask(struct tm_pool *pool, struct tm_trace *trace, const st
     struct tm_output output;
     const void *answer = question->topic ? tm_ask_topic(question->topic, trace, &for_topics, &error) : NULL;
     if (answer) {
-        struct tm_report *report = tm_report_open(trace->pool, &out, true, 0);
+        struct tm_report *report = tm_report_open(trace->pool, &out, TM_TABLE_JSON, 0);
         question->topic->print(report, answer);
         tm_report_close(report);
     } else if (!question->topic && tm_prepare_output(trace, &question->output, &output, &error)) {

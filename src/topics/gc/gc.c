@@ -157,7 +157,6 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
 
 const struct tm_topic tm_gc_topic = {
     .name = "gc",
-    .recipe = "gc",
     .needs = TM_NEED_COLLECTIONS,
     .plan = plan,
     .answer = answer,

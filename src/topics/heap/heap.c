@@ -149,7 +149,6 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
 
 const struct tm_topic tm_heap_topic = {
     .name = "heap",
-    .recipe = "heap",
     .plan = plan,
     .answer = answer,
     .print = tm_print_heaps,

@@ -66,7 +66,7 @@ static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "the filters leave no compilation; widen --process, --thread, --from or --to");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no compilations. To record them: %s",
-                   tm_trace_recording_command(trace, tm_jit_topic.recipe));
+                   tm_trace_recording_command(trace, "jit"));
 }
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
@@ -80,13 +80,12 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     }
     if (!tm_result_count(trace->result, TM_EVENT_JIT_START))
         tm_warn(trace->notes, "has no JittingStarted events, so times are unknown. To record them: %s",
-                tm_trace_recording_command(trace, tm_jit_topic.recipe));
+                tm_trace_recording_command(trace, "jit"));
     return costs;
 }
 
 const struct tm_topic tm_jit_topic = {
     .name = "jit",
-    .recipe = "jit",
     .needs = TM_NEED_EVENTS | TM_NEED_TOTALS | TM_NEED_COLLECTIONS,
     .collectors = TM_COLLECTORS(&tm_jit_collector),
     .answer = answer,

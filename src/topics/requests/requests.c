@@ -1,5 +1,6 @@
 #include "topics/requests/requests.h"
 
+#include "profiles/cpu/builder.h"
 #include "profiles/figures.h"
 #include "profiles/latency/times.h"
 #include "topics/topic.h"
@@ -54,7 +55,7 @@ static bool add_costs(struct maker *maker, struct tm_profile_options options, st
         !tm_trace_figures(maker->trace, &options, "exceptions", &exceptions, error))
         return false;
     if (cpu && cpu->samples.count)
-        tm_warn_of_estimate(maker->trace, cpu);
+        tm_warn_of_guesses(maker->trace->notes, cpu);
     add_profile(maker, TM_COST_CPU, cpu);
     add_profile(maker, TM_COST_ALLOC, alloc);
     add_profile(maker, TM_COST_EXCEPTIONS, exceptions);
@@ -149,7 +150,7 @@ static bool fail_without_requests(const struct tm_trace *trace, struct tm_error 
                        "the filters leave no request; `tracemill requests` without --request, --process, --from and "
                        "--to shows what there is");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no requests. To record them: %s",
-                   tm_trace_recording_command(trace, tm_requests_topic.recipe));
+                   tm_trace_recording_command(trace, "latency"));
 }
 
 static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request_table *routes)
@@ -220,7 +221,6 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
 
 const struct tm_topic tm_requests_topic = {
     .name = "requests",
-    .recipe = "latency",
     .needs = TM_NEED_REQUESTS | TM_NEED_LATENCY,
     .plan = plan,
     .answer = answer,

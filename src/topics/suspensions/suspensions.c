@@ -118,7 +118,6 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
 
 const struct tm_topic tm_suspensions_topic = {
     .name = "suspensions",
-    .recipe = "suspensions",
     .needs = TM_NEED_EVENTS | TM_NEED_TOTALS | TM_NEED_COLLECTIONS,
     .plan = plan,
     .answer = answer,

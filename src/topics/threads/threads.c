@@ -157,7 +157,6 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
 
 const struct tm_topic tm_threads_topic = {
     .name = "threads",
-    .recipe = "cpu",
     .needs = TM_NEED_THREADS | TM_NEED_COLLECTIONS,
     .plan = plan,
     .answer = answer,

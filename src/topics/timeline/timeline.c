@@ -344,7 +344,6 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
 
 const struct tm_topic tm_timeline_topic = {
     .name = "timeline",
-    .recipe = "cpu",
     .needs = TM_NEED_TIMELINE | TM_NEED_COLLECTIONS,
     .collectors = TM_COLLECTORS(&tm_counter_collector, &tm_request_span_collector),
     .plan = plan,

@@ -165,12 +165,14 @@ bool tm_call_end_report(struct tm_call *call, struct tm_printing *printing, stru
 bool tm_call_ask(struct tm_call *call, const struct tm_topic *topic, struct tm_question *question,
                  struct tm_read_options *read, const struct tm_printing_options *options, struct tm_error *error)
 {
+    struct tm_printing printing;
+    if (!tm_call_begin_report(call, options, &printing, error))
+        return false;
     question->profile.shaping.source_names |= tm_shows_source_names(read, options);
     tm_plan_topic(call->pool, topic, question, read);
     struct tm_trace *trace = tm_call_read(call, call->operands.at[0], read, error);
     const void *answer = trace ? topic->answer(trace, question, error) : NULL;
-    struct tm_printing printing;
-    if (!answer || !tm_call_begin_report(call, options, &printing, error))
+    if (!answer)
         return false;
     topic->print(printing.report, answer);
     return tm_call_end_report(call, &printing, error);

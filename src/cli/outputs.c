@@ -29,7 +29,7 @@ static const struct promise {
     {".xlsx .xls .parquet .sqlite .db .xml .yaml .yml .tsv .markdown .ndjson", "another format", 0,
      "a report can end in .csv, .json, .jsonl or .md"},
     {".html .htm .pb .pprof .folded .collapsed .speedscope.json .firefox.json .chromium.json", "a profile",
-     TM_OUTPUT_PROFILE, "`convert`, `merge` and `diff` write those"},
+     TM_OUTPUT_PROFILE, "`convert` writes those"},
     {".json .csv", "data", TM_OUTPUT_PROFILE | TM_OUTPUT_REPORT, "a report, such as `top`, writes that with -o"},
     {".md .txt .jsonl", "a report", TM_OUTPUT_REPORT, "`top -o NAME.md` writes one"},
 };

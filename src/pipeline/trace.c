@@ -9,9 +9,6 @@
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
 
-/* What no profile can give. */
-enum { NEEDS_OF_EVENTS = TM_NEED_EVENTS };
-
 static bool is_regular_file(const char *path)
 {
     struct stat status;
@@ -80,7 +77,7 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
     if (!(options->session.needs & TM_NEED_TOTALS) || options->session.needs & TM_NEED_COLLECTIONS)
         return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
                        "is %s, which has only totals; this needs the trace that it was made from", kind);
-    if (options->session.needs & NEEDS_OF_EVENTS)
+    if (options->session.needs & TM_NEED_EVENTS)
         return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
                        "is a profile, which has no events; give the trace that it was made from");
     const struct tm_session_options *asked = &options->session;

@@ -81,6 +81,17 @@ class Names(Case):
                 self.assertIn("promises", self.attempt(words, f"a{ending}", status=2).stderr, name)
                 self.assertFalse((self.here / f"a{ending}").exists())
 
+    def test_a_name_is_refused_before_any_input_is_read(self):
+        self.input.write_bytes(b"\0 no trace")
+        for name, words in WRITERS.items():
+            if name != "convert":  # it looks at the first bytes of its input beforehand
+                self.assertIn("promises", self.attempt(words, "a.png", status=2).stderr, name)
+
+    def test_diff_writes_pprof_under_each_of_its_endings(self):
+        for name in ("a.pb.gz", "a.pb", "a.pprof"):
+            self.call("diff", TRACE, TRACE, "-o", name)
+            self.assertEqual((self.here / name).read_bytes(), (self.here / "a.pb.gz").read_bytes())
+
     def test_profiles_and_reports_do_not_take_each_others_names(self):
         for command, names in (("convert", ("a.md", "a.txt", "a.jsonl", "a.pb.zst")),
                                ("top", ("a.html", "a.pb.gz", "a.folded", "a.speedscope.json"))):
@@ -208,6 +219,14 @@ class Modes(Case):
         for folder in ("store", "all"):
             self.call("query", folder, "select 1")
             self.assert_private(self.here / folder)
+
+    def test_the_journal_of_a_private_trace_is_private(self):
+        self.input.chmod(0o600)
+        (self.here / "store").mkdir()
+        os.link(self.write("store/.journal", b""), self.here / "journal")  # the run removes its own name for it
+        self.store()
+        self.assertIn(TRACE.encode(), (self.here / "journal").read_bytes())
+        self.assertEqual(mode(self.here / "journal"), 0o600)
 
     def test_a_private_trace_closes_what_it_shares_with_others(self):
         folder = self.store()

@@ -50,7 +50,9 @@ static const struct tm_format *format_of(struct tm_pool *pool, const struct opti
     const struct tm_format *named = tm_format_of_path(pool, path), *pprof = tm_format_named("pprof");
     if (named && named->pairs)
         return named;
-    return tm_ends_with(path, pprof->extension) ? pprof : NULL;
+    bool names_pprof =
+        tm_ends_with(path, pprof->extension) || tm_ends_with(path, ".pprof") || tm_ends_with(path, ".pb");
+    return names_pprof ? pprof : NULL;
 }
 
 static const char *title_of(const struct tm_call *call, const struct sides *sides)
@@ -61,37 +63,42 @@ static const char *title_of(const struct tm_call *call, const struct sides *side
     return tm_format(call->pool, "%s to %s", name, tm_base_name(call->operands.at[1]));
 }
 
-static bool write_file(struct tm_call *call, struct options *options, const struct tm_format *format,
-                       const struct tm_profile *pair, const struct sides *sides, struct tm_error *error)
+/* For a profile, only the sink is set. */
+static bool open_output(struct tm_call *call, struct tm_printing_options *options, const struct tm_format *format,
+                        struct tm_printing *printing, struct tm_error *error)
 {
-    const char *path = options->printing.path ? options->printing.path : "-";
+    const char *path = options->path ? options->path : "-";
+    if (!format) {
+        /* That .gz is part of pprof's extension, and no wish for a compressed report. */
+        options->uncompressed = tm_ends_with(path, tm_format_named("pprof")->extension);
+        return tm_call_begin_report(call, options, printing, error);
+    }
+    struct tm_named_output output = {
+        .path = path, .kind = TM_OUTPUT_PROFILE, .format = format, .is_stated = options->format_is_given};
+    printing->sink = tm_call_open_output(call, output, error);
+    return printing->sink != NULL;
+}
+
+static bool write_file(struct tm_call *call, struct options *options, const struct tm_format *format,
+                       struct tm_sink *sink, const struct tm_profile *pair, const struct sides *sides,
+                       struct tm_error *error)
+{
     struct tm_output output = {.title = title_of(call, sides),
                                .warnings = sides->warnings,
                                .profile = format->pairs ? pair : tm_difference(pair),
                                .paired = format->pairs,
                                .style = options->read.naming.style};
-    struct tm_sink *sink = tm_call_open_output(
-        call,
-        (struct tm_named_output){
-            .path = path, .kind = TM_OUTPUT_PROFILE, .format = format, .is_stated = options->printing.format_is_given},
-        error);
-    return sink && tm_write_output(call->pool, format, &output, sink, &call->notes, error);
+    return tm_write_output(call->pool, format, &output, sink, &call->notes, error);
 }
 
-static bool print_report(struct tm_call *call, struct options *options, const struct tm_profile *pair,
-                         const struct sides *sides, struct tm_error *error)
+static bool print_report(struct tm_call *call, struct options *options, struct tm_printing *printing,
+                         const struct tm_profile *pair, const struct sides *sides, struct tm_error *error)
 {
-    /* That .gz is part of pprof's extension, and no wish for a compressed report. */
-    const char *path = options->printing.path;
-    options->printing.uncompressed = path && tm_ends_with(path, tm_format_named("pprof")->extension);
-    struct tm_printing printing;
-    if (!tm_call_begin_report(call, &options->printing, &printing, error))
-        return false;
     struct tm_diff diff = tm_diff_of(call->pool, pair, tm_printed_view(options->view, &options->printing));
     diff.old_snapshot = sides->snapshots.first;
     diff.new_snapshot = sides->snapshots.last;
-    tm_print_diff(printing.report, &diff);
-    return tm_call_end_report(call, &printing, error);
+    tm_print_diff(printing->report, &diff);
+    return tm_call_end_report(call, printing, error);
 }
 
 static void check_growth(struct tm_call *call, struct options *options, const struct tm_profile *pair)
@@ -181,6 +188,9 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     const struct tm_format *format = format_of(call->pool, options);
     if (!tm_check_lack(call, format ? TM_WITH_REPORT : TM_WITH_ROOTS, format ? format->name : "a report", error))
         return false;
+    struct tm_printing printing = {0};
+    if (!open_output(call, &options->printing, format, &printing, error))
+        return false;
     bool source_names = tm_shows_source_names(&options->read, format ? NULL : &options->printing);
     options->profile.shaping.source_names = source_names;
     if (options->profile.by == TM_BY_DEFAULT)
@@ -200,8 +210,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
         return false;
     if (!is_one_file)
         check_cpu_mix(call, old, new);
-    bool written = format ? write_file(call, options, format, pair, &sides, error)
-                          : print_report(call, options, pair, &sides, error);
+    bool written = format ? write_file(call, options, format, printing.sink, pair, &sides, error)
+                          : print_report(call, options, &printing, pair, &sides, error);
     if (!written)
         return false;
     if (!options->fail_above.given)

@@ -31,12 +31,12 @@ static bool print(struct tm_pool *pool, struct tm_query *query, enum tm_table_fo
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     const struct options *options = parsed;
-    struct tm_index *index = tm_index_open(call->pool, call->operands.at[0], &call->notes, error);
+    struct tm_sink *sink = tm_call_open_text(call, &options->printing, error);
+    struct tm_index *index = sink ? tm_index_open(call->pool, call->operands.at[0], &call->notes, error) : NULL;
     struct tm_query *query = index ? tm_query_open(index, call->operands.at[1], error) : NULL;
     if (query)
         tm_index_warn_of_losses(index, &call->notes);
-    struct tm_sink *sink = query ? tm_call_open_text(call, &options->printing, error) : NULL;
-    return sink && print(call->pool, query, tm_printed_format(&options->printing), sink, error);
+    return query && print(call->pool, query, tm_printed_format(&options->printing), sink, error);
 }
 
 const struct tm_command tm_query_command = {

@@ -90,6 +90,16 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct options *options = parsed;
     if (!check_options(options, error))
         return false;
+    struct tm_printing printing;
+    if (!tm_call_begin_report(call, &options->printing, &printing, error))
+        return false;
+    struct tm_sink *plot = NULL;
+    if (options->plot) {
+        plot =
+            tm_call_open_output(call, (struct tm_named_output){.path = options->plot, .kind = TM_OUTPUT_PLOT}, error);
+        if (!plot)
+            return false;
+    }
     options->choice.own = options->view.own;
     if (tm_is_batch_folder(call->pool, call->operands.at[0])) /* otherwise the error names it */
         tm_call_about(call, call->operands.at[0]);
@@ -104,14 +114,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
                                        .label = options->choice.label,
                                        .has_focus = question.focus,
                                        .rows = options->view.rows};
-    struct tm_printing printing;
-    if (!tm_call_begin_report(call, &options->printing, &printing, error))
-        return false;
-    if (options->plot) {
-        struct tm_sink *plot =
-            tm_call_open_output(call, (struct tm_named_output){.path = options->plot, .kind = TM_OUTPUT_PLOT}, error);
-        if (!plot)
-            return false;
+    if (plot) {
         tm_plot_trend(call->pool, tm_sink_text(plot), &trend, &heading);
         if (!tm_sink_commit(plot, error))
             return false;

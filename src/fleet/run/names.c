@@ -91,8 +91,8 @@ static bool is_for_own_use(const char *name)
 {
     return strcmp(name, "merged") == 0 || strcmp(name, ".parts") == 0 || tm_starts_with(name, ".parts/") ||
            tm_starts_with(name, TM_MANIFEST_NAME) || tm_starts_with(name, TM_JOURNAL_NAME) ||
-           tm_starts_with(name, TM_INDEX_NAME) || tm_starts_with(name, TM_INDEX_NAME) ||
-           strcmp(name, TM_LOCK_NAME) == 0 || tm_starts_with(name, TM_LOCK_NAME "/");
+           tm_starts_with(name, TM_INDEX_NAME) || strcmp(name, TM_LOCK_NAME) == 0 ||
+           tm_starts_with(name, TM_LOCK_NAME "/");
 }
 
 static bool has_owner(const struct naming *naming, const char *name)

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "fleet/store/entry.h"
 #include "fleet/store/lock.h"
+#include "io/inputs_read.h"
 #include "io/source.h"
 
 static struct flock byte_of(int64_t run, short type)
@@ -68,7 +69,8 @@ static int64_t append(const struct tm_journal *journal, struct tm_span bytes, st
 {
     if (!tm_lock_first_byte(journal->fd, F_WRLCK))
         return tm_fail_to_lock(journal->path, error);
-    off_t end = tm_append_whole(journal->fd, bytes) ? lseek(journal->fd, 0, SEEK_CUR) : 0;
+    bool is_written = tm_limit_readers(journal->fd) && tm_append_whole(journal->fd, bytes);
+    off_t end = is_written ? lseek(journal->fd, 0, SEEK_CUR) : 0;
     if (end <= 0)
         tm_fail_to_store(journal->path, error);
     tm_lock_first_byte(journal->fd, F_UNLCK);
@@ -118,6 +120,7 @@ bool tm_journal_reserve(struct tm_journal *journal, const char *name, const char
     struct tm_journal_name *state = state_of(journal, name);
     state->input = input;
     state->run = journal->run;
+    tm_note_input_path(input); /* the record names it before a worker reads it */
     return tm_journal_note(journal, TM_JOURNAL_RESERVED, name, input, error);
 }
 

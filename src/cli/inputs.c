@@ -140,6 +140,9 @@ bool tm_call_ask_profile(struct tm_call *call, const struct tm_topic *topic, str
                          struct tm_input_options *inputs, struct tm_read_options *read,
                          const struct tm_printing_options *options, struct tm_error *error)
 {
+    struct tm_printing printing;
+    if (!tm_call_begin_report(call, options, &printing, error))
+        return false;
     question->profile.shaping.source_names = tm_shows_source_names(read, options);
     question->view = tm_printed_view(question->view, options);
     struct tm_profile_options wanted = tm_topic_profile(topic, question);
@@ -152,8 +155,7 @@ bool tm_call_ask_profile(struct tm_call *call, const struct tm_topic *topic, str
         profile = tm_call_profile(call, call->pool, call->operands.at[0], read, &wanted, error);
     }
     const void *answer = profile ? topic->answer_profile(call->pool, profile, question, &call->notes, error) : NULL;
-    struct tm_printing printing;
-    if (!answer || !tm_call_begin_report(call, options, &printing, error))
+    if (!answer)
         return false;
     topic->print(printing.report, answer);
     return tm_call_end_report(call, &printing, error);

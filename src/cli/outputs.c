@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -65,6 +66,12 @@ static const char *name_of_content(const struct tm_named_output *output)
 
 static bool check_name(struct tm_pool *pool, const struct tm_named_output *output, struct tm_error *error)
 {
+    size_t size = strlen(output->path);
+    if (size && isspace((unsigned char)output->path[size - 1]))
+        return tm_fail_usage(error,
+                             "the name '%s' ends in white space, which hides its format; remove that, or save the "
+                             "script with Unix line ends",
+                             output->path);
     const struct promise *promise = promise_of(pool, output->path);
     if (promise && !(promise->kinds & output->kind))
         return tm_fail_usage(error, "the name %s promises %s, but this would write %s; %s", output->path, promise->what,

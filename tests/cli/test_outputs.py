@@ -87,6 +87,10 @@ class Names(Case):
             if name != "convert":  # it looks at the first bytes of its input beforehand
                 self.assertIn("promises", self.attempt(words, "a.png", status=2).stderr, name)
 
+    def test_white_space_does_not_hide_an_ending(self):
+        for command, name in (("top", "a.csv\r"), ("convert", "a.svg ")):
+            self.assertIn("white space", self.call(command, TRACE, "-o", name, status=2).stderr)
+
     def test_diff_writes_pprof_under_each_of_its_endings(self):
         for name in ("a.pb.gz", "a.pb", "a.pprof"):
             self.call("diff", TRACE, TRACE, "-o", name)

@@ -15,6 +15,8 @@ COMMANDS_WITHOUT_INPUT = {"watch", "generate"}
 WORDS = {"convert": ["-f", "folded", "-o", "-"], "merge": ["-f", "folded", "-o", "-"], "report": ["topN"],
          "lines": ["--focus", "."], "query": ["select 1"], "batch": ["-f", "folded", "-o", "out"],
          "gather": ["-o", "out"]}
+# These commands need events that the common inputs lack.
+OWN_TRACES = {"requests": "service-routes", "jit": "awaits"}
 # Values that no input here leaves unchanged.
 VALUES = {
     "profile": "retained", "weight": "count", "by": "thread", "where": "trace=nosuch", "label": "a=b",
@@ -77,9 +79,10 @@ class EveryOption(support.TestCase):
         return done.status, done.stdout, done.stderr, files, warnings
 
     def ignored_options(self, command, options, kind, path):
+        """Returns None if the command does not take this input."""
         plain = self.outcome(command, path, [])
         if plain[0] or (command == "batch" and not plain[3]):
-            return []
+            return None
         ignored = []
         for name, takes_value in options.items():
             if name in NOT_ABOUT_THE_ANSWER or kind not in DEPEND_ON_DATA.get(name, {kind}):
@@ -93,9 +96,11 @@ class EveryOption(support.TestCase):
         helps = {command: options_of(command) for command in commands() if command not in COMMANDS_WITHOUT_INPUT}
         self.assertGreater(len(helps), 15)
         cases = [(command, options, *entry) for command, options in helps.items() for entry in inputs.items()]
+        cases += [(command, helps[command], "nettrace", trace(name)) for command, name in OWN_TRACES.items()]
         with ThreadPoolExecutor(min(os.cpu_count(), 4)) as pool:
-            found = pool.map(lambda case: self.ignored_options(*case), cases)
-        ignored = [line for lines in found for line in lines if not IDLE_HERE.fullmatch(line)]
+            found = list(pool.map(lambda case: self.ignored_options(*case), cases))
+        self.assertEqual({case[0] for case, lines in zip(cases, found) if lines is not None}, set(helps))
+        ignored = [line for lines in found for line in lines or () if not IDLE_HERE.fullmatch(line)]
         self.assertFalse(ignored, "these change nothing:\n" + "\n".join(ignored))
 
 

@@ -24,7 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 # The longest input of a target, in bytes. Time goes with length, so each is just enough for the files that tests build.
 LONGEST = {"nettrace": 8192, "etl": 8192, "managed-pdb": 16384, "speedscope": 8192, "gcdump": 8192, "payloads": 2048,
-           "manifest": 2048, "pdb": 80_000, "unpackers": 70_000, "diagsession": 70_000}
+           "manifest": 2048, "pdb": 80_000, "unpackers": 70_000, "diagsession": 70_000, "elf": 16384}
 USUALLY_LONGEST = 4096
 # The entropic schedule takes a third of the time of a target that reaches thousands of branches.
 # A slow input is reported by wall time, which says nothing once the process has been stopped.
@@ -32,7 +32,7 @@ FUZZER_OPTIONS = ("-timeout=0", "-entropic=0", "-report_slow_units=1000000", "-p
 # An input frees all that it allocates, so a longer quarantine would only cost fresh pages.
 ASAN_OPTIONS = "quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1:malloc_context_size=8"
 TARGETS = ("nettrace etl gcdump payloads unpackers pprof folded speedscope pdb managed-pdb map stand-ins "
-           "manifest diagsession providers").split()
+           "manifest diagsession providers elf").split()
 WRITING_TESTS = ("nettrace nettrace6 profiles gc_table etl events suspensions jit live managed_heap native_heap merge "
                  "real_files speedscope_input managed_pdb gc_heaps diagsession etl_kernel request_tracking "
                  "linux_events linux_stacks linux_names lock_holders exceptions heap_snapshots async_profiler").split()
@@ -76,6 +76,16 @@ def stand_in_seeds() -> Iterator[bytes]:
 def assembly_seeds() -> Iterator[bytes]:
     for wide in (False, True):
         yield builder("managed_pdb").assembly((ROOT / "testdata/Workload.pdb").read_bytes(), wide)
+
+
+def elf_seeds(work: Path) -> Iterator[bytes]:
+    """Small libraries with inlined calls, from both compilers, in each version and packing of DWARF."""
+    library = work / "seed.so"
+    small = ["-O2", "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id,-z,noseparate-code,-z,norelro"]
+    for compiler in ("cc", "clang"):
+        for options in (["-gdwarf-4"], ["-gdwarf-5"], ["-g", "-gz"], ["-g", "-x", "c++"], ["-s"]):
+            subprocess.check_call([compiler, *small, *options, ROOT / "tests/programs/clocks/vendor.c", "-o", library])
+            yield library.read_bytes()
 
 
 def excerpt_seeds() -> Iterator[bytes]:
@@ -126,6 +136,7 @@ def seed(binary: Path, work: Path) -> None:
     seeds.append(("providers", rb'A:0x3:Verbose:Key="a;b\r\n\u00e9\x41\101\cJ";c=d,a::2'))
     seeds += [("manifest", data) for data in (JOURNAL, GC_TABLE)]
     seeds += [("managed-pdb", data) for data in assembly_seeds()]
+    seeds += [("elf", data) for data in elf_seeds(work)]
     seeds += [("nettrace", data) for data in excerpt_seeds()]
     for data in own_files(binary, work):
         kind = next((name for name, pattern in KINDS.items() if re.match(pattern, data[:500], re.DOTALL)), None)

@@ -17,7 +17,6 @@
 #include "normalize/pass.h"
 #include "pipeline/output.h"
 #include "pipeline/readers.h"
-#include "pipeline/stored_pauses.h"
 #include "pipeline/trace.h"
 #include "profiles/trace.h"
 #include "record/providers.h"
@@ -25,6 +24,7 @@
 #include "symbols/packed.h"
 #include "symbols/pointer.h"
 #include "symbols/symbol_file.h"
+#include "topics/gc/groups.h"
 #include "topics/topic.h"
 #include "watchdog.h"
 
@@ -215,6 +215,31 @@ static void run_symbols(struct tm_pool *pool, struct attempt *attempt, struct tm
     }
 }
 
+struct landmarks {
+    uint64_t addresses[64];
+    size_t count;
+};
+
+static void add_landmark(void *context, uint64_t address, const char *name)
+{
+    struct landmarks *landmarks = context;
+    if (strlen(name) && landmarks->count < TM_COUNT(landmarks->addresses))
+        landmarks->addresses[landmarks->count++] = address;
+}
+
+/* Asks for addresses near the file's own symbols, since others would miss its functions and lines. */
+static void run_elf(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    struct tm_symbol_file *file = tm_elf_open(pool, region_of(pool, attempt->bytes), error);
+    if (!file)
+        return;
+    struct landmarks landmarks = {.addresses = {file->address_of_offset(file, 0x200)}, .count = 1};
+    file->each_symbol(file, add_landmark, &landmarks);
+    for (size_t i = 0; i < landmarks.count; i++)
+        for (uint64_t offset = 0; offset < 128; offset += 16)
+            file->find(file, landmarks.addresses[i] + offset, &(struct tm_symbol){0});
+}
+
 /* What a symbol server may answer: a packed symbol file, or a pointer. */
 static void run_stand_ins(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
 {
@@ -236,7 +261,11 @@ static void run_manifest(struct tm_pool *pool, struct attempt *attempt, struct t
     struct tm_journal journal = {.pool = pool, .path = "", .fd = fd, .names = tm_interner_make(pool)};
     if (tm_journal_load(&journal, error))
         tm_journal_find(&journal, "app");
-    tm_read_stored_pauses(pool, tm_format(pool, "/proc/self/fd/%d", fd), &(tm_stored_processes){0}, error);
+    struct tm_label_chooser chooser = {.choice = &(struct tm_label_choice){0}, .keys = tm_interner_make(pool)};
+    struct tm_pause_groups sum = {
+        .filter = &(struct tm_gc_filter){0}, .chooser = &chooser, .names = tm_interner_make(pool)};
+    tm_add_stored_pauses(&sum, &(struct tm_pause_input){.pool = pool}, tm_format(pool, "/proc/self/fd/%d", fd), NULL,
+                         error);
 }
 
 static void run_providers(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
@@ -257,6 +286,7 @@ static const struct target targets[] = {
     {"speedscope", run_profile, .extension = ".speedscope.json"},
     {"pdb", run_symbols, .open = tm_pdb_open},
     {"managed-pdb", run_symbols, .open = tm_managed_pdb_open},
+    {"elf", run_elf},
     {"map", run_symbols, .open = tm_map_file_open},
     {"stand-ins", run_stand_ins},
     {"manifest", run_manifest},

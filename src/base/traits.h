@@ -8,6 +8,7 @@ enum tm_recorder {
     TM_RECORDER_EVENTPIPE,     /* dotnet-trace collect, dotnet-gcdump, or the runtime itself */
     TM_RECORDER_COLLECT_LINUX, /* dotnet-trace collect-linux */
     TM_RECORDER_ETW,           /* PerfView, WPR or Visual Studio */
+    TM_RECORDER_PERF,          /* Linux perf, or perfcollect */
 };
 
 struct tm_traits {
@@ -17,3 +18,9 @@ struct tm_traits {
     bool thread_names;   /* The recording lists the threads with their names. */
     bool rundown;        /* The runtime lists its methods when the recording is stopped cleanly. */
 };
+
+/* Whether the Linux kernel took the stacks, which then have its frames and those of native code. */
+static inline bool tm_has_linux_stacks(const struct tm_traits *traits)
+{
+    return traits->recorder == TM_RECORDER_COLLECT_LINUX || traits->recorder == TM_RECORDER_PERF;
+}

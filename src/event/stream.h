@@ -15,8 +15,9 @@ struct tm_trace_header {
     uint32_t pid;       /* of the one process that was traced, or TM_NO_ID */
     int64_t start_utc;  /* or TM_UNKNOWN */
     int64_t start_ticks;
-    double tick;             /* nanoseconds */
-    int64_t sample_interval; /* as the recorder intended it, in nanoseconds */
+    double tick;              /* nanoseconds */
+    int64_t sample_interval;  /* as the recorder intended it, in nanoseconds */
+    bool has_monotonic_clock; /* `start_ticks` is a reading of CLOCK_MONOTONIC */
     struct tm_traits traits;
 };
 
@@ -35,6 +36,15 @@ struct tm_consumer {
     void (*name_thread)(void *context, uint32_t pid, uint32_t tid, const char *name);
 };
 
+/* A frame that the recording gives by name. In stacks, an address that no processor has stands for it. */
+struct tm_named_frame {
+    const char *symbol, *path; /* as the recorder spelled them; NULL if it did not know */
+    uint64_t address;          /* only to be shown */
+    bool is_kernel, is_inlined;
+};
+#define TM_NAMED_USER_FRAMES UINT64_C(0x7E00000000000000)
+#define TM_NAMED_KERNEL_FRAMES UINT64_C(0xFE00000000000000)
+
 struct tm_stream {
     struct tm_pool *pool;
     struct tm_notes *notes;
@@ -43,6 +53,7 @@ struct tm_stream {
     struct tm_cache_gap after_header;
     struct tm_stacks stacks;
     TM_VEC(struct tm_event_type *) types;
+    TM_VEC(struct tm_named_frame) named_frames;
     uint64_t events_lost, buffers_lost;
     int64_t last_time;   /* of any event */
     int64_t last_active; /* of any event that is not rundown */
@@ -51,6 +62,13 @@ struct tm_stream {
 
 /* Copies `type`, classifies it, and declares it to the consumer. The strings must live as long as the stream. */
 struct tm_event_type *tm_stream_declare(struct tm_stream *stream, struct tm_event_type type);
+
+/* NULL for a real address. */
+static inline const struct tm_named_frame *tm_stream_named_frame(const struct tm_stream *stream, uint64_t address)
+{
+    uint64_t index = address - (address >= TM_NAMED_KERNEL_FRAMES ? TM_NAMED_KERNEL_FRAMES : TM_NAMED_USER_FRAMES);
+    return index < stream->named_frames.count ? &stream->named_frames.at[index] : NULL;
+}
 
 static inline int64_t tm_stream_time(const struct tm_stream *stream, uint64_t ticks)
 {

@@ -1,6 +1,7 @@
 #include "event/system.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 static struct tm_span read_short_string(struct tm_cursor *in)
 {
@@ -53,6 +54,15 @@ bool tm_process_event_parse(const struct tm_event *event, struct tm_process_even
 bool tm_mapping_parse(const struct tm_event *event, struct tm_mapping *out)
 {
     struct tm_cursor in = tm_payload(event);
+    *out = (struct tm_mapping){0};
+    if (event->type && event->type->kind == TM_EVENT_PERF_MAPPING) {
+        out->start = tm_read_u64(&in);
+        out->end = out->start + tm_read_u64(&in);
+        out->file_offset = tm_read_u64(&in);
+        out->path = tm_read_utf8z(&in);
+        out->build_id = tm_read_utf8z(&in);
+        return !in.failed;
+    }
     out->id = tm_read_varint(&in);
     out->start = tm_read_varint(&in);
     out->end = tm_read_varint(&in);
@@ -73,6 +83,12 @@ bool tm_mapping_metadata_parse(const struct tm_event *event, struct tm_mapping_m
 bool tm_process_symbol_parse(const struct tm_event *event, struct tm_process_symbol *out)
 {
     struct tm_cursor in = tm_payload(event);
+    if (event->type && event->type->kind == TM_EVENT_PERF_SYMBOL) {
+        *out = (struct tm_process_symbol){.start = tm_read_u64(&in)};
+        out->end = out->start + tm_read_u64(&in) - 1;
+        out->name = tm_read_utf8z(&in);
+        return !in.failed;
+    }
     tm_read_varint(&in);
     out->mapping = tm_read_varint(&in);
     out->start = tm_read_varint(&in);
@@ -86,6 +102,35 @@ bool tm_universal_value_parse(const struct tm_event *event, int64_t *out)
     struct tm_cursor in = tm_payload(event);
     *out = tm_size(tm_read_varint(&in));
     return !in.failed;
+}
+
+int64_t tm_occurrences_of(const struct tm_event *event)
+{
+    enum tm_event_kind kind = event->type->kind;
+    bool has_period = kind == TM_EVENT_PERF_SAMPLE || kind == TM_EVENT_PERF_CPU;
+    return has_period && !tm_ends_with(event->type->alias, "-clock") ? tm_size(tm_u64_at(event->payload, 0)) : 1;
+}
+
+struct tm_fork tm_fork_of(const struct tm_event *event)
+{
+    return (struct tm_fork){.parent_pid = tm_u32_at(event->payload, offsetof(struct tm_perf_fork_payload, parent_pid)),
+                            .parent_tid = tm_u32_at(event->payload, offsetof(struct tm_perf_fork_payload, parent_tid))};
+}
+
+struct tm_task_name tm_task_name_of(const struct tm_event *event)
+{
+    struct tm_cursor in = tm_payload(event);
+    uint8_t renaming = tm_read_u8(&in);
+    return (struct tm_task_name){.name = tm_read_utf8z(&in),
+                                 .is_exec = renaming != TM_PERF_RENAMED,
+                                 .replaces_program = renaming == TM_PERF_LATER_EXEC};
+}
+
+struct tm_perf_switch tm_perf_switch_of(const struct tm_event *event)
+{
+    if (event->type->kind == TM_EVENT_PERF_SCHED_SWITCH)
+        return (struct tm_perf_switch){.goes_out = true, .next_tid = tm_u32_at(event->payload, 0)};
+    return (struct tm_perf_switch){.goes_out = tm_u8_at(event->payload, 0), .next_tid = TM_NO_ID};
 }
 
 bool tm_thread_event_parse(const struct tm_event *event, struct tm_thread_event *out)

@@ -14,7 +14,9 @@ struct tm_pool_counts {
 /* An id that is used again makes a new process or thread. Entry 0 of both lists stands for none. */
 struct tm_process {
     uint32_t pid;
-    struct tm_process_id same_as; /* its own index, unless it stood in for a process that was learnt later */
+    struct tm_process_id same_as;     /* its own index, unless it stood in for a process that was learnt later */
+    struct tm_process_id forked_from; /* the process whose mappings it started with, or 0 */
+    int64_t forked_at;
     const char *name, *command_line, *runtime, *gc_mode;
     const char *host_name;  /* what the system calls it, where `name` is its entry assembly; else NULL */
     uint32_t runtime_major; /* such as 8 for .NET 8; under 5 before .NET 5, and 0 if unknown */

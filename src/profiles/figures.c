@@ -11,7 +11,7 @@ static const struct {
     {"cpu", TM_EVENT_UNIVERSAL_CPU},         {"alloc", TM_EVENT_ALLOCATION_TICK},
     {"alloc", TM_EVENT_ALLOCATION_RANDOM},   {"alloc", TM_EVENT_ALLOCATION_OBJECTS},
     {"alloc", TM_EVENT_PROFILER_ALLOCATION}, {"contention", TM_EVENT_CONTENTION_START},
-    {"exceptions", TM_EVENT_EXCEPTION},
+    {"exceptions", TM_EVENT_EXCEPTION},      {"cpu", TM_EVENT_PERF_CPU},
 };
 
 static bool was_recorded(const struct tm_trace *trace, const char *name)

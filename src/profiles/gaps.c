@@ -101,7 +101,7 @@ static const char *symbols_advice(const struct tm_trace_arguments *arguments, co
 /* NULL if the frames are the runtime's stubs, which nothing can name. */
 static const char *naming_advice(const struct tm_trace_arguments *arguments, const struct tm_profile *profile)
 {
-    if (profile->summary->traits.windows_images || profile->summary->traits.recorder == TM_RECORDER_COLLECT_LINUX)
+    if (profile->summary->traits.windows_images || tm_has_linux_stacks(&profile->summary->traits))
         return symbols_advice(arguments, profile);
     if (profile->summary->aot_advice)
         return profile->summary->aot_advice;

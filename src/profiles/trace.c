@@ -62,7 +62,8 @@ bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *optio
 
 uint64_t tm_trace_sample_count(const struct tm_trace *trace)
 {
-    return tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) + tm_result_count(trace->result, TM_EVENT_CPU_SAMPLE);
+    return tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) +
+           tm_result_count(trace->result, TM_EVENT_CPU_SAMPLE) + tm_result_count(trace->result, TM_EVENT_PERF_CPU);
 }
 
 struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace)

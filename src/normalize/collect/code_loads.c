@@ -106,22 +106,29 @@ static void take_mapping(struct tm_session *session, const struct tm_event *even
     if (!tm_session_check(session, event, tm_mapping_parse(event, &mapping)) || mapping.end < mapping.start)
         return;
     struct tm_process_id process = owner_of(session, event->pid);
-    ((struct tm_mapping_owner *)tm_table_put(&session->code.mapping_owners, &mapping.id))->process = process;
+    bool is_of_perf = event->type->kind == TM_EVENT_PERF_MAPPING;
+    if (!is_of_perf)
+        ((struct tm_mapping_owner *)tm_table_put(&session->code.mapping_owners, &mapping.id))->process = process;
     const char *path = tm_from_utf8(session->pool, mapping.path);
-    if (!*path || tm_starts_with(path, "/memfd:doublemapper") || tm_starts_with(path, "//anon"))
-        return; /* memory for compiled code, not a file */
+    struct tm_code_event range = {.start = mapping.start,
+                                  .size = mapping.end - mapping.start,
+                                  .time = event->time,
+                                  .process = process,
+                                  .begins = true};
+    if (!*path || tm_starts_with(path, "/memfd:doublemapper") || tm_starts_with(path, "//anon")) {
+        tm_code_map_add(&session->code.jit_memory, range);
+        return;
+    }
     struct tm_image *image = TM_NEW(session->pool, struct tm_image);
     *image = (struct tm_image){.path = path,
                                .module = tm_module_name(session->pool, path),
                                .base = mapping.start,
                                .file_offset = mapping.file_offset,
-                               .metadata = mapping.metadata};
-    tm_code_map_add(&session->code.images, (struct tm_code_event){.start = mapping.start,
-                                                                  .size = mapping.end - mapping.start,
-                                                                  .time = event->time,
-                                                                  .detail = image,
-                                                                  .process = process,
-                                                                  .begins = true});
+                               .metadata = mapping.metadata,
+                               .build_id = mapping.build_id.size ? tm_from_utf8(session->pool, mapping.build_id) : NULL,
+                               .is_kernel = is_of_perf && process.index == TM_EVERY_PROCESS.index};
+    range.detail = image;
+    tm_code_map_add(&session->code.images, range);
     tm_sites_code_changed(&session->sites, process, mapping.start, mapping.end - mapping.start);
 }
 
@@ -228,9 +235,11 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         take_pdb(session, event);
         break;
     case TM_EVENT_UNIVERSAL_MAPPING:
+    case TM_EVENT_PERF_MAPPING:
         take_mapping(session, event);
         break;
     case TM_EVENT_UNIVERSAL_SYMBOL:
+    case TM_EVENT_PERF_SYMBOL:
         take_symbol(session, state, event);
         break;
     default:
@@ -251,9 +260,10 @@ static enum tm_interest interest(struct tm_session *session, void *state, const 
 const struct tm_collector tm_code_collector = {
     .needs = TM_NEED_TOTALS,
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_METHOD_LOAD, TM_EVENT_METHOD_UNLOAD, TM_EVENT_MODULE_LOAD, TM_EVENT_MODULE_END,
-                      TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_SYMBOL, TM_EVENT_IMAGE_LOAD, TM_EVENT_IMAGE_END,
-                      TM_EVENT_IMAGE_PDB, TM_EVENT_UNIVERSAL_MAPPING_METADATA),
+    .kinds =
+        TM_KINDS(TM_EVENT_METHOD_LOAD, TM_EVENT_METHOD_UNLOAD, TM_EVENT_MODULE_LOAD, TM_EVENT_MODULE_END,
+                 TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_SYMBOL, TM_EVENT_IMAGE_LOAD, TM_EVENT_IMAGE_END,
+                 TM_EVENT_IMAGE_PDB, TM_EVENT_UNIVERSAL_MAPPING_METADATA, TM_EVENT_PERF_MAPPING, TM_EVENT_PERF_SYMBOL),
     .interest = interest,
     .start = start,
     .take = take,

@@ -68,6 +68,6 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
 const struct tm_collector tm_sample_collector = {
     .needs = TM_NEED_TOTALS,
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_UNIVERSAL_CPU, TM_EVENT_CPU_SAMPLE, TM_EVENT_SAMPLE_INTERVAL),
+    .kinds = TM_KINDS(TM_EVENT_UNIVERSAL_CPU, TM_EVENT_CPU_SAMPLE, TM_EVENT_PERF_CPU, TM_EVENT_SAMPLE_INTERVAL),
     .take = take,
 };

@@ -1,6 +1,7 @@
 /* occurrences.c: collects what is only counted: throws, and the events that an `event:` profile names. */
 #include "event/catalog.h"
 #include "event/clr.h"
+#include "event/system.h"
 #include "normalize/collect/messages.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
@@ -53,7 +54,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     const struct match *match = tm_table_find(&state->matches, &event->type);
     for (size_t i = 0; match && i < match->patterns.count; i++)
         tm_tally_add(&session->tally, tm_place_of(session, event, TM_FROM_EVENTS + match->patterns.at[i]), event->time,
-                     1, 1);
+                     tm_occurrences_of(event), tm_occurrences_of(event));
 }
 
 const struct tm_collector tm_occurrence_collector = {

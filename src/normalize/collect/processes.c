@@ -80,7 +80,7 @@ static const char *runtime_name(struct tm_pool *pool, const struct tm_runtime_in
                      info->version[1], info->version[2], info->version[3]);
 }
 
-/* A trace of collect-linux has the runtime's version only in the path of its library. */
+/* A trace of collect-linux or perf has the runtime's version only in the path of its library. */
 static void take_mapping(struct tm_session *session, const struct tm_event *event)
 {
     static const char runtime_folder[] = "/Microsoft.NETCore.App/";
@@ -161,7 +161,7 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
         take_adjustment(session, event);
     else if (kind == TM_EVENT_RUNTIME_INFO)
         take_runtime_info(session, event);
-    else if (kind == TM_EVENT_UNIVERSAL_MAPPING)
+    else if (kind == TM_EVENT_UNIVERSAL_MAPPING || kind == TM_EVENT_PERF_MAPPING)
         take_mapping(session, event);
     else if (kind == TM_EVENT_THREAD_START || kind == TM_EVENT_THREAD_LISTED || kind == TM_EVENT_THREAD_NAME)
         take_thread(session, event);
@@ -185,7 +185,7 @@ const struct tm_collector tm_process_collector = {
     .kinds = TM_KINDS(TM_EVENT_PROCESS_INFO, TM_EVENT_POOL_ADJUSTMENT, TM_EVENT_RUNTIME_INFO,
                       TM_EVENT_UNIVERSAL_MAPPING, TM_EVENT_UNIVERSAL_PROCESS_PRESENT, TM_EVENT_UNIVERSAL_PROCESS_START,
                       TM_EVENT_UNIVERSAL_PROCESS_END, TM_EVENT_PROCESS_START, TM_EVENT_PROCESS_LISTED,
-                      TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME),
+                      TM_EVENT_THREAD_START, TM_EVENT_THREAD_LISTED, TM_EVENT_THREAD_NAME, TM_EVENT_PERF_MAPPING),
     .take = take,
     .finish = finish,
 };

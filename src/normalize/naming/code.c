@@ -6,6 +6,7 @@ void tm_code_init(struct tm_code *code, struct tm_pool *pool)
         .methods.pool = pool,
         .modules.pool = pool,
         .images.pool = pool,
+        .jit_memory.pool = pool,
         .pdbs.pool = pool,
         .il_maps.pool = pool,
         .mapping_metadata.pool = pool,

@@ -22,7 +22,9 @@ struct tm_image {
     bool timely;                              /* it was not there before that */
     const char *path, *module;
     uint64_t base, file_offset;
-    uint64_t metadata; /* the id of its ProcessMappingMetadata, or 0 */
+    uint64_t metadata;    /* the id of its ProcessMappingMetadata, or 0 */
+    const char *build_id; /* in lower-case hexadecimal, where the mapping itself has one; else NULL */
+    bool is_kernel;
 };
 
 struct tm_mapping_owner {
@@ -34,6 +36,7 @@ struct tm_code {
     struct tm_code_map methods;          /* to tm_code_record */
     struct tm_code_map modules;          /* to tm_code_record; a module's id stands for an address */
     struct tm_code_map images;           /* to tm_image */
+    struct tm_code_map jit_memory;       /* to nothing: mappings for compiled code, which have no file */
     struct tm_code_map pdbs;             /* to tm_code_record, by the image's base */
     struct tm_code_map il_maps;          /* to tm_code_record, by tm_il_map_key */
     struct tm_code_map mapping_metadata; /* to tm_code_record, by its id */

@@ -40,9 +40,23 @@ static bool recall(struct tm_resolver *resolver, const void *record, struct know
     return count == resolver->known.count;
 }
 
-/* Looks in the process, then in the code that all share, and narrows the time for which the answer holds. */
-static struct tm_code_hit look_up(struct tm_code_map *map, struct tm_address place, int64_t time,
-                                  struct tm_resolved *out)
+/* What the process's ancestors had there when they forked. */
+static struct tm_code_hit look_up_inherited(const struct tm_summary *summary, struct tm_code_map *map,
+                                            struct tm_address place)
+{
+    const struct tm_process *child = tm_summary_process(summary, place.process);
+    for (; child->forked_from.index; child = tm_summary_process(summary, child->forked_from)) {
+        struct tm_code_hit hit = tm_code_map_find(map, child->forked_from, place.address, child->forked_at);
+        if (hit.event && hit.event->time <= child->forked_at)
+            return hit;
+    }
+    return (struct tm_code_hit){0};
+}
+
+/* Looks in the process, in the code that all share, and in what it inherited. It narrows the time for which the answer
+ * holds. */
+static struct tm_code_hit look_up(const struct tm_resolver *resolver, struct tm_code_map *map, struct tm_address place,
+                                  int64_t time, struct tm_resolved *out)
 {
     const struct tm_process_id owners[] = {place.process, TM_EVERY_PROCESS};
     struct tm_code_hit hit = {0};
@@ -51,7 +65,10 @@ static struct tm_code_hit look_up(struct tm_code_map *map, struct tm_address pla
         out->from = TM_MAX(out->from, hit.from);
         out->until = TM_MIN(out->until, hit.until);
     }
-    return hit;
+    if (hit.event && hit.event->time <= time)
+        return hit;
+    struct tm_code_hit inherited = look_up_inherited(&resolver->session->summary, map, place);
+    return inherited.event ? inherited : hit;
 }
 
 static struct known module_of(struct tm_resolver *resolver, const struct tm_code_event *code,
@@ -119,10 +136,11 @@ static struct known decode_method(struct tm_resolver *resolver, const struct tm_
 {
     const struct tm_code_record *record = code->detail;
     struct tm_event event = tm_code_record_event(record);
+    event.type = &(struct tm_event_type){.kind = record->kind};
     struct known known = {0};
     struct tm_process_symbol symbol;
     struct tm_method method;
-    if (record->kind == TM_EVENT_UNIVERSAL_SYMBOL) {
+    if (record->kind == TM_EVENT_UNIVERSAL_SYMBOL || record->kind == TM_EVENT_PERF_SYMBOL) {
         if (tm_process_symbol_parse(&event, &symbol) && symbol.name.size)
             known.function = tm_parse_perf_map_name(resolver->pool, tm_from_utf8(resolver->pool, symbol.name));
     } else if (tm_method_parse(&event, &method)) {
@@ -227,12 +245,40 @@ static void resolve_by_perf_map(struct tm_resolver *resolver, struct tm_address 
     }
 }
 
+static bool is_compiled_code(const char *path)
+{
+    const char *name = tm_base_name(path);
+    bool is_map = tm_starts_with(name, "perf-") && tm_ends_with(name, ".map");
+    return is_map || tm_starts_with(name, "jitted-") || tm_starts_with(name, "memfd:doublemapper") ||
+           tm_starts_with(path, "//anon");
+}
+
+static void resolve_named_frame(struct tm_resolver *resolver, const struct tm_named_frame *frame,
+                                struct tm_resolved *out)
+{
+    struct tm_pool *pool = resolver->pool;
+    struct known *known;
+    if (!recall(resolver, frame, &known)) {
+        if (frame->symbol)
+            known->function = tm_parse_perf_map_name(pool, frame->symbol);
+        if (!known->function.module && frame->path && !is_compiled_code(frame->path))
+            known->function.module = tm_module_name(pool, frame->path);
+    }
+    out->function = known->function;
+    out->offset = frame->address;
+}
+
 struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address place, int64_t time)
 {
     struct tm_code *code = &resolver->session->code;
     struct tm_resolved out = {.offset = place.address, .from = INT64_MIN, .until = INT64_MAX};
-    struct tm_code_hit in_method = look_up(&code->methods, place, time, &out),
-                       in_image = look_up(&code->images, place, time, &out);
+    const struct tm_named_frame *named = tm_stream_named_frame(&resolver->session->stream, place.address);
+    if (named) {
+        resolve_named_frame(resolver, named, &out);
+        return out;
+    }
+    struct tm_code_hit in_method = look_up(resolver, &code->methods, place, time, &out),
+                       in_image = look_up(resolver, &code->images, place, time, &out);
     if (in_image.event && in_image.event->begins && in_image.event->time > time &&
         ((const struct tm_image *)in_image.event->detail)->timely)
         in_image.event = NULL;

@@ -76,7 +76,7 @@ static struct tm_node_id above_kernel(const struct tm_result *result, const stru
 
 static bool is_taken_in_kernel(const struct tm_result *result)
 {
-    return result->stream->header.traits.recorder == TM_RECORDER_COLLECT_LINUX;
+    return tm_has_linux_stacks(&result->stream->header.traits);
 }
 
 struct tm_node_id tm_event_stack(struct tm_namer *namer, struct tm_site_id site)
@@ -161,7 +161,7 @@ struct tm_node_id tm_total_stack(struct tm_namer *namer, struct tm_tally_key key
         return key.flags & TM_TALLY_AT_SWITCH ? waiter(result, tree, key.site, whole) : whole;
     case TM_FROM_THROWS:
         return thrower(tree, tm_event_stack(namer, key.site));
-    default:
-        return tm_event_stack(namer, key.site);
+    default: /* perf's events happen where their stacks end, not in code that writes them */
+        return result->stream->header.traits.recorder == TM_RECORDER_PERF ? whole : tm_event_stack(namer, key.site);
     }
 }

@@ -1,6 +1,7 @@
 #include "normalize/session/collectors.h"
 
 extern const struct tm_collector tm_process_collector;
+extern const struct tm_collector tm_perf_task_collector;
 extern const struct tm_collector tm_entry_assembly_collector;
 extern const struct tm_collector tm_code_collector;
 extern const struct tm_collector tm_request_collector;
@@ -21,6 +22,7 @@ extern const struct tm_collector tm_latency_collector;
 
 const struct tm_collector *const tm_collectors[] = {
     &tm_process_collector,
+    &tm_perf_task_collector,
     &tm_entry_assembly_collector,
     &tm_code_collector,
     &tm_request_collector, /* before all that ask for the request of an event */

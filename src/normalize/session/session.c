@@ -315,6 +315,8 @@ static const char *how_to_lose_less(enum tm_recorder recorder)
         return "record with a larger buffer (PerfView /BufferSizeMB) or fewer events";
     case TM_RECORDER_COLLECT_LINUX:
         return "record fewer events, or fewer processes";
+    case TM_RECORDER_PERF:
+        return "record with a larger buffer (perf record -m 16M) or a lower frequency (-F)";
     default:
         return "record with a larger buffer (dotnet-trace --buffersize) or fewer events";
     }

@@ -1,0 +1,60 @@
+/* perf_tasks.c: collects the processes and threads of a perf recording, as they fork, exec and take names.
+ * Each program that a process runs is a process of its own here, since it has its own name and mappings. */
+#include "event/system.h"
+#include "normalize/session/collector.h"
+#include "normalize/session/place.h"
+
+static struct tm_process *process_of(struct tm_session *session, struct tm_thread_id thread)
+{
+    return tm_summary_process(&session->summary, tm_summary_thread(&session->summary, thread)->process);
+}
+
+static void take_fork(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_process_table *table = &session->process_table;
+    struct tm_fork fork = tm_fork_of(event);
+    if (event->pid == TM_NO_ID || fork.parent_pid == TM_NO_ID)
+        return;
+    struct tm_thread_id parent_id = tm_process_table_thread(table, fork.parent_pid, fork.parent_tid);
+    struct tm_thread parent = *tm_summary_thread(&session->summary, parent_id);
+    if (event->pid != fork.parent_pid) {
+        struct tm_process_id id = tm_process_table_start_process(table, event->pid);
+        struct tm_process *child = tm_summary_process(&session->summary, id);
+        child->name = parent.name;
+        child->forked_from = parent.process;
+        child->forked_at = event->time;
+    }
+    struct tm_thread_id thread = tm_process_table_start_thread(table, event->pid, event->tid);
+    tm_summary_thread(&session->summary, thread)->name = parent.name;
+}
+
+static void take_name(struct tm_session *session, const struct tm_event *event)
+{
+    struct tm_task_name said = tm_task_name_of(event);
+    if (said.replaces_program && event->pid != TM_NO_ID)
+        tm_process_table_start_process(&session->process_table, event->pid);
+    struct tm_thread_id thread = tm_thread_of(session, event);
+    struct tm_process *process = process_of(session, thread);
+    if (said.is_exec)
+        process->forked_from = (struct tm_process_id){0};
+    if (!said.name.size)
+        return;
+    const char *name = tm_from_utf8(session->pool, said.name);
+    tm_summary_thread(&session->summary, thread)->name = name;
+    bool is_main_thread = event->tid == event->pid || process->pid == TM_NO_ID;
+    if (is_main_thread || !process->name)
+        process->name = name;
+}
+
+static void take(struct tm_session *session, void *state, const struct tm_event *event)
+{
+    if (event->type->kind == TM_EVENT_PERF_FORK)
+        take_fork(session, event);
+    else
+        take_name(session, event);
+}
+
+const struct tm_collector tm_perf_task_collector = {
+    .kinds = TM_KINDS(TM_EVENT_PERF_FORK, TM_EVENT_PERF_NAME),
+    .take = take,
+};

@@ -1,0 +1,25 @@
+/* files.h: finds the very file that a process had mapped, on this machine, and only when its tables are needed. */
+#pragma once
+
+#include "unwind/tables.h"
+#include "unwind/unwinder.h"
+
+struct tm_unwind_files;
+
+struct tm_unwind_file {
+    const char *path;
+    const char *build_id; /* in hex; empty if unknown */
+    uint64_t inode, inode_generation;
+    uint64_t misses; /* samples that needed its tables in vain */
+    bool was_searched;
+    struct tm_unwind_tables *tables;
+};
+
+struct tm_unwind_files *tm_unwind_files_create(struct tm_pool *pool, enum tm_unwind_machine machine,
+                                               const tm_strings *symbol_paths, struct tm_notes *notes);
+/* All mappings of one file share the result, which lives as long as the pool. */
+struct tm_unwind_file *tm_unwind_file_of(struct tm_unwind_files *files, const struct tm_unwind_mapping *mapping);
+/* NULL if no file matches, or if it has none. */
+struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, struct tm_unwind_file *file);
+/* Opens the recorded path if that is still the recorded inode. `pool` closes it. Gives -1 otherwise. */
+int tm_unwind_file_open_same_inode(struct tm_pool *pool, const struct tm_unwind_file *file);

@@ -1,0 +1,150 @@
+#include "unwind/unwinder.h"
+
+#include "base/text.h"
+#include "unwind/walk.h"
+
+/* What a sample can hold, and how much of that its other fields may take from the copy. */
+enum { LARGEST_COPY = 65528, SAMPLE_FIELDS_SIZE = 2048 };
+
+struct process {
+    uint32_t pid;
+    struct tm_address_space *space; /* NULL once it is forgotten */
+};
+
+struct tm_unwinder {
+    struct tm_pool *pool;
+    struct tm_notes *notes;
+    enum tm_unwind_machine machine;
+    struct tm_unwind_files *files;
+    struct tm_table processes;
+    TM_VEC(uint64_t) addresses;
+    uint64_t samples;
+    uint64_t beyond_copy, without_file; /* truncated samples, by their cause */
+    size_t largest_copy;
+    const struct tm_unwind_file *most_missed;
+};
+
+struct tm_unwinder *tm_unwinder_create(struct tm_pool *pool, enum tm_unwind_machine machine,
+                                       const tm_strings *symbol_paths, struct tm_notes *notes)
+{
+    struct tm_unwinder *unwinder = TM_NEW(pool, struct tm_unwinder);
+    *unwinder = (struct tm_unwinder){.pool = pool,
+                                     .notes = notes,
+                                     .machine = machine,
+                                     .files = tm_unwind_files_create(pool, machine, symbol_paths, notes),
+                                     .processes = tm_table_make(pool, sizeof(uint32_t), sizeof(struct process))};
+    return unwinder;
+}
+
+static struct tm_address_space *space_of(struct tm_unwinder *self, uint32_t pid)
+{
+    struct process *process = tm_table_put(&self->processes, &pid);
+    if (!process->space)
+        process->space = tm_address_space_create(self->pool, NULL);
+    return process->space;
+}
+
+/* Memory without a file, the runtime's second view of such memory, or an assembly with ReadyToRun code. */
+static bool holds_managed_code(const char *path)
+{
+    bool is_anonymous = !*path || tm_starts_with(path, "//anon") || tm_starts_with(path, "[anon");
+    return is_anonymous || strstr(path, "memfd:doublemapper") || tm_ends_with(path, ".dll") ||
+           tm_ends_with(path, ".dll (deleted)") || tm_ends_with(path, ".exe");
+}
+
+void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm_unwind_mapping *mapping)
+{
+    /* A stack that is executable would make every saved frame pointer look like a return address. */
+    if (strcmp(mapping->path, "[stack]") == 0)
+        return;
+    struct tm_address_space *space = space_of(unwinder, pid);
+    struct tm_code_range range = {
+        .start = mapping->start, .end = mapping->start + mapping->size, .file_offset = mapping->file_offset};
+    if (!holds_managed_code(mapping->path))
+        range.file = tm_unwind_file_of(unwinder->files, mapping);
+    /* A runtime maps its jitdump only so that the recording names it. */
+    if (range.file && tm_starts_with(tm_base_name(mapping->path), "jit-") && tm_ends_with(mapping->path, ".dump"))
+        tm_address_space_read_jitdump(space, range.file);
+    else
+        tm_address_space_map(space, range);
+}
+
+void tm_unwinder_forget(struct tm_unwinder *unwinder, uint32_t pid)
+{
+    struct process *process = tm_table_find(&unwinder->processes, &pid);
+    if (process && process->space) {
+        tm_pool_destroy(process->space->pool);
+        process->space = NULL;
+    }
+}
+
+void tm_unwinder_fork(struct tm_unwinder *unwinder, uint32_t parent, uint32_t child)
+{
+    if (parent == child)
+        return;
+    tm_unwinder_forget(unwinder, child);
+    struct tm_address_space *space = tm_address_space_create(unwinder->pool, space_of(unwinder, parent));
+    struct process *process = tm_table_put(&unwinder->processes, &child);
+    process->space = space;
+}
+
+void tm_unwinder_add_method(struct tm_unwinder *unwinder, uint32_t pid, uint64_t start, uint64_t size,
+                            struct tm_span first_bytes)
+{
+    tm_address_space_add_method(space_of(unwinder, pid), start, size, first_bytes);
+}
+
+static void count_sample(struct tm_unwinder *self, const struct tm_walk *walk, enum tm_table_step last_step)
+{
+    self->samples++;
+    self->largest_copy = TM_MAX(self->largest_copy, walk->stack.bytes.size);
+    if (walk->missing_file) {
+        self->without_file++;
+        walk->missing_file->misses++;
+        if (!self->most_missed || walk->missing_file->misses > self->most_missed->misses)
+            self->most_missed = walk->missing_file;
+    } else if (last_step == TM_STEP_BEYOND_COPY) {
+        self->beyond_copy++;
+    }
+}
+
+struct tm_unwound_stack tm_unwind(struct tm_unwinder *unwinder, const struct tm_unwind_sample *sample)
+{
+    struct tm_walk walk = {.machine = unwinder->machine, .files = unwinder->files};
+    if (!tm_walk_start(&walk, sample))
+        return (struct tm_unwound_stack){.is_truncated = true};
+    walk.space = space_of(unwinder, sample->pid);
+    /* All frames but the innermost two have their addresses in the copy, so more than that is a circle. */
+    size_t most_frames = walk.stack.bytes.size / TM_WORD + 2;
+    enum tm_table_step step = TM_STEP_CALLER;
+    unwinder->addresses.count = 0;
+    while (step == TM_STEP_CALLER && unwinder->addresses.count < most_frames) {
+        TM_PUSH(unwinder->pool, &unwinder->addresses, walk.frame.pc);
+        step = tm_walk_step(&walk);
+    }
+    count_sample(unwinder, &walk, step);
+    return (struct tm_unwound_stack){.addresses = unwinder->addresses.at,
+                                     .count = unwinder->addresses.count,
+                                     .is_truncated = step != TM_STEP_OUTERMOST || walk.has_gap};
+}
+
+static unsigned percent_of_samples(const struct tm_unwinder *self, uint64_t count)
+{
+    return self->samples ? (unsigned)(count * 100 / self->samples) : 0;
+}
+
+void tm_unwinder_warn(const struct tm_unwinder *unwinder)
+{
+    unsigned without_file = percent_of_samples(unwinder, unwinder->without_file);
+    if (without_file >= TM_NOTABLE_PERCENT)
+        tm_warn(unwinder->notes,
+                "%u%% of stacks may lack callers, since the recorded build of %s was not found or has no unwind "
+                "tables; give --symbols a folder with the recorded programs and libraries",
+                without_file, tm_from_utf8(unwinder->pool, tm_span_of(tm_base_name(unwinder->most_missed->path))));
+    unsigned beyond_copy = percent_of_samples(unwinder, unwinder->beyond_copy);
+    if (beyond_copy >= TM_NOTABLE_PERCENT && unwinder->largest_copy < LARGEST_COPY - SAMPLE_FIELDS_SIZE)
+        tm_warn(unwinder->notes,
+                "%u%% of stacks are deeper than the %zu bytes that were copied, and lack their outer callers; record "
+                "with `--call-graph dwarf,%d`",
+                beyond_copy, unwinder->largest_copy, LARGEST_COPY);
+}

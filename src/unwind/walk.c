@@ -1,0 +1,318 @@
+#include "unwind/walk.h"
+
+#include "unwind/prologue.h"
+
+enum {
+    FRAME_RECORD_SIZE = 2 * TM_WORD, /* the caller's frame pointer, then the return address */
+    CALL_ALIGNMENT = 16,
+    LEAF_WORDS = 8,         /* how far above the stack pointer a leaf's return address is looked for */
+    SAVED_WORDS = 6,        /* how many registers a native function saves, at most */
+    LONGEST_CALL_TAIL = 64, /* bytes from a call into native code to the address that the runtime notes for it */
+    ARM64_LINK_REGISTER = 30,
+    NOT_KEPT = 0xFF,
+};
+
+struct machine {
+    unsigned stack_pointer, frame_pointer; /* by their numbers in DWARF */
+    unsigned pc_bit;                       /* in perf's mask */
+    uint64_t register_mask;
+    uint64_t address_mask; /* Pointer authentication signs a return address in its upper bits. */
+};
+
+static const struct machine MACHINES[] = {
+    [TM_UNWIND_X86_64] =
+        {.stack_pointer = 7, .frame_pointer = 6, .pc_bit = 8, .register_mask = 0xFF01FF, .address_mask = UINT64_MAX},
+    [TM_UNWIND_ARM64] = {.stack_pointer = 31,
+                         .frame_pointer = 29,
+                         .pc_bit = 32,
+                         .register_mask = (UINT64_C(1) << 33) - 1,
+                         .address_mask = (UINT64_C(1) << 48) - 1},
+};
+
+uint64_t tm_unwind_register_mask(enum tm_unwind_machine machine)
+{
+    return MACHINES[machine].register_mask;
+}
+
+static unsigned dwarf_number(enum tm_unwind_machine machine, unsigned bit)
+{
+    /* perf's order is ax, bx, cx, dx, si, di, bp, sp, then ip, the flags and six segments, then r8 to r15. */
+    static const uint8_t X86_64_FIRST[] = {0, 3, 2, 1, 4, 5, 6, 7};
+    enum { R8_BIT = 16, R15_BIT = 23, R8 = 8 };
+    if (machine == TM_UNWIND_ARM64)
+        return bit < TM_FRAME_REGISTERS ? bit : NOT_KEPT;
+    if (bit < TM_COUNT(X86_64_FIRST))
+        return X86_64_FIRST[bit];
+    return bit >= R8_BIT && bit <= R15_BIT ? bit - R8_BIT + R8 : NOT_KEPT;
+}
+
+bool tm_walk_start(struct tm_walk *walk, const struct tm_unwind_sample *sample)
+{
+    const struct machine *machine = &MACHINES[walk->machine];
+    struct tm_cursor in = tm_cursor_at(sample->registers, 0);
+    walk->frame = (struct tm_frame_state){.is_interrupted = true};
+    for (uint64_t left = sample->register_mask; left; left &= left - 1) {
+        unsigned bit = (unsigned)__builtin_ctzll(left), number = dwarf_number(walk->machine, bit);
+        uint64_t value = tm_read_u64(&in);
+        if (bit == machine->pc_bit)
+            walk->frame.pc = value;
+        else if (number != NOT_KEPT)
+            tm_frame_set(&walk->frame, number, value);
+    }
+    if (in.failed || !walk->frame.pc || !tm_frame_get(&walk->frame, machine->stack_pointer, &walk->stack.start))
+        return false;
+    /* No address in the copy, or just after it, may wrap around. */
+    bool is_user_stack = walk->stack.start <= INT64_MAX;
+    walk->stack.bytes = is_user_stack ? sample->stack : (struct tm_span){0};
+    return true;
+}
+
+static uint64_t stack_pointer(const struct tm_walk *walk)
+{
+    return walk->frame.registers[MACHINES[walk->machine].stack_pointer];
+}
+
+/* 0 if it is unknown. */
+static uint64_t frame_pointer(const struct tm_walk *walk)
+{
+    uint64_t value = 0;
+    tm_frame_get(&walk->frame, MACHINES[walk->machine].frame_pointer, &value);
+    return value;
+}
+
+static uint64_t word_at(const struct tm_walk *walk, uint64_t slot)
+{
+    return tm_stack_word(&walk->stack, slot);
+}
+
+static uint64_t return_address_at(const struct tm_walk *walk, uint64_t slot)
+{
+    return word_at(walk, slot) & MACHINES[walk->machine].address_mask;
+}
+
+static bool follows_code(const struct tm_walk *walk, uint64_t return_address)
+{
+    return tm_code_range_at(walk->space, return_address - 1) != NULL;
+}
+
+static bool follows_managed_code(const struct tm_walk *walk, uint64_t return_address)
+{
+    const struct tm_code_range *range = tm_code_range_at(walk->space, return_address - 1);
+    return range && !range->file;
+}
+
+/* Without tables, nothing is known of the caller's other registers. */
+static enum tm_table_step enter_caller(struct tm_walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+    const struct machine *machine = &MACHINES[walk->machine];
+    walk->frame.pc = pc;
+    walk->frame.known = 0;
+    walk->frame.is_interrupted = false;
+    tm_frame_set(&walk->frame, machine->stack_pointer, sp);
+    tm_frame_set(&walk->frame, machine->frame_pointer, fp);
+    return TM_STEP_CALLER;
+}
+
+static bool is_frame_record(const struct tm_walk *walk, uint64_t address, uint64_t lowest)
+{
+    return address >= lowest && address % TM_WORD == 0 && tm_stack_has(&walk->stack, address) &&
+           follows_code(walk, return_address_at(walk, address + TM_WORD));
+}
+
+static enum tm_table_step follow_frame_pointer(struct tm_walk *walk)
+{
+    enum { LARGEST_STACK = 16 << 20 };
+    uint64_t record = frame_pointer(walk), sp = stack_pointer(walk);
+    if (is_frame_record(walk, record, sp)) {
+        walk->is_sp_inexact = walk->machine == TM_UNWIND_ARM64;
+        return enter_caller(walk, return_address_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE,
+                            word_at(walk, record));
+    }
+    bool is_in_stack = record >= sp && record - sp < LARGEST_STACK;
+    return is_in_stack && !tm_stack_has(&walk->stack, record + TM_WORD) ? TM_STEP_BEYOND_COPY : TM_STEP_UNKNOWN;
+}
+
+/* ---- Managed code ---- */
+
+/* On x86-64, the stack is aligned before a call, which leaves only every other slot for a return address. */
+static uint64_t first_return_slot(uint64_t sp)
+{
+    return sp % CALL_ALIGNMENT ? sp : sp + TM_WORD;
+}
+
+/* For an interrupted method whose code is unknown. One that has set up its frame has an aligned stack, and the slots
+ * of its locals may hold the return addresses of earlier calls, so those are not believed. */
+static uint64_t infer_return_slot(const struct tm_walk *walk)
+{
+    uint64_t sp = stack_pointer(walk), fp = frame_pointer(walk), slot = first_return_slot(sp);
+    if (slot != sp) {
+        bool has_just_pushed_fp = word_at(walk, sp) == fp && follows_code(walk, word_at(walk, slot));
+        return has_just_pushed_fp ? slot : 0;
+    }
+    if (follows_code(walk, word_at(walk, sp)))
+        return sp;
+    for (; slot < sp + (uint64_t)LEAF_WORDS * TM_WORD && slot < fp; slot += CALL_ALIGNMENT)
+        if (follows_managed_code(walk, word_at(walk, slot)))
+            return slot;
+    return 0;
+}
+
+/* Where the return address is if rbp is still, or again, the caller's; else 0. */
+static uint64_t frameless_return_slot(const struct tm_walk *walk, uint64_t address)
+{
+    uint64_t sp = stack_pointer(walk);
+    const struct tm_method_start *method = tm_method_around(walk->space, address);
+    if (!method)
+        return walk->frame.is_interrupted ? infer_return_slot(walk) : 0;
+    struct tm_span code = {method->first_bytes, sizeof method->first_bytes};
+    struct tm_method_frame frame = tm_method_frame_at(code, walk->frame.pc - method->start);
+    uint64_t slot = sp + frame.depth;
+    if (!frame.has_frame_pointer && slot == first_return_slot(slot) && follows_code(walk, word_at(walk, slot)))
+        return slot;
+    /* The epilogue may have taken the frame down. */
+    bool may_have_left = walk->frame.is_interrupted && (!frame.has_frame_pointer || sp == first_return_slot(sp));
+    slot = first_return_slot(sp);
+    return may_have_left && follows_code(walk, word_at(walk, slot)) ? slot : 0;
+}
+
+/* On arm64 every method has a frame record, but a stub, a prologue or an epilogue has its caller in the link register.
+ * In a method's body, that is either the address in the record or one that an earlier call left. */
+static bool returns_by_link_register(const struct tm_walk *walk, uint64_t *link)
+{
+    if (!walk->frame.is_interrupted || !tm_frame_get(&walk->frame, ARM64_LINK_REGISTER, link))
+        return false;
+    *link &= MACHINES[walk->machine].address_mask;
+    if (!follows_code(walk, *link) || *link == return_address_at(walk, frame_pointer(walk) + TM_WORD))
+        return false;
+    const struct tm_method_start *method = tm_method_around(walk->space, walk->frame.pc);
+    if (method)
+        return *link - 1 - method->start >= method->size;
+    enum { USUAL_METHOD_REACH = 16 << 10 };
+    return TM_MAX(*link, walk->frame.pc) - TM_MIN(*link, walk->frame.pc) > USUAL_METHOD_REACH;
+}
+
+static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
+{
+    if (walk->machine == TM_UNWIND_ARM64) {
+        uint64_t link;
+        if (returns_by_link_register(walk, &link))
+            return enter_caller(walk, link, stack_pointer(walk), frame_pointer(walk));
+        return follow_frame_pointer(walk);
+    }
+    uint64_t slot = frameless_return_slot(walk, address);
+    if (slot)
+        return enter_caller(walk, word_at(walk, slot), slot + TM_WORD, frame_pointer(walk));
+    return follow_frame_pointer(walk);
+}
+
+/* ---- Where tables fail ---- */
+
+/* While a method calls native code, the runtime keeps a note in its frame (InlinedCallFrame) with three words in a
+ * row: the stack pointer, an address just after the call, which is cleared on return, and the frame pointer. */
+static bool find_native_call(struct tm_walk *walk, uint64_t limit)
+{
+    uint64_t sp = stack_pointer(walk);
+    for (uint64_t slot = sp; slot < limit && tm_stack_has(&walk->stack, slot); slot += TM_WORD) {
+        uint64_t call_sp = word_at(walk, slot);
+        if (call_sp <= sp || call_sp > slot || call_sp % CALL_ALIGNMENT)
+            continue;
+        uint64_t after_call = word_at(walk, slot + TM_WORD), fp = word_at(walk, slot + FRAME_RECORD_SIZE);
+        bool is_on_arm64 = walk->machine == TM_UNWIND_ARM64;
+        uint64_t pc = is_on_arm64 ? after_call : word_at(walk, call_sp - TM_WORD);
+        if (after_call - pc <= LONGEST_CALL_TAIL && follows_managed_code(walk, pc) && fp >= call_sp) {
+            enter_caller(walk, pc, call_sp, fp);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether two frame records follow each other from `record` on, the first of them at `lowest` or above. */
+static bool starts_chain(const struct tm_walk *walk, uint64_t record, uint64_t lowest)
+{
+    return is_frame_record(walk, record, lowest) &&
+           is_frame_record(walk, word_at(walk, record), record + FRAME_RECORD_SIZE);
+}
+
+/* The runtime's own helpers are called without a note. The first managed return address is taken below which the
+ * callee has saved a frame pointer that leads on. */
+static bool find_managed_caller(struct tm_walk *walk)
+{
+    uint64_t sp = stack_pointer(walk);
+    for (uint64_t slot = first_return_slot(sp); tm_stack_has(&walk->stack, slot); slot += CALL_ALIGNMENT) {
+        if (!follows_managed_code(walk, return_address_at(walk, slot)))
+            continue;
+        for (uint64_t below = 1; below <= SAVED_WORDS; below++) {
+            uint64_t fp = word_at(walk, slot - below * TM_WORD);
+            if (starts_chain(walk, fp, slot + TM_WORD)) {
+                enter_caller(walk, return_address_at(walk, slot), slot + TM_WORD, fp);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A frame pointer that looks right may belong to any of the callers, so a nearer managed caller goes first. */
+static enum tm_table_step step_without_rule(struct tm_walk *walk)
+{
+    uint64_t fp = frame_pointer(walk);
+    bool has_record = is_frame_record(walk, fp, stack_pointer(walk));
+    walk->has_gap = true;
+    if (find_native_call(walk, has_record ? fp : UINT64_MAX))
+        return TM_STEP_CALLER;
+    if (!has_record && find_managed_caller(walk))
+        return TM_STEP_CALLER;
+    return follow_frame_pointer(walk);
+}
+
+/* ---- Native code ---- */
+
+static bool is_plausible_caller(const struct tm_walk *walk, const struct tm_frame_state *caller)
+{
+    uint64_t sp;
+    if (!tm_frame_get(caller, MACHINES[walk->machine].stack_pointer, &sp))
+        return false;
+    if (caller->is_interrupted) /* A signal's handler may have a stack of its own. */
+        return tm_code_range_at(walk->space, caller->pc) != NULL;
+    bool has_risen = sp > stack_pointer(walk) || (sp == stack_pointer(walk) && walk->frame.is_interrupted);
+    return has_risen && follows_code(walk, caller->pc);
+}
+
+static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code_range *range, uint64_t address)
+{
+    struct tm_unwind_tables *tables = tm_unwind_file_tables(walk->files, range->file);
+    if (!tables && strcmp(range->file->path, "[vdso]") == 0) /* The kernel builds it with frame pointers. */
+        return step_managed(walk, address);
+    if (!tables) {
+        walk->missing_file = walk->missing_file ? walk->missing_file : range->file;
+        return step_without_rule(walk);
+    }
+    struct tm_frame_state caller = walk->frame;
+    enum tm_table_step step =
+        tm_unwind_tables_step(tables, address - range->start + range->file_offset, &walk->stack, &caller);
+    if (step == TM_STEP_OUTERMOST)
+        return step;
+    if (walk->is_sp_inexact)
+        return follow_frame_pointer(walk);
+    if (step == TM_STEP_BEYOND_COPY)
+        return step;
+    caller.pc &= MACHINES[walk->machine].address_mask;
+    if (step == TM_STEP_UNKNOWN || !is_plausible_caller(walk, &caller))
+        return step_without_rule(walk);
+    walk->frame = caller;
+    return TM_STEP_CALLER;
+}
+
+enum tm_table_step tm_walk_step(struct tm_walk *walk)
+{
+    /* A call may be the last instruction of its function. */
+    uint64_t address = walk->frame.is_interrupted ? walk->frame.pc : walk->frame.pc - 1;
+    const struct tm_code_range *range = tm_code_range_at(walk->space, address);
+    if (!range)
+        return step_without_rule(walk);
+    if (range->file)
+        return step_native(walk, range, address);
+    enum tm_table_step step = step_managed(walk, address);
+    return step == TM_STEP_UNKNOWN ? step_without_rule(walk) : step;
+}

@@ -57,6 +57,11 @@ static const char *keep_line(struct tm_lines *lines, const uint8_t *bytes, size_
     return tm_starts_with(line, BYTE_ORDER_MARK) ? line + strlen(BYTE_ORDER_MARK) : line;
 }
 
+bool tm_lines_lacked_end(const struct tm_lines *lines)
+{
+    return lines->done;
+}
+
 const char *tm_lines_next(struct tm_lines *lines)
 {
     struct tm_source *source = lines->utf8;

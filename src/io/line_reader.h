@@ -13,3 +13,5 @@ struct tm_lines *tm_lines_open(struct tm_pool *pool, struct tm_source *source, b
  * is what it was declared to be. A failure, such as a line over 64 MiB, ends the reading and is in the source's error.
  */
 const char *tm_lines_next(struct tm_lines *lines);
+/* Whether the file ended within the line that was just given. */
+bool tm_lines_lacked_end(const struct tm_lines *lines);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decode/etl/etl.h"
 #include "decode/nettrace/nettrace.h"
+#include "decode/perf_script/perf_script.h"
 #include "import/gcdump.h"
 #include "import/import.h"
 #include "normalize/pass.h"
@@ -60,6 +61,12 @@ static const struct tm_reader readers[] = {
      .extensions = {".pb"},
      .recognize = tm_pprof_recognize,
      .import = tm_pprof_read},
+    {.name = "perf script",
+     .description = "the text of `perf script`",
+     .kind = TM_READS_EVENTS,
+     .extensions = {".perf"},
+     .recognize = tm_perf_script_recognize,
+     .decode = tm_perf_script_decode},
     {.name = "folded",
      .description = "a text file of folded stacks",
      .kind = TM_READS_PROFILE,

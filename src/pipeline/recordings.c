@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "io/containers/companions.h"
+#include "pipeline/perfcollect.h"
 #include "pipeline/readers.h"
 
 enum { MOST_LISTED = 20 };
@@ -37,9 +38,17 @@ static bool matches(const struct tm_member *member, const char *glob)
            fnmatch(glob, tm_base_name(member->name), FNM_CASEFOLD) == 0;
 }
 
+static bool is_perfcollect_form(const struct tm_member *member)
+{
+    return member->reader && member->archive && tm_is_perfcollect_form(member->name);
+}
+
 /* A .diagsession has a metadata.xml at its top, and all of its ETL files are one recording. Else the name decides. */
 static const char *group_of(struct tm_pool *pool, const struct tm_member *member, const struct tm_table *sessions)
 {
+    if (is_perfcollect_form(member))
+        return tm_format(pool, "%p/%.*s", (const void *)member->archive,
+                         (int)(tm_base_name(member->name) - member->name), member->name);
     if (tm_table_find(sessions, &member->archive))
         return tm_format(pool, "%p", (const void *)member->archive);
     return tm_format(pool, "%p/%s", (const void *)member->archive,
@@ -59,7 +68,7 @@ static tm_recordings group_members(struct tm_input *input, bool with_unreadable)
     TM_EACH(const struct tm_member, member, &input->members) {
         if (!tm_reads_traces(member->reader) && !(with_unreadable && member->failure))
             continue;
-        bool has_parts = member->reader && member->reader->main_name;
+        bool has_parts = (member->reader && member->reader->main_name) || is_perfcollect_form(member);
         uint32_t group = has_parts ? tm_intern_string(&groups, group_of(pool, member, &sessions)) : 0;
         TM_COVER(pool, &recording_of, group);
         if (!group || !recording_of.at[group]) {
@@ -80,7 +89,9 @@ tm_recordings tm_find_recordings(struct tm_input *input, const char *glob, bool 
     if (all.count)
         all.at[all.count - 1].last = true;
     size_t kept = 0;
-    TM_EACH(const struct tm_recording, recording, &all) {
+    TM_EACH(struct tm_recording, recording, &all) {
+        if (is_perfcollect_form(recording->members.at[0]))
+            tm_perfcollect_order(input->pool, recording, matches, glob);
         bool chosen = false;
         TM_EACH(const struct tm_member *const, member, &recording->members)
             chosen |= matches(*member, glob);
@@ -155,10 +166,10 @@ static bool fail_without_traces(struct tm_input *input, struct tm_error *error)
         if (member->failure)
             return tm_fail(error, member->failure->kind, member->failure->offset, "%s: %s", member->name,
                            member->failure->message);
-        if (tm_starts_with(tm_base_name(member->name), "perf.data") || strstr(member->name, "lttngTrace/"))
+        if (strstr(member->name, TM_LTTNG_FOLDER) && !input->notes.first_loss)
             return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
-                           "is a perfcollect archive (perf and LTTng data), which tracemill does not read; give its "
-                           "perf.data.txt to stackcollapse-perf.pl, or record with dotnet-trace");
+                           "has LTTng data, which tracemill does not read, and no recording of perf; see whether "
+                           "perfcollect.log tells why, or record with `tracemill record`");
         TM_PUSH(input->pool, &names, member->name);
     }
     if (input->notes.first_loss)

@@ -6,6 +6,7 @@
 #include "io/read_ahead.h"
 #include "normalize/pass.h"
 #include "pipeline/etl_parts.h"
+#include "pipeline/perfcollect.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
 
@@ -120,6 +121,7 @@ struct tm_trace *tm_trace_read(struct tm_pool *pool, struct tm_input *input, con
 {
     if (input->has_garbled_names)
         tm_warn(notes, TM_GARBLED_NAMES);
+    recording = tm_perfcollect_choose(pool, input, recording, notes);
     struct tm_trace *trace = TM_NEW(pool, struct tm_trace);
     *trace = (struct tm_trace){.kind = tm_reads_profiles(recording->reader) ? TM_TRACE_IMPORTED : TM_TRACE_RECORDED,
                                .pool = pool,

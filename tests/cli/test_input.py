@@ -208,8 +208,7 @@ class Cuts(support.TestCase):
 class NotTraces(support.TestCase):
     def test_the_message_says_what_the_file_is(self):
         etlx = nettrace.SERIALIZER + nettrace.object_start("Microsoft.Diagnostics.Tracing.Etlx.TraceLog", 74, 74, 4)
-        perfcollect = zip_of({"app.trace/perf.data.txt": b"dotnet 1 [000] 1.0: cpu-clock:\n",
-                              "app.trace/perf.data": b"PERFILE2" + bytes(96), "app.trace/perfcollect.log": b"done\n",
+        perfcollect = zip_of({"app.trace/perfcollect.log": b"done\n",
                               "app.trace/lttngTrace/ust/metadata": b"/* CTF 1.8 */\n"})
         for word, data in (("empty", b""), ("empty", gzip.compress(b"")), ("text", b"Dear reader,\nhello.\n"),
                            ("text", "hello".encode("utf-16")), ("etlx", etlx + bytes(64)), ("perfcollect", perfcollect),

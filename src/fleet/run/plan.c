@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "pipeline/etl_parts.h"
+#include "pipeline/perfcollect.h"
 #include "transform/roots.h"
 
 enum { LONGEST_PART = 160 };
@@ -209,7 +210,8 @@ tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, 
         bool comes_with_main = main != *file && tm_interner_find(&listed, main, strlen(main)) != TM_ABSENT;
         bool is_under_root = walk.root && tm_starts_with(*file, walk.root);
         const char *relative = is_under_root ? *file + strlen(walk.root) : *file;
-        if (is_repeat || comes_with_main || !is_in_shard(options->shard, relative))
+        if (is_repeat || comes_with_main || !is_in_shard(options->shard, relative) ||
+            tm_perfcollect_is_spare(pool, &listed, *file))
             continue;
         tm_strings parts = tm_etl_parts_beside(etl_folders, *file);
         struct tm_batch_file found = {.input = *file,

@@ -87,8 +87,9 @@ enum tm_event_kind {
     TM_EVENT_CPU_SAMPLE,
     TM_EVENT_SAMPLE_INTERVAL,
     TM_EVENT_CONTEXT_SWITCH,
-    TM_EVENT_PERF_CPU,    /* a sample that stands for processor time */
-    TM_EVENT_PERF_SAMPLE, /* of any other counter or tracepoint */
+    TM_EVENT_PERF_CPU,     /* a sample that stands for processor time */
+    TM_EVENT_PERF_UNTIMED, /* one that would, if the recording told how long it is */
+    TM_EVENT_PERF_SAMPLE,  /* of any other counter or tracepoint */
     TM_EVENT_PERF_SCHED_SWITCH,
     TM_EVENT_PERF_SWITCH,
     TM_EVENT_PERF_MAPPING,

@@ -199,6 +199,7 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
                                  .kind = TM_EVENT_PERF_SAMPLE,
                                  .fields = FIELDS(sample_fields)};
     if ((meaning == TM_PERF_CLOCK || meaning == TM_PERF_CYCLES) && !overlaps_cpu(feed, counter)) {
+        type.kind = TM_EVENT_PERF_UNTIMED;
         counter->pace = find_pace(feed, counter);
         if (!counter->pace && meaning == TM_PERF_CYCLES)
             counter->pace = pace_of_cycles(feed);

@@ -107,7 +107,7 @@ bool tm_universal_value_parse(const struct tm_event *event, int64_t *out)
 int64_t tm_occurrences_of(const struct tm_event *event)
 {
     enum tm_event_kind kind = event->type->kind;
-    bool has_period = kind == TM_EVENT_PERF_SAMPLE || kind == TM_EVENT_PERF_CPU;
+    bool has_period = kind == TM_EVENT_PERF_SAMPLE || kind == TM_EVENT_PERF_UNTIMED || kind == TM_EVENT_PERF_CPU;
     return has_period && !tm_ends_with(event->type->alias, "-clock") ? tm_size(tm_u64_at(event->payload, 0)) : 1;
 }
 

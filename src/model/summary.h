@@ -59,6 +59,10 @@ struct tm_summary {
     int64_t events, events_lost, buffers_lost;
     int64_t collections_lost; /* that gaps in their numbers show */
     const char *aot_advice;   /* which file would name a Native AOT program, if that was not found */
+    const char *wall_doubt;   /* a warning for `wall`, or NULL */
+    /* The pattern of the `event:` profile of what perf sampled, if that does not give `cpu`; else NULL. */
+    const char *sampled_profile;
+    bool has_untimed_cpu; /* those samples are of a clock or of cycles, but nothing tells how long they are */
     bool truncated, damaged, has_rundown;
     bool has_gc_events;                   /* it shows that the GC's events were on, even if no collection happened */
     TM_VEC(struct tm_event_count) counts; /* sorted by provider and name */

@@ -94,6 +94,8 @@ const char *tm_event_recording_advice(const struct tm_profile_context *context, 
     bool is_etw = context->recorder == TM_RECORDER_ETW;
     if (is_etw && !tm_runtime_demand(pool, pattern).level && matches_kernel_event(pool, pattern))
         return "PerfView collect /KernelEvents=Verbose";
+    if (context->recorder == TM_RECORDER_PERF && !tm_runtime_demand(pool, pattern).level)
+        return "perf record -g -e EVENT -p PID, with an event that `perf list` shows";
     struct recipe recipe = find_recipe(pool, &context->result->summary, pattern);
     if (!recipe.provider)
         return TM_UNCLEAR_EVENT_ADVICE;

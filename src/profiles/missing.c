@@ -4,6 +4,7 @@
 
 #include "profiles/advice.h"
 #include "profiles/allocations.h"
+#include "profiles/builder.h"
 
 enum { LONGEST_LIST = 1200 }; /* in bytes */
 
@@ -41,6 +42,8 @@ static const char *list_profiles(const struct tm_profile_context *context)
     tm_strings names = tm_present_profiles(context);
     TM_EACH(const char *, name, &names)
         tm_put_item(&list, *name);
+    if (context->result->summary.sampled_profile)
+        tm_put_item(&list, tm_format(list.pool, TM_EVENT_PROFILE "%s", context->result->summary.sampled_profile));
     if (tm_result_count(context->result, TM_EVENT_GC_END))
         tm_put_item(&list, "collections (see `tracemill gc`)");
     if (!list.size)

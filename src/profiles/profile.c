@@ -1,6 +1,8 @@
 #include "profiles/profile.h"
 
+#include "base/text.h"
 #include "profiles/advice.h"
+#include "profiles/builder.h"
 #include "profiles/default.h"
 #include "transform/roots.h"
 
@@ -46,6 +48,19 @@ struct tm_profile *tm_make_profile(const struct tm_profile_context *context, con
 {
     const struct tm_profile_kind *kind =
         options->name ? tm_profile_kind_named(options->name) : tm_default_kind(context, options);
+    const struct tm_summary *summary = &context->result->summary;
+    bool lacks_time = summary->has_untimed_cpu && (!options->name || kind == tm_profile_kind_named("cpu"));
+    struct tm_profile_options of_samples = *options;
+    if (summary->sampled_profile && (!kind || lacks_time)) {
+        of_samples.name = tm_format(context->result->pool, TM_EVENT_PROFILE "%s", summary->sampled_profile);
+        options = &of_samples;
+        kind = tm_profile_kind_named(options->name);
+    }
+    if (lacks_time)
+        tm_warn(context->notes,
+                "the recording does not tell how long its samples of %s are, so this is %s and has no time; record for "
+                "longer, or with -e cpu-clock",
+                summary->sampled_profile, options->name);
     if (!kind) {
         tm_explain_no_default(context, error);
         return NULL;

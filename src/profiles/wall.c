@@ -67,6 +67,8 @@ struct tm_profile *tm_build_wall(const struct tm_profile_context *context, const
     builder.base = tm_builder_start(context, selection);
     if (tm_uses_origin(context, selection, TM_FROM_SWITCHES))
         builder.base.profile->columns = interval_columns;
+    if (result->summary.wall_doubt)
+        tm_warn(context->notes, "%s", result->summary.wall_doubt);
     if (selection->merged_threads && !result->tally.timeline) /* a timeline needs a sample for each total */
         builder.sums = TM_ARRAY(builder.base.scratch, struct site_sums, result->sites.all.count);
     for (uint32_t i = 0; i < result->tally.totals.count; i++) {

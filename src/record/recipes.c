@@ -37,10 +37,13 @@ static const struct recipe {
     const char *command;    /* or NULL for dotnet-trace with those providers */
     const char *with_etw;   /* the command for those who record with ETW, or NULL if it is the same */
     const char *with_linux; /* likewise for collect-linux, where the kernel takes the samples */
+    const char *with_perf;  /* and for perf, which knows nothing of the runtime's events */
 } recipes[] = {
-    {"cpu", SAMPLES, .with_etw = PERFVIEW, .with_linux = COLLECT_LINUX " --profile dotnet-common,cpu-sampling"},
+    {"cpu", SAMPLES, .with_etw = PERFVIEW, .with_linux = COLLECT_LINUX " --profile dotnet-common,cpu-sampling",
+     .with_perf = "perf record -g -p PID"},
     {"wall", SAMPLES, .with_etw = PERFVIEW "/ThreadTime",
-     .with_linux = "dotnet-trace collect-linux --profile thread-time,cpu-sampling"},
+     .with_linux = "dotnet-trace collect-linux --profile thread-time,cpu-sampling",
+     .with_perf = "perf record -g -e cpu-clock -e sched:sched_switch/period=1/ --switch-events -p PID"},
     {"alloc", RUNTIME("0x80000000019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
     {"live", RUNTIME("0x80001400019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
     {"heap", HEAP_DUMP, .command = GCDUMP,
@@ -84,6 +87,8 @@ const char *tm_recipe_command(struct tm_pool *pool, const char *recipe, enum tm_
         return row->with_etw;
     if (recorder == TM_RECORDER_COLLECT_LINUX && row->with_linux)
         return row->with_linux;
+    if (recorder == TM_RECORDER_PERF && row->with_perf)
+        return row->with_perf;
     return row->command ? row->command : tm_collect_command(pool, row->providers, recorder);
 }
 

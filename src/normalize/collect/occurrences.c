@@ -24,9 +24,29 @@ static void start(struct tm_session *session, void *context)
         state->messages = tm_messages_create(session->pool);
 }
 
+/* A recording of page faults alone, say, has them as its default profile, which nobody can name beforehand. */
+static void plan_sampled_profile(struct tm_session *session, const struct tm_event_type *type)
+{
+    bool is_sample = type->kind == TM_EVENT_PERF_SAMPLE || type->kind == TM_EVENT_PERF_UNTIMED;
+    if (!is_sample || session->summary.sampled_profile)
+        return;
+    TM_EACH(struct tm_event_type *const, earlier, &session->stream.types)
+        if ((*earlier)->kind == TM_EVENT_PERF_CPU)
+            return;
+    const char *pattern = type->kind == TM_EVENT_PERF_UNTIMED ? type->alias : type->name;
+    session->summary.sampled_profile = pattern;
+    session->summary.has_untimed_cpu = type->kind == TM_EVENT_PERF_UNTIMED;
+    tm_strings patterns = {0}; /* the options' own list may serve other passes */
+    TM_EACH(const char *const, given, &session->options.event_profiles)
+        TM_PUSH(session->pool, &patterns, *given);
+    TM_PUSH(session->pool, &patterns, pattern);
+    session->options.event_profiles = patterns;
+}
+
 static enum tm_interest interest(struct tm_session *session, void *context, const struct tm_event_type *type)
 {
     struct state *state = context;
+    plan_sampled_profile(session, type);
     const tm_strings *patterns = &session->options.event_profiles;
     tm_ids matched = {0};
     for (uint32_t i = 0; i < patterns->count; i++)

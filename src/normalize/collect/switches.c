@@ -3,8 +3,8 @@
  * Running time goes to the CPU samples of that run. */
 #include "event/system.h"
 #include "model/stack_tree.h"
+#include "normalize/collect/thread_time.h"
 #include "normalize/session/collector.h"
-#include "normalize/session/place.h"
 
 struct watch {
     int64_t accounted;      /* up to here */
@@ -27,25 +27,11 @@ static void start(struct tm_session *session, void *context)
     state->blocked = tm_tally_mark_leaf(&session->tally, TM_BLOCKED_MARK);
 }
 
-/* Fills in the key's route, and its site if it has none. */
-static void charge_key(struct tm_session *session, struct tm_tally_key key, int64_t from, int64_t to)
-{
-    from = tm_whole_microseconds(TM_MAX(from, session->from));
-    to = tm_whole_microseconds(TM_MIN(to, session->to));
-    if (!key.site.index)
-        key.site = tm_sites_find(&session->sites, tm_summary_thread(&session->summary, key.thread)->process,
-                                 (struct tm_stack_handle){0}, from);
-    if (to <= from)
-        return;
-    key.route = tm_route_on(session, key.thread, NULL, TM_FROM_SWITCHES);
-    tm_tally_add(&session->tally, key, from, 1, to - from);
-}
-
 static void charge(struct tm_session *session, struct tm_thread_id thread, struct tm_site_id site, uint32_t leaf,
                    int64_t from, int64_t to)
 {
     struct tm_tally_key key = {.site = site, .thread = thread, .leaf = leaf, .origin = TM_FROM_SWITCHES};
-    charge_key(session, key, from, to);
+    tm_charge_thread_time(session, key, from, to);
 }
 
 static struct watch *watch_of(struct tm_session *session, struct state *state, struct tm_thread_id thread, int64_t time)
@@ -106,10 +92,10 @@ static void take_linux_switch(struct tm_session *session, struct state *state, c
     place.flags = TM_TALLY_AT_SWITCH;
     if (!state->has_linux_samples) {
         place.leaf = state->running;
-        charge_key(session, place, watch->accounted, event->time);
+        tm_charge_thread_time(session, place, watch->accounted, event->time);
     }
     place.leaf = state->blocked;
-    charge_key(session, place, event->time, back);
+    tm_charge_thread_time(session, place, event->time, back);
     watch->accounted = TM_MAX(watch->accounted, back);
 }
 

@@ -9,6 +9,7 @@ extern const struct tm_collector tm_thread_sample_collector;
 extern const struct tm_collector tm_cpu_reading_collector;
 extern const struct tm_collector tm_sample_collector;
 extern const struct tm_collector tm_switch_collector;
+extern const struct tm_collector tm_perf_switch_collector;
 extern const struct tm_collector tm_allocation_collector;
 extern const struct tm_collector tm_wait_collector;
 extern const struct tm_collector tm_lock_holder_collector;
@@ -21,24 +22,16 @@ extern const struct tm_collector tm_native_snapshot_collector;
 extern const struct tm_collector tm_latency_collector;
 
 const struct tm_collector *const tm_collectors[] = {
-    &tm_process_collector,
-    &tm_perf_task_collector,
-    &tm_entry_assembly_collector,
-    &tm_code_collector,
+    &tm_process_collector,        &tm_perf_task_collector,
+    &tm_entry_assembly_collector, &tm_code_collector,
     &tm_request_collector, /* before all that ask for the request of an event */
-    &tm_thread_sample_collector,
-    &tm_cpu_reading_collector,
-    &tm_sample_collector,
-    &tm_switch_collector,
-    &tm_allocation_collector,
-    &tm_wait_collector,
-    &tm_lock_holder_collector,
-    &tm_occurrence_collector,
-    &tm_gc_collector,
-    &tm_live_collector,
-    &tm_heap_dump_collector,
-    &tm_native_heap_collector,
-    &tm_native_snapshot_collector,
+    &tm_thread_sample_collector,  &tm_cpu_reading_collector,
+    &tm_sample_collector,         &tm_switch_collector,
+    &tm_perf_switch_collector,    &tm_allocation_collector,
+    &tm_wait_collector,           &tm_lock_holder_collector,
+    &tm_occurrence_collector,     &tm_gc_collector,
+    &tm_live_collector,           &tm_heap_dump_collector,
+    &tm_native_heap_collector,    &tm_native_snapshot_collector,
     &tm_latency_collector,
 };
 const size_t tm_collector_count = TM_COUNT(tm_collectors);

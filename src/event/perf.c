@@ -349,8 +349,11 @@ void tm_perf_add_switch(struct tm_perf_feed *feed, struct tm_perf_origin origin,
 
 void tm_perf_add_mapping(struct tm_perf_feed *feed, struct tm_perf_origin origin, const struct tm_perf_mapping *mapping)
 {
-    struct tm_perf_mapping_payload head = {
-        .start = mapping->start, .size = mapping->size, .file_offset = mapping->file_offset};
+    struct tm_perf_mapping_payload head = {.start = mapping->start,
+                                           .size = mapping->size,
+                                           .file_offset = mapping->file_offset,
+                                           .inode = mapping->inode,
+                                           .inode_generation = mapping->inode_generation};
     mark_used(feed, origin.pid);
     start_payload(feed, &head, sizeof head);
     put_string(feed, mapping->path);

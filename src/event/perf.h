@@ -49,7 +49,8 @@ void tm_perf_add_switch(struct tm_perf_feed *feed, struct tm_perf_origin origin,
 struct tm_perf_mapping {
     uint64_t start, size, file_offset;
     struct tm_span path;
-    struct tm_span build_id; /* its bytes; may be empty */
+    struct tm_span build_id;          /* its bytes; may be empty */
+    uint64_t inode, inode_generation; /* 0 if unknown */
 };
 /* The kernel and its modules have the pid TM_NO_ID. */
 void tm_perf_add_mapping(struct tm_perf_feed *feed, struct tm_perf_origin origin,

@@ -15,7 +15,7 @@ struct tm_perf_sample_payload {
 
 /* Its path follows, and then its build id in hexadecimal. Each ends with a zero byte. */
 struct tm_perf_mapping_payload {
-    uint64_t start, size, file_offset;
+    uint64_t start, size, file_offset, inode, inode_generation;
 };
 
 /* Its name follows. */

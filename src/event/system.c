@@ -59,6 +59,8 @@ bool tm_mapping_parse(const struct tm_event *event, struct tm_mapping *out)
         out->start = tm_read_u64(&in);
         out->end = out->start + tm_read_u64(&in);
         out->file_offset = tm_read_u64(&in);
+        out->inode = tm_read_u64(&in);
+        out->inode_generation = tm_read_u64(&in);
         out->path = tm_read_utf8z(&in);
         out->build_id = tm_read_utf8z(&in);
         return !in.failed;

@@ -14,6 +14,7 @@ bool tm_process_event_parse(const struct tm_event *event, struct tm_process_even
 
 struct tm_mapping {
     uint64_t id, start, end, file_offset, metadata;
+    uint64_t inode, inode_generation; /* 0 if unknown */
     struct tm_span path;
     struct tm_span build_id; /* in hexadecimal; may be empty */
 };

@@ -24,3 +24,5 @@ bool tm_session_finish(struct tm_session *session, struct tm_error *error);
 /* The last step. It names threads and Native AOT types, for which it makes `*namer`, the first namer of `tree`. */
 const struct tm_result *tm_session_result(struct tm_session *session, struct tm_symbol_library *library,
                                           struct tm_stack_tree *tree, struct tm_naming naming, struct tm_namer **namer);
+/* Call before the pass. The library is then for the collectors alone, which read the jitdumps of perf recordings. */
+void tm_session_give_jitdumps(struct tm_session *session, struct tm_symbol_library *library);

@@ -1,6 +1,8 @@
 #include "normalize/result.h"
 
 #include "normalize/naming/aot.h"
+#include "normalize/naming/jit_files.h"
+#include "normalize/naming/jit_programs.h"
 #include "normalize/naming/own_modules.h"
 #include "normalize/pass.h"
 #include "normalize/session/collector.h"
@@ -9,6 +11,10 @@ const struct tm_result *tm_session_result(struct tm_session *session, struct tm_
                                           struct tm_stack_tree *tree, struct tm_naming naming, struct tm_namer **namer)
 {
     tm_name_aot_programs(session, library);
+    if (session->stream.header.traits.recorder == TM_RECORDER_PERF) {
+        tm_find_jit_programs(session, library);
+        session->summary.jit_advice = tm_jit_advice(session, library);
+    }
     struct tm_result *result = TM_NEW(session->pool, struct tm_result);
     *result = (struct tm_result){
         .pool = session->pool,
@@ -33,6 +39,11 @@ const struct tm_result *tm_session_result(struct tm_session *session, struct tm_
     if (session->tally.names_threads)
         tm_name_threads(session, *namer, tree);
     return result;
+}
+
+void tm_session_give_jitdumps(struct tm_session *session, struct tm_symbol_library *library)
+{
+    session->code.jitdumps = library;
 }
 
 const void *tm_result_state(const struct tm_result *result, const struct tm_collector *collector)

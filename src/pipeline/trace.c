@@ -6,6 +6,7 @@
 #include "io/read_ahead.h"
 #include "normalize/pass.h"
 #include "pipeline/etl_parts.h"
+#include "pipeline/jitdumps.h"
 #include "pipeline/perfcollect.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
@@ -106,6 +107,7 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     if (wanted.request_filters.count)
         wanted.needs |= TM_NEED_REQUESTS;
     struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);
+    tm_session_give_jitdumps(session, tm_jitdumps_for_pass(trace->pool, &options->symbol_paths, input, recording));
     if (!decode(trace, session, input, recording, error))
         return false;
     take_over_damage(trace, input, recording);

@@ -101,11 +101,13 @@ static const char *symbols_advice(const struct tm_trace_arguments *arguments, co
 /* NULL if the frames are the runtime's stubs, which nothing can name. */
 static const char *naming_advice(const struct tm_trace_arguments *arguments, const struct tm_profile *profile)
 {
+    struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
+    if (profile->summary->jit_advice && unnamed.leaves + unnamed.callers > most_stubs)
+        return profile->summary->jit_advice;
     if (profile->summary->traits.windows_images || tm_has_linux_stacks(&profile->summary->traits))
         return symbols_advice(arguments, profile);
     if (profile->summary->aot_advice)
         return profile->summary->aot_advice;
-    struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
     bool most_are_outside_modules = unnamed.leaves + unnamed.callers > unnamed.in_modules;
     if (!profile->summary->has_rundown && most_are_outside_modules)
         return "the trace has no rundown; let dotnet-trace finish after Ctrl-C, and leave --rundown on";

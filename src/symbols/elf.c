@@ -208,12 +208,19 @@ static uint64_t address_of_offset(struct tm_symbol_file *file, uint64_t offset)
             offset - segment->p_offset < segment->p_filesz && segment->p_flags & PF_X)
             return offset - segment->p_offset + segment->p_vaddr;
     }
-    /* A separate debug file keeps no offsets for code. Linkers usually place it as they do the first segment. */
+    /* A separate debug file keeps no offsets for code. Linkers put each segment at the first offset that agrees with
+     * its address, modulo its alignment. */
+    uint64_t end = 0, bias = 0;
     TM_EACH(const GElf_Phdr, segment, &self->segments) {
-        if (segment->p_type == PT_LOAD)
-            return offset - segment->p_offset + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD)
+            continue;
+        uint64_t start = end + (segment->p_vaddr - end) % TM_MAX(segment->p_align, 1);
+        end = start + segment->p_memsz;
+        bias = segment->p_vaddr - start;
+        if (segment->p_flags & PF_X && offset < end)
+            break;
     }
-    return offset;
+    return offset + bias;
 }
 
 static void read_build_id(struct elf_file *self, Elf_Data *notes)

@@ -70,6 +70,10 @@ static void add_elf_keys(struct tm_pool *pool, struct tm_symbol_keys *keys, cons
     add(pool, &keys->debuginfod, tm_format(pool, "buildid/%s/executable", id));
     add(pool, &keys->tree, tm_format(pool, ".build-id/%.2s/%s.debug", id, id + 2));
     add(pool, &keys->tree, tm_format(pool, ".build-id/%.2s/%s", id, id + 2));
+    /* In perf's build-id cache, that is a folder. */
+    static const char *const cached[] = {"debug", "elf", "vdso"};
+    for (size_t i = 0; i < TM_COUNT(cached); i++)
+        add(pool, &keys->tree, tm_format(pool, ".build-id/%.2s/%s/%s", id, id + 2, cached[i]));
 }
 
 const char *tm_cabinet_key(struct tm_pool *pool, const char *key)
@@ -110,6 +114,8 @@ struct tm_symbol_keys tm_symbol_keys_of(struct tm_pool *pool, const struct tm_sy
         add_spellings(pool, &keys.store, name, index, index);
     } else if (request->kind == TM_SYMBOLS_ELF) {
         add_elf_keys(pool, &keys, name, lower);
+    } else if (request->kind == TM_SYMBOLS_KALLSYMS) {
+        add(pool, &keys.tree, tm_format(pool, ".build-id/%.2s/%s/kallsyms", lower, lower + 2));
     }
     return keys;
 }

@@ -1,6 +1,7 @@
 #include "symbols/library.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -19,6 +20,7 @@ struct tm_symbol_library {
     struct tm_interner requests;
     TM_VEC(struct tm_found_symbols *) answers; /* by request */
     struct tm_listing files_beside;
+    bool has_left_archive;
 };
 
 struct search {
@@ -49,12 +51,36 @@ void tm_library_add_files(struct tm_symbol_library *library, tm_strings files)
         tm_listing_add(&library->files_beside, *file);
 }
 
+void tm_library_leave_archive(struct tm_symbol_library *library)
+{
+    library->has_left_archive = true;
+}
+
+struct tm_symbol_request tm_jit_request(struct tm_pool *pool, enum tm_symbol_kind kind, uint32_t pid)
+{
+    const char *name =
+        kind == TM_SYMBOLS_JITDUMP ? tm_format(pool, "jit-%u.dump", pid) : tm_format(pool, "perf-%u.map", pid);
+    return (struct tm_symbol_request){.kind = kind, .name = name, .id = "", .may_lie_beside = true};
+}
+
+struct tm_symbol_request tm_elf_request(struct tm_pool *pool, const char *path, const char *build_id)
+{
+    const char *installed =
+        tm_format(pool, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + TM_MIN(strlen(build_id), 2));
+    return (struct tm_symbol_request){
+        .kind = TM_SYMBOLS_ELF, .name = tm_base_name(path), .id = build_id, .recorded = {installed, path}};
+}
+
 static tm_symbol_opener *opener_of(enum tm_symbol_kind kind)
 {
     if (kind == TM_SYMBOLS_PDB)
         return tm_pdb_open;
     if (kind == TM_SYMBOLS_MANAGED_PDB)
         return tm_managed_pdb_open;
+    if (kind == TM_SYMBOLS_JITDUMP)
+        return tm_jitdump_open;
+    if (kind == TM_SYMBOLS_KALLSYMS)
+        return tm_kallsyms_open;
     return kind == TM_SYMBOLS_ELF ? tm_elf_open : tm_map_file_open;
 }
 
@@ -63,6 +89,36 @@ static const char *wanted_id(const struct tm_symbol_request *request, const stru
 {
     bool is_windows_pdb = request->windows_id && !tm_ends_with(file->id, "FFFFFFFF");
     return is_windows_pdb ? request->windows_id : request->id;
+}
+
+static double nanoseconds_of(struct timespec time)
+{
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+/* Why the file is not the one that was asked for, as words to follow its name; NULL if it is. */
+static const char *objection_to(const struct search *search, struct tm_symbol_file *file, struct tm_region region,
+                                const char *where)
+{
+    struct tm_pool *pool = search->library->pool;
+    const struct tm_symbol_request *request = search->request;
+    /* For these, the caller has its own check. */
+    bool any_build = (request->kind == TM_SYMBOLS_ELF && !*request->id) || request->kind == TM_SYMBOLS_KALLSYMS;
+    if (!any_build && strcasecmp(file->id, wanted_id(request, file)) != 0)
+        return tm_format(pool, "does not match: it is of another build (%s, not %s)", file->id,
+                         wanted_id(request, file));
+    if (!request->check.object)
+        return NULL;
+    struct tm_candidate candidate = {.file = file, .where = where, .fd = region.fd, .modified = INT64_MAX};
+    struct stat status, trace;
+    if (fstat(region.fd, &status) == 0) {
+        const char *path = search->library->input->path;
+        candidate.modified = status.st_mtime;
+        candidate.inode = status.st_ino;
+        candidate.is_newer_than_trace = path && stat(path, &trace) == 0 && S_ISREG(trace.st_mode) &&
+                                        nanoseconds_of(status.st_mtim) > nanoseconds_of(trace.st_mtim);
+    }
+    return request->check.object(request->check.context, pool, &candidate);
 }
 
 /* True ends the search. An ELF file without lines is kept, while one with them is looked for. */
@@ -78,17 +134,16 @@ static bool consider(struct search *search, struct tm_pool *pool, struct tm_sour
         *error = source->error;
     struct tm_symbol_file *file =
         readable && !source->error.kind ? opener_of(request->kind)(pool, region, error) : NULL;
-    bool any_build = request->kind == TM_SYMBOLS_ELF && !*request->id; /* the caller has its own check */
-    bool matches = file && (any_build || strcasecmp(file->id, wanted_id(request, file)) == 0),
-         enough = matches && (request->kind != TM_SYMBOLS_ELF || file->has_lines);
+    const char *objection = file ? objection_to(search, file, region, where) : NULL;
+    bool matches = file && !objection, enough = matches && (request->kind != TM_SYMBOLS_ELF || file->has_lines);
     if (enough || (matches && !found->file)) {
         *found = (struct tm_found_symbols){file, tm_copy_string(library->pool, where)};
         return enough;
     }
     if (!found->file && (file || error->kind != TM_ERROR_MISSING)) {
-        found->why = file ? tm_format(library->pool, "%s does not match: it is of another build (%s, not %s)", where,
-                                      file->id, wanted_id(request, file))
+        found->why = file ? tm_format(library->pool, "%s %s", where, objection)
                           : tm_format(library->pool, "%s cannot be used: %s", where, error->message);
+        found->was_refused = true;
         search->trouble = search->guessing ? search->trouble : found->why;
     }
     tm_pool_destroy(pool);
@@ -155,6 +210,8 @@ static bool search_members_in(struct search *search, tm_member_list (*find)(stru
 /* The nearest first, since thousands of other traces may each have come with a file of that name. */
 static bool search_members(struct search *search)
 {
+    if (search->library->has_left_archive)
+        return false;
     return search_members_in(search, tm_companions_near) || search_members_in(search, tm_companions_named);
 }
 
@@ -166,15 +223,22 @@ static bool search_beside(struct search *search)
         if (consider_path(search, *path))
             return true;
     }
-    return false;
+    const char *trace = search->library->input->path;
+    if (!search->request->may_lie_beside || !trace || strcmp(trace, "-") == 0)
+        return false;
+    const char *slash = strrchr(trace, '/');
+    const char *path =
+        tm_format(search->library->pool, "%.*s%s", slash ? (int)(slash + 1 - trace) : 0, trace, search->request->name);
+    tm_note_local_path(search->library->notes, path);
+    return consider_path(search, path);
 }
 
 const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library,
                                                const struct tm_symbol_request *request)
 {
     const char *build = request->windows_id ? request->windows_id : request->id;
-    uint32_t id =
-        tm_intern_string(&library->requests, tm_format(library->pool, "%d %s %s", request->kind, build, request->name));
+    uint32_t id = tm_intern_string(&library->requests, tm_format(library->pool, "%d %" PRIu64 " %s %s", request->kind,
+                                                                 request->check.subject, build, request->name));
     TM_COVER(library->pool, &library->answers, id);
     if (library->answers.at[id])
         return library->answers.at[id];
@@ -186,7 +250,7 @@ const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library
     search.guessing = true;
     for (size_t i = 0; i < TM_COUNT(request->recorded) && !done; i++)
         done = request->recorded[i] && request->recorded[i][0] == '/' && consider_path(&search, request->recorded[i]);
-    if (!found->file && search.trouble)
+    if (!found->file && search.trouble && !request->check.object)
         tm_warn(library->notes, "%s; give --symbols the file of the build that was traced", search.trouble);
     if (!found->file && !found->why)
         found->why = tm_format(library->pool, "%s was not found%s%s", request->name, why ? ": " : "", why ? why : "");
@@ -199,8 +263,8 @@ bool tm_library_look_up(struct tm_symbol_library *library, const struct tm_found
     *out = (struct tm_symbol){0};
     if (!found->file)
         return false;
-    bool sound = !found->file->damage.kind, known = found->file->find(found->file, address, out);
-    if (found->file->damage.kind && (sound || !known))
+    bool known = found->file->find(found->file, address, out);
+    if (found->file->damage.kind)
         tm_warn(library->notes, "%s is damaged (%s), so names or lines are missing; get the file again", found->where,
                 found->file->damage.message);
     return known;

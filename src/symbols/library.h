@@ -11,6 +11,7 @@ struct tm_symbol_library;
 struct tm_found_symbols {
     struct tm_symbol_file *file; /* NULL if none matches */
     const char *where, *why;     /* where it was found; else why not */
+    bool was_refused;            /* There was a file of that name, and `why` tells of it. */
 };
 
 /* Looks among the members of `input`, then in `paths`, then where the trace says that the files were. */
@@ -18,6 +19,12 @@ struct tm_symbol_library *tm_library_create(struct tm_pool *pool, const tm_strin
                                             struct tm_notes *notes);
 /* Gives the paths of files that came with the trace. They are tried by name, after its members and before `paths`. */
 void tm_library_add_files(struct tm_symbol_library *library, tm_strings files);
+/* Later searches do not touch the members of the input. */
+void tm_library_leave_archive(struct tm_symbol_library *library);
+/* For the ELF file that was at `path`. It is looked for there too, and among the installed debug files. */
+struct tm_symbol_request tm_elf_request(struct tm_pool *pool, const char *path, const char *build_id);
+/* For the perf map or the jitdump of a process, which may lie beside the recording. */
+struct tm_symbol_request tm_jit_request(struct tm_pool *pool, enum tm_symbol_kind kind, uint32_t pid);
 const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library,
                                                const struct tm_symbol_request *request);
 /* Clears `out` first, and warns of damage. */

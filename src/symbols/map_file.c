@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "io/line_reader.h"
-#include "symbols/code_map.h"
 #include "symbols/symbol_file.h"
 
 /* A ReadyToRun map starts with lines at these addresses, which describe the image. */
@@ -14,7 +13,7 @@
 struct map_file {
     struct tm_symbol_file file;
     struct tm_region region;
-    struct tm_code_map ranges; /* their time is the line's number, so that later lines win */
+    struct tm_jit_code code;
     bool loaded;
 };
 
@@ -47,7 +46,7 @@ static bool is_header(struct entry entry)
 
 static void load(struct map_file *map)
 {
-    struct tm_pool *pool = map->ranges.pool, *scratch = tm_pool_child(pool);
+    struct tm_pool *pool = map->code.ranges.pool, *scratch = tm_pool_child(pool);
     struct tm_source *source = tm_source_of_region(scratch, map->region);
     struct tm_lines *lines = tm_lines_open(scratch, source, false);
     const char *line;
@@ -58,7 +57,7 @@ static void load(struct map_file *map)
                 tm_error_set(&map->file.damage, TM_ERROR_DAMAGED, TM_NO_OFFSET,
                              "line %lld is not an address, a size and a name", (long long)number);
         } else if (!is_header(entry)) {
-            tm_code_map_add(&map->ranges,
+            tm_code_map_add(&map->code.ranges,
                             (struct tm_code_event){entry.start, entry.size, number,
                                                    tm_from_utf8(pool, tm_span_of(entry.name)), .begins = true});
         }
@@ -69,13 +68,18 @@ static void load(struct map_file *map)
     map->loaded = true;
 }
 
-static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
+static struct tm_jit_code *jit_code(struct tm_symbol_file *file)
 {
     struct map_file *map = (struct map_file *)file;
     if (!map->loaded)
         load(map);
+    return &map->code;
+}
+
+static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
+{
     const struct tm_code_event *range =
-        tm_code_map_find(&map->ranges, (struct tm_process_id){0}, address, INT64_MAX).event;
+        tm_code_map_find(&jit_code(file)->ranges, (struct tm_process_id){0}, address, INT64_MAX).event;
     out->name = range ? range->detail : NULL;
     return range != NULL;
 }
@@ -111,6 +115,7 @@ struct tm_symbol_file *tm_map_file_open(struct tm_pool *pool, struct tm_region r
     map->file.id = tm_text_string(&signature);
     map->file.find = find;
     map->region = region;
-    map->ranges.pool = pool;
+    map->file.jit_code = jit_code;
+    map->code.ranges.pool = pool;
     return &map->file;
 }

@@ -9,6 +9,19 @@ const char *tm_module_name(struct tm_pool *pool, const char *path)
     return tm_copy(pool, name, extension ? size - 4 : size);
 }
 
+const char *tm_kernel_module_name(struct tm_pool *pool, const char *path)
+{
+    const char *file = tm_base_name(path);
+    if (tm_starts_with(path, TM_PERF_KERNEL_PATH) || tm_starts_with(file, TM_KERNEL_MODULE))
+        return TM_KERNEL_MODULE;
+    file += *file == '[';
+    const char *extension = strstr(file, ".ko");
+    char *name = tm_copy(pool, file, extension ? (size_t)(extension - file) : strcspn(file, "]"));
+    for (char *dash = name; (dash = strchr(dash, '-'));) /* as the kernel itself spells it */
+        *dash = '_';
+    return name;
+}
+
 /* Types are written with their assembly in front, `[System.Runtime]System.String`; the runtime's events leave that out.
  */
 static void put_without_assemblies(struct tm_text *out, const char *at, const char *end)

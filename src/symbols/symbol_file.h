@@ -5,6 +5,7 @@
 
 #include "base/notes.h"
 #include "io/source.h"
+#include "symbols/jit_code.h"
 
 /* All text is valid UTF-8, and lives as long as the file. */
 struct tm_symbol {
@@ -13,6 +14,7 @@ struct tm_symbol {
     uint32_t line;
     /* The function that was inlined here, or NULL. `file` and `line` are then those of its call. */
     const struct tm_symbol *inlined;
+    const char *kernel_module; /* that a kallsyms file gives for it, or NULL */
 };
 
 typedef void tm_symbol_visitor(void *context, uint64_t address, const char *name);
@@ -23,8 +25,11 @@ struct tm_symbol_file {
     bool (*find)(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out);
     /* ELF only: the address that the program headers give to an offset in the file. */
     uint64_t (*address_of_offset)(struct tm_symbol_file *file, uint64_t offset);
-    /* ELF only: visits every symbol, of data too. A name is as it stands in the file, and may not be UTF-8. */
+    /* ELF and kallsyms only: visits every symbol, of data too. A name is as it stands in the file, and may not be
+     * UTF-8. */
     void (*each_symbol)(struct tm_symbol_file *file, tm_symbol_visitor *visit, void *context);
+    /* Maps and jitdumps only: reads the whole file, once. */
+    struct tm_jit_code *(*jit_code)(struct tm_symbol_file *file);
     bool has_lines;
     struct tm_error damage;
 };
@@ -43,3 +48,8 @@ tm_symbol_opener tm_elf_open;
 /* perf-PID.map, whose addresses are absolute, or a ReadyToRun map, whose are RVAs and whose id is its signature in hex.
  * Names are as they stand in the file. */
 tm_symbol_opener tm_map_file_open;
+/* jit-PID.dump, whose addresses are absolute. `find` gives the code that came last. */
+tm_symbol_opener tm_jitdump_open;
+/* A copy of /proc/kallsyms, whose addresses are those of one boot. Both read it whole. */
+tm_symbol_opener tm_kallsyms_open;
+struct tm_symbol_file *tm_kallsyms_read(struct tm_pool *pool, struct tm_source *source, struct tm_error *error);

@@ -100,6 +100,17 @@ static struct tm_process_id owner_of(struct tm_session *session, uint32_t pid)
     return pid == 0 || pid == TM_NO_ID ? TM_EVERY_PROCESS : tm_process_table_process(&session->process_table, pid);
 }
 
+/* As Linux calls executable memory that has no file. */
+static bool is_memory_for_code(const char *path)
+{
+    static const char *const starts[] = {"//anon", "/memfd:doublemapper", "[anon",
+                                         "[heap]", "/anon_hugepage",      "/dev/zero"};
+    for (size_t i = 0; i < TM_COUNT(starts); i++)
+        if (tm_starts_with(path, starts[i]))
+            return true;
+    return !*path || (tm_starts_with(path, "/tmp/perf-") && tm_ends_with(path, ".map"));
+}
+
 static void take_mapping(struct tm_session *session, const struct tm_event *event)
 {
     struct tm_mapping mapping;
@@ -115,7 +126,7 @@ static void take_mapping(struct tm_session *session, const struct tm_event *even
                                   .time = event->time,
                                   .process = process,
                                   .begins = true};
-    if (!*path || tm_starts_with(path, "/memfd:doublemapper") || tm_starts_with(path, "//anon")) {
+    if (is_memory_for_code(path)) {
         tm_code_map_add(&session->code.jit_memory, range);
         return;
     }
@@ -125,8 +136,12 @@ static void take_mapping(struct tm_session *session, const struct tm_event *even
                                .base = mapping.start,
                                .file_offset = mapping.file_offset,
                                .metadata = mapping.metadata,
+                               .inode = mapping.inode,
+                               .inode_generation = mapping.inode_generation,
                                .build_id = mapping.build_id.size ? tm_from_utf8(session->pool, mapping.build_id) : NULL,
                                .is_kernel = is_of_perf && process.index == TM_EVERY_PROCESS.index};
+    if (image->is_kernel)
+        image->module = tm_kernel_module_name(session->pool, path);
     range.detail = image;
     tm_code_map_add(&session->code.images, range);
     tm_sites_code_changed(&session->sites, process, mapping.start, mapping.end - mapping.start);

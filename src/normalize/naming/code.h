@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "base/text.h"
 #include "event/event.h"
 #include "symbols/code_map.h"
 
@@ -22,14 +23,20 @@ struct tm_image {
     bool timely;                              /* it was not there before that */
     const char *path, *module;
     uint64_t base, file_offset;
-    uint64_t metadata;    /* the id of its ProcessMappingMetadata, or 0 */
-    const char *build_id; /* in lower-case hexadecimal, where the mapping itself has one; else NULL */
+    uint64_t metadata;                /* the id of its ProcessMappingMetadata, or 0 */
+    const char *build_id;             /* in lower-case hexadecimal, where the mapping itself has one; else NULL */
+    uint64_t inode, inode_generation; /* 0 if unknown */
     bool is_kernel;
 };
 
 struct tm_mapping_owner {
     uint64_t mapping;
     struct tm_process_id process;
+};
+
+struct tm_jit_assembly {
+    struct tm_process_id process;
+    const char *name;
 };
 
 struct tm_code {
@@ -43,9 +50,18 @@ struct tm_code {
     struct tm_code_map aot_images;       /* to tm_aot_program, once those are named */
     struct tm_table mapping_owners;
     TM_VEC(struct tm_aot_program) aot_programs;
+    struct tm_symbol_library *jitdumps;            /* for use during the pass; may be NULL */
+    struct tm_jit_process *jit_processes;          /* by process; jit_files.c makes them after the pass */
+    TM_VEC(struct tm_jit_assembly) jit_assemblies; /* see jit_programs.h */
 };
 
 void tm_code_init(struct tm_code *code, struct tm_pool *pool);
+
+/* `perf inject --jit` replaces a runtime's memory by such an image for each method. */
+static inline bool tm_is_injected_image(const struct tm_image *image)
+{
+    return tm_starts_with(image->module, "jitted-");
+}
 
 /* Each compiled version of a method has a map of its own. Methods' ids are addresses, whose top bits are free. */
 static inline uint64_t tm_il_map_key(uint64_t method, uint64_t version)

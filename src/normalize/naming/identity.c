@@ -1,9 +1,12 @@
 #include "normalize/naming/identity.h"
 
 #include <jansson.h>
+#include <linux/fs.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "event/system.h"
+#include "symbols/library.h"
 #include "symbols/names.h"
 
 static void identify_windows_image(struct tm_pool *pool, struct tm_code *code, const struct tm_code_event *event,
@@ -67,13 +70,8 @@ static void identify_mapping(struct tm_pool *pool, struct tm_code *code, const s
                *map = text_of(json, "perfmap_name");
     const char *signature = hex_digits(pool, text_of(json, "signature"));
     if (*build_id) {
-        const char *installed =
-            tm_format(pool, "/usr/lib/debug/.build-id/%.2s/%s.debug", build_id, build_id + TM_MIN(strlen(build_id), 2));
-        identity->request = (struct tm_symbol_request){.kind = TM_SYMBOLS_ELF,
-                                                       .name = tm_base_name(image->path),
-                                                       .id = build_id,
-                                                       .other_name = copy_of_name(pool, link),
-                                                       .recorded = {installed, image->path}};
+        identity->request = tm_elf_request(pool, image->path, build_id);
+        identity->request.other_name = copy_of_name(pool, link);
         identity->has_bias = json_object_get(json, "p_vaddr");
         identity->bias = number_of(json, "p_vaddr") - number_of(json, "p_offset");
     } else if (map) {
@@ -92,6 +90,28 @@ static void identify_mapping(struct tm_pool *pool, struct tm_code *code, const s
     tm_pool_destroy(scratch);
 }
 
+/* Not every file system tells an inode's generation, and a file that is written over keeps it. */
+static const char *object_to_inode(const void *context, struct tm_pool *pool, const struct tm_candidate *candidate)
+{
+    const struct tm_image *image = context;
+    unsigned long generation = 0;
+    bool is_reused = image->inode_generation && ioctl(candidate->fd, FS_IOC_GETVERSION, &generation) == 0 &&
+                     generation != image->inode_generation;
+    if (candidate->inode == image->inode && !is_reused && !candidate->is_newer_than_trace)
+        return NULL;
+    return "may not be the file that ran, and the recording has no build id for it; record with --buildid-mmap";
+}
+
+/* perf writes build ids at the end of its file, so a piped or cut one has none. Then only the very file will do. */
+static struct tm_symbol_request request_by_inode(struct tm_pool *pool, const struct tm_image *image)
+{
+    return (struct tm_symbol_request){.kind = TM_SYMBOLS_ELF,
+                                      .name = tm_base_name(image->path),
+                                      .id = "",
+                                      .recorded = {image->path},
+                                      .check = {.object = object_to_inode, .context = image, .subject = image->inode}};
+}
+
 const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct tm_code *code,
                                                   const struct tm_code_event *event)
 {
@@ -102,6 +122,10 @@ const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct t
     identity->request.id = "";
     if (image->metadata)
         identify_mapping(pool, code, image, identity);
+    else if (image->build_id)
+        identity->request = tm_elf_request(pool, image->path, image->build_id);
+    else if (image->inode && !tm_ends_with(image->path, ".dll"))
+        identity->request = request_by_inode(pool, image);
     else
         identify_windows_image(pool, code, event, identity);
     return image->identity = identity;

@@ -23,6 +23,7 @@ struct module {
     const char *name;
     const char *path, *pdb_path; /* in lower case, with forward slashes */
     struct source_root root;     /* of `pdb_path` */
+    bool has_only_name;
 };
 
 /* What the sure modules of each process have in common with the rest of their program. */
@@ -144,7 +145,7 @@ static void add_to_program(struct kinship *kinship, const struct module *module)
     tm_intern_string(&kinship->families, family_of(kinship->pool, module));
     /* Packages have the usual layout too, so it counts only where names such as Web and Core cannot. */
     bool has_family_name = strchr(module->name, '.');
-    if (!module->root.is_common || !has_family_name)
+    if (!module->has_only_name && (!module->root.is_common || !has_family_name))
         tm_intern_string(&kinship->builds, build_of(kinship->pool, module));
 }
 
@@ -191,12 +192,21 @@ void tm_find_own_modules(struct tm_session *session, struct tm_stack_tree *tree)
     TM_VEC(struct module) modules = {0};
     TM_EACH(const struct tm_code_event, code, &session->code.modules.events) {
         struct module module;
-        if (!read_module(pool, summary, code, &module))
-            continue;
-        if (is_surely_own(pool, summary, &module))
-            add_to_program(&kinship, &module);
+        if (read_module(pool, summary, code, &module))
+            TM_PUSH(pool, &modules, module);
+    }
+    TM_EACH(const struct tm_jit_assembly, assembly, &session->code.jit_assemblies) {
+        struct module module = {.process = assembly->process,
+                                .name = assembly->name,
+                                .path = "",
+                                .pdb_path = "",
+                                .root.folder = "",
+                                .has_only_name = true};
         TM_PUSH(pool, &modules, module);
     }
+    TM_EACH(const struct module, module, &modules)
+        if (is_surely_own(pool, summary, module))
+            add_to_program(&kinship, module);
 
     /* Frames do not tell their process, so a module that is own code in one is so in all. */
     struct tm_interner own = tm_interner_make(pool);

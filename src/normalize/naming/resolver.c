@@ -3,6 +3,9 @@
 #include "event/system.h"
 #include "normalize/naming/aot.h"
 #include "normalize/naming/identity.h"
+#include "normalize/naming/jit_files.h"
+#include "symbols/kernel.h"
+#include "symbols/signature.h"
 
 /* What has been decoded or found for a method, module, image or process, by the address of its record. */
 struct known {
@@ -19,6 +22,7 @@ struct tm_resolver {
     bool lines;
     struct tm_table known;
     struct tm_text text;
+    struct tm_kernel_symbols kernel, kernel_modules; /* once they were looked for */
 };
 
 struct tm_resolver *tm_resolver_create(struct tm_session *session, struct tm_symbol_library *library, bool lines)
@@ -132,6 +136,15 @@ static struct tm_function_name method_name(struct tm_resolver *resolver, const s
                                      .arguments = arguments ? tm_copy_string(resolver->pool, arguments) : ""};
 }
 
+/* The names of collect-linux keep the map's spelling of parameters, as they do in Microsoft's tools. */
+static struct tm_function_name parse_jit_name(struct tm_resolver *resolver, const char *symbol)
+{
+    struct tm_function_name function = tm_parse_perf_map_name(resolver->pool, symbol);
+    if (function.arguments && resolver->session->stream.header.traits.recorder == TM_RECORDER_PERF)
+        function.arguments = tm_arguments_as_in_events(resolver->pool, function.arguments);
+    return function;
+}
+
 static struct known decode_method(struct tm_resolver *resolver, const struct tm_code_event *code)
 {
     const struct tm_code_record *record = code->detail;
@@ -142,7 +155,7 @@ static struct known decode_method(struct tm_resolver *resolver, const struct tm_
     struct tm_method method;
     if (record->kind == TM_EVENT_UNIVERSAL_SYMBOL || record->kind == TM_EVENT_PERF_SYMBOL) {
         if (tm_process_symbol_parse(&event, &symbol) && symbol.name.size)
-            known.function = tm_parse_perf_map_name(resolver->pool, tm_from_utf8(resolver->pool, symbol.name));
+            known.function = parse_jit_name(resolver, tm_from_utf8(resolver->pool, symbol.name));
     } else if (tm_method_parse(&event, &method)) {
         known = module_of(resolver, code, &method);
         known.function = method_name(resolver, &method);
@@ -201,6 +214,11 @@ static void resolve_in_image(struct tm_resolver *resolver, const struct tm_code_
         if (resolver->lines && !precompiled)
             take_line(out, &symbol);
     }
+    if (tm_is_injected_image(image)) {
+        if (out->function.name && !out->function.arguments)
+            out->function = parse_jit_name(resolver, out->function.name);
+        return;
+    }
     if (!out->function.module || !image->file_offset)
         out->function.module = image->module;
     if (*identity->request.id)
@@ -226,23 +244,73 @@ static void resolve_in_aot_program(struct tm_resolver *resolver, const struct tm
         take_line(out, &symbol);
 }
 
-static void resolve_by_perf_map(struct tm_resolver *resolver, struct tm_address place, struct tm_resolved *out)
+static struct tm_recorded_kernel recorded_kernel(const struct tm_code *code)
 {
-    struct known *known;
-    const struct tm_process *process = tm_summary_process(&resolver->session->summary, place.process);
-    if (!recall(resolver, process, &known))
-        known->symbols = tm_library_find(
-            resolver->library,
-            &(struct tm_symbol_request){
-                .kind = TM_SYMBOLS_PERF_MAP, .name = tm_format(resolver->pool, "perf-%u.map", process->pid), .id = ""});
-    struct tm_symbol symbol;
-    if (tm_library_look_up(resolver->library, known->symbols, place.address - place.is_return, &symbol) &&
-        symbol.name) {
-        const char *module = out->function.module;
-        out->function = tm_parse_perf_map_name(resolver->pool, symbol.name);
-        out->function.module = out->function.module ? out->function.module : module;
-        out->symbols = known->symbols;
+    TM_EACH(const struct tm_code_event, event, &code->images.events) {
+        const struct tm_image *image = event->detail;
+        if (!image->is_kernel || !tm_starts_with(image->path, TM_PERF_KERNEL_PATH))
+            continue;
+        /* perf adds a symbol's name to the path, and gives its address as the offset. */
+        const char *anchor = image->path + strlen(TM_PERF_KERNEL_PATH);
+        return (struct tm_recorded_kernel){.build_id = image->build_id ? image->build_id : "",
+                                           .anchor = *anchor ? anchor : "_text",
+                                           .anchor_address = image->file_offset};
     }
+    return (struct tm_recorded_kernel){.build_id = ""};
+}
+
+static void resolve_in_kernel(struct tm_resolver *resolver, const struct tm_image *image, struct tm_address place,
+                              struct tm_resolved *out)
+{
+    bool is_module = strcmp(image->module, TM_KERNEL_MODULE) != 0;
+    struct tm_kernel_symbols *symbols = is_module ? &resolver->kernel_modules : &resolver->kernel;
+    if (!symbols->found) {
+        struct tm_recorded_kernel kernel = recorded_kernel(&resolver->session->code);
+        *symbols = tm_find_kernel_symbols(resolver->pool, resolver->library, &kernel, is_module);
+    }
+    out->offset = place.address - image->base;
+    out->function.module = image->module;
+    out->build_id = image->build_id;
+    out->symbols = symbols->found;
+    struct tm_symbol symbol;
+    if (out->function.name || !tm_library_look_up(resolver->library, symbols->found,
+                                                  place.address - place.is_return + symbols->bias, &symbol))
+        return;
+    if (strcmp(symbol.kernel_module ? symbol.kernel_module : TM_KERNEL_MODULE, image->module) != 0)
+        return;
+    out->function.name = symbol.name;
+    out->inlined = symbol.inlined;
+    if (resolver->lines)
+        take_line(out, &symbol);
+}
+
+/* A process that was forked runs its parent's compiled code. */
+static void resolve_by_jit_files(struct tm_resolver *resolver, struct tm_address place, int64_t time,
+                                 struct tm_resolved *out)
+{
+    struct tm_session *session = resolver->session;
+    struct tm_jit_hit hit = {0};
+    for (struct tm_process_id id = place.process; id.index && !hit.name;) {
+        const struct tm_jit_files *files = tm_jit_files_of(session, resolver->library, id);
+        hit = tm_jit_find(resolver->library, files, place.address - place.is_return, time);
+        if (id.index == place.process.index) {
+            out->from = TM_MAX(out->from, hit.from);
+            out->until = TM_MIN(out->until, hit.until);
+        }
+        time = tm_summary_process(&session->summary, id)->forked_at;
+        id = tm_summary_process(&session->summary, id)->forked_from;
+    }
+    if (!hit.name)
+        return;
+    struct known *known;
+    if (!recall(resolver, hit.name, &known))
+        known->function = parse_jit_name(resolver, hit.name);
+    const char *module = out->function.module;
+    out->function = known->function;
+    if (!out->function.module)
+        out->function.module = module;
+    out->build_id = NULL;
+    out->symbols = hit.symbols;
 }
 
 static bool is_compiled_code(const char *path)
@@ -260,9 +328,10 @@ static void resolve_named_frame(struct tm_resolver *resolver, const struct tm_na
     struct known *known;
     if (!recall(resolver, frame, &known)) {
         if (frame->symbol)
-            known->function = tm_parse_perf_map_name(pool, frame->symbol);
+            known->function = parse_jit_name(resolver, frame->symbol);
         if (!known->function.module && frame->path && !is_compiled_code(frame->path))
-            known->function.module = tm_module_name(pool, frame->path);
+            known->function.module =
+                frame->is_kernel ? tm_kernel_module_name(pool, frame->path) : tm_module_name(pool, frame->path);
     }
     out->function = known->function;
     out->offset = frame->address;
@@ -290,9 +359,11 @@ struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address pl
     const struct tm_image *image = in_image.event ? in_image.event->detail : NULL;
     if (program && (!image || (program->names && strcmp(image->module, program->module) == 0)))
         resolve_in_aot_program(resolver, program, place, &out);
+    else if (image && image->is_kernel)
+        resolve_in_kernel(resolver, image, place, &out);
     else if (in_image.event)
         resolve_in_image(resolver, in_image.event, place, &out);
     if (!out.function.name && !resolver->session->stream.header.traits.windows_images)
-        resolve_by_perf_map(resolver, place, &out);
+        resolve_by_jit_files(resolver, place, time, &out);
     return out;
 }

@@ -4,6 +4,7 @@ extern const struct tm_collector tm_process_collector;
 extern const struct tm_collector tm_perf_task_collector;
 extern const struct tm_collector tm_entry_assembly_collector;
 extern const struct tm_collector tm_code_collector;
+extern const struct tm_collector tm_jitdump_collector;
 extern const struct tm_collector tm_request_collector;
 extern const struct tm_collector tm_thread_sample_collector;
 extern const struct tm_collector tm_cpu_reading_collector;
@@ -24,7 +25,7 @@ extern const struct tm_collector tm_latency_collector;
 const struct tm_collector *const tm_collectors[] = {
     &tm_process_collector,        &tm_perf_task_collector,
     &tm_entry_assembly_collector, &tm_code_collector,
-    &tm_request_collector, /* before all that ask for the request of an event */
+    &tm_jitdump_collector,        &tm_request_collector, /* before all that ask for the request of an event */
     &tm_thread_sample_collector,  &tm_cpu_reading_collector,
     &tm_sample_collector,         &tm_switch_collector,
     &tm_perf_switch_collector,    &tm_allocation_collector,

@@ -25,8 +25,6 @@ static const struct signature {
     {MAGIC(257, "ustar"), .found.content = TM_CONTENT_TAR},
     {MAGIC(0, "7z\xbc\xaf\x27\x1c"), .found.content = TM_CONTENT_7Z},
     {MAGIC(0, "\xd0\xcf\x11\xe0"), .found.content = TM_CONTENT_COMPOUND},
-    {MAGIC(0, "PERFILE2"),
-     .found.what = "is a perf.data file; read it with `perf script`, or record with dotnet-trace"},
     {MAGIC(0, "\177ELF"), .found.what = "is a Linux program or core dump, not a trace" GIVE_A_TRACE},
     {MAGIC(0, "MDMP"), .found.what = "is a Windows memory dump, not a trace; open it with dotnet-dump"},
     {MAGIC(0, "version https://git-lfs"),

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decode/etl/etl.h"
 #include "decode/nettrace/nettrace.h"
+#include "decode/perf/perf_data.h"
 #include "decode/perf_script/perf_script.h"
 #include "import/gcdump.h"
 #include "import/import.h"
@@ -41,6 +42,13 @@ static const struct tm_reader readers[] = {
      .recognize = tm_gcdump_recognize,
      .has_signature = true,
      .take_snapshot = take_gcdump},
+    {.name = "perf.data",
+     .description = "a perf.data file",
+     .kind = TM_READS_EVENTS,
+     .extensions = {".perf.data", ".data"},
+     .recognize = tm_perf_data_recognize,
+     .has_signature = true,
+     .decode = tm_perf_data_decode},
     {.name = "etl",
      .description = "an ETL file",
      .kind = TM_READS_EVENTS,

@@ -1,7 +1,5 @@
 #include "unwind/address_space.h"
 
-#include "io/source.h"
-
 enum { BLOCK_SIZE = 1024, LARGEST_METHOD = 256 * BLOCK_SIZE };
 
 /* The methods that reach into one block of addresses. They do not overlap. */
@@ -10,11 +8,13 @@ struct method_block {
     TM_VEC(struct tm_method_start) methods;
 };
 
-struct tm_address_space *tm_address_space_create(struct tm_pool *pool, const struct tm_address_space *parent)
+struct tm_address_space *tm_address_space_create(struct tm_pool *pool, uint32_t pid,
+                                                 const struct tm_address_space *parent)
 {
     struct tm_pool *own = tm_pool_child(pool);
     struct tm_address_space *space = TM_NEW(own, struct tm_address_space);
     space->pool = own;
+    space->pid = pid;
     space->method_blocks = tm_table_make(own, sizeof(uint64_t), sizeof(struct method_block));
     for (size_t i = 0; parent && i < parent->ranges.count; i++)
         TM_PUSH(own, &space->ranges, parent->ranges.at[i]);
@@ -90,45 +90,4 @@ const struct tm_method_start *tm_method_around(const struct tm_address_space *sp
             return method;
     }
     return NULL;
-}
-
-enum { JITDUMP_HEADER_SIZE_AT = 8, JITDUMP_RECORD_HEADER = 16, JITDUMP_CODE_LOAD = 0 };
-
-static void add_code_load(struct tm_address_space *space, struct tm_span record)
-{
-    struct tm_cursor in = tm_cursor_at(record, JITDUMP_RECORD_HEADER);
-    tm_skip(&in, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid and vma */
-    uint64_t start = tm_read_u64(&in), size = tm_read_u64(&in);
-    tm_skip(&in, sizeof(uint64_t)); /* index */
-    const char *name = (const char *)tm_read_utf8z(&in).data;
-    struct tm_span code = tm_read_span(&in, size);
-    /* The runtime reports many stubs as one block, and its first bytes say nothing of the others. */
-    if (!in.failed && strstr(name, "::"))
-        tm_address_space_add_method(space, start, size, code);
-}
-
-void tm_address_space_read_jitdump(struct tm_address_space *space, const struct tm_unwind_file *file)
-{
-    if (space->jitdump == file)
-        return;
-    space->jitdump = file;
-    struct tm_pool *pool = tm_pool_child(space->pool);
-    int fd = tm_unwind_file_open_same_inode(pool, file);
-    struct tm_source *source =
-        fd < 0 ? NULL : tm_source_of_region(pool, (struct tm_region){.fd = fd, .size = INT64_MAX});
-    if (source && TM_SPAN_HAS(tm_source_peek(source, sizeof(uint32_t)), 0, "DTiJ")) {
-        uint32_t header_size = tm_u32_at(tm_source_peek(source, JITDUMP_RECORD_HEADER), JITDUMP_HEADER_SIZE_AT);
-        tm_source_take(source, tm_source_peek(source, header_size).size);
-        for (;;) {
-            struct tm_cursor header = tm_cursor_at(tm_source_peek(source, JITDUMP_RECORD_HEADER), 0);
-            uint32_t type = tm_read_u32(&header), size = tm_read_u32(&header);
-            if (size < JITDUMP_RECORD_HEADER)
-                break;
-            struct tm_span record = tm_source_peek(source, size);
-            if (type == JITDUMP_CODE_LOAD)
-                add_code_load(space, record);
-            tm_source_take(source, record.size);
-        }
-    }
-    tm_pool_destroy(pool);
 }

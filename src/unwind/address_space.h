@@ -19,16 +19,17 @@ struct tm_address_space {
     struct tm_pool *pool;                /* Destroying it frees the address space. */
     TM_VEC(struct tm_code_range) ranges; /* sorted and apart */
     struct tm_table method_blocks;
-    const struct tm_unwind_file *jitdump; /* the one that has been read, or NULL */
+    uint32_t pid;
+    const char *jitdump;                /* the path of the one that the process mapped, or NULL */
+    struct tm_perf_map_cache *perf_map; /* NULL until it is needed */
 };
 
 /* It has the mappings of `parent`, which may be NULL. */
-struct tm_address_space *tm_address_space_create(struct tm_pool *pool, const struct tm_address_space *parent);
+struct tm_address_space *tm_address_space_create(struct tm_pool *pool, uint32_t pid,
+                                                 const struct tm_address_space *parent);
 void tm_address_space_map(struct tm_address_space *space, struct tm_code_range range);
 void tm_address_space_add_method(struct tm_address_space *space, uint64_t start, uint64_t size,
                                  struct tm_span first_bytes);
-/* Adds the methods of a jitdump, if the file is still where the process wrote it. */
-void tm_address_space_read_jitdump(struct tm_address_space *space, const struct tm_unwind_file *file);
 /* These give NULL if nothing is known to be there. Their results hold until the next change. */
 const struct tm_code_range *tm_code_range_at(const struct tm_address_space *space, uint64_t address);
 const struct tm_method_start *tm_method_around(const struct tm_address_space *space, uint64_t address);

@@ -11,19 +11,29 @@
 
 #include "base/table.h"
 #include "base/text.h"
-#include "io/source.h"
-#include "symbols/store.h"
+#include "io/containers/companions.h"
+#include "io/spool.h"
 
 struct tm_unwind_files {
     struct tm_pool *pool;
     unsigned elf_machine;
     struct tm_symbol_store *store;
+    struct tm_input *archives; /* or NULL */
+    const char *folder;        /* of the recording, with its slash; or NULL */
+    struct tm_spool spool;
     struct tm_interner identities;
     TM_VEC(struct tm_unwind_file *) by_identity;
     struct tm_text build_id, identity; /* of the last mapping */
 };
 
 struct search {
+    struct tm_unwind_files *files;
+    struct tm_pool *parent;
+    tm_region_taker *take;
+    void *context;
+};
+
+struct table_search {
     struct tm_unwind_files *files;
     struct tm_unwind_file *file;
 };
@@ -40,6 +50,7 @@ struct tm_unwind_files *tm_unwind_files_create(struct tm_pool *pool, enum tm_unw
     *files = (struct tm_unwind_files){.pool = pool,
                                       .elf_machine = machine == TM_UNWIND_ARM64 ? EM_AARCH64 : EM_X86_64,
                                       .store = tm_symbol_store_create(pool, local_paths, notes),
+                                      .spool.pool = pool,
                                       .identities = tm_interner_make(pool),
                                       .build_id.pool = pool,
                                       .identity.pool = pool};
@@ -68,28 +79,79 @@ struct tm_unwind_file *tm_unwind_file_of(struct tm_unwind_files *files, const st
     return files->by_identity.at[id];
 }
 
-/* A path from a recording may name a device or a pipe, which is not even opened. Files in /proc have no size. */
-static int open_regular(struct tm_pool *pool, const char *path)
+void tm_unwind_files_use_input(struct tm_unwind_files *files, struct tm_input *input, bool may_open_members)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
-        return -1;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd >= 0)
-        tm_close_with(pool, fd);
-    return fd;
+    files->archives = may_open_members ? input : NULL;
+    files->folder = tm_format(files->pool, "%.*s", (int)(tm_base_name(input->path) - input->path), input->path);
 }
 
-int tm_unwind_file_open_same_inode(struct tm_pool *pool, const struct tm_unwind_file *file)
+/* A path from a recording may name a device or a pipe, which is not even opened. Files in /proc have no size. */
+static bool offer_path(void *context, const char *path)
+{
+    const struct search *search = context;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    struct tm_pool *pool = tm_pool_child(search->parent);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        tm_pool_destroy(pool);
+        return false;
+    }
+    tm_close_with(pool, fd);
+    return search->take(search->context, pool, (struct tm_region){.fd = fd, .size = (uint64_t)status.st_size});
+}
+
+static bool offer_members(const struct search *search, tm_member_list members)
+{
+    struct tm_unwind_files *files = search->files;
+    TM_EACH(const struct tm_member *const, member, &members) {
+        struct tm_pool *pool = tm_pool_child(search->parent);
+        struct tm_error error;
+        struct tm_region region;
+        struct tm_source *source = tm_companion_open(files->archives, *member, pool, &error);
+        if (!source || !tm_spool_region(&files->spool, source, &region, &error))
+            tm_pool_destroy(pool);
+        else if (search->take(search->context, pool, region))
+            return true;
+    }
+    return false;
+}
+
+bool tm_unwind_files_search(struct tm_unwind_files *files, struct tm_pool *parent,
+                            const struct tm_symbol_request *request, tm_region_taker *take, void *context)
+{
+    struct search search = {files, parent, take, context};
+    if (files->archives && (offer_members(&search, tm_companions_near(files->archives, request->name)) ||
+                            offer_members(&search, tm_companions_named(files->archives, request->name))))
+        return true;
+    if (files->folder && offer_path(&search, tm_format(parent, "%s%s", files->folder, request->name)))
+        return true;
+    const char *why = NULL;
+    bool found = tm_symbol_store_search(files->store, request, offer_path, &search, &why);
+    for (size_t i = 0; i < TM_COUNT(request->recorded) && !found; i++)
+        found = request->recorded[i] && request->recorded[i][0] == '/' && offer_path(&search, request->recorded[i]);
+    return found;
+}
+
+/* A rebuilt program often gets the inode of the old one, in a new generation. */
+static bool has_inode(int fd, const struct tm_unwind_file *file)
 {
     struct stat status;
-    int fd = file->path[0] == '/' ? open_regular(pool, file->path) : -1;
-    if (fd < 0 || fstat(fd, &status) != 0 || status.st_ino != file->inode)
-        return -1;
-    /* A rebuilt program often gets the number of the old one, in a new generation. */
+    if (fstat(fd, &status) != 0 || status.st_ino != file->inode)
+        return false;
     long generation = 0;
     bool has_generation = file->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
-    return has_generation && (uint32_t)generation != (uint32_t)file->inode_generation ? -1 : fd;
+    return !has_generation || (uint32_t)generation == (uint32_t)file->inode_generation;
+}
+
+/* Never mapped, so a file that shrinks gives no signal. libelf reads only from the start of a file. */
+static Elf *begin_elf(struct tm_pool *pool, struct tm_region region)
+{
+    if (!region.start)
+        return elf_begin(region.fd, ELF_C_READ, NULL);
+    char *bytes = tm_resize(pool, NULL, region.size + 1, 1);
+    return elf_memory(bytes, tm_region_read(region, 0, bytes, region.size));
 }
 
 static void end_elf(void *elf)
@@ -113,7 +175,7 @@ static bool has_build_id(struct tm_pool *pool, Elf *elf, const char *wanted)
 }
 
 /* Takes `elf`, which may be NULL, and `pool`, which is kept only if the file is the right one and has tables. */
-static bool consider(struct search *search, struct tm_pool *pool, Elf *elf)
+static bool take_elf(const struct table_search *search, struct tm_pool *pool, Elf *elf)
 {
     struct tm_unwind_file *file = search->file;
     tm_pool_defer(pool, end_elf, elf);
@@ -129,50 +191,52 @@ static bool consider(struct search *search, struct tm_pool *pool, Elf *elf)
     return file->tables != NULL;
 }
 
-/* The file is read and not mapped, so one that shrinks gives no signal. It is closed at once, as there may be many. */
-static bool consider_path(void *context, const char *path)
+/* The file is closed at once, as there may be many. */
+static bool take_region(void *context, struct tm_pool *opened, struct tm_region region)
 {
-    struct search *search = context;
-    struct tm_pool *opened = tm_pool_child(search->files->pool);
-    int fd =
-        *search->file->build_id ? open_regular(opened, path) : tm_unwind_file_open_same_inode(opened, search->file);
+    const struct table_search *search = context;
+    bool may_match = *search->file->build_id || has_inode(region.fd, search->file);
+    bool fits_in_memory = !region.start || region.size < tm_pool_headroom(opened) / 2;
     bool found = false;
-    if (fd >= 0) {
+    if (may_match && fits_in_memory) {
         struct tm_pool *pool = tm_pool_child(search->files->pool);
-        found = consider(search, pool, elf_begin(fd, ELF_C_READ, NULL));
+        found = take_elf(search, pool, begin_elf(pool, region));
     }
     tm_pool_destroy(opened);
     return found;
 }
 
 /* Our own is that of the recording if the kernel is the same. Its section headers come last. */
-static bool consider_own_vdso(struct search *search)
+static bool take_own_vdso(const struct table_search *search)
 {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
     if (!header)
         return false;
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
     struct tm_pool *pool = tm_pool_child(search->files->pool);
-    return consider(search, pool, elf_memory(tm_copy(pool, header, size), size));
+    return take_elf(search, pool, elf_memory(tm_copy(pool, header, size), size));
 }
 
 /* `perf record` keeps there the files that had samples, and `perf archive` carries them to another machine. */
-static bool search_perf_cache(struct search *search, const char *name)
+static const char *path_in_perf_cache(struct tm_pool *pool, const char *id, const char *name)
 {
-    const char *home = getenv("HOME"), *id = search->file->build_id;
-    return home && consider_path(search, tm_format(search->files->pool, "%s/.debug/.build-id/%.2s/%s/%s", home, id,
-                                                   id + 2, name));
+    const char *home = getenv("HOME");
+    return home ? tm_format(pool, "%s/.debug/.build-id/%.2s/%s/%s", home, id, id + 2, name) : NULL;
 }
 
-static bool search_by_build_id(struct search *search)
+static void search_by_build_id(struct table_search *search)
 {
     const struct tm_unwind_file *file = search->file;
-    if (strcmp(file->path, "[vdso]") == 0)
-        return consider_own_vdso(search) || search_perf_cache(search, "vdso");
-    struct tm_symbol_request request = {.kind = TM_SYMBOLS_ELF, .name = tm_base_name(file->path), .id = file->build_id};
-    const char *why = NULL;
-    return (file->path[0] == '/' && consider_path(search, file->path)) || search_perf_cache(search, "elf") ||
-           tm_symbol_store_search(search->files->store, &request, consider_path, search, &why);
+    struct tm_pool *pool = search->files->pool;
+    bool is_vdso = strcmp(file->path, "[vdso]") == 0;
+    if (is_vdso && take_own_vdso(search))
+        return;
+    struct tm_symbol_request request = {
+        .kind = TM_SYMBOLS_ELF,
+        .name = tm_base_name(file->path),
+        .id = file->build_id,
+        .recorded = {file->path, path_in_perf_cache(pool, file->build_id, is_vdso ? "vdso" : "elf")}};
+    tm_unwind_files_search(search->files, pool, &request, take_region, search);
 }
 
 struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, struct tm_unwind_file *file)
@@ -180,10 +244,10 @@ struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, st
     if (file->was_searched)
         return file->tables;
     file->was_searched = true;
-    struct search search = {files, file};
+    struct table_search search = {files, file};
     if (*file->build_id)
         search_by_build_id(&search);
-    else
-        consider_path(&search, file->path);
+    else if (file->path[0] == '/')
+        offer_path(&(struct search){files, files->pool, take_region, &search}, file->path);
     return file->tables;
 }

@@ -29,11 +29,17 @@ static struct instruction instruction_at(struct tm_span code, size_t at)
     return (struct instruction){.size = 0};
 }
 
+/* It has `mov rax, [rbp]` and `push rax` in place of `push rbp`. From .NET 11, another push comes first. */
+bool tm_is_replacement_prologue(struct tm_span first_bytes)
+{
+    size_t at = tm_u8_at(first_bytes, 0) == PUSH_RAX ? 1 : 0;
+    return TM_SPAN_HAS(first_bytes, at, "\x48\x8B\x45\x00\x50");
+}
+
 /* The compiler uses rbp only as the frame pointer, and sets it right after it has made room on the stack. */
 struct tm_method_frame tm_method_frame_at(struct tm_span first_bytes, uint64_t offset)
 {
-    /* A method that replaces a running one starts with `mov rax, [rbp]`, and pushes that in place of rbp. */
-    if (TM_SPAN_HAS(first_bytes, 0, "\x48\x8B\x45\x00\x50"))
+    if (tm_is_replacement_prologue(first_bytes))
         return (struct tm_method_frame){.has_frame_pointer = true};
     struct tm_method_frame frame = {0};
     for (size_t at = 0; at < offset;) {

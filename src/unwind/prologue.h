@@ -8,5 +8,7 @@ struct tm_method_frame {
     uint32_t depth;         /* Otherwise the return address lies this many bytes above the stack pointer. */
 };
 
+/* Whether the code takes over from a running method, by on-stack replacement (OSR). */
+bool tm_is_replacement_prologue(struct tm_span first_bytes);
 /* The frame once the instructions before `offset` have run. The epilogue is not considered. */
 struct tm_method_frame tm_method_frame_at(struct tm_span first_bytes, uint64_t offset);

@@ -1,6 +1,7 @@
 #include "unwind/unwinder.h"
 
 #include "base/text.h"
+#include "unwind/jit_files.h"
 #include "unwind/walk.h"
 
 /* What a sample can hold, and how much of that its other fields may take from the copy. */
@@ -36,11 +37,16 @@ struct tm_unwinder *tm_unwinder_create(struct tm_pool *pool, enum tm_unwind_mach
     return unwinder;
 }
 
+void tm_unwinder_use_input(struct tm_unwinder *unwinder, struct tm_input *input, bool may_open_members)
+{
+    tm_unwind_files_use_input(unwinder->files, input, may_open_members);
+}
+
 static struct tm_address_space *space_of(struct tm_unwinder *self, uint32_t pid)
 {
     struct process *process = tm_table_put(&self->processes, &pid);
     if (!process->space)
-        process->space = tm_address_space_create(self->pool, NULL);
+        process->space = tm_address_space_create(self->pool, pid, NULL);
     return process->space;
 }
 
@@ -64,7 +70,7 @@ void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm
         range.file = tm_unwind_file_of(unwinder->files, mapping);
     /* A runtime maps its jitdump only so that the recording names it. */
     if (range.file && tm_starts_with(tm_base_name(mapping->path), "jit-") && tm_ends_with(mapping->path, ".dump"))
-        tm_address_space_read_jitdump(space, range.file);
+        tm_read_jitdump_methods(space, unwinder->files, range.file->path);
     else
         tm_address_space_map(space, range);
 }
@@ -83,7 +89,7 @@ void tm_unwinder_fork(struct tm_unwinder *unwinder, uint32_t parent, uint32_t ch
     if (parent == child)
         return;
     tm_unwinder_forget(unwinder, child);
-    struct tm_address_space *space = tm_address_space_create(unwinder->pool, space_of(unwinder, parent));
+    struct tm_address_space *space = tm_address_space_create(unwinder->pool, child, space_of(unwinder, parent));
     struct process *process = tm_table_put(&unwinder->processes, &child);
     process->space = space;
 }

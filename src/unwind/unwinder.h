@@ -33,12 +33,16 @@ struct tm_unwound_stack {
     bool is_truncated;         /* It does not reach the start of the thread, or frames are missing within it. */
 };
 
+struct tm_input;
 struct tm_unwinder;
 
 /* Files are looked for at their recorded paths, in perf's cache, and in those of `symbol_paths` that are on this
  * machine. `symbol_paths` may be NULL. */
 struct tm_unwinder *tm_unwinder_create(struct tm_pool *pool, enum tm_unwind_machine machine,
                                        const tm_strings *symbol_paths, struct tm_notes *notes);
+/* Has files looked for beside `input` too and, with `may_open_members`, in its archives. That is safe only if the
+ * recording is read from a seekable source. */
+void tm_unwinder_use_input(struct tm_unwinder *unwinder, struct tm_input *input, bool may_open_members);
 /* The sample_regs_user that a recorder should ask for. */
 uint64_t tm_unwind_register_mask(enum tm_unwind_machine machine);
 
@@ -52,7 +56,7 @@ void tm_unwinder_forget(struct tm_unwinder *unwinder, uint32_t pid);
 enum { TM_PROLOGUE_SIZE = 32 };
 /* Tells of a managed method or stub, with its first TM_PROLOGUE_SIZE bytes, or all if it is shorter. That says exactly
  * where a method without a frame keeps its return address. Otherwise it is inferred, and only for the innermost one.
- * The unwinder reads a jitdump that the process has mapped by itself. */
+ * The unwinder reads the jitdump and the perf map of a process by itself. */
 void tm_unwinder_add_method(struct tm_unwinder *unwinder, uint32_t pid, uint64_t start, uint64_t size,
                             struct tm_span first_bytes);
 

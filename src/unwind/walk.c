@@ -1,5 +1,6 @@
 #include "unwind/walk.h"
 
+#include "unwind/jit_files.h"
 #include "unwind/prologue.h"
 
 enum {
@@ -191,6 +192,34 @@ static bool returns_by_link_register(const struct tm_walk *walk, uint64_t *link)
     return TM_MAX(*link, walk->frame.pc) - TM_MIN(*link, walk->frame.pc) > USUAL_METHOD_REACH;
 }
 
+static bool is_replacement(const struct tm_walk *walk, uint64_t address)
+{
+    const struct tm_method_start *method = tm_method_around(walk->space, address);
+    if (method)
+        return tm_is_replacement_prologue((struct tm_span){method->first_bytes, sizeof method->first_bytes});
+    return tm_map_lists_replacement(walk->space, walk->files, address);
+}
+
+/* Code that takes over from a running method (OSR) builds its frame below that method's. Its record has the caller's
+ * frame pointer but no return address, so following it would show the method twice and its caller not at all. The true
+ * record is the next one with the same frame pointer. */
+static enum tm_table_step step_from_replacement(struct tm_walk *walk)
+{
+    uint64_t own = frame_pointer(walk), callers = word_at(walk, own);
+    if (own < stack_pointer(walk))
+        return TM_STEP_UNKNOWN;
+    uint64_t record = own + FRAME_RECORD_SIZE;
+    for (; tm_stack_has(&walk->stack, record + TM_WORD); record += CALL_ALIGNMENT) {
+        if (record >= callers) {
+            walk->has_gap = true;
+            return follow_frame_pointer(walk);
+        }
+        if (word_at(walk, record) == callers && is_frame_record(walk, record, own))
+            return enter_caller(walk, word_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE, callers);
+    }
+    return TM_STEP_BEYOND_COPY;
+}
+
 static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
 {
     if (walk->machine == TM_UNWIND_ARM64) {
@@ -199,6 +228,8 @@ static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
             return enter_caller(walk, link, stack_pointer(walk), frame_pointer(walk));
         return follow_frame_pointer(walk);
     }
+    if (is_replacement(walk, address))
+        return step_from_replacement(walk);
     uint64_t slot = frameless_return_slot(walk, address);
     if (slot)
         return enter_caller(walk, word_at(walk, slot), slot + TM_WORD, frame_pointer(walk));
@@ -279,6 +310,20 @@ static bool is_plausible_caller(const struct tm_walk *walk, const struct tm_fram
     return has_risen && follows_code(walk, caller->pc);
 }
 
+/* Linkers write no rules for some of their stubs, such as those of the PLT. These change neither the stack nor the
+ * registers that a caller relies on. */
+static bool leave_native_stub(struct tm_walk *walk)
+{
+    uint64_t sp = stack_pointer(walk), pc = word_at(walk, sp);
+    bool is_at_entry = walk->machine == TM_UNWIND_X86_64 && walk->frame.is_interrupted && sp == first_return_slot(sp);
+    if (!is_at_entry || !follows_code(walk, pc))
+        return false;
+    walk->frame.pc = pc;
+    walk->frame.is_interrupted = false;
+    tm_frame_set(&walk->frame, MACHINES[walk->machine].stack_pointer, sp + TM_WORD);
+    return true;
+}
+
 static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code_range *range, uint64_t address)
 {
     struct tm_unwind_tables *tables = tm_unwind_file_tables(walk->files, range->file);
@@ -297,6 +342,8 @@ static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code
         return follow_frame_pointer(walk);
     if (step == TM_STEP_BEYOND_COPY)
         return step;
+    if (step == TM_STEP_UNKNOWN && leave_native_stub(walk))
+        return TM_STEP_CALLER;
     caller.pc &= MACHINES[walk->machine].address_mask;
     if (step == TM_STEP_UNKNOWN || !is_plausible_caller(walk, &caller))
         return step_without_rule(walk);

@@ -6,7 +6,7 @@
 struct tm_walk {
     enum tm_unwind_machine machine;
     struct tm_unwind_files *files;
-    const struct tm_address_space *space;
+    struct tm_address_space *space;
     struct tm_stack_copy stack;
     struct tm_frame_state frame;
     bool is_sp_inexact;                  /* On arm64, a frame record does not tell where its frame ends. */

@@ -189,6 +189,14 @@ static double pace_of_cycles(const struct tm_perf_feed *feed)
     return 0;
 }
 
+/* Samples of only some switches say nothing of the time between them. */
+static bool has_every_switch(const struct tm_perf_counter *counter)
+{
+    enum tm_perf_meaning meaning = counter->parsed.meaning;
+    bool is_switch = meaning == TM_PERF_SCHED_SWITCH || (meaning == TM_PERF_SWITCH_COUNT && counter->has_periods && !counter->frequency);
+    return is_switch && counter->periods == counter->samples;
+}
+
 static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *counter)
 {
     enum tm_perf_meaning meaning = counter->parsed.meaning;
@@ -207,7 +215,7 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
     if (counter->pace) {
         type.kind = TM_EVENT_PERF_CPU;
         type.fields = (struct tm_fields)FIELDS(cpu_fields);
-    } else if (meaning == TM_PERF_SCHED_SWITCH) {
+    } else if (has_every_switch(counter)) {
         type.kind = TM_EVENT_PERF_SCHED_SWITCH;
         type.fields = (struct tm_fields)FIELDS(sched_fields);
     }

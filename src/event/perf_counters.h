@@ -7,7 +7,8 @@ enum tm_perf_meaning {
     TM_PERF_OTHER,
     TM_PERF_CLOCK, /* its periods are nanoseconds */
     TM_PERF_CYCLES,
-    TM_PERF_SCHED_SWITCH,
+    TM_PERF_SCHED_SWITCH, /* the tracepoint, which perf samples every time unless it is told otherwise */
+    TM_PERF_SWITCH_COUNT, /* the software counter, which it samples by frequency */
 };
 
 /* A name such as `cpu_core/cycles/u` or `cpu-clock:ppp`, in its parts. */

@@ -80,7 +80,7 @@ struct tm_perf_feed {
     struct tm_stream *stream;
     struct tm_pool *pool, *holding; /* the second is NULL once events no longer wait */
     TM_VEC(struct held_event) held;
-    struct tm_table last_samples;
+    struct tm_table last_held, last_delivered;
     TM_VEC(struct tm_perf_counter *) counters;
     struct tm_interner names;
     struct tm_event_type *types[RECORDS];
@@ -97,7 +97,7 @@ struct tm_perf_feed *tm_perf_feed_create(struct tm_stream *stream)
                                 .pool = pool,
                                 .holding = holding,
                                 .last_samples =
-                                    tm_table_make(holding, sizeof(struct last_sample_key), sizeof(struct last_sample)),
+                                    tm_table_make(pool, sizeof(struct last_sample_key), sizeof(struct last_sample)),
                                 .names = tm_interner_make(pool),
                                 .processes = tm_table_make(pool, sizeof(uint64_t), sizeof(struct process)),
                                 .used_pid = TM_NO_ID,
@@ -193,7 +193,8 @@ static double pace_of_cycles(const struct tm_perf_feed *feed)
 static bool has_every_switch(const struct tm_perf_counter *counter)
 {
     enum tm_perf_meaning meaning = counter->parsed.meaning;
-    bool is_switch = meaning == TM_PERF_SCHED_SWITCH || (meaning == TM_PERF_SWITCH_COUNT && counter->has_periods && !counter->frequency);
+    bool is_switch = meaning == TM_PERF_SCHED_SWITCH ||
+                     (meaning == TM_PERF_SWITCH_COUNT && counter->has_periods && !counter->frequency);
     return is_switch && counter->periods == counter->samples;
 }
 
@@ -222,10 +223,28 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
     counter->type = tm_stream_declare(feed->stream, type);
 }
 
-static int64_t time_of(struct tm_perf_counter *counter, uint64_t period)
+/* The nanoseconds since the counter's last sample of the thread, or 0. Each sample is to be given once, in order. */
+static double take_gap(struct tm_table *last_samples, const struct tm_perf_sample *sample)
+{
+    struct last_sample_key key = {.counter = sample->counter, .tid = sample->origin.tid};
+    struct last_sample *last = tm_table_put(last_samples, &key);
+    bool has_gap = last->is_set && sample->origin.tid && sample->origin.time > last->time;
+    double gap = has_gap ? (double)sample->origin.time - (double)last->time : 0;
+    last->time = sample->origin.time;
+    last->is_set = true;
+    return gap;
+}
+
+static int64_t time_of(struct tm_perf_feed *feed, const struct tm_perf_sample *sample)
 {
     static const double longest = 1e15;
-    double exact = TM_MIN((double)period * counter->pace, longest) + counter->left_over;
+    struct tm_perf_counter *counter = sample->counter;
+    double exact = TM_MIN((double)TM_MAX(sample->period, 1) * counter->pace, longest);
+    /* The kernel starts a frequency with tiny periods. Where those are not given, only the short gaps show it. */
+    double gap = sample->period ? 0 : take_gap(&feed->last_delivered, sample);
+    if (gap && gap < exact / 2)
+        exact = gap;
+    exact += counter->left_over;
     int64_t time = TM_MAX(tm_whole_microseconds(tm_round(exact)), 0);
     counter->left_over = exact - (double)time;
     return time;
@@ -238,7 +257,7 @@ static void deliver_sample(struct tm_perf_feed *feed, const struct tm_perf_sampl
         declare_counter(feed, counter);
     uint64_t period = TM_MAX(sample->period, 1);
     if (counter->type->kind == TM_EVENT_PERF_CPU) {
-        struct tm_perf_cpu_payload payload = {.period = period, .time = time_of(counter, period)};
+        struct tm_perf_cpu_payload payload = {.period = period, .time = time_of(feed, sample)};
         deliver(feed, counter->type, sample->origin, sample->stack,
                 (struct tm_span){.data = (const uint8_t *)&payload, .size = sizeof payload});
         return;
@@ -285,12 +304,9 @@ static void hold_sample(struct tm_perf_feed *feed, const struct tm_perf_sample *
     counter->samples++;
     counter->periods += period;
     counter->has_periods |= sample->period > 0;
-    struct last_sample *last =
-        tm_table_put(&feed->last_samples, &(struct last_sample_key){.counter = counter, .tid = sample->origin.tid});
-    if (last->is_set && sample->origin.tid && sample->origin.time > last->time)
-        TM_PUSH(feed->holding, &counter->paces, ((double)sample->origin.time - (double)last->time) / period);
-    last->time = sample->origin.time;
-    last->is_set = true;
+    double gap = take_gap(&feed->last_held, sample);
+    if (gap)
+        TM_PUSH(feed->holding, &counter->paces, gap / period);
     struct held_event held = {.sample = *sample};
     held.sample.details = hold_bytes(feed, sample->details);
     TM_PUSH(feed->holding, &feed->held, held);
@@ -329,7 +345,7 @@ void tm_perf_add_sample(struct tm_perf_feed *feed, const struct tm_perf_sample *
         deliver_sample(feed, sample);
 }
 
-/* With the feed's payload. A machine's mappings can be very many, so only what follows a sample ends the waiting. */
+/* With the feed's payload. What comes before the first sample or switch need not wait. */
 static void add_record(struct tm_perf_feed *feed, enum record record, struct tm_perf_origin origin)
 {
     if (!feed->types[record]) {

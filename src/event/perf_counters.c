@@ -6,10 +6,16 @@ static const struct {
     const char *name;
     enum tm_perf_meaning meaning;
 } meanings[] = {
-    {"cpu-clock", TM_PERF_CLOCK},   {"task-clock", TM_PERF_CLOCK},
-    {"cycles", TM_PERF_CYCLES},     {"cpu-cycles", TM_PERF_CYCLES},
-    {"cpu_cycles", TM_PERF_CYCLES}, {"ref-cycles", TM_PERF_CYCLES},
-    {"cycles-ct", TM_PERF_CYCLES},  {"sched:sched_switch", TM_PERF_SCHED_SWITCH}, {"context-switches", TM_PERF_SWITCH_COUNT}, {"cs", TM_PERF_SWITCH_COUNT},
+    {"cpu-clock", TM_PERF_CLOCK},
+    {"task-clock", TM_PERF_CLOCK},
+    {"cycles", TM_PERF_CYCLES},
+    {"cpu-cycles", TM_PERF_CYCLES},
+    {"cpu_cycles", TM_PERF_CYCLES},
+    {"ref-cycles", TM_PERF_CYCLES},
+    {"cycles-ct", TM_PERF_CYCLES},
+    {"sched:sched_switch", TM_PERF_SCHED_SWITCH},
+    {"context-switches", TM_PERF_SWITCH_COUNT},
+    {"cs", TM_PERF_SWITCH_COUNT},
 };
 
 static enum tm_perf_meaning meaning_of(const char *event)

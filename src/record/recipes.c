@@ -43,7 +43,7 @@ static const struct recipe {
      .with_perf = "perf record -g -p PID"},
     {"wall", SAMPLES, .with_etw = PERFVIEW "/ThreadTime",
      .with_linux = "dotnet-trace collect-linux --profile thread-time,cpu-sampling",
-     .with_perf = "perf record -g -e cpu-clock -e sched:sched_switch/period=1/ --switch-events -p PID"},
+     .with_perf = "perf record -g -e cpu-clock -e context-switches/period=1/ --switch-events -p PID"},
     {"alloc", RUNTIME("0x80000000019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
     {"live", RUNTIME("0x80001400019:5"), .with_etw = PERFVIEW "/DotNetAllocSampled"},
     {"heap", HEAP_DUMP, .command = GCDUMP,

@@ -93,15 +93,16 @@ struct tm_perf_feed {
 struct tm_perf_feed *tm_perf_feed_create(struct tm_stream *stream)
 {
     struct tm_pool *pool = stream->pool, *holding = tm_pool_child(pool);
-    struct tm_perf_feed feed = {.stream = stream,
-                                .pool = pool,
-                                .holding = holding,
-                                .last_samples =
-                                    tm_table_make(pool, sizeof(struct last_sample_key), sizeof(struct last_sample)),
-                                .names = tm_interner_make(pool),
-                                .processes = tm_table_make(pool, sizeof(uint64_t), sizeof(struct process)),
-                                .used_pid = TM_NO_ID,
-                                .payload.pool = pool};
+    struct tm_perf_feed feed = {
+        .stream = stream,
+        .pool = pool,
+        .holding = holding,
+        .last_held = tm_table_make(holding, sizeof(struct last_sample_key), sizeof(struct last_sample)),
+        .last_delivered = tm_table_make(pool, sizeof(struct last_sample_key), sizeof(struct last_sample)),
+        .names = tm_interner_make(pool),
+        .processes = tm_table_make(pool, sizeof(uint64_t), sizeof(struct process)),
+        .used_pid = TM_NO_ID,
+        .payload.pool = pool};
     return tm_copy(pool, &feed, sizeof feed);
 }
 

@@ -56,11 +56,14 @@ bool tm_choose_processes(struct tm_pool *pool, struct tm_chosen *choice, const t
     for (size_t i = 0; i < summary->processes.count; i++) {
         const struct tm_process *process = &summary->processes.at[i];
         bool real = tm_process_is_real(summary, process);
-        chosen[i] = real && (matches(filters, process->pid, process->name) ||
-                             matches(filters, process->pid, process->host_name));
+        bool has_only_a_name = process->pid == UINT32_MAX && process->name; /* as in perf's text without pids */
+        chosen[i] = (real || has_only_a_name) && (matches(filters, process->pid, process->name) ||
+                                                  matches(filters, process->pid, process->host_name));
         any |= chosen[i];
         if (real)
             list(&present, tm_process_name(process), process->pid);
+        else if (has_only_a_name && present.size < LONGEST_LIST)
+            tm_put_item(&present, process->name);
     }
     return any || fail_to_match("process", filters, &present, error);
 }

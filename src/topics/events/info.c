@@ -53,6 +53,14 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
         read->session.needs |= TM_NEED_LINES;
 }
 
+/* What perf was asked to sample, apart from what gives `cpu`. */
+static void add_sampled_profiles(const struct tm_trace *trace, tm_strings *profiles)
+{
+    TM_EACH(struct tm_event_type *const, type, &trace->result->stream->types)
+        if ((*type)->kind == TM_EVENT_PERF_SAMPLE || (*type)->kind == TM_EVENT_PERF_UNTIMED)
+            TM_PUSH(trace->pool, profiles, tm_format(trace->pool, "event:%s", (*type)->name));
+}
+
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
 {
     struct tm_info *info = TM_NEW(trace->pool, struct tm_info);
@@ -60,6 +68,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
                              .profiles = tm_trace_profiles(trace),
                              .collections = trace->collections->count,
                              .lists_modules = lists_modules(question)};
+    add_sampled_profiles(trace, &info->profiles);
     struct tm_profile_options wanted = judged_profile(question);
     struct tm_error no_default;
     info->profile = tm_trace_profile(trace, &wanted, wanted.name ? error : &no_default);

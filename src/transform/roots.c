@@ -85,11 +85,22 @@ static bool add_root(struct tm_profile *profile, struct tm_sample_key *key, void
     return true;
 }
 
+/* Where perf's text has no pids, each thread stands in for its process, and all of them may be of the same one. */
+static bool may_be_any_process(const struct tm_summary *summary, struct tm_process_id process)
+{
+    return summary->traits.recorder == TM_RECORDER_PERF && tm_summary_process(summary, process)->pid == UINT32_MAX;
+}
+
 static bool has_several_processes(const struct tm_profile *profile)
 {
-    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples)
-        if (sample->key.process.index != tm_profile_sample(profile, 0)->key.process.index)
+    const struct tm_sample *first = NULL;
+    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
+        if (may_be_any_process(profile->summary, sample->key.process))
+            continue;
+        if (first && sample->key.process.index != first->key.process.index)
             return true;
+        first = sample;
+    }
     return false;
 }
 

@@ -126,6 +126,9 @@ class Recorded(support.TestCase):
         stacks = folded(FAMILY_TEXT, "--process", "the painter")
         self.assertEqual(stacks.total(), folded(FAMILY, "--thread", "the painter").total())
 
+    def test_text_without_pids_does_not_call_its_threads_processes(self):
+        self.assertEqual(weight_under(folded(FAMILY_TEXT), "[process]"), 0)
+
     def test_page_faults_are_listed_and_stay_out_of_cpu(self):
         for path in (FAMILY, FAMILY_TEXT):
             self.assertIn("event:page-faults:u", info(path)["profiles"])

@@ -23,6 +23,7 @@ struct state {
     TM_VEC(struct watch) threads;
     struct tm_table holders; /* of ids, among the threads that are watched */
     bool has_switches, has_switch_records;
+    bool shows_exits; /* without that, as in most text, a thread's last switch may be its end */
     int64_t waits, waits_without_end;
     uint32_t running, blocked;
 };
@@ -42,6 +43,7 @@ static enum tm_interest interest(struct tm_session *session, void *context, cons
     bool is_switch = type->kind == TM_EVENT_PERF_SWITCH || type->kind == TM_EVENT_PERF_SCHED_SWITCH;
     state->has_switches |= is_switch;
     state->has_switch_records |= type->kind == TM_EVENT_PERF_SWITCH;
+    state->shows_exits |= type->kind == TM_EVENT_PERF_MAPPING;
     return is_switch ? TM_IN_ORDER : TM_IGNORE;
 }
 
@@ -158,6 +160,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     } else if (is_thread && kind == TM_EVENT_PERF_CPU) {
         take_sample(session, state, event);
     } else if (is_thread && kind == TM_EVENT_PERF_EXIT) {
+        state->shows_exits = true;
         end_watch(session, state, watch_thread(session, state, event, event->time), event->time);
     } else if (is_thread && tm_task_name_of(event).is_exec) {
         watch_thread(session, state, event, event->time);
@@ -167,10 +170,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 static void finish(struct tm_session *session, void *context)
 {
     struct state *state = context;
-    /* Where exits are not recorded, as in most text, a thread's last switch may be its end. */
-    bool shows_exits =
-        tm_session_count(session, TM_EVENT_PERF_EXIT) || tm_session_count(session, TM_EVENT_PERF_MAPPING);
-    for (struct tm_thread_id thread = {1}; shows_exits && thread.index < state->threads.count; thread.index++)
+    for (struct tm_thread_id thread = {1}; state->shows_exits && thread.index < state->threads.count; thread.index++)
         end_watch(session, state, thread, session->stream.last_time);
     if (!state->has_switch_records && state->waits_without_end > state->waits / 10)
         session->summary.wall_doubt = "the recording does not show when threads ran again, so some running time counts "

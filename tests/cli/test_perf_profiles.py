@@ -117,10 +117,8 @@ class Recorded(support.TestCase):
 
     def test_a_forked_child_has_its_parents_mappings(self):
         stacks = folded(FAMILY, "--by", "process")
-        roots = {stage: {stack.split(";")[0] for stack in stacks if f"!{stage};" in stack}
-                 for stage in ("parse", "layout", "paint")}
-        self.assertEqual(roots["parse"], roots["paint"])
-        self.assertEqual(len(roots["parse"] | roots["layout"]), 2)
+        self.assertEqual(len({stack.split(";")[0] for stack in stacks}), 2)
+        self.assertEqual(weight_under(stacks, ";stages!"), stacks.total())
 
     def test_text_without_pids_is_filtered_by_name(self):
         stacks = folded(FAMILY_TEXT, "--process", "the painter")

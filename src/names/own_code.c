@@ -42,6 +42,11 @@ void tm_note_module(struct tm_stack_tree *tree, const char *module, bool is_own)
         tm_intern(is_own ? &tree->own.modules : &tree->own.libraries, module, tm_size_of_assembly(module));
 }
 
+void tm_note_native_program(struct tm_stack_tree *tree, const char *module)
+{
+    tm_intern_string(&tree->own.modules, module);
+}
+
 static void add_prefix(struct tm_stack_tree *tree, const char *prefix)
 {
     uint32_t known = (uint32_t)tree->own.stored_prefixes.keys.count;
@@ -84,9 +89,12 @@ bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
 {
     if (tree->own.prefixes.count)
         return tm_frame_has_prefix(tree, frame, &tree->own.prefixes);
-    if (frame.kind == TM_FRAME_MARK || !tm_frame_is_managed(tree, frame))
+    if (frame.kind == TM_FRAME_MARK)
         return false;
     const char *module = tm_tree_text(tree, frame.module);
+    if (!tm_frame_is_managed(tree, frame))
+        return frame.kind == TM_FRAME_CODE && has_module(&tree->own.modules, module) &&
+               !tm_ends_with(tm_recorded_name(tree, frame), "!_start");
     const char *function = (const char *)tm_bare_name(tm_recorded_name(tree, frame)).data;
     if (has_module(&tree->own.modules, module))
         return !tm_is_generated_function(function);
@@ -128,7 +136,7 @@ bool tm_read_own_code_comment(struct tm_stack_tree *tree, const char *comment)
     if (tm_starts_with(comment, LIBRARY_COMMENT))
         tm_note_module(tree, comment + strlen(LIBRARY_COMMENT), false);
     else if (tm_starts_with(comment, OWN_COMMENT))
-        tm_note_module(tree, comment + strlen(OWN_COMMENT), true);
+        tm_intern_string(&tree->own.modules, comment + strlen(OWN_COMMENT));
     else if (tm_starts_with(comment, PREFIX_COMMENT))
         add_prefix(tree, comment + strlen(PREFIX_COMMENT));
     else

@@ -7,6 +7,8 @@
 size_t tm_size_of_assembly(const char *module);
 /* Records what a trace shows of a managed module. One that was never recorded is own unless .NET's name is on it. */
 void tm_note_module(struct tm_stack_tree *tree, const char *module, bool is_own);
+/* Records the executable of a program without .NET. Other native code is never own. */
+void tm_note_native_program(struct tm_stack_tree *tree, const char *module);
 /* Adds what is known of the code of `from` to `to`. */
 void tm_carry_own_code(struct tm_stack_tree *to, const struct tm_stack_tree *from);
 

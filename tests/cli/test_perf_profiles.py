@@ -127,6 +127,9 @@ class Recorded(support.TestCase):
     def test_text_without_pids_does_not_call_its_threads_processes(self):
         self.assertEqual(weight_under(folded(FAMILY_TEXT), "[process]"), 0)
 
+    def test_a_native_programs_executable_is_its_own_code(self):
+        self.assertIn("stages!main > stages!mix", run("threads", FAMILY_TEXT).stdout)
+
     def test_page_faults_are_listed_and_stay_out_of_cpu(self):
         for path in (FAMILY, FAMILY_TEXT):
             self.assertIn("event:page-faults:u", info(path)["profiles"])

@@ -181,6 +181,18 @@ static bool read_module(struct tm_pool *pool, const struct tm_summary *summary, 
     return *name != '\0';
 }
 
+/* Linux names a process after its executable. */
+static void note_native_programs(const struct tm_summary *summary, const bool *has_managed_program,
+                                 struct tm_stack_tree *tree)
+{
+    for (size_t i = 1; i < summary->processes.count; i++) {
+        const struct tm_process *process = &summary->processes.at[i];
+        bool is_managed = has_managed_program[i] || process->runtime_major || process->host_name;
+        if (process->name && !is_managed && strcmp(process->name, "dotnet") != 0)
+            tm_note_native_program(tree, process->name);
+    }
+}
+
 void tm_find_own_modules(struct tm_session *session, struct tm_stack_tree *tree)
 {
     struct tm_pool *pool = tm_pool_child(session->pool);
@@ -216,5 +228,7 @@ void tm_find_own_modules(struct tm_session *session, struct tm_stack_tree *tree)
     TM_EACH(const struct module, module, &modules)
         if (kinship.has_program[module->process.index])
             tm_note_module(tree, module->name, has_text(&own, module->name));
+    if (summary->traits.recorder == TM_RECORDER_PERF)
+        note_native_programs(summary, kinship.has_program, tree);
     tm_pool_destroy(pool);
 }

@@ -6,7 +6,8 @@
 
 struct tm_code_range {
     uint64_t start, end, file_offset;
-    struct tm_unwind_file *file; /* NULL for code that a runtime compiled, or loaded from an assembly */
+    struct tm_unwind_file *file; /* NULL for code that a runtime compiled */
+    bool is_managed;
 };
 
 struct tm_method_start {

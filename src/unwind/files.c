@@ -31,6 +31,7 @@ struct search {
     struct tm_pool *parent;
     tm_region_taker *take;
     void *context;
+    const struct tm_unwind_file *with_inode_of; /* or NULL */
 };
 
 struct table_search {
@@ -85,6 +86,17 @@ void tm_unwind_files_use_input(struct tm_unwind_files *files, struct tm_input *i
     files->folder = tm_format(files->pool, "%.*s", (int)(tm_base_name(input->path) - input->path), input->path);
 }
 
+/* A rebuilt program often gets the inode of the old one, in a new generation. */
+static bool has_inode(int fd, const struct tm_unwind_file *file)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || status.st_ino != file->inode)
+        return false;
+    long generation = 0;
+    bool has_generation = file->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
+    return !has_generation || (uint32_t)generation == (uint32_t)file->inode_generation;
+}
+
 /* A path from a recording may name a device or a pipe, which is not even opened. Files in /proc have no size. */
 static bool offer_path(void *context, const char *path)
 {
@@ -94,11 +106,12 @@ static bool offer_path(void *context, const char *path)
         return false;
     struct tm_pool *pool = tm_pool_child(search->parent);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
+    if (fd >= 0)
+        tm_close_with(pool, fd);
+    if (fd < 0 || (search->with_inode_of && !has_inode(fd, search->with_inode_of))) {
         tm_pool_destroy(pool);
         return false;
     }
-    tm_close_with(pool, fd);
     return search->take(search->context, pool, (struct tm_region){.fd = fd, .size = (uint64_t)status.st_size});
 }
 
@@ -134,15 +147,18 @@ bool tm_unwind_files_search(struct tm_unwind_files *files, struct tm_pool *paren
     return found;
 }
 
-/* A rebuilt program often gets the inode of the old one, in a new generation. */
-static bool has_inode(int fd, const struct tm_unwind_file *file)
+void tm_unwind_file_offer_same_inode(struct tm_unwind_files *files, const struct tm_unwind_file *file,
+                                     tm_region_taker *take, void *context)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || status.st_ino != file->inode)
-        return false;
-    long generation = 0;
-    bool has_generation = file->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
-    return !has_generation || (uint32_t)generation == (uint32_t)file->inode_generation;
+    struct search search = {
+        .files = files, .parent = files->pool, .take = take, .context = context, .with_inode_of = file};
+    if (file->path[0] == '/')
+        offer_path(&search, file->path);
+}
+
+struct tm_pool *tm_unwind_files_pool(const struct tm_unwind_files *files)
+{
+    return files->pool;
 }
 
 /* Never mapped, so a file that shrinks gives no signal. libelf reads only from the start of a file. */
@@ -195,10 +211,9 @@ static bool take_elf(const struct table_search *search, struct tm_pool *pool, El
 static bool take_region(void *context, struct tm_pool *opened, struct tm_region region)
 {
     const struct table_search *search = context;
-    bool may_match = *search->file->build_id || has_inode(region.fd, search->file);
     bool fits_in_memory = !region.start || region.size < tm_pool_headroom(opened) / 2;
     bool found = false;
-    if (may_match && fits_in_memory) {
+    if (fits_in_memory) {
         struct tm_pool *pool = tm_pool_child(search->files->pool);
         found = take_elf(search, pool, begin_elf(pool, region));
     }
@@ -247,7 +262,7 @@ struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, st
     struct table_search search = {files, file};
     if (*file->build_id)
         search_by_build_id(&search);
-    else if (file->path[0] == '/')
-        offer_path(&(struct search){files, files->pool, take_region, &search}, file->path);
+    else
+        tm_unwind_file_offer_same_inode(files, file, take_region, &search);
     return file->tables;
 }

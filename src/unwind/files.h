@@ -15,6 +15,7 @@ struct tm_unwind_file {
     uint64_t misses; /* samples that needed its tables in vain */
     bool was_searched;
     struct tm_unwind_tables *tables;
+    struct tm_ready_to_run *assembly; /* NULL until it is needed */
 };
 
 struct tm_unwind_files *tm_unwind_files_create(struct tm_pool *pool, enum tm_unwind_machine machine,
@@ -28,6 +29,10 @@ void tm_unwind_files_use_input(struct tm_unwind_files *files, struct tm_input *i
 /* It takes `pool`, which keeps `region` open, and destroys it unless it needs the region later. True ends the search.
  */
 typedef bool tm_region_taker(void *context, struct tm_pool *pool, struct tm_region region);
+/* Offers the file at the recorded path, if that is still the recorded inode. It gets a child of the pool of `files`. */
+void tm_unwind_file_offer_same_inode(struct tm_unwind_files *files, const struct tm_unwind_file *file,
+                                     tm_region_taker *take, void *context);
+struct tm_pool *tm_unwind_files_pool(const struct tm_unwind_files *files);
 /* Offers the files that have the last name of `request`: those that came with the recording, then those under the
  * symbol paths, then those at the recorded paths. Each gets a new child of `parent`. */
 bool tm_unwind_files_search(struct tm_unwind_files *files, struct tm_pool *parent,

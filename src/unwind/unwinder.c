@@ -50,12 +50,16 @@ static struct tm_address_space *space_of(struct tm_unwinder *self, uint32_t pid)
     return process->space;
 }
 
-/* Memory without a file, the runtime's second view of such memory, or an assembly with ReadyToRun code. */
-static bool holds_managed_code(const char *path)
+/* Memory without a file, or the runtime's second view of such memory. */
+static bool holds_compiled_code(const char *path)
 {
     bool is_anonymous = !*path || tm_starts_with(path, "//anon") || tm_starts_with(path, "[anon");
-    return is_anonymous || strstr(path, "memfd:doublemapper") || tm_ends_with(path, ".dll") ||
-           tm_ends_with(path, ".dll (deleted)") || tm_ends_with(path, ".exe");
+    return is_anonymous || strstr(path, "memfd:doublemapper");
+}
+
+static bool is_assembly(const char *path)
+{
+    return tm_ends_with(path, ".dll") || tm_ends_with(path, ".dll (deleted)") || tm_ends_with(path, ".exe");
 }
 
 void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm_unwind_mapping *mapping)
@@ -66,8 +70,9 @@ void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm
     struct tm_address_space *space = space_of(unwinder, pid);
     struct tm_code_range range = {
         .start = mapping->start, .end = mapping->start + mapping->size, .file_offset = mapping->file_offset};
-    if (!holds_managed_code(mapping->path))
+    if (!holds_compiled_code(mapping->path))
         range.file = tm_unwind_file_of(unwinder->files, mapping);
+    range.is_managed = !range.file || is_assembly(mapping->path);
     /* A runtime maps its jitdump only so that the recording names it. */
     if (range.file && tm_starts_with(tm_base_name(mapping->path), "jit-") && tm_ends_with(mapping->path, ".dump"))
         tm_read_jitdump_methods(space, unwinder->files, range.file->path);

@@ -2,13 +2,14 @@
 
 #include "unwind/jit_files.h"
 #include "unwind/prologue.h"
+#include "unwind/ready_to_run.h"
 
 enum {
     FRAME_RECORD_SIZE = 2 * TM_WORD, /* the caller's frame pointer, then the return address */
     CALL_ALIGNMENT = 16,
-    LEAF_WORDS = 8,         /* how far above the stack pointer a leaf's return address is looked for */
-    SAVED_WORDS = 6,        /* how many registers a native function saves, at most */
-    LONGEST_CALL_TAIL = 64, /* bytes from a call into native code to the address that the runtime notes for it */
+    LEAF_WORDS = 8,   /* how far above the stack pointer a leaf's return address is looked for */
+    SAVED_WORDS = 6,  /* how many registers a native function saves, at most */
+    CALL_REACH = 256, /* bytes between a call into native code and the address that the runtime notes for it */
     ARM64_LINK_REGISTER = 30,
     NOT_KEPT = 0xFF,
 };
@@ -81,6 +82,11 @@ static uint64_t frame_pointer(const struct tm_walk *walk)
     return value;
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
+}
+
 static uint64_t word_at(const struct tm_walk *walk, uint64_t slot)
 {
     return tm_stack_word(&walk->stack, slot);
@@ -99,7 +105,7 @@ static bool follows_code(const struct tm_walk *walk, uint64_t return_address)
 static bool follows_managed_code(const struct tm_walk *walk, uint64_t return_address)
 {
     const struct tm_code_range *range = tm_code_range_at(walk->space, return_address - 1);
-    return range && !range->file;
+    return range && range->is_managed;
 }
 
 /* Without tables, nothing is known of the caller's other registers. */
@@ -189,7 +195,7 @@ static bool returns_by_link_register(const struct tm_walk *walk, uint64_t *link)
     if (method)
         return *link - 1 - method->start >= method->size;
     enum { USUAL_METHOD_REACH = 16 << 10 };
-    return TM_MAX(*link, walk->frame.pc) - TM_MIN(*link, walk->frame.pc) > USUAL_METHOD_REACH;
+    return distance(*link, walk->frame.pc) > USUAL_METHOD_REACH;
 }
 
 static bool is_replacement(const struct tm_walk *walk, uint64_t address)
@@ -239,7 +245,7 @@ static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
 /* ---- Where tables fail ---- */
 
 /* While a method calls native code, the runtime keeps a note in its frame (InlinedCallFrame) with three words in a
- * row: the stack pointer, an address just after the call, which is cleared on return, and the frame pointer. */
+ * row: the stack pointer, an address near the call, which is cleared on return, and the frame pointer. */
 static bool find_native_call(struct tm_walk *walk, uint64_t limit)
 {
     uint64_t sp = stack_pointer(walk);
@@ -247,10 +253,10 @@ static bool find_native_call(struct tm_walk *walk, uint64_t limit)
         uint64_t call_sp = word_at(walk, slot);
         if (call_sp <= sp || call_sp > slot || call_sp % CALL_ALIGNMENT)
             continue;
-        uint64_t after_call = word_at(walk, slot + TM_WORD), fp = word_at(walk, slot + FRAME_RECORD_SIZE);
+        uint64_t near_call = word_at(walk, slot + TM_WORD), fp = word_at(walk, slot + FRAME_RECORD_SIZE);
         bool is_on_arm64 = walk->machine == TM_UNWIND_ARM64;
-        uint64_t pc = is_on_arm64 ? after_call : word_at(walk, call_sp - TM_WORD);
-        if (after_call - pc <= LONGEST_CALL_TAIL && follows_managed_code(walk, pc) && fp >= call_sp) {
+        uint64_t pc = is_on_arm64 ? near_call : word_at(walk, call_sp - TM_WORD);
+        if (distance(near_call, pc) <= CALL_REACH && follows_managed_code(walk, pc) && fp >= call_sp) {
             enter_caller(walk, pc, call_sp, fp);
             return true;
         }
@@ -358,8 +364,10 @@ enum tm_table_step tm_walk_step(struct tm_walk *walk)
     const struct tm_code_range *range = tm_code_range_at(walk->space, address);
     if (!range)
         return step_without_rule(walk);
-    if (range->file)
+    if (!range->is_managed)
         return step_native(walk, range, address);
+    if (range->file && walk->machine == TM_UNWIND_X86_64 && !tm_method_around(walk->space, address))
+        tm_read_ready_to_run_method(walk->space, walk->files, range, address);
     enum tm_table_step step = step_managed(walk, address);
     return step == TM_STEP_UNKNOWN ? step_without_rule(walk) : step;
 }

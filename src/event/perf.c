@@ -433,6 +433,7 @@ uint64_t tm_perf_add_frame(struct tm_perf_feed *feed, struct tm_named_frame fram
 {
     frame.symbol = frame.symbol ? tm_copy_string(feed->pool, frame.symbol) : NULL;
     frame.path = frame.path ? tm_copy_string(feed->pool, frame.path) : NULL;
+    frame.file = frame.file ? tm_copy_string(feed->pool, frame.file) : NULL;
     TM_PUSH(feed->pool, &feed->stream->named_frames, frame);
     return (frame.is_kernel ? TM_NAMED_KERNEL_FRAMES : TM_NAMED_USER_FRAMES) + feed->stream->named_frames.count - 1;
 }

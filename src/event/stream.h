@@ -40,6 +40,8 @@ struct tm_consumer {
 struct tm_named_frame {
     const char *symbol, *path; /* as the recorder spelled them; NULL if it did not know */
     uint64_t address;          /* only to be shown */
+    const char *file;          /* or NULL */
+    uint32_t line;
     bool is_kernel, is_inlined;
 };
 #define TM_NAMED_USER_FRAMES UINT64_C(0x7E00000000000000)

@@ -5,7 +5,7 @@
 
 enum { FIRST_TYPE_NAME_END = 128 };
 
-#define GIVE_A_TRACE "; give tracemill a .nettrace or .etl file"
+#define GIVE_A_TRACE "; give tracemill a .nettrace, .etl or perf.data file"
 #define SERIALIZER "\x14\0\0\0!FastSerialization.1"
 #define MAGIC(offset, text) .at = (offset), .bytes = (text), .size = sizeof(text) - 1
 

@@ -46,7 +46,7 @@ static bool is_perfcollect_form(const struct tm_member *member)
 /* A .diagsession has a metadata.xml at its top, and all of its ETL files are one recording. Else the name decides. */
 static const char *group_of(struct tm_pool *pool, const struct tm_member *member, const struct tm_table *sessions)
 {
-    if (is_perfcollect_form(member))
+    if (!member->reader->main_name) /* the forms of a perfcollect recording share a folder */
         return tm_format(pool, "%p/%.*s", (const void *)member->archive,
                          (int)(tm_base_name(member->name) - member->name), member->name);
     if (tm_table_find(sessions, &member->archive))

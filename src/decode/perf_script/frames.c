@@ -1,6 +1,7 @@
 #include "decode/perf_script/frames.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "decode/perf_script/syntax.h"
@@ -14,6 +15,7 @@ enum { PERF_STACK_LIMIT = 127 }; /* the default of kernel.perf_event_max_stack, 
 struct frame_line {
     struct tm_script_frame parsed; /* borrows from the interned line */
     bool is_double_mapped;         /* and has no name */
+    uint32_t pid;                  /* in the name of its module, or 0 */
     bool has_stand_in;
     uint64_t stand_in; /* its address in stacks, unless it is inlined or has a source line */
 };
@@ -49,7 +51,7 @@ struct tm_script_frames {
     struct tm_table detailed, processes;
     TM_VEC(struct frame) sample; /* leaf first */
     tm_addresses addresses;
-    bool has_module_fields;
+    bool has_module_fields, has_pids;
     uint64_t stacks, unplaced_stacks, garbled_lines;
 };
 
@@ -71,6 +73,21 @@ struct tm_script_frames *tm_script_frames_create(struct tm_pool *pool, struct tm
 static bool contains(struct tm_span text, const char *part)
 {
     return text.size && memmem(text.data, text.size, part, strlen(part));
+}
+
+/* Of perf-PID.map, and of the jitted-PID-N.so that `perf inject` makes from a jitdump. Otherwise it is 0. */
+static uint32_t pid_in(struct tm_span module)
+{
+    if (!module.size)
+        return 0;
+    const uint8_t *slash = memrchr(module.data, '/', module.size);
+    const char *name = (const char *)(slash ? slash + 1 : module.data); /* the interned line ends in a zero */
+    if (!tm_starts_with(name, "perf-") && !tm_starts_with(name, "jitted-"))
+        return 0;
+    char *end;
+    unsigned long pid = strtoul(strchr(name, '-') + 1, &end, 10);
+    bool is_whole_name = *name == 'p' ? tm_starts_with(end, ".map") : *end == '-';
+    return is_whole_name && pid <= INT32_MAX ? (uint32_t)pid : 0;
 }
 
 void tm_script_frames_clear(struct tm_script_frames *frames)
@@ -106,6 +123,8 @@ bool tm_script_frames_add(struct tm_script_frames *frames, struct tm_span line)
     TM_COVER(frames->pool, &frames->lines, id);
     frames->lines.at[id].parsed = parsed;
     frames->lines.at[id].is_double_mapped = !parsed.symbol.size && contains(parsed.module, DOUBLE_MAPPER);
+    frames->lines.at[id].pid = pid_in(parsed.module);
+    frames->has_pids |= frames->lines.at[id].pid != 0;
     frames->has_module_fields |= parsed.has_module_field;
     frames->garbled_lines += !tm_is_utf8(line);
     push(frames, id);
@@ -127,6 +146,14 @@ bool tm_script_frames_is_whole(const struct tm_script_frames *frames, struct tm_
 {
     struct tm_script_frame parsed;
     return tm_script_frame_parse(line, &parsed) && (parsed.has_module_field || !frames->has_module_fields);
+}
+
+uint32_t tm_script_frames_pid(const struct tm_script_frames *frames)
+{
+    for (size_t i = 0; frames->has_pids && i < frames->sample.count; i++)
+        if (frames->lines.at[frames->sample.at[i].line].pid)
+            return frames->lines.at[frames->sample.at[i].line].pid;
+    return TM_NO_ID;
 }
 
 /* Memory that no file backs, for which perf prints addresses as they are. */
@@ -153,9 +180,14 @@ static uint64_t make_stand_in(const struct tm_script_frames *frames, struct fram
     struct tm_span module = frames->lines.at[frame.host ? frame.host : frame.line].parsed.module;
     if (!parsed->symbol.size && is_anonymous(module))
         return parsed->address;
+    struct tm_script_source_line source = {0};
+    if (frame.source)
+        tm_script_source_line_parse(frames->sources.keys.at[frame.source], &source);
     struct tm_pool *scratch = tm_pool_child(frames->pool);
     struct tm_named_frame named = {.symbol = string_or_null(scratch, parsed->symbol),
                                    .path = string_or_null(scratch, module),
+                                   .file = string_or_null(scratch, source.file),
+                                   .line = source.line,
                                    .address = parsed->address,
                                    .is_kernel = is_in_kernel(parsed->address, module),
                                    .is_inlined = frame.host != 0};

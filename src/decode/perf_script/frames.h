@@ -17,6 +17,8 @@ bool tm_script_frames_add(struct tm_script_frames *frames, struct tm_span line);
 bool tm_script_frames_add_source(struct tm_script_frames *frames, struct tm_span line);
 /* Whether a frame that the file ends in has all the fields that the others have. */
 bool tm_script_frames_is_whole(const struct tm_script_frames *frames, struct tm_span line);
+/* The process that a frame's perf map or jitdump belongs to, or TM_NO_ID. */
+uint32_t tm_script_frames_pid(const struct tm_script_frames *frames);
 /* `has_offsets` says that the frames came as a stack, where perf prints offsets in files instead of addresses. */
 struct tm_stack_handle tm_script_frames_stack(struct tm_script_frames *frames, uint32_t pid, bool has_offsets);
 

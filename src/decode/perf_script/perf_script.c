@@ -27,6 +27,7 @@ struct thread {
 /* What may follow the lines so far. */
 enum place {
     BETWEEN_SAMPLES,
+    AFTER_DOUBTFUL_HEADING,
     AFTER_HEADING, /* a stack, which replaces a frame in the heading: that was the address of the data */
     IN_STACK,
 };
@@ -41,13 +42,13 @@ struct reader {
     TM_VEC(struct counter) counters; /* by event name */
     struct tm_table threads;
     uint32_t only_pid; /* the one process that records have told of, or TM_NO_ID */
-    bool has_told_pid, has_headings, has_time, follows_blank_line, is_cut;
+    bool has_told_pid, has_headings, has_time, is_cut;
     int64_t time;
     enum place place;
     struct tm_perf_sample sample; /* the one at hand */
     bool has_heading_frame;
-    struct tm_text details;
-    uint64_t line_number, samples, bad_lines, first_bad_line, line_of_step_back;
+    struct tm_text details, doubtful_heading;
+    uint64_t line_number, doubtful_line, samples, bad_lines, first_bad_line, line_of_step_back;
 };
 
 static int64_t time_of(struct reader *reader, const struct tm_script_heading *heading)
@@ -176,9 +177,11 @@ static const struct counter *counter_of(struct reader *reader, struct tm_span ev
 
 static void end_sample(struct reader *reader)
 {
-    if (reader->place == BETWEEN_SAMPLES)
+    if (reader->place != AFTER_HEADING && reader->place != IN_STACK)
         return;
     struct tm_perf_sample *sample = &reader->sample;
+    if (sample->origin.pid == TM_NO_ID && sample->origin.tid != TM_NO_ID)
+        sample->origin.pid = thread_of(reader, sample->origin.tid)->pid = tm_script_frames_pid(reader->frames);
     if (reader->stream->consumer.wants_stacks)
         sample->stack = tm_script_frames_stack(reader->frames, sample->origin.pid, reader->place == IN_STACK);
     tm_perf_add_sample(reader->feed, sample);
@@ -213,16 +216,50 @@ static void read_heading(struct reader *reader, const struct tm_script_heading *
         start_sample(reader, heading);
 }
 
+static void skip_line(struct reader *reader, uint64_t number)
+{
+    if (!reader->bad_lines++)
+        reader->first_bad_line = number;
+}
+
+static void drop_doubtful_heading(struct reader *reader)
+{
+    if (reader->place != AFTER_DOUBTFUL_HEADING)
+        return;
+    if (reader->doubtful_heading.size)
+        skip_line(reader, reader->doubtful_line);
+    reader->place = BETWEEN_SAMPLES;
+}
+
+/* With few fields, a heading can be almost any line, even an empty one. So it counts only if a stack follows. */
+static void keep_doubtful_heading(struct reader *reader, struct tm_span line)
+{
+    drop_doubtful_heading(reader);
+    end_sample(reader);
+    reader->doubtful_line = reader->line_number;
+    reader->doubtful_heading.size = 0;
+    tm_put_bytes(&reader->doubtful_heading, line.data, line.size);
+    reader->place = AFTER_DOUBTFUL_HEADING;
+}
+
+static void read_blank_line(struct reader *reader)
+{
+    if (reader->has_headings || reader->doubtful_heading.size) {
+        drop_doubtful_heading(reader);
+        end_sample(reader);
+    } else {
+        keep_doubtful_heading(reader, tm_span_of(""));
+    }
+}
+
 static bool read_stack_frame(struct reader *reader, struct tm_span line)
 {
     struct tm_script_frame frame;
-    if (reader->place != IN_STACK && !tm_script_frame_parse(line, &frame))
+    if (reader->place == BETWEEN_SAMPLES || (reader->place != IN_STACK && !tm_script_frame_parse(line, &frame)))
         return false;
-    if (reader->place == BETWEEN_SAMPLES) {
-        /* With only the fields of frames, a heading is an empty line. */
-        if (reader->has_headings || !reader->follows_blank_line)
-            return false;
-        start_sample(reader, &(struct tm_script_heading){.pid = TM_NO_ID, .tid = TM_NO_ID});
+    if (reader->place == AFTER_DOUBTFUL_HEADING) {
+        struct tm_script_heading heading = tm_script_heading_of(tm_span_of(tm_text_string(&reader->doubtful_heading)));
+        start_sample(reader, &heading);
     }
     if (reader->place == AFTER_HEADING)
         tm_script_frames_clear(reader->frames);
@@ -230,39 +267,39 @@ static bool read_stack_frame(struct reader *reader, struct tm_span line)
     return tm_script_frames_add(reader->frames, line);
 }
 
-/* A heading with few fields, such as a name and a thread id, could be almost any line. */
-static bool is_plausible(const struct reader *reader, const struct tm_script_heading *heading)
+/* For a line that does not look like a heading. False if it is nothing else either. */
+static bool read_part_of_sample(struct reader *reader, struct tm_span line)
 {
-    if (heading->frame.size)
+    bool is_source_code = line.data[0] == '|';
+    if (is_source_code || tm_script_frames_add_source(reader->frames, line))
         return true;
-    bool has_field = heading->tid != TM_NO_ID || heading->event.size || heading->has_period;
-    return !reader->has_time && (has_field || reader->place == BETWEEN_SAMPLES);
+    bool may_have_lost_tab = reader->place != AFTER_HEADING || !reader->has_heading_frame;
+    return may_have_lost_tab && read_stack_frame(reader, line);
 }
 
-/* False if it is no line of `perf script`. */
-static bool read_line(struct reader *reader, struct tm_span line)
+static void read_line(struct reader *reader, struct tm_span line)
 {
-    if (reader->place != BETWEEN_SAMPLES && line.data[0] == '\t' && read_stack_frame(reader, line))
-        return true;
+    bool has_tab = line.data[0] == '\t';
+    if (has_tab && read_stack_frame(reader, line))
+        return;
     struct tm_script_heading heading = tm_script_heading_of(line);
     bool is_certain = tm_script_heading_is_certain(&heading);
+    bool ends_in_frame = heading.frame.size && !has_tab && !reader->has_time && reader->place != IN_STACK;
+    bool continues_list = ends_in_frame && reader->place == AFTER_HEADING && reader->has_heading_frame;
     if (line.data[0] == '#' && !heading.has_time) {
+        drop_doubtful_heading(reader);
         tm_script_preamble_read(&reader->preamble, (const char *)line.data, reader->stream);
-        return true;
+    } else if (!is_certain && !continues_list && read_part_of_sample(reader, line)) {
+        return;
+    } else if (is_certain || ends_in_frame) {
+        drop_doubtful_heading(reader);
+        read_heading(reader, &heading);
+    } else if (has_tab || reader->has_time) {
+        drop_doubtful_heading(reader);
+        skip_line(reader, reader->line_number);
+    } else {
+        keep_doubtful_heading(reader, line);
     }
-    if (!is_certain) {
-        /* A stack may have lost its tabs on the way. */
-        bool may_be_in_stack = reader->place != BETWEEN_SAMPLES && !reader->has_heading_frame;
-        bool is_source_code = line.data[0] == '|';
-        if (is_source_code || tm_script_frames_add_source(reader->frames, line))
-            return true;
-        if ((may_be_in_stack || line.data[0] == '\t') && read_stack_frame(reader, line))
-            return true;
-        if (line.data[0] == '\t' || !is_plausible(reader, &heading) || (reader->has_time && !heading.has_time))
-            return false;
-    }
-    read_heading(reader, &heading);
-    return true;
 }
 
 /* An editor may have taken the end of the last line, so a line without one is cut only if it lacks a field. */
@@ -285,16 +322,16 @@ static void read_lines(struct reader *reader, struct tm_lines *lines)
         struct tm_span line = tm_span_of(text);
         if (reader->place == IN_STACK && tm_script_frames_add_known(reader->frames, line))
             continue;
-        bool is_blank = !tm_script_trimmed(line).size;
-        if (tm_lines_lacked_end(lines) && line.size && (is_blank ? *text == '\t' : !is_whole(reader, line))) {
+        bool ends_stack = reader->place == IN_STACK && *text == ' ';
+        bool is_blank = !tm_script_trimmed(ends_stack ? tm_script_without_machine_state(line) : line).size;
+        if (tm_lines_lacked_end(lines) && line.size && (is_blank ? *text == '\t' : !is_whole(reader, line)))
             reader->is_cut = true;
-        } else if (is_blank) {
-            end_sample(reader);
-        } else if (!read_line(reader, line) && !reader->bad_lines++) {
-            reader->first_bad_line = reader->line_number;
-        }
-        reader->follows_blank_line = is_blank;
+        else if (is_blank)
+            read_blank_line(reader);
+        else
+            read_line(reader, line);
     }
+    drop_doubtful_heading(reader);
 }
 
 static void warn(const struct reader *reader, const struct tm_error *cut)
@@ -360,7 +397,8 @@ bool tm_perf_script_decode(struct tm_source *source, struct tm_stream *stream, s
                             .thread_names = tm_interner_make(pool),
                             .threads = tm_table_make(pool, sizeof(uint32_t), sizeof(struct thread)),
                             .only_pid = TM_NO_ID,
-                            .details = {.pool = pool}};
+                            .details = {.pool = pool},
+                            .doubtful_heading = {.pool = pool}};
     read_lines(&reader, tm_lines_open(pool, source, false));
     bool is_read = finish(&reader, source, error);
     tm_pool_destroy(pool);

@@ -9,6 +9,8 @@
 enum { LONGEST_PREAMBLE = 4 << 20, LINES_JUDGED = 32 };
 enum { PADDED_ADDRESS_END = 17 }; /* a tab or a space, and 16 columns */
 
+enum { LOWEST_CODE = 0x10000 }; /* Linux maps nothing below this, and counts in a table are smaller */
+
 enum verdict { IS_OTHER, IS_SCRIPT, HAS_ONLY_COMMENTS };
 
 static bool has_padded_address(const char *line)
@@ -22,7 +24,9 @@ static bool is_sample_line(const char *line, bool *expects_frame)
 {
     struct tm_script_frame frame;
     bool is_frame = tm_script_frame_parse(tm_span_of(line), &frame);
-    if (is_frame && (*expects_frame || (has_padded_address(line) && (*line == '\t' || frame.has_module_field))))
+    bool is_at_code = frame.address >= LOWEST_CODE && frame.symbol.size;
+    if (is_frame &&
+        (*expects_frame || (has_padded_address(line) && (*line == '\t' || frame.has_module_field || is_at_code))))
         return true;
     struct tm_script_heading heading = tm_script_heading_of(tm_span_of(line));
     bool has_thread = heading.tid != TM_NO_ID;

@@ -253,6 +253,17 @@ static const uint8_t *find_frame(struct tm_span text)
     return frame;
 }
 
+struct tm_span tm_script_without_machine_state(struct tm_span line)
+{
+    static const char *const labels[] = {" ABI:", " ilen: ", " insn: ", " IPC: "};
+    for (size_t i = 0; i < TM_COUNT(labels); i++) {
+        const uint8_t *label = memmem(line.data, line.size, labels[i], strlen(labels[i]));
+        if (label)
+            line = between(line.data, label);
+    }
+    return line;
+}
+
 static void parse_event(struct tm_span rest, struct tm_script_heading *out)
 {
     struct tm_span after = rest, word = take_word(&after);
@@ -271,6 +282,8 @@ static void parse_event(struct tm_span rest, struct tm_script_heading *out)
         out->event = between(word.data, end_of(word) - 1);
         rest = after;
     }
+    if (memchr(rest.data, ':', rest.size))
+        rest = tm_script_without_machine_state(rest);
     const uint8_t *frame = find_frame(rest);
     out->details = tm_script_trimmed(between(rest.data, frame));
     out->frame = tm_script_trimmed(between(frame, end_of(rest)));
@@ -351,7 +364,7 @@ bool tm_script_frame_parse(struct tm_span line, struct tm_script_frame *out)
 
 bool tm_script_source_line_parse(struct tm_span line, struct tm_script_source_line *out)
 {
-    if (!line.size || !is_blank(*line.data))
+    if (!line.size || *line.data != ' ')
         return false;
     line = tm_script_trimmed(line);
     *out = (struct tm_script_source_line){.is_inlined = ends_with(line, INLINED_MARK)};

@@ -47,4 +47,6 @@ struct tm_script_source_line {
 };
 bool tm_script_source_line_parse(struct tm_span line, struct tm_script_source_line *out);
 
+/* Leaves out the registers and instructions that end a sample's last line, which is otherwise empty after a stack. */
+struct tm_span tm_script_without_machine_state(struct tm_span line);
 struct tm_span tm_script_trimmed(struct tm_span text);

@@ -164,6 +164,7 @@ static void resolve(struct tm_namer *namer, struct place *place, int64_t time)
     frame.address = namer->naming.addresses ? resolved.offset : 0;
     frame.file = spell_file(namer, resolved.file);
     frame.line = resolved.line;
+    frame.inlined = resolved.is_inlined;
     bool is_methods_own = method && !frame.address && !frame.file && !frame.line;
     if (is_methods_own && !method->frame_id)
         method->frame_id = tm_tree_add_frame(namer->tree, frame);

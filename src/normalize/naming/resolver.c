@@ -335,6 +335,9 @@ static void resolve_named_frame(struct tm_resolver *resolver, const struct tm_na
     }
     out->function = known->function;
     out->offset = frame->address;
+    out->file = frame->file;
+    out->line = frame->line;
+    out->is_inlined = frame->is_inlined;
 }
 
 struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address place, int64_t time)

@@ -17,7 +17,8 @@ struct tm_resolved {
     uint64_t offset;                  /* in its image, else in its method, else the address */
     const char *build_id, *file;      /* or NULL */
     uint32_t line;
-    const struct tm_symbol *inlined;        /* the outermost function that was inlined here, or NULL */
+    bool is_inlined;                 /* into the next frame, where the recording lists inlined functions as frames */
+    const struct tm_symbol *inlined; /* the outermost function that was inlined here, or NULL */
     const struct tm_found_symbols *symbols; /* those that were looked for, or NULL */
     int64_t from, until;                    /* when all this holds; `until` is left out */
 };

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+
 #include "decode/perf/deliver.h"
 #include "decode/perf/packed.h"
 #include "decode/perf/perf_data.h"
@@ -9,6 +11,9 @@
 
 enum { PIPE_HEADER_SIZE = 16, FILE_HEADER_SIZE = 104, SECTION_SIZE = 16, SMALLEST_ATTRIBUTE = 64 };
 enum { LONGEST_RECORD = UINT16_MAX, LONGEST_SECTION = 256 << 20 };
+enum { RECORDS_AS_PROOF = 4, SEARCH_STEP = RECORDS_AS_PROOF * LONGEST_RECORD, MOST_GAPS = 1000 };
+/* Real stack copies can compress several thousand times, far more than whole files do. */
+enum { STACK_COPY_SIZE = 4096, STACK_COPY_DISCOUNT = 16 };
 
 struct section {
     uint64_t offset, size;
@@ -27,7 +32,8 @@ struct reader {
     struct tm_perf_setup setup;
     struct tm_perf_delivery *delivery;
     struct tm_perf_unpacker *unpacker; /* NULL until a packed record comes */
-    uint64_t unpacked_size;
+    uint64_t unpacked_size;            /* as it counts towards the limit of expansion */
+    unsigned gaps;
     struct tm_error damage; /* why reading stopped early, if it did */
     bool has_processor_trace;
 };
@@ -51,6 +57,8 @@ static bool skip(struct reader *reader, uint64_t size)
         size_t at_hand = tm_source_peek_some(reader->source).size;
         if (!at_hand)
             return fail_as_cut(reader);
+        if (!tm_check_expansion(reader->source, &reader->damage))
+            return false;
         at_hand = TM_MIN(at_hand, size);
         tm_source_take(reader->source, at_hand);
         size -= at_hand;
@@ -76,14 +84,17 @@ static bool take_packed_record(struct reader *reader, const struct tm_perf_recor
     struct tm_perf_record record;
     enum tm_perf_framing framing;
     while ((framing = tm_perf_unpacker_next(reader->unpacker, &record)) == TM_PERF_WHOLE) {
-        reader->unpacked_size += record.size;
+        reader->unpacked_size += record.size < STACK_COPY_SIZE ? record.size : record.size / STACK_COPY_DISCOUNT;
         take_plain_record(reader, &record);
     }
     uint64_t offset = reader->source->offset;
     if (framing == TM_PERF_GARBLED)
         return tm_fail(&reader->damage, TM_ERROR_DAMAGED, offset - packed->size,
                        "the compressed records are damaged from here on");
-    return tm_check_unpacked_size(offset, reader->unpacked_size, &reader->damage);
+    return tm_check_unpacked_size(offset, reader->unpacked_size, &reader->damage) ||
+           tm_fail(&reader->damage, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                   "has compressed records that are past the expansion limit; if it is no decompression "
+                   "bomb, " USE_PERF_SCRIPT);
 }
 
 static bool take_tracing_data(struct reader *reader, uint32_t size)
@@ -111,6 +122,49 @@ static bool take_record(struct reader *reader, const struct tm_perf_record *reco
     }
 }
 
+/* Whether several likely records follow each other, or one or more fill `bytes`. */
+static bool starts_records(struct tm_span bytes)
+{
+    for (int i = 0; i < RECORDS_AS_PROOF && bytes.size; i++) {
+        struct tm_perf_record record;
+        if (tm_perf_record_at(bytes, &record) != TM_PERF_WHOLE || record.size % sizeof(uint64_t))
+            return false;
+        if (record.type > TM_PERF_RECORD_CALLCHAIN_DEFERRED && record.type != TM_PERF_RECORD_FINISHED_ROUND)
+            return false;
+        bytes = (struct tm_span){bytes.data + record.size, bytes.size - record.size};
+    }
+    return true;
+}
+
+/* Takes the bytes up to the next records. False if there are none. */
+static bool find_records(struct tm_source *source, uint64_t end)
+{
+    for (uint64_t start = source->offset; source->offset < end && source->offset - start < TM_LONGEST_WASTE;) {
+        struct tm_span window = tm_source_peek(source, TM_MIN(2 * (uint64_t)SEARCH_STEP, end - source->offset));
+        size_t step = TM_MIN(window.size, SEARCH_STEP), at = 0;
+        while (at < step && !starts_records((struct tm_span){window.data + at, window.size - at}))
+            at++;
+        tm_source_take(source, at);
+        if (at < step || !step)
+            return step > 0;
+    }
+    return false;
+}
+
+/* Compressed records depend on all before them, so only plain ones can be read past damage. */
+static bool skip_damage(struct reader *reader, uint64_t end)
+{
+    uint64_t start = reader->source->offset;
+    if (reader->unpacker || reader->gaps++ == MOST_GAPS || !find_records(reader->source, end))
+        return tm_fail(&reader->damage, TM_ERROR_DAMAGED, start,
+                       "the recording is damaged, and nothing after this can be read");
+    struct tm_error gap;
+    tm_error_set(&gap, TM_ERROR_DAMAGED, start, "%" PRIu64 " damaged bytes were skipped",
+                 reader->source->offset - start);
+    tm_warn_damage(reader->notes, &gap);
+    return true;
+}
+
 /* `end` is UINT64_MAX where the records go on until the input ends. */
 static bool read_records(struct reader *reader, uint64_t end)
 {
@@ -121,13 +175,16 @@ static bool read_records(struct reader *reader, uint64_t end)
             break;
         struct tm_perf_record record;
         enum tm_perf_framing framing = tm_perf_record_at(bytes, &record);
+        bool is_garbled = framing == TM_PERF_GARBLED || record.size > end - source->offset;
+        if (is_garbled) {
+            if (!skip_damage(reader, end))
+                return false;
+            continue;
+        }
         if (framing == TM_PERF_PARTIAL)
             return fail_as_cut(reader);
-        if (framing == TM_PERF_GARBLED || record.size > end - source->offset)
-            return tm_fail(&reader->damage, TM_ERROR_DAMAGED, source->offset,
-                           "no record starts here, so the rest of the recording cannot be read");
         tm_source_take(source, record.size);
-        if (!take_record(reader, &record))
+        if (!take_record(reader, &record) || !tm_check_expansion(source, &reader->damage))
             return false;
     }
     return !reader->unpacker || !tm_perf_unpacker_is_waiting(reader->unpacker) || fail_as_cut(reader);

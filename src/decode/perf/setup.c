@@ -49,6 +49,17 @@ struct tm_perf_attribute *tm_perf_attribute_of(const struct tm_perf_setup *setup
     return found || record->type == TM_PERF_RECORD_SAMPLE ? found : first;
 }
 
+/* Older versions of perf pad the shorter kinds of id with zeros, and do not say so. */
+static size_t build_id_size(struct tm_span field, uint16_t misc)
+{
+    if (misc & TM_PERF_MISC_BUILD_ID_SIZE)
+        return TM_MIN(tm_u8_at(field, TM_PERF_LONGEST_BUILD_ID), TM_PERF_LONGEST_BUILD_ID);
+    size_t size = TM_PERF_LONGEST_BUILD_ID;
+    while (size && !tm_u32_at(field, size - sizeof(uint32_t)))
+        size -= sizeof(uint32_t);
+    return size;
+}
+
 static void add_build_id(struct tm_perf_setup *setup, const struct tm_perf_record *record)
 {
     struct tm_cursor in = tm_cursor_at(record->body, sizeof(uint32_t)); /* after the machine's pid */
@@ -56,9 +67,7 @@ static void add_build_id(struct tm_perf_setup *setup, const struct tm_perf_recor
     struct tm_span path = tm_perf_text(tm_read_rest(&in));
     if (in.failed || tm_perf_is_of_guest(record))
         return;
-    bool has_size = record->misc & TM_PERF_MISC_BUILD_ID_SIZE;
-    size_t size = has_size ? tm_u8_at(id, TM_PERF_LONGEST_BUILD_ID) : TM_PERF_LONGEST_BUILD_ID;
-    id.size = TM_MIN(size, TM_PERF_LONGEST_BUILD_ID);
+    id.size = build_id_size(id, record->misc);
 
     uint32_t index = tm_intern(&setup->paths, path.data, path.size);
     TM_COVER(setup->pool, &setup->build_ids, index);

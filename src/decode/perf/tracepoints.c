@@ -127,7 +127,7 @@ void tm_perf_tracepoint_put(struct tm_text *out, const struct tm_perf_tracepoint
     TM_EACH(const struct field, field, &tracepoint->fields) {
         struct tm_cursor in = tm_cursor_at(raw, field->offset);
         struct tm_span bytes = tm_read_span(&in, field->size);
-        if (!bytes.size)
+        if (!bytes.size || out->size > LONGEST_TEXT)
             continue;
         if (out->size)
             tm_put_char(out, ' ');

@@ -12,6 +12,9 @@
 
 enum { PERF_STACK_LIMIT = 127 }; /* the default of kernel.perf_event_max_stack, and of --max-stack */
 
+/* The runtime maps its file from front to back, so few ranges ever have to make room for another. */
+enum { MOST_RANGES_MOVED = 4096 };
+
 struct frame_line {
     struct tm_script_frame parsed; /* borrows from the interned line */
     bool is_double_mapped;         /* and has no name */
@@ -223,6 +226,11 @@ void tm_script_frames_map(struct tm_script_frames *frames, uint32_t pid, const s
     size_t place = TM_COUNT_UP_TO(&code->ranges, range.offset);
     if (place && code->ranges.at[place - 1].shift == range.shift) {
         code->ranges.at[place - 1].end = TM_MAX(code->ranges.at[place - 1].end, range.end);
+        return;
+    }
+    if (code->ranges.count - place > MOST_RANGES_MOVED) {
+        tm_warn(frames->stream->notes, "some mappings of " DOUBLE_MAPPER " are too far out of order, so .NET frames in "
+                                       "them have no name; give tracemill the perf.data file");
         return;
     }
     TM_PUSH(frames->pool, &code->ranges, range);

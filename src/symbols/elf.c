@@ -96,10 +96,32 @@ static void index_functions(struct elf_file *self)
     TM_SORT(self->pool, &self->functions, compare_functions, NULL);
 }
 
+/* libdw 0.188 reads past the end of a section whose last string is not ended. It has unpacked the sections by now. */
+static bool strings_are_ended(Elf *elf)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        bool has_strings =
+            name && (strstr(name, "debug_str") || strstr(name, "debug_line_str")) && !strstr(name, "debug_str_offsets");
+        Elf_Data *data = has_strings ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+            return false;
+    }
+    return true;
+}
+
 /* From the units themselves, because clang writes no .debug_aranges. */
 static void index_units(struct elf_file *self)
 {
     self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
+    if (!strings_are_ended(self->elf)) {
+        note_damage(self, "DWARF strings");
+        return;
+    }
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     int status = -1;

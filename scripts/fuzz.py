@@ -24,7 +24,8 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 # The longest input of a target, in bytes. Time goes with length, so each is just enough for the files that tests build.
 LONGEST = {"nettrace": 8192, "etl": 8192, "managed-pdb": 16384, "speedscope": 8192, "gcdump": 8192, "payloads": 2048,
-           "manifest": 2048, "pdb": 80_000, "unpackers": 70_000, "diagsession": 70_000, "elf": 16384}
+           "manifest": 2048, "pdb": 80_000, "unpackers": 70_000, "diagsession": 70_000, "elf": 16384,
+           "unwinder": 8192, "perf-data": 16384}
 USUALLY_LONGEST = 4096
 # The entropic schedule takes a third of the time of a target that reaches thousands of branches.
 # A slow input is reported by wall time, which says nothing once the process has been stopped.
@@ -32,7 +33,7 @@ FUZZER_OPTIONS = ("-timeout=0", "-entropic=0", "-report_slow_units=1000000", "-p
 # An input frees all that it allocates, so a longer quarantine would only cost fresh pages.
 ASAN_OPTIONS = "quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1:malloc_context_size=8"
 TARGETS = ("nettrace etl gcdump payloads unpackers pprof folded speedscope pdb managed-pdb map stand-ins "
-           "manifest diagsession providers elf").split()
+           "manifest diagsession providers elf unwinder perf-data perf-script jitdump kallsyms").split()
 WRITING_TESTS = ("nettrace nettrace6 profiles gc_table etl events suspensions jit live managed_heap native_heap merge "
                  "real_files speedscope_input managed_pdb gc_heaps diagsession etl_kernel request_tracking "
                  "linux_events linux_stacks linux_names lock_holders exceptions heap_snapshots async_profiler").split()
@@ -45,6 +46,20 @@ KINDS = {
 }
 JOURNAL = b"\0\0R1 app\nin/app.nettrace\n\0W1 app\napp.pb.gz\n\0O1 app\napp.html\n\0D1 app\n-\n"
 GC_TABLE = b'pid,generation,type,reason,pause_ms,process\n1,2,BackgroundGC,Induced,0.5,"\'=a,""b"""\n'
+JITDUMP = (struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 7, 1000, 0)
+           + struct.pack("<2IQ2I4Q", 0, 72, 2000, 7, 7, 0x1000, 0x1000, 8, 0) + b"N.T::Go\0" + bytes(8))
+PERF_SCRIPT = b"""# cmdline : perf record -a
+app 7/8 [001] 1.000100: 1000 cycles:ppp: ffffffff81000010 schedule+0x10 ([kernel.kallsyms])
+app 7/8 [001] 1.000200: sched:sched_switch: app:8 [120] S ==> swapper/1:0 [120]
+\t7f0000001000 void [A] N.T::M(int32)[Tier0]+0x4 (/tmp/perf-7.map)
+
+swapper 0/0 [001] 1.000300: sched:sched_switch: prev_comm=swapper/1 prev_pid=0 prev_prio=120 prev_state=R ==> \
+next_comm=app next_pid=8 next_prio=120
+app 7/8 [001] 1.000400: PERF_RECORD_MMAP2 7/8: [0x1000(0x1000) @ 0 08:01 12 0]: r-xp /app/app
+app 7/8 [001] 1.000500: PERF_RECORD_SWITCH OUT preempt
+app 7/8 [001] 1.000600: PERF_RECORD_FORK(9:9):(7:8)
+app 7/8 [001] 1.000700: PERF_RECORD_LOST lost 3
+"""
 
 
 def builder(name: str) -> ModuleType:
@@ -86,6 +101,24 @@ def elf_seeds(work: Path) -> Iterator[bytes]:
         for options in (["-gdwarf-4"], ["-gdwarf-5"], ["-g", "-gz"], ["-g", "-x", "c++"], ["-s"]):
             subprocess.check_call([compiler, *small, *options, ROOT / "tests/programs/clocks/vendor.c", "-o", library])
             yield library.read_bytes()
+
+
+def perf_seeds(work: Path) -> Iterator[tuple[str, bytes]]:
+    """Parts of our recordings. The programs and maps that came with them go to `symbols`, where the targets look."""
+    for path in sorted((ROOT / "testdata").glob("perf-*.tar.zst")):
+        folder = work / "symbols" / path.name
+        folder.mkdir(parents=True, exist_ok=True)
+        subprocess.check_call(["tar", "-xf", path, "-C", folder])
+        for data in builder("perf_excerpts").excerpts((folder / "perf.data").read_bytes()):
+            yield "perf-data", data
+        yield from (("jitdump", dump.read_bytes()) for dump in folder.glob("jit-*.dump"))
+        yield from (("map", names.read_bytes()) for names in folder.glob("perf-*.map"))
+    for path in sorted((ROOT / "testdata").glob("perf-*.txt.zst")):
+        samples = subprocess.check_output(["zstd", "-dc", path]).split(b"\n\n")
+        yield "perf-script", b"\n\n".join(samples[len(samples) // 2:][:8])
+    yield "perf-script", PERF_SCRIPT
+    yield "jitdump", JITDUMP
+    yield "kallsyms", b"0000000000001000 T _text\n0000000000001040 t read_page\t[ext4]\n0000000000001200 D _etext\n"
 
 
 def excerpt_seeds() -> Iterator[bytes]:
@@ -136,7 +169,8 @@ def seed(binary: Path, work: Path) -> None:
     seeds.append(("providers", rb'A:0x3:Verbose:Key="a;b\r\n\u00e9\x41\101\cJ";c=d,a::2'))
     seeds += [("manifest", data) for data in (JOURNAL, GC_TABLE)]
     seeds += [("managed-pdb", data) for data in assembly_seeds()]
-    seeds += [("elf", data) for data in elf_seeds(work)]
+    seeds += [(target, data) for data in elf_seeds(work) for target in ("elf", "unwinder")]
+    seeds += perf_seeds(work)
     seeds += [("nettrace", data) for data in excerpt_seeds()]
     for data in own_files(binary, work):
         kind = next((name for name, pattern in KINDS.items() if re.match(pattern, data[:500], re.DOTALL)), None)
@@ -173,6 +207,8 @@ def fuzz(args: argparse.Namespace, target: str) -> bool:
     log = args.work / f"{target}.log"
     command = [args.fuzzer, *FUZZER_OPTIONS, f"-artifact_prefix={args.work}/{target}-"]
     env = {"ASAN_OPTIONS": ASAN_OPTIONS, **os.environ, "FUZZ_TARGET": target, "FUZZ_TIMEOUT": str(args.timeout)}
+    if target.startswith("perf-"):
+        env["FUZZ_SYMBOLS"] = ":".join(map(str, sorted(args.work.glob("symbols/*"))))
     findings = sorted((ROOT / "tests/fuzz/findings" / target).glob("*"))
     extent = [f"-runs={args.inputs}", "-seed=1"] if args.inputs else []
     with log.open("w") as out:

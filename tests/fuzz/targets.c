@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "event/catalog.h"
@@ -26,6 +27,7 @@
 #include "symbols/symbol_file.h"
 #include "topics/gc/groups.h"
 #include "topics/topic.h"
+#include "unwind/unwinder.h"
 #include "watchdog.h"
 
 enum { MEMORY_LIMIT = 192 << 20 };
@@ -120,6 +122,9 @@ static void run_trace(struct tm_pool *pool, struct attempt *attempt, struct tm_e
     struct tm_recording recording = {
         .name = "", .reader = tm_reader_of_extension(attempt->target->extension), .members = {&member, 1, 1}};
     struct tm_read_options options = {.session = everything(pool)};
+    const char *symbol_folders = getenv("FUZZ_SYMBOLS");
+    if (symbol_folders)
+        tm_split(pool, symbol_folders, ':', &options.symbol_paths);
     struct tm_trace *trace = tm_trace_read(pool, &input, &recording, &options, &attempt->notes, error);
     if (trace)
         write_profiles(attempt, trace);
@@ -240,6 +245,33 @@ static void run_elf(struct tm_pool *pool, struct attempt *attempt, struct tm_err
             file->find(file, landmarks.addresses[i] + offset, &(struct tm_symbol){0});
 }
 
+/* The input is a mapped ELF file, whose tables are followed, and also the copy of the stack. */
+static void run_unwinder(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
+{
+    enum { BASE = 0x400000, MOST_CODE = 0x800, STEP = 29, MOST_STACK = 512 };
+    int fd = region_of(pool, attempt->bytes).fd;
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        abort();
+    enum tm_unwind_machine machine = attempt->choices % 8 ? TM_UNWIND_X86_64 : TM_UNWIND_ARM64;
+    struct tm_unwinder *unwinder = tm_unwinder_create(pool, machine, NULL, &attempt->notes);
+    struct tm_unwind_mapping mapping = {
+        .start = BASE, .size = MOST_CODE, .path = tm_format(pool, "/proc/self/fd/%d", fd), .inode = status.st_ino};
+    tm_unwinder_map(unwinder, 1, &mapping);
+    uint64_t registers[64];
+    struct tm_unwind_sample sample = {.pid = 1, .register_mask = tm_unwind_register_mask(machine)};
+    sample.registers.data = (const uint8_t *)registers;
+    sample.registers.size = sizeof *registers * (size_t)__builtin_popcountll(sample.register_mask);
+    sample.stack.size = TM_MIN(attempt->bytes.size, MOST_STACK);
+    sample.stack.data = attempt->bytes.data + attempt->bytes.size - sample.stack.size;
+    for (uint64_t address = BASE; address < BASE + MOST_CODE; address += STEP) {
+        for (size_t i = 0; i < TM_COUNT(registers); i++)
+            registers[i] = address;
+        tm_unwind(unwinder, &sample);
+    }
+    tm_unwinder_warn(unwinder);
+}
+
 /* What a symbol server may answer: a packed symbol file, or a pointer. */
 static void run_stand_ins(struct tm_pool *pool, struct attempt *attempt, struct tm_error *error)
 {
@@ -278,6 +310,8 @@ static const struct target targets[] = {
     {"nettrace", run_trace, .extension = ".nettrace"},
     {"etl", run_trace, .extension = ".etl"},
     {"gcdump", run_trace, .extension = ".gcdump"},
+    {"perf-data", run_trace, .extension = ".data"},
+    {"perf-script", run_trace, .extension = ".perf"},
     {"payloads", run_payloads},
     {"unpackers", run_unpackers},
     {"diagsession", run_diagsession},
@@ -287,6 +321,9 @@ static const struct target targets[] = {
     {"pdb", run_symbols, .open = tm_pdb_open},
     {"managed-pdb", run_symbols, .open = tm_managed_pdb_open},
     {"elf", run_elf},
+    {"unwinder", run_unwinder},
+    {"jitdump", run_symbols, .open = tm_jitdump_open},
+    {"kallsyms", run_symbols, .open = tm_kallsyms_open},
     {"map", run_symbols, .open = tm_map_file_open},
     {"stand-ins", run_stand_ins},
     {"manifest", run_manifest},

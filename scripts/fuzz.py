@@ -207,6 +207,8 @@ def fuzz(args: argparse.Namespace, target: str) -> bool:
     log = args.work / f"{target}.log"
     command = [args.fuzzer, *FUZZER_OPTIONS, f"-artifact_prefix={args.work}/{target}-"]
     env = {"ASAN_OPTIONS": ASAN_OPTIONS, **os.environ, "FUZZ_TARGET": target, "FUZZ_TIMEOUT": str(args.timeout)}
+    if target == "unwinder":  # libdw 0.188 leaks the sections' names of a file that has no section called .eh_frame
+        env["ASAN_OPTIONS"] += ":detect_leaks=0"
     if target.startswith("perf-"):
         env["FUZZ_SYMBOLS"] = ":".join(map(str, sorted(args.work.glob("symbols/*"))))
     findings = sorted((ROOT / "tests/fuzz/findings" / target).glob("*"))

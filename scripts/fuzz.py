@@ -95,6 +95,7 @@ def assembly_seeds() -> Iterator[bytes]:
 
 def elf_seeds(work: Path) -> Iterator[bytes]:
     """Small libraries with inlined calls, from both compilers, in each version and packing of DWARF."""
+    work.mkdir(parents=True, exist_ok=True)
     library = work / "seed.so"
     small = ["-O2", "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id,-z,noseparate-code,-z,norelro"]
     for compiler in ("cc", "clang"):

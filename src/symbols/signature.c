@@ -64,6 +64,8 @@ static const char *put_parameter(struct tm_text *out, struct tm_text *type, cons
             tm_put(type, "pMT: ?");
             const char *end = strchrnul(at + strlen(" /"), '/');
             at = *end ? end + 1 : end;
+        } else if (tm_starts_with(at, "0...")) { /* a dimension of an array */
+            at += strlen("0...");
         } else if (strchr(DELIMITERS, *at)) {
             depth += (strchr("(<[", *at) != NULL) - (strchr(")>]", *at) != NULL);
             tm_put_char(type, *at++);

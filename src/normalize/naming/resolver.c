@@ -186,6 +186,18 @@ static void resolve_method(struct tm_resolver *resolver, const struct tm_code_ev
         out->offset = place.address - code->start;
 }
 
+/* A file that was found without a build id has one, which may lead to its debug file. */
+static const struct tm_found_symbols *symbols_of_image(struct tm_resolver *resolver, const struct tm_image *image,
+                                                       const struct tm_symbol_request *request)
+{
+    const struct tm_found_symbols *found = tm_library_find(resolver->library, request);
+    if (*request->id || !found->file || !*found->file->id || found->file->has_lines)
+        return found;
+    struct tm_symbol_request by_id = tm_elf_request(resolver->pool, image->path, found->file->id);
+    const struct tm_found_symbols *better = tm_library_find(resolver->library, &by_id);
+    return better->file ? better : found;
+}
+
 static void resolve_in_image(struct tm_resolver *resolver, const struct tm_code_event *code, struct tm_address place,
                              struct tm_resolved *out)
 {
@@ -198,7 +210,7 @@ static void resolve_in_image(struct tm_resolver *resolver, const struct tm_code_
     if (identity->request.name && (!out->function.name || (adds_to_name && !named_managed))) {
         struct known *known;
         if (!recall(resolver, image, &known))
-            known->symbols = tm_library_find(resolver->library, &identity->request);
+            known->symbols = symbols_of_image(resolver, image, &identity->request);
         struct tm_symbol_file *file = (out->symbols = known->symbols)->file;
         uint64_t address = file && file->address_of_offset && !identity->has_bias
                                ? file->address_of_offset(file, out->offset)
@@ -364,7 +376,7 @@ struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address pl
         resolve_in_aot_program(resolver, program, place, &out);
     else if (image && image->is_kernel)
         resolve_in_kernel(resolver, image, place, &out);
-    else if (in_image.event)
+    else if (image)
         resolve_in_image(resolver, in_image.event, place, &out);
     if (!out.function.name && !resolver->session->stream.header.traits.windows_images)
         resolve_by_jit_files(resolver, place, time, &out);

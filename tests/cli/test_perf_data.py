@@ -97,7 +97,7 @@ class Layouts(TestCase):
         piped = perf.record(66, struct.pack("<I", len(perf.padded(layout)))) + perf.padded(layout)
         for data in (perf.file([event], records, {perf.TRACING_DATA: layout.encode()}),
                      perf.pipe([event], [piped, *records])):
-            self.assertIn("prev_comm=app next_pid=11", run("events", "-", "sched:*", stdin=data).stdout)
+            self.assertIn("prev_comm=app next_pid=11", run("events", "-", "--match", "sched:*", stdin=data).stdout)
             waits = stacks(data, "-p", "wall", "--weight", "time")
             self.assertEqual(sum(time for stack, time in waits.items() if STACK in stack), 30000, waits)
 
@@ -106,7 +106,8 @@ class Layouts(TestCase):
         listed = perf.build_id_entry("/absent/leaf", long_id) + perf.build_id_entry("/absent/main", short_id, False)
         records = [*program(), CLOCK.mapping(0, 0x3000, "/absent/start", build_id=mapped_id),
                    CLOCK.sample(1, [LEAF, CALLER, 0x3100])]
-        shown = run("info", "-", "--symbols", stdin=perf.file([CLOCK], records, {perf.BUILD_IDS: listed})).stdout
+        data = perf.file([CLOCK], records, {perf.BUILD_IDS: listed})
+        shown = run("events", "-", "--match", "Mapping", stdin=data).stdout
         for build_id in (long_id, short_id, mapped_id):
             self.assertRegex(shown, build_id.hex() + r"\b")
 
@@ -179,7 +180,8 @@ class Faults(TestCase):
         self.assert_keeps(data, 1, "only stack copies of x86-64 and arm64")
 
     def test_what_cannot_be_read_is_named(self):
-        cases = {"big-endian": b"2ELIFREP" + bytes(200), "--threads": perf.file([CLOCK], program(), {perf.FOLDER: words(1)}),
+        cases = {"big-endian": b"2ELIFREP" + bytes(200),
+                 "--threads": perf.file([CLOCK], program(), {perf.FOLDER: words(1)}),
                  "before its first sample": perf.file([CLOCK], program())[:150]}
         for cause, data in cases.items():
             self.assertIn(cause, run("top", "-", stdin=data, status=1).stderr)

@@ -18,11 +18,11 @@ static const struct tm_field sample_fields[] = {{.name = "Period", .type = TM_FI
 static const struct tm_field sched_fields[] = {{.name = "NextThread", .type = TM_FIELD_I32},
                                                {.name = "Details", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field switch_fields[] = {{.name = "Out", .type = TM_FIELD_BOOL8}};
-static const struct tm_field mapping_fields[] = {{.name = "Start", .type = TM_FIELD_HEX64},
-                                                 {.name = "Size", .type = TM_FIELD_HEX64},
-                                                 {.name = "FileOffset", .type = TM_FIELD_HEX64},
-                                                 {.name = "Path", .type = TM_FIELD_UTF8Z},
-                                                 {.name = "BuildId", .type = TM_FIELD_UTF8Z}};
+static const struct tm_field mapping_fields[] = {
+    {.name = "Start", .type = TM_FIELD_HEX64},         {.name = "Size", .type = TM_FIELD_HEX64},
+    {.name = "FileOffset", .type = TM_FIELD_HEX64},    {.name = "Inode", .type = TM_FIELD_U64},
+    {.name = "InodeGeneration", .type = TM_FIELD_U64}, {.name = "Path", .type = TM_FIELD_UTF8Z},
+    {.name = "BuildId", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field symbol_fields[] = {{.name = "Start", .type = TM_FIELD_HEX64},
                                                 {.name = "Size", .type = TM_FIELD_HEX64},
                                                 {.name = "Name", .type = TM_FIELD_UTF8Z}};

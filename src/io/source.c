@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/vec.h"
+#include "base/text.h"
 #include "io/inputs_read.h"
 
 /* Small at first, for telling the kind of a file; then large enough to make a read cheap, and still fit the cache. */
@@ -101,6 +101,19 @@ struct tm_source *tm_source_of_bytes(struct tm_pool *pool, struct tm_span bytes)
     return tm_source_create(pool, fill_from_bytes, tm_copy(pool, &in, sizeof in));
 }
 
+bool tm_check_not_perf_folder(struct tm_pool *pool, const char *path, struct tm_error *error)
+{
+    bool has_data = access(tm_path_in(pool, path, "data"), F_OK) == 0;
+    if (has_data && access(tm_path_in(pool, path, "data.0"), F_OK) == 0)
+        return tm_fail(error, TM_ERROR_UNSUPPORTED, TM_NO_OFFSET,
+                       "is a folder from `perf record --threads`, which is not read; give tracemill the output of "
+                       "`perf script -i FOLDER`");
+    if (has_data && access(tm_path_in(pool, path, "kcore_dir"), F_OK) == 0)
+        return tm_fail(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET,
+                       "is a folder from `perf record --kcore`; name the file `data` in it");
+    return true;
+}
+
 struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct tm_error *error)
 {
     bool standard = strcmp(path, "-") == 0;
@@ -113,6 +126,8 @@ struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct 
                      strerror(errno));
         return NULL;
     }
+    if (S_ISDIR(status.st_mode) && !tm_check_not_perf_folder(pool, path, error))
+        return NULL;
     if (S_ISDIR(status.st_mode) || isatty(fd)) {
         tm_error_set(error, TM_ERROR_NOT_A_TRACE, TM_NO_OFFSET, "is a %s; name a trace file, or pipe one in",
                      S_ISDIR(status.st_mode) ? "folder" : "terminal");

@@ -32,6 +32,8 @@ struct tm_source *tm_source_create(struct tm_pool *pool, size_t (*fill)(struct t
                                    void *state);
 /* `-` is standard input. NULL on failure. */
 struct tm_source *tm_source_open(struct tm_pool *pool, const char *path, struct tm_error *error);
+/* Fails, with what to do instead, if `path` is a folder that `perf record` wrote. */
+bool tm_check_not_perf_folder(struct tm_pool *pool, const char *path, struct tm_error *error);
 struct tm_source *tm_source_of_region(struct tm_pool *pool, struct tm_region region);
 /* Borrows `bytes`. */
 struct tm_source *tm_source_of_bytes(struct tm_pool *pool, struct tm_span bytes);

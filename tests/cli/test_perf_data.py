@@ -186,6 +186,12 @@ class Faults(TestCase):
         for cause, data in cases.items():
             self.assertIn(cause, run("top", "-", stdin=data, status=1).stderr)
 
+    def test_a_folder_of_threads_is_named(self):
+        self.write("perf.data/data", perf.file([CLOCK], program(), {perf.FOLDER: words(1)}))
+        self.write("perf.data/data.0", b"".join(samples(1)))
+        for command in ("top", "events"):
+            self.assertIn("perf script -i", run(command, self.tmp / "perf.data", status=1).stderr)
+
     def test_changed_bytes_never_crash(self):
         records = [*program(), *samples(4), CLOCK.fork(5, 10, 20), ROUND]
         chance = random.Random(2)

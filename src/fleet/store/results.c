@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "io/source.h"
+
 bool tm_is_batch_folder(struct tm_pool *pool, const char *path)
 {
     return access(tm_format(pool, "%s/" TM_MANIFEST_NAME, path), F_OK) == 0;
@@ -17,6 +19,10 @@ struct tm_results *tm_results_of(struct tm_pool *pool, const char *folder, struc
 
 struct tm_results *tm_results_open(struct tm_pool *pool, const char *folder, struct tm_error *error)
 {
+    if (!tm_check_not_perf_folder(pool, folder, error)) {
+        tm_error_locate(error, folder);
+        return NULL;
+    }
     if (!tm_is_batch_folder(pool, folder)) {
         tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
                      "%s has no " TM_MANIFEST_NAME "; give a folder that `tracemill batch TRACES -o DIR` wrote",

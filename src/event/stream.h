@@ -50,6 +50,9 @@ struct tm_named_frame {
 struct tm_stream {
     struct tm_pool *pool;
     struct tm_notes *notes;
+    /* Where a decoder that unwinds stacks finds its files. Both may be NULL. */
+    struct tm_input *input;
+    const tm_strings *symbol_paths;
     struct tm_consumer consumer;
     struct tm_trace_header header;
     struct tm_cache_gap after_header;

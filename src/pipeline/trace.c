@@ -108,6 +108,8 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
         wanted.needs |= TM_NEED_REQUESTS;
     struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);
     tm_session_give_jitdumps(session, tm_jitdumps_for_pass(trace->pool, &options->symbol_paths, input, recording));
+    tm_session_stream(session)->input = input;
+    tm_session_stream(session)->symbol_paths = &options->symbol_paths;
     if (!decode(trace, session, input, recording, error))
         return false;
     take_over_damage(trace, input, recording);

@@ -81,9 +81,13 @@ static void start_unwinder(struct tm_perf_delivery *delivery, uint64_t registers
     const char *name = delivery->setup->architecture;
     bool is_arm64 =
         name ? strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0 : registers >> ARM64_PROGRAM_COUNTER & 1;
-    if (is_arm64 || !name || strcmp(name, "x86_64") == 0)
-        delivery->chains.unwinder = tm_unwinder_create(delivery->pool, is_arm64 ? TM_UNWIND_ARM64 : TM_UNWIND_X86_64,
-                                                       NULL, delivery->stream->notes);
+    if (!is_arm64 && name && strcmp(name, "x86_64") != 0)
+        return;
+    const struct tm_stream *stream = delivery->stream;
+    enum tm_unwind_machine machine = is_arm64 ? TM_UNWIND_ARM64 : TM_UNWIND_X86_64;
+    delivery->chains.unwinder = tm_unwinder_create(delivery->pool, machine, stream->symbol_paths, stream->notes);
+    if (stream->input)
+        tm_unwinder_use_input(delivery->chains.unwinder, stream->input, delivery->setup->is_seekable);
 }
 
 static void declare(struct tm_perf_delivery *delivery, struct tm_perf_attribute *attribute)

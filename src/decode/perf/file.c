@@ -280,6 +280,7 @@ static bool read_file(struct reader *reader, struct tm_error *error)
             return false;
         reader->source = tm_source_of_region(reader->pool, copy);
     }
+    reader->setup.is_seekable = true;
     struct tm_pool *sections = tm_pool_child(reader->pool);
     struct file_header header;
     if (!read_file_header(reader->source, &header) || !load_attributes(reader, sections, &header))
@@ -303,6 +304,7 @@ static bool read_file(struct reader *reader, struct tm_error *error)
 
 static bool read_pipe(struct reader *reader, struct tm_error *error)
 {
+    reader->setup.is_seekable = reader->source->seekable;
     tm_source_take(reader->source, PIPE_HEADER_SIZE);
     read_records(reader, UINT64_MAX);
     return reader->setup.attributes.count || fail_in_header(reader->source, error);

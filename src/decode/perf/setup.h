@@ -27,6 +27,7 @@ struct tm_perf_setup {
     unsigned processors;
     uint64_t reference_utc, reference_time; /* one moment by both clocks, in nanoseconds, or 0 */
     bool is_of_perf_stat, is_part_of_folder;
+    bool is_seekable; /* Other members of its archive may be opened while it is read. */
 };
 
 struct tm_perf_setup tm_perf_setup_make(struct tm_pool *pool);

@@ -206,24 +206,43 @@ static bool is_replacement(const struct tm_walk *walk, uint64_t address)
     return tm_map_lists_replacement(walk->space, walk->files, address);
 }
 
+static bool is_record_with(const struct tm_walk *walk, uint64_t record, uint64_t saved_fp)
+{
+    return record < saved_fp && word_at(walk, record) == saved_fp && is_frame_record(walk, record, 0);
+}
+
+/* The frame record of the method that was replaced, from the record of its replacement; 0 if there is none. */
+static uint64_t replaced_record(const struct tm_walk *walk, uint64_t own)
+{
+    uint64_t saved_fp = word_at(walk, own), left_at = word_at(walk, own + TM_WORD);
+    const struct tm_method_start *replaced = tm_method_around(walk->space, left_at);
+    if (replaced) {
+        struct tm_span code = {replaced->first_bytes, sizeof replaced->first_bytes};
+        uint64_t record = own + TM_WORD + tm_method_frame_at(code, left_at - replaced->start).depth;
+        if (record > own && is_record_with(walk, record, saved_fp))
+            return record;
+    }
+    uint64_t record = own + FRAME_RECORD_SIZE;
+    for (; !is_record_with(walk, record, saved_fp); record += CALL_ALIGNMENT)
+        if (record >= saved_fp || !tm_stack_has(&walk->stack, record))
+            return 0;
+    /* Just below its record, the method leaves room for the replacement's registers. That may hold an old record. */
+    for (uint64_t above = (uint64_t)SAVED_WORDS * TM_WORD; above; above -= CALL_ALIGNMENT)
+        if (is_record_with(walk, record + above, saved_fp))
+            return record + above;
+    return record;
+}
+
 /* Code that takes over from a running method (OSR) builds its frame below that method's. Its record has the caller's
- * frame pointer but no return address, so following it would show the method twice and its caller not at all. The true
- * record is the next one with the same frame pointer. */
+ * frame pointer but no return address, so following it would show the method twice and its caller not at all. */
 static enum tm_table_step step_from_replacement(struct tm_walk *walk)
 {
-    uint64_t own = frame_pointer(walk), callers = word_at(walk, own);
-    if (own < stack_pointer(walk))
-        return TM_STEP_UNKNOWN;
-    uint64_t record = own + FRAME_RECORD_SIZE;
-    for (; tm_stack_has(&walk->stack, record + TM_WORD); record += CALL_ALIGNMENT) {
-        if (record >= callers) {
-            walk->has_gap = true;
-            return follow_frame_pointer(walk);
-        }
-        if (word_at(walk, record) == callers && is_frame_record(walk, record, own))
-            return enter_caller(walk, word_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE, callers);
-    }
-    return TM_STEP_BEYOND_COPY;
+    uint64_t own = frame_pointer(walk), saved_fp = word_at(walk, own);
+    uint64_t record = own >= stack_pointer(walk) ? replaced_record(walk, own) : 0;
+    if (record)
+        return enter_caller(walk, word_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE, saved_fp);
+    walk->has_gap = true;
+    return follow_frame_pointer(walk);
 }
 
 static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)

@@ -103,8 +103,7 @@ static struct tm_process_id owner_of(struct tm_session *session, uint32_t pid)
 /* As Linux calls executable memory that has no file. */
 static bool is_memory_for_code(const char *path)
 {
-    static const char *const starts[] = {"//anon", "/memfd:doublemapper", "[anon",
-                                         "[heap]", "/anon_hugepage",      "/dev/zero"};
+    static const char *const starts[] = {"//anon", "/memfd:doublemapper", "[anon", "/anon_hugepage", "/dev/zero"};
     for (size_t i = 0; i < TM_COUNT(starts); i++)
         if (tm_starts_with(path, starts[i]))
             return true;

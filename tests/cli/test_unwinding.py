@@ -1,0 +1,98 @@
+"""Recordings with stack copies, whose stacks must be whole through native and managed frames alike."""
+import shutil
+import subprocess
+
+import support
+from support import TESTDATA, folded, weight_under
+
+TRUNCATED = "[truncated]"
+
+
+def stacks_of(path, *args):
+    return folded(path, "--names", "short", "--by", "none", *args)
+
+
+def callers_of(stacks, leaf, prefix):
+    """The weights of the stacks that reach `leaf`, by their frames that start with `prefix`, up to that one."""
+    weights = {}
+    for stack, weight in stacks.items():
+        names = [frame.rpartition("!")[2] for frame in stack.split(";") if prefix in frame]
+        if names[-1:] == [leaf]:
+            weights[";".join(names)] = weights.get(";".join(names), 0) + weight
+    return weights
+
+
+class Case(support.TestCase):
+    def record(self, *command):
+        data = self.tmp / "perf.data"
+        record = [support.need("perf"), "record", "--quiet", "--no-buildid-cache", "--event", "cpu-clock:u",
+                  "--user-callchains", "--call-graph", "dwarf,32768", "--freq", "499", "--output", data]
+        probe = subprocess.run([*record, "true"], capture_output=True, text=True, timeout=support.HANG_SECONDS)
+        if probe.returncode != 0:
+            self.skipTest(f"perf may not record here: {' '.join(probe.stderr.split())[:200]}")
+        subprocess.run([*record, *command], capture_output=True, check=True, timeout=support.HANG_SECONDS)
+        return data
+
+    def assert_whole(self, stacks, share):
+        self.assertGreater(stacks.total(), 50)
+        self.assertLessEqual(weight_under(stacks, TRUNCATED), (1 - share) * stacks.total())
+
+    def assert_burn_has_its_callers(self, stacks):
+        """Burn is mostly in code that replaced it while it ran, whose frame pointer passes over its caller."""
+        found = callers_of(stacks, "Shop.Cpu.Burn", "Shop.")
+        right = [f"Shop.Program.Main;Shop.Cpu.Run;Shop.Cpu.{name};Shop.Cpu.Burn" for name in ("Sixty", "Thirty", "Ten")]
+        self.assertGreater(sum(found.values()), 50)
+        self.assertGreater(sum(found.get(stack, 0) for stack in right), 0.98 * sum(found.values()), found)
+
+
+class Native(Case):
+    def build(self, level):
+        subprocess.run(["cc", "-D_GNU_SOURCE", level, "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread",
+                        "-Wl,--build-id", support.ROOT / "tests/programs/stages/stages.c", "-o", self.program],
+                       check=True)
+
+    def setUp(self):
+        super().setUp()
+        self.program = self.tmp / "bin/stages"
+        self.program.parent.mkdir()
+        self.build("-O1")
+        self.data = self.record(self.program, "400", "family")
+
+    def test_stacks_are_whole_in_threads_and_forked_children(self):
+        stacks = stacks_of(self.data)
+        self.assert_whole(stacks, 0.98)
+        found = set(callers_of(stacks, "mix", "stages!"))
+        self.assertEqual({stack.removeprefix("_start;") for stack in found},
+                         {"main;run_family;parse;burn;mix", "main;run_family;layout;burn;mix",
+                          "painter;paint;burn;mix"})
+
+    def test_only_the_recorded_build_is_used(self):
+        whole = stacks_of(self.data)
+        kept = self.tmp / "kept"
+        kept.mkdir()
+        shutil.copy(self.program, kept)
+        self.build("-O0")
+        stacks = stacks_of(self.data)
+        self.assertGreater(weight_under(stacks, TRUNCATED), 0.95 * stacks.total())
+        warnings = support.run("convert", self.data, "-f", "folded", "-o", "-").stderr
+        self.assertIn("the recorded build of stages was not found", warnings)
+        self.assertEqual(stacks_of(self.data, "--symbols", kept), whole)
+
+
+class Managed(Case):
+    def record_workload(self, scenario):
+        return self.record("env", "DOTNET_PerfMapEnabled=3", f"DOTNET_PerfMapJitDumpPath={self.tmp}",
+                           support.need_dotnet("Workload"), scenario, "1")
+
+    def test_a_replaced_method_has_its_caller(self):
+        stacks = stacks_of(self.record_workload("cpu"))
+        self.assert_whole(stacks, 0.95)
+        self.assert_burn_has_its_callers(stacks)
+
+    def test_stacks_are_whole_through_the_collector_and_the_compiler(self):
+        stacks = stacks_of(self.record_workload("gc"))
+        self.assert_whole(stacks, 0.95)
+        self.assertGreater(weight_under(stacks, "Shop.Garbage.Run"), 0.3 * stacks.total())
+
+    def test_the_map_is_found_in_the_archive(self):
+        self.assert_burn_has_its_callers(stacks_of(TESTDATA / "perf-dotnet-dwarf.tar.zst"))

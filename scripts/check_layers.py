@@ -33,7 +33,8 @@ MAY_INCLUDE: dict[str, str] = {
     "profiles": "io record event symbols model names normalize transform",
     "topics": "io record event symbols model names normalize transform profiles table",
     "write": "io record event symbols model names normalize transform profiles table topics",
-    "pipeline": "io record model names event decode symbols unwind normalize transform import profiles table topics write",
+    "pipeline": "io record model names event decode symbols unwind normalize transform import profiles table topics "
+                "write",
     "fleet": "io record model names event symbols normalize transform import profiles table topics write pipeline",
     "cli": "io model names event symbols record normalize transform write profiles topics table pipeline fleet",
 }

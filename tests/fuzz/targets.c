@@ -310,7 +310,7 @@ static const struct target targets[] = {
     {"nettrace", run_trace, .extension = ".nettrace"},
     {"etl", run_trace, .extension = ".etl"},
     {"gcdump", run_trace, .extension = ".gcdump"},
-    {"perf-data", run_trace, .extension = ".data"},
+    {"perf-data", run_trace, .extension = "perf.data"},
     {"perf-script", run_trace, .extension = ".perf"},
     {"payloads", run_payloads},
     {"unpackers", run_unpackers},

@@ -1,6 +1,7 @@
 """The text of `perf script` with each choice of fields, as people save it, and in perfcollect's archives."""
 import gzip
 import io
+import itertools
 import json
 import random
 import subprocess
@@ -64,6 +65,20 @@ class Headings(Case):
             with self.subTest(heading):
                 self.assertEqual(self.quietly(samples(heading, count=30)), {"server!main;server!work": 30})
                 self.assertEqual(self.quietly(samples(heading, count=30), "--weight", "time").total(), 30000)
+
+    def test_times_may_count_from_the_start_or_from_the_line_before(self):
+        def printed(microseconds):
+            text = "".join(sample(f"server 7/8 {time / 1e6:.6f}:    1000000 cpu-clock:") for time in microseconds)
+            result = run("events", "-", "--match", "cpu-clock", stdin=text)
+            self.assertEqual(result.stderr, "")
+            return result.stdout
+
+        gaps = [0, 1000, 1003, 1500000, 998, 1000, 40000, 1001]
+        times = list(itertools.accumulate(gaps))
+        absolute = printed(100_000_000 + time for time in times)
+        self.assertEqual(absolute.count("cpu-clock"), len(gaps))
+        self.assertEqual(printed(times), absolute)
+        self.assertEqual(printed(gaps), absolute)
 
     def test_a_thread_name_may_hold_anything(self):
         for name in (".NET TP Worker", "pool 12", "77", "cc1", "k/2", "k/[2]", "a: b", "v 1.5: x", "#1", "x U"):

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "decode/perf_script/delta_times.h"
 #include "decode/perf_script/frames.h"
 #include "decode/perf_script/preamble.h"
 #include "decode/perf_script/records.h"
@@ -44,6 +45,8 @@ struct reader {
     uint32_t only_pid; /* the one process that records have told of, or TM_NO_ID */
     bool has_told_pid, has_headings, has_time, is_cut;
     int64_t time;
+    bool has_delta_times;
+    uint64_t sum_of_deltas;
     enum place place;
     struct tm_perf_sample sample; /* the one at hand */
     bool has_heading_frame;
@@ -206,9 +209,13 @@ static void start_sample(struct reader *reader, const struct tm_script_heading *
     reader->place = AFTER_HEADING;
 }
 
-static void read_heading(struct reader *reader, const struct tm_script_heading *heading)
+static void read_heading(struct reader *reader, struct tm_script_heading *heading)
 {
     end_sample(reader);
+    if (reader->has_delta_times && heading->has_time) {
+        reader->sum_of_deltas += TM_MIN(heading->time, LONGEST_RECORDING - reader->sum_of_deltas);
+        heading->time = reader->sum_of_deltas;
+    }
     reader->has_headings = true;
     if (heading->record.size)
         read_record(reader, heading);
@@ -397,6 +404,7 @@ bool tm_perf_script_decode(struct tm_source *source, struct tm_stream *stream, s
                             .thread_names = tm_interner_make(pool),
                             .threads = tm_table_make(pool, sizeof(uint32_t), sizeof(struct thread)),
                             .only_pid = TM_NO_ID,
+                            .has_delta_times = tm_script_has_delta_times(source),
                             .details = {.pool = pool},
                             .doubtful_heading = {.pool = pool}};
     read_lines(&reader, tm_lines_open(pool, source, false));

@@ -14,6 +14,7 @@ struct tm_notes {
     tm_strings local_paths; /* see tm_note_local_path */
     const char *first_loss; /* the first warning that says that data is missing, or NULL; --strict fails on it */
     bool cut, damaged;
+    bool explains_truncation; /* a warning gives the cause of truncated stacks */
     unsigned losses;
 };
 

@@ -208,6 +208,6 @@ void tm_warn_of_stacks(const struct tm_profile_context *context, const struct tm
         warn_of_unnamed_frames(context, arguments, profile, quality.unnamed_frames);
     else if (profile->summary && profile->summary->aot_advice)
         warn_of_unnamed_types(context, profile);
-    if (quality.truncated_stacks >= TM_NOTABLE_PERCENT)
+    if (quality.truncated_stacks >= TM_NOTABLE_PERCENT && !context->notes->explains_truncation)
         warn_of_truncated_stacks(context, profile, quality.truncated_stacks);
 }

@@ -20,7 +20,7 @@ struct tm_unwinder {
     struct tm_table processes;
     TM_VEC(uint64_t) addresses;
     uint64_t samples;
-    uint64_t beyond_copy, without_file; /* truncated samples, by their cause */
+    uint64_t beyond_copy, without_file, without_rule; /* truncated samples, by their cause */
     size_t largest_copy;
     const struct tm_unwind_file *most_missed;
 };
@@ -116,6 +116,8 @@ static void count_sample(struct tm_unwinder *self, const struct tm_walk *walk, e
             self->most_missed = walk->missing_file;
     } else if (last_step == TM_STEP_BEYOND_COPY) {
         self->beyond_copy++;
+    } else if (last_step != TM_STEP_OUTERMOST || walk->has_gap) {
+        self->without_rule++;
     }
 }
 
@@ -146,6 +148,7 @@ static unsigned percent_of_samples(const struct tm_unwinder *self, uint64_t coun
 
 void tm_unwinder_warn(const struct tm_unwinder *unwinder)
 {
+    size_t earlier_warnings = unwinder->notes->lines.count;
     unsigned without_file = percent_of_samples(unwinder, unwinder->without_file);
     if (without_file >= TM_NOTABLE_PERCENT)
         tm_warn(unwinder->notes,
@@ -158,4 +161,12 @@ void tm_unwinder_warn(const struct tm_unwinder *unwinder)
                 "%u%% of stacks are deeper than the %zu bytes that were copied, and lack their outer callers; record "
                 "with `--call-graph dwarf,%d`",
                 beyond_copy, unwinder->largest_copy, LARGEST_COPY);
+    unsigned without_rule = percent_of_samples(unwinder, unwinder->without_rule);
+    if (without_rule >= TM_NOTABLE_PERCENT)
+        tm_warn(unwinder->notes,
+                "%u%% of stacks pass through code that has no unwind tables, so they may lack callers and count as "
+                "truncated; if the program keeps frame pointers, as node does, record with `-g` instead",
+                without_rule);
+    if (unwinder->notes->lines.count > earlier_warnings)
+        unwinder->notes->explains_truncation = true;
 }

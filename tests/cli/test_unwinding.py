@@ -46,10 +46,10 @@ class Case(support.TestCase):
 
 
 class Native(Case):
-    def build(self, level):
-        subprocess.run(["cc", "-D_GNU_SOURCE", level, "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread",
-                        "-Wl,--build-id", support.ROOT / "tests/programs/stages/stages.c", "-o", self.program],
-                       check=True)
+    def build(self, *options):
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-pthread",
+                        *options, "-Wl,--build-id", support.ROOT / "tests/programs/stages/stages.c",
+                        "-o", self.program], check=True)
 
     def setUp(self):
         super().setUp()
@@ -77,6 +77,11 @@ class Native(Case):
         warnings = support.run("convert", self.data, "-f", "folded", "-o", "-").stderr
         self.assertIn("the recorded build of stages was not found", warnings)
         self.assertEqual(stacks_of(self.data, "--symbols", kept), whole)
+
+    def test_one_warning_gives_the_cause_of_truncated_stacks(self):
+        self.build("-O1", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables")
+        warnings = support.run("top", self.record(self.program, "200", "family")).stderr
+        self.assertRegex(warnings, r"\A.*code that has no unwind tables.*record with `-g` instead\n\Z")
 
 
 class Managed(Case):

@@ -222,8 +222,8 @@ static const char *advice_for(const struct tm_jit_process *process)
         return tm_format(pool, "%s; put the one that the recorded process wrote beside the recording", refusal);
     return tm_format(
         pool,
-        "%s%sperf-%u.map was not found; copy it from the process's /tmp to beside the recording, under that "
-        "name, or give --symbols its folder. .NET writes it if started with DOTNET_PerfMapEnabled=3",
+        "%s%sperf-%u.map was not found; put it beside the recording, or give --symbols its folder, such as /tmp. "
+        ".NET writes it if started with DOTNET_PerfMapEnabled=3, and node with --perf-basic-prof",
         refusal ? refusal : "", refusal ? ", and " : "", pid);
 }
 

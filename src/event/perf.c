@@ -6,6 +6,8 @@
 
 /* The first events wait until it is known which counters and switches there are, and how long a cycle takes. */
 enum { MOST_HELD_EVENTS = 65536 };
+/* One for each mode and kind of core. Any further one is an `event:` profile. */
+enum { MOST_CPU_COUNTERS = 64 };
 
 #define FIELDS(list) \
     { \
@@ -81,7 +83,7 @@ struct tm_perf_feed {
     struct tm_pool *pool, *holding; /* the second is NULL once events no longer wait */
     TM_VEC(struct held_event) held;
     struct tm_table last_held, last_delivered;
-    TM_VEC(struct tm_perf_counter *) counters;
+    TM_VEC(struct tm_perf_counter *) counters, cpu_counters;
     struct tm_interner names;
     struct tm_event_type *types[RECORDS];
     struct tm_table processes;
@@ -175,17 +177,17 @@ static double find_pace(struct tm_perf_feed *feed, struct tm_perf_counter *count
 
 static bool overlaps_cpu(const struct tm_perf_feed *feed, const struct tm_perf_counter *counter)
 {
-    TM_EACH(struct tm_perf_counter *const, other, &feed->counters)
-        if (*other && (*other)->pace && tm_perf_events_overlap(&(*other)->parsed, &counter->parsed))
+    TM_EACH(struct tm_perf_counter *const, other, &feed->cpu_counters)
+        if (tm_perf_events_overlap(&(*other)->parsed, &counter->parsed))
             return true;
-    return false;
+    return feed->cpu_counters.count == MOST_CPU_COUNTERS;
 }
 
 /* A kind of core that is first sampled late goes at the pace of the others. */
 static double pace_of_cycles(const struct tm_perf_feed *feed)
 {
-    TM_EACH(struct tm_perf_counter *const, other, &feed->counters)
-        if (*other && (*other)->pace && (*other)->parsed.meaning == TM_PERF_CYCLES)
+    TM_EACH(struct tm_perf_counter *const, other, &feed->cpu_counters)
+        if ((*other)->parsed.meaning == TM_PERF_CYCLES)
             return (*other)->pace;
     return 0;
 }
@@ -215,6 +217,7 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
             counter->pace = pace_of_cycles(feed);
     }
     if (counter->pace) {
+        TM_PUSH(feed->pool, &feed->cpu_counters, counter);
         type.kind = TM_EVENT_PERF_CPU;
         type.fields = (struct tm_fields)FIELDS(cpu_fields);
     } else if (has_every_switch(counter)) {

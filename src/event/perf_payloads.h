@@ -8,11 +8,6 @@ struct tm_perf_cpu_payload {
     int64_t time; /* in whole microseconds; what rounding leaves over goes to the next sample */
 };
 
-/* The tracepoint's fields follow as text. */
-struct tm_perf_sample_payload {
-    uint64_t period;
-};
-
 /* Its path follows, and then its build id in hexadecimal. Each ends with a zero byte. */
 struct tm_perf_mapping_payload {
     uint64_t start, size, file_offset, inode, inode_generation;

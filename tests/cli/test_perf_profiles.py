@@ -102,6 +102,14 @@ class Built(support.TestCase):
                          {f"[process] {name} (7);app!main;app!{function}"
                           for name, function in (("sh", "shell"), ("first", "one"), ("second", "two"))})
 
+    def test_a_long_line_of_forks_keeps_the_first_ones_mappings(self):
+        mapping = record(0, "MMAP2 1/1: [0x1000(0x1000) @ 0 00:01 0 0]: r-xp /absent/app", pid=1, tid=1)
+        forks = (record(pid, f"FORK({pid + 1}:{pid + 1}):({pid}:{pid})", pid=pid, tid=pid) for pid in range(1, 100))
+        last = f"{head(200, 100, 100)} 1000000 cpu-clock:\n\t 1100 [unknown] ([unknown])\n\n"
+        path = self.text(mapping, *forks, last)
+        self.assertEqual(folded(path), {"app!?": 1})
+        self.assertIn("generations", run("top", path).stderr)
+
 
 class Recorded(support.TestCase):
     def test_running_time_is_that_of_the_cpu_clocks_and_the_naps_are_blocked(self):

@@ -14,6 +14,7 @@ struct load {
 
 struct state {
     TM_VEC(struct load) loads; /* those to come, the next one last */
+    TM_VEC(bool) has_dump;     /* by process */
 };
 
 static int latest_first(const void *left, const void *right, void *unused)
@@ -29,13 +30,17 @@ static void take_mapping(struct tm_session *session, struct state *state, const 
     uint32_t pid = tm_pid_of_jitdump((const char *)mapping.path.data); /* In perf's payload, a zero ends it. */
     if (!pid)
         return;
+    struct tm_process_id process = tm_process_of(session, event);
+    TM_COVER(session->pool, &state->has_dump, process.index);
+    if (state->has_dump.at[process.index])
+        return;
+    state->has_dump.at[process.index] = true;
     struct tm_symbol_request request = tm_jit_request(session->pool, TM_SYMBOLS_JITDUMP, pid);
     struct tm_symbol_file *file = tm_library_find(session->code.jitdumps, &request)->file;
     const struct tm_jit_code *code = file ? file->jit_code(file) : NULL;
     if (!code || !code->has_times)
         return;
     int64_t origin = tm_jitdump_origin(&session->stream.header, code, event->time);
-    struct tm_process_id process = tm_process_of(session, event);
     TM_EACH(const struct tm_code_event, range, &code->ranges.events) {
         struct load load = {
             .time = tm_add(range->time, -origin), .start = range->start, .size = range->size, .process = process};
@@ -59,7 +64,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 const struct tm_collector tm_jitdump_collector = {
     .needs = TM_NEED_TOTALS,
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_PERF_MAPPING, TM_EVENT_PERF_CPU, TM_EVENT_PERF_SAMPLE, TM_EVENT_PERF_SCHED_SWITCH,
-                      TM_EVENT_PERF_SWITCH),
+    .kinds = TM_KINDS(TM_EVENT_PERF_MAPPING, TM_EVENT_PERF_CPU, TM_EVENT_PERF_SAMPLE, TM_EVENT_PERF_UNTIMED,
+                      TM_EVENT_PERF_SCHED_SWITCH, TM_EVENT_PERF_SWITCH),
     .take = take,
 };

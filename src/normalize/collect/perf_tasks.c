@@ -4,12 +4,38 @@
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
+/* Naming a frame may ask each ancestor that was forked without an exec. */
+enum { MOST_ANCESTORS = 64 };
+
+struct state {
+    bool has_too_many_ancestors;
+};
+
 static struct tm_process *process_of(struct tm_session *session, struct tm_thread_id thread)
 {
     return tm_summary_process(&session->summary, tm_summary_thread(&session->summary, thread)->process);
 }
 
-static void take_fork(struct tm_session *session, const struct tm_event *event)
+static size_t count_ancestors(const struct tm_summary *summary, struct tm_process_id id)
+{
+    size_t count = 0;
+    while ((id = tm_summary_process(summary, id)->forked_from).index)
+        count++;
+    return count;
+}
+
+/* False if the child has too many ancestors, and gets only what its parent inherited. */
+static bool inherit_mappings(const struct tm_summary *summary, struct tm_process *child, struct tm_process_id parent_id,
+                             int64_t time)
+{
+    const struct tm_process *parent = tm_summary_process(summary, parent_id);
+    bool has_room = count_ancestors(summary, parent_id) < MOST_ANCESTORS;
+    child->forked_from = has_room ? parent_id : parent->forked_from;
+    child->forked_at = has_room ? time : parent->forked_at;
+    return has_room;
+}
+
+static void take_fork(struct tm_session *session, struct state *state, const struct tm_event *event)
 {
     struct tm_process_table *table = &session->process_table;
     struct tm_fork fork = tm_fork_of(event);
@@ -21,8 +47,7 @@ static void take_fork(struct tm_session *session, const struct tm_event *event)
         struct tm_process_id id = tm_process_table_start_process(table, event->pid);
         struct tm_process *child = tm_summary_process(&session->summary, id);
         child->name = parent.name;
-        child->forked_from = parent.process;
-        child->forked_at = event->time;
+        state->has_too_many_ancestors |= !inherit_mappings(&session->summary, child, parent.process, event->time);
     }
     struct tm_thread_id thread = tm_process_table_start_thread(table, event->pid, event->tid);
     tm_summary_thread(&session->summary, thread)->name = parent.name;
@@ -49,12 +74,24 @@ static void take_name(struct tm_session *session, const struct tm_event *event)
 static void take(struct tm_session *session, void *state, const struct tm_event *event)
 {
     if (event->type->kind == TM_EVENT_PERF_FORK)
-        take_fork(session, event);
+        take_fork(session, state, event);
     else
         take_name(session, event);
 }
 
+static void finish(struct tm_session *session, void *context)
+{
+    const struct state *state = context;
+    if (state->has_too_many_ancestors)
+        tm_warn(session->stream.notes,
+                "processes were forked over more than %d generations without an exec, so code that the later ones "
+                "loaded has no names in their children",
+                MOST_ANCESTORS);
+}
+
 const struct tm_collector tm_perf_task_collector = {
+    .state_size = sizeof(struct state),
     .kinds = TM_KINDS(TM_EVENT_PERF_FORK, TM_EVENT_PERF_NAME),
     .take = take,
+    .finish = finish,
 };

@@ -10,7 +10,6 @@ struct tm_jit_code {
     struct tm_code_map ranges;
     bool has_times;
     int64_t created; /* with times: when the runtime began the file */
-    uint32_t pid;    /* as the runtime saw it; 0 if the file does not say */
 };
 
 /* The PID of a path that ends in jit-PID.dump, or else 0. */

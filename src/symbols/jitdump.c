@@ -22,30 +22,30 @@ struct jitdump {
     bool loaded;
 };
 
-static void take_record(struct jitdump *dump, struct tm_table *names, struct tm_span record)
+struct loading {
+    struct tm_jit_code *code;
+    struct tm_table names;
+};
+
+/* False if the record is of another kind, or too short. */
+static bool parse_record(struct tm_span bytes, struct tm_jitdump_record *out)
 {
-    struct tm_cursor in = tm_cursor_over(record, 0);
+    struct tm_cursor in = tm_cursor_over(bytes, 0);
     uint32_t type = tm_read_u32(&in);
     tm_skip(&in, sizeof(uint32_t)); /* size */
-    uint64_t time = tm_read_u64(&in);
+    *out = (struct tm_jitdump_record){.time = tm_read_u64(&in), .is_move = type == CODE_MOVE};
     tm_skip(&in, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* process, thread and virtual address */
-    if (type == CODE_MOVE)
+    if (out->is_move)
         tm_skip(&in, sizeof(uint64_t)); /* the old address */
-    uint64_t start = tm_read_u64(&in), size = tm_read_u64(&in), index = tm_read_u64(&in);
-    if (in.failed || (type != CODE_LOAD && type != CODE_MOVE))
-        return;
-    struct named_code *code = tm_table_put(names, &index);
-    if (type == CODE_LOAD) {
-        struct tm_span name = tm_read_rest(&in);
-        name.size = strnlen((const char *)name.data, name.size);
-        code->name = name.size ? tm_from_utf8(dump->code.ranges.pool, name) : NULL;
-    }
-    if (!code->name)
-        return;
-    time = dump->code.has_times ? TM_MIN(time, INT64_MAX - 1) : dump->code.ranges.events.count;
-    tm_code_map_add(&dump->code.ranges,
-                    (struct tm_code_event){
-                        .start = start, .size = size, .time = (int64_t)time, .detail = code->name, .begins = true});
+    out->start = tm_read_u64(&in);
+    out->size = tm_read_u64(&in);
+    out->index = tm_read_u64(&in);
+    if (in.failed || type != CODE_LOAD)
+        return !in.failed && out->is_move;
+    out->name = tm_read_span(&in, strnlen((const char *)in.at, tm_left(&in)));
+    tm_skip(&in, 1); /* the end of the name */
+    out->first_bytes = tm_read_span(&in, TM_MIN(out->size, tm_left(&in)));
+    return true;
 }
 
 static bool skip(struct tm_source *source, uint64_t size)
@@ -56,11 +56,11 @@ static bool skip(struct tm_source *source, uint64_t size)
 }
 
 /* A last record that is cut is no damage: the runtime may still be writing. */
-static void load(struct jitdump *dump)
+void tm_jitdump_each_record(struct tm_symbol_file *file, tm_jitdump_visitor *visit, void *context)
 {
+    struct jitdump *dump = (struct jitdump *)file;
     struct tm_pool *scratch = tm_pool_child(dump->code.ranges.pool);
     struct tm_source *source = tm_source_of_region(scratch, dump->region);
-    struct tm_table names = tm_table_make(scratch, sizeof(uint64_t), sizeof(struct named_code));
     for (struct tm_span header; (header = tm_source_peek(source, RECORD_HEADER_SIZE)).size == RECORD_HEADER_SIZE;) {
         uint32_t size = tm_u32_at(header, sizeof(uint32_t));
         if (size < RECORD_HEADER_SIZE) {
@@ -68,13 +68,39 @@ static void load(struct jitdump *dump)
             break;
         }
         size_t wanted = TM_MIN(size, LOAD_SIZE + TM_LONGEST_NAME);
-        struct tm_span record = tm_source_peek(source, wanted);
-        if (record.size < wanted)
+        struct tm_span bytes = tm_source_peek(source, wanted);
+        if (bytes.size < wanted)
             break;
-        take_record(dump, &names, record);
+        struct tm_jitdump_record record;
+        if (parse_record(bytes, &record))
+            visit(context, &record);
         if (!skip(source, size))
             break;
     }
+    tm_pool_destroy(scratch);
+}
+
+static void add_range(void *context, const struct tm_jitdump_record *record)
+{
+    struct loading *loading = context;
+    struct tm_code_map *ranges = &loading->code->ranges;
+    struct named_code *named = tm_table_put(&loading->names, &record->index);
+    if (!record->is_move)
+        named->name = record->name.size ? tm_from_utf8(ranges->pool, record->name) : NULL;
+    if (!named->name)
+        return;
+    uint64_t time = loading->code->has_times ? TM_MIN(record->time, INT64_MAX - 1) : ranges->events.count;
+    struct tm_code_event range = {
+        .start = record->start, .size = record->size, .time = (int64_t)time, .detail = named->name, .begins = true};
+    tm_code_map_add(ranges, range);
+}
+
+static void load(struct jitdump *dump)
+{
+    struct tm_pool *scratch = tm_pool_child(dump->code.ranges.pool);
+    struct loading loading = {.code = &dump->code,
+                              .names = tm_table_make(scratch, sizeof(uint64_t), sizeof(struct named_code))};
+    tm_jitdump_each_record(&dump->file, add_range, &loading);
     tm_pool_destroy(scratch);
     dump->loaded = true;
 }
@@ -102,8 +128,7 @@ struct tm_symbol_file *tm_jitdump_open(struct tm_pool *pool, struct tm_region re
     uint32_t magic = tm_read_u32(&in);
     tm_skip(&in, sizeof(uint32_t)); /* version */
     uint32_t size = tm_read_u32(&in);
-    tm_skip(&in, 2 * sizeof(uint32_t)); /* machine and padding */
-    uint32_t pid = tm_read_u32(&in);
+    tm_skip(&in, 3 * sizeof(uint32_t)); /* machine, padding and process */
     uint64_t created = tm_read_u64(&in), flags = tm_read_u64(&in);
     if (in.failed || magic != MAGIC || size < FILE_HEADER_SIZE || size > region.size) {
         tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "it does not start as a jitdump does");
@@ -114,8 +139,7 @@ struct tm_symbol_file *tm_jitdump_open(struct tm_pool *pool, struct tm_region re
     dump->region = (struct tm_region){.fd = region.fd, .start = region.start + size, .size = region.size - size};
     dump->code = (struct tm_jit_code){.ranges.pool = pool,
                                       .has_times = !(flags & COUNTS_PROCESSOR_TICKS),
-                                      .created = (int64_t)TM_MIN(created, INT64_MAX),
-                                      .pid = pid};
+                                      .created = (int64_t)TM_MIN(created, INT64_MAX)};
     return &dump->file;
 }
 

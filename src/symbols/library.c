@@ -114,7 +114,6 @@ static const char *objection_to(const struct search *search, struct tm_symbol_fi
     if (fstat(region.fd, &status) == 0) {
         const char *path = search->library->input->path;
         candidate.modified = status.st_mtime;
-        candidate.inode = status.st_ino;
         candidate.is_newer_than_trace = path && stat(path, &trace) == 0 && S_ISREG(trace.st_mode) &&
                                         nanoseconds_of(status.st_mtim) > nanoseconds_of(trace.st_mtim);
     }

@@ -19,7 +19,6 @@ struct tm_candidate {
     const char *where;
     /* For a file that came packed, the rest tells of a copy or of the archive. */
     int fd;
-    uint64_t inode;
     int64_t modified; /* in seconds since 1970 */
     bool is_newer_than_trace;
 };

@@ -50,6 +50,15 @@ tm_symbol_opener tm_elf_open;
 tm_symbol_opener tm_map_file_open;
 /* jit-PID.dump, whose addresses are absolute. `find` gives the code that came last. */
 tm_symbol_opener tm_jitdump_open;
+/* Code that was loaded, or moved to `start`. The spans hold only during the visit. */
+struct tm_jitdump_record {
+    uint64_t time, start, size, index; /* A move has the index of its load. */
+    bool is_move;
+    struct tm_span name, first_bytes; /* of a load */
+};
+typedef void tm_jitdump_visitor(void *context, const struct tm_jitdump_record *record);
+/* Reads a file that tm_jitdump_open gave from start to end, and keeps nothing of it. */
+void tm_jitdump_each_record(struct tm_symbol_file *file, tm_jitdump_visitor *visit, void *context);
 /* A copy of /proc/kallsyms, whose addresses are those of one boot. Both read it whole. */
 tm_symbol_opener tm_kallsyms_open;
 struct tm_symbol_file *tm_kallsyms_read(struct tm_pool *pool, struct tm_source *source, struct tm_error *error);

@@ -3,16 +3,15 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <linux/fs.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/table.h"
 #include "base/text.h"
 #include "io/containers/companions.h"
 #include "io/spool.h"
+#include "symbols/mapped_file.h"
 
 struct tm_unwind_files {
     struct tm_pool *pool;
@@ -83,18 +82,8 @@ struct tm_unwind_file *tm_unwind_file_of(struct tm_unwind_files *files, const st
 void tm_unwind_files_use_input(struct tm_unwind_files *files, struct tm_input *input, bool may_open_members)
 {
     files->archives = may_open_members ? input : NULL;
-    files->folder = tm_format(files->pool, "%.*s", (int)(tm_base_name(input->path) - input->path), input->path);
-}
-
-/* A rebuilt program often gets the inode of the old one, in a new generation. */
-static bool has_inode(int fd, const struct tm_unwind_file *file)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || status.st_ino != file->inode)
-        return false;
-    long generation = 0;
-    bool has_generation = file->inode_generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0;
-    return !has_generation || (uint32_t)generation == (uint32_t)file->inode_generation;
+    if (strcmp(input->path, "-") != 0)
+        files->folder = tm_format(files->pool, "%.*s", (int)(tm_base_name(input->path) - input->path), input->path);
 }
 
 /* A path from a recording may name a device or a pipe, which is not even opened. Files in /proc have no size. */
@@ -108,7 +97,8 @@ static bool offer_path(void *context, const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd >= 0)
         tm_close_with(pool, fd);
-    if (fd < 0 || (search->with_inode_of && !has_inode(fd, search->with_inode_of))) {
+    const struct tm_unwind_file *wanted = search->with_inode_of;
+    if (fd < 0 || (wanted && !tm_is_same_inode(fd, wanted->inode, wanted->inode_generation))) {
         tm_pool_destroy(pool);
         return false;
     }

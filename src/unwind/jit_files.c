@@ -1,11 +1,7 @@
 #include "unwind/jit_files.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "symbols/symbol_file.h"
-
-enum { HEADER_SIZE_AT = 8, RECORD_HEADER_SIZE = 16, CODE_LOAD = 0 };
 
 struct answer {
     uint64_t address;
@@ -17,41 +13,20 @@ struct tm_perf_map_cache {
     struct tm_table answers;
 };
 
-static void add_code_load(struct tm_address_space *space, struct tm_span record)
+static void add_method(void *space, const struct tm_jitdump_record *record)
 {
-    struct tm_cursor in = tm_cursor_at(record, RECORD_HEADER_SIZE);
-    tm_skip(&in, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid and vma */
-    uint64_t start = tm_read_u64(&in), size = tm_read_u64(&in);
-    tm_skip(&in, sizeof(uint64_t)); /* index */
-    struct tm_span name = tm_read_utf8z(&in), code = tm_read_span(&in, size);
     /* The runtime reports many stubs as one block, and its first bytes say nothing of the others. */
-    if (!in.failed && memmem(name.data, name.size, "::", 2))
-        tm_address_space_add_method(space, start, size, code);
-}
-
-static void add_records(struct tm_address_space *space, struct tm_source *source)
-{
-    for (;;) {
-        struct tm_cursor header = tm_cursor_at(tm_source_peek(source, RECORD_HEADER_SIZE), 0);
-        uint32_t type = tm_read_u32(&header), size = tm_read_u32(&header);
-        if (size < RECORD_HEADER_SIZE)
-            return;
-        struct tm_span record = tm_source_peek(source, size);
-        if (type == CODE_LOAD)
-            add_code_load(space, record);
-        tm_source_take(source, record.size);
-    }
+    if (record->name.size && memmem(record->name.data, record->name.size, "::", 2))
+        tm_address_space_add_method(space, record->start, record->size, record->first_bytes);
 }
 
 static bool take_jitdump(void *space, struct tm_pool *pool, struct tm_region region)
 {
-    struct tm_source *source = tm_source_of_region(pool, region);
-    struct tm_span start = tm_source_peek(source, HEADER_SIZE_AT + sizeof(uint32_t));
-    bool is_jitdump = TM_SPAN_HAS(start, 0, "DTiJ");
-    if (is_jitdump) {
-        tm_source_take(source, tm_source_peek(source, tm_u32_at(start, HEADER_SIZE_AT)).size);
-        add_records(space, source);
-    }
+    struct tm_error error;
+    struct tm_symbol_file *file = tm_jitdump_open(pool, region, &error);
+    bool is_jitdump = file != NULL;
+    if (is_jitdump)
+        tm_jitdump_each_record(file, add_method, space);
     tm_pool_destroy(pool);
     return is_jitdump;
 }
@@ -62,7 +37,7 @@ void tm_read_jitdump_methods(struct tm_address_space *space, struct tm_unwind_fi
         return;
     space->jitdump = path;
     struct tm_symbol_request request = {
-        .kind = TM_SYMBOLS_PERF_MAP, .name = tm_base_name(path), .id = "", .recorded = {path}};
+        .kind = TM_SYMBOLS_JITDUMP, .name = tm_base_name(path), .id = "", .recorded = {path}};
     tm_unwind_files_search(files, space->pool, &request, take_jitdump, space);
 }
 
@@ -82,7 +57,7 @@ static struct tm_perf_map_cache *open_map(const struct tm_address_space *space, 
     struct tm_pool *pool = space->pool;
     const char *dump = space->jitdump ? space->jitdump : tm_format(pool, "/tmp/jit-%u.dump", space->pid);
     const char *dump_name = tm_base_name(dump);
-    const char *name = tm_format(pool, "perf-%lu.map", strtoul(dump_name + strlen("jit-"), NULL, 10));
+    const char *name = tm_format(pool, "perf-%u.map", tm_pid_of_jitdump(dump));
     struct tm_symbol_request request = {.kind = TM_SYMBOLS_PERF_MAP,
                                         .name = name,
                                         .id = "",

@@ -1,6 +1,8 @@
 #include "unwind/unwinder.h"
 
 #include "base/text.h"
+#include "symbols/jit_code.h"
+#include "symbols/mapped_file.h"
 #include "unwind/jit_files.h"
 #include "unwind/walk.h"
 
@@ -50,13 +52,6 @@ static struct tm_address_space *space_of(struct tm_unwinder *self, uint32_t pid)
     return process->space;
 }
 
-/* Memory without a file, or the runtime's second view of such memory. */
-static bool holds_compiled_code(const char *path)
-{
-    bool is_anonymous = !*path || tm_starts_with(path, "//anon") || tm_starts_with(path, "[anon");
-    return is_anonymous || strstr(path, "memfd:doublemapper");
-}
-
 static bool is_assembly(const char *path)
 {
     return tm_ends_with(path, ".dll") || tm_ends_with(path, ".dll (deleted)") || tm_ends_with(path, ".exe");
@@ -70,11 +65,11 @@ void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm
     struct tm_address_space *space = space_of(unwinder, pid);
     struct tm_code_range range = {
         .start = mapping->start, .end = mapping->start + mapping->size, .file_offset = mapping->file_offset};
-    if (!holds_compiled_code(mapping->path))
+    if (!tm_is_jit_memory(mapping->path))
         range.file = tm_unwind_file_of(unwinder->files, mapping);
     range.is_managed = !range.file || is_assembly(mapping->path);
     /* A runtime maps its jitdump only so that the recording names it. */
-    if (range.file && tm_starts_with(tm_base_name(mapping->path), "jit-") && tm_ends_with(mapping->path, ".dump"))
+    if (range.file && tm_pid_of_jitdump(mapping->path))
         tm_read_jitdump_methods(space, unwinder->files, range.file->path);
     else
         tm_address_space_map(space, range);

@@ -144,9 +144,14 @@ class NativeCode(Unpacked):
         super().setUp()
         self.named = folded(self.archive)
         self.assertTrue(any("stages!mix" in stack for stack in self.named))
-        self.program = self.tmp / "stages"
+        self.program = self.move_away(self.tmp / "stages") / "stages"
         notes = subprocess.check_output([need("readelf"), "-n", self.program], text=True)
         self.build_id = re.search(r"Build ID: (\w+)", notes)[1]
+
+    def test_a_program_beside_the_recording_is_used(self):
+        self.assertNotEqual(folded(self.data), self.named)
+        self.program.rename(self.tmp / "stages")
+        self.assertEqual(folded(self.data), self.named)
 
     def test_perfs_cache_is_searched_by_build_id(self):
         entry = self.write(f"cache/app/stages/{self.build_id}/elf", self.program.read_bytes()).parent

@@ -5,6 +5,7 @@
 #include "normalize/naming/code.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
+#include "symbols/mapped_file.h"
 #include "symbols/names.h"
 
 struct code_key {
@@ -100,16 +101,6 @@ static struct tm_process_id owner_of(struct tm_session *session, uint32_t pid)
     return pid == 0 || pid == TM_NO_ID ? TM_EVERY_PROCESS : tm_process_table_process(&session->process_table, pid);
 }
 
-/* As Linux calls executable memory that has no file. */
-static bool is_memory_for_code(const char *path)
-{
-    static const char *const starts[] = {"//anon", "/memfd:doublemapper", "[anon", "/anon_hugepage", "/dev/zero"};
-    for (size_t i = 0; i < TM_COUNT(starts); i++)
-        if (tm_starts_with(path, starts[i]))
-            return true;
-    return !*path || (tm_starts_with(path, "/tmp/perf-") && tm_ends_with(path, ".map"));
-}
-
 static void take_mapping(struct tm_session *session, const struct tm_event *event)
 {
     struct tm_mapping mapping;
@@ -125,7 +116,7 @@ static void take_mapping(struct tm_session *session, const struct tm_event *even
                                   .time = event->time,
                                   .process = process,
                                   .begins = true};
-    if (is_memory_for_code(path)) {
+    if (tm_is_jit_memory(path)) {
         tm_code_map_add(&session->code.jit_memory, range);
         return;
     }

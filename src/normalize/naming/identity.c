@@ -1,12 +1,11 @@
 #include "normalize/naming/identity.h"
 
 #include <jansson.h>
-#include <linux/fs.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 #include "event/system.h"
 #include "symbols/library.h"
+#include "symbols/mapped_file.h"
 #include "symbols/names.h"
 
 static void identify_windows_image(struct tm_pool *pool, struct tm_code *code, const struct tm_code_event *event,
@@ -90,16 +89,19 @@ static void identify_mapping(struct tm_pool *pool, struct tm_code *code, const s
     tm_pool_destroy(scratch);
 }
 
-/* Not every file system tells an inode's generation, and a file that is written over keeps it. */
 static const char *object_to_inode(const void *context, struct tm_pool *pool, const struct tm_candidate *candidate)
 {
     const struct tm_image *image = context;
-    unsigned long generation = 0;
-    bool is_reused = image->inode_generation && ioctl(candidate->fd, FS_IOC_GETVERSION, &generation) == 0 &&
-                     generation != image->inode_generation;
-    if (candidate->inode == image->inode && !is_reused && !candidate->is_newer_than_trace)
+    if (tm_is_same_inode(candidate->fd, image->inode, image->inode_generation) && !candidate->is_newer_than_trace)
         return NULL;
     return "may not be the file that ran, and the recording has no build id for it; record with --buildid-mmap";
+}
+
+static struct tm_symbol_request request_by_build_id(struct tm_pool *pool, const struct tm_image *image)
+{
+    struct tm_symbol_request request = tm_elf_request(pool, image->path, image->build_id);
+    request.may_lie_beside = true;
+    return request;
 }
 
 /* perf writes build ids at the end of its file, so a piped or cut one has none. Then only the very file will do. */
@@ -123,7 +125,7 @@ const struct tm_image_identity *tm_image_identity(struct tm_pool *pool, struct t
     if (image->metadata)
         identify_mapping(pool, code, image, identity);
     else if (image->build_id)
-        identity->request = tm_elf_request(pool, image->path, image->build_id);
+        identity->request = request_by_build_id(pool, image);
     else if (image->inode && !tm_ends_with(image->path, ".dll"))
         identity->request = request_by_inode(pool, image);
     else

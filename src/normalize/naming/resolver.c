@@ -5,6 +5,7 @@
 #include "normalize/naming/identity.h"
 #include "normalize/naming/jit_files.h"
 #include "symbols/kernel.h"
+#include "symbols/mapped_file.h"
 #include "symbols/signature.h"
 
 /* What has been decoded or found for a method, module, image or process, by the address of its record. */
@@ -327,10 +328,7 @@ static void resolve_by_jit_files(struct tm_resolver *resolver, struct tm_address
 
 static bool is_compiled_code(const char *path)
 {
-    const char *name = tm_base_name(path);
-    bool is_map = tm_starts_with(name, "perf-") && tm_ends_with(name, ".map");
-    return is_map || tm_starts_with(name, "jitted-") || tm_starts_with(name, "memfd:doublemapper") ||
-           tm_starts_with(path, "//anon");
+    return tm_is_jit_memory(path) || tm_starts_with(tm_base_name(path), "jitted-");
 }
 
 static void resolve_named_frame(struct tm_resolver *resolver, const struct tm_named_frame *frame,

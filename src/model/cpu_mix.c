@@ -20,7 +20,9 @@ void tm_cpu_mix_add(struct tm_cpu_mix *mix, const struct tm_profile *profile, co
     mix->profiles++;
     if (has_comment(profile, TM_CPU_ESTIMATED)) {
         mix->estimated++;
-    } else if (!has_comment(profile, TM_CPU_MEASURED) && is_our_cpu(profile)) {
+    } else if (has_comment(profile, TM_CPU_MEASURED)) {
+        mix->measured++;
+    } else if (is_our_cpu(profile)) {
         if (!mix->unmarked)
             mix->first_unmarked = path;
         mix->unmarked++;
@@ -29,6 +31,11 @@ void tm_cpu_mix_add(struct tm_cpu_mix *mix, const struct tm_profile *profile, co
 
 void tm_warn_of_cpu_mix(struct tm_notes *notes, const struct tm_cpu_mix *mix)
 {
+    if (mix->estimated && mix->measured)
+        tm_warn(notes,
+                "%zu of %zu inputs have cpu from the runtime's sampler, which misses small methods and native code, so "
+                "self weights differ from the kernel's samples; `diff --own PREFIX` compares better",
+                mix->estimated, mix->profiles);
     if (!mix->estimated || !mix->unmarked)
         return;
     tm_note_local_path(notes, mix->first_unmarked);

@@ -11,12 +11,12 @@
 
 /* Starts as zeros. */
 struct tm_cpu_mix {
-    size_t profiles, estimated;
+    size_t profiles, estimated, measured;
     size_t unmarked; /* stored by an earlier tracemill, with neither of these comments */
     const char *first_unmarked;
 };
 
 /* `path` must outlive `mix`. */
 void tm_cpu_mix_add(struct tm_cpu_mix *mix, const struct tm_profile *profile, const char *path);
-/* Warns if there were both estimated and unmarked profiles. */
+/* Warns if there were estimated profiles beside measured or unmarked ones. */
 void tm_warn_of_cpu_mix(struct tm_notes *notes, const struct tm_cpu_mix *mix);

@@ -119,3 +119,11 @@ class Diff(support.TestCase):
         for form in ("text", "folded", "pprof"):
             run("diff", old, new, "-f", form, "-o", old, status=(1, 2))
             self.assertEqual(old.read_text(), OLD)
+
+
+class Recorders(support.TestCase):
+    def test_a_warning_says_if_only_one_side_is_an_estimate(self):
+        estimated, measured = support.TESTDATA / "cpu.nettrace.zst", support.TESTDATA / "perf-dotnet.tar.zst"
+        self.assertIn("1 of 2 inputs have cpu from the runtime's", support.run("diff", estimated, measured).stderr)
+        for path in (estimated, measured):
+            self.assertNotIn("sampler", support.run("diff", path, path).stderr)

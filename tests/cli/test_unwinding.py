@@ -78,6 +78,11 @@ class Native(Case):
         self.assertIn("the recorded build of stages was not found", warnings)
         self.assertEqual(stacks_of(self.data, "--symbols", kept), whole)
 
+    def test_info_says_that_a_stripped_program_lacks_its_debug_file(self):
+        self.assertNotIn("stages lacks names", support.run("info", self.data, "--symbols").stdout)
+        subprocess.run(["strip", self.program], check=True)
+        self.assertIn("stages lacks names; give --symbols", support.run("info", self.data, "--symbols").stdout)
+
     def test_one_warning_gives_the_cause_of_truncated_stacks(self):
         self.build("-O1", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables")
         warnings = support.run("top", self.record(self.program, "200", "family")).stderr

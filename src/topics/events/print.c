@@ -47,6 +47,13 @@ static const char *describe_without_file(struct tm_pool *pool, const struct tm_m
     return why ? tm_format(pool, "named by the trace; %s", why) : "named by the trace";
 }
 
+/* The program or library itself was found, but it is stripped of most names. */
+static bool lacks_debug_file(const struct tm_summary *summary, const struct tm_module_weight *module)
+{
+    return summary && tm_has_linux_stacks(&summary->traits) && module->build_id &&
+           tm_percent(module->frames - module->named, module->frames) >= TM_NOTABLE_PERCENT;
+}
+
 static void report_modules(struct tm_report *report, const struct tm_profile *profile, const struct tm_table *modules)
 {
     static const struct tm_report_column columns[] = {
@@ -72,6 +79,10 @@ static void report_modules(struct tm_report *report, const struct tm_profile *pr
         if (!source && module->named < module->frames)
             why = why_unsought(profile->summary, module);
         const char *said = where ? where : describe_without_file(pool, module, why);
+        if (where && lacks_debug_file(profile->summary, module)) {
+            why = "lacks names; give --symbols its debug file or a symbol server";
+            said = tm_format(pool, "%s %s", where, why);
+        }
         TM_REPORT_ROW(report, tm_share(tm_percent(module->weight, total)),
                       tm_share(tm_percent(module->named, module->frames)),
                       tm_string(module->name ? tm_tree_text(profile->tree, module->name) : "?"),

@@ -113,7 +113,8 @@ static const char *objection_to(const struct search *search, struct tm_symbol_fi
     struct stat status, trace;
     if (fstat(region.fd, &status) == 0) {
         const char *path = search->library->input->path;
-        candidate.modified = status.st_mtime;
+        bool is_temporary_copy = !status.st_nlink;
+        candidate.modified = is_temporary_copy ? INT64_MAX : status.st_mtime;
         candidate.is_newer_than_trace = path && stat(path, &trace) == 0 && S_ISREG(trace.st_mode) &&
                                         nanoseconds_of(status.st_mtim) > nanoseconds_of(trace.st_mtim);
     }

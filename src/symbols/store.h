@@ -19,7 +19,7 @@ struct tm_candidate {
     const char *where;
     /* For a file that came packed, the rest tells of a copy or of the archive. */
     int fd;
-    int64_t modified; /* in seconds since 1970 */
+    int64_t modified; /* in seconds since 1970; INT64_MAX for a copy */
     bool is_newer_than_trace;
 };
 

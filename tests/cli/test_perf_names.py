@@ -3,6 +3,7 @@ import gzip
 import os
 import random
 import re
+import shutil
 import struct
 import subprocess
 from collections import Counter
@@ -27,6 +28,13 @@ def frames(path, *args):
 def warnings(path, *args):
     lines = run("convert", path, "-f", "folded", "-o", "-", *args).stderr.splitlines()
     return [line for line in lines if "warning" in line]
+
+
+def rewrite(path, data):
+    """Keeps the file's time, which is compared with the recording's, whatever this machine's clock says."""
+    modified = path.stat().st_mtime
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    os.utime(path, (modified, modified))
 
 
 class Unpacked(TestCase):
@@ -87,7 +95,7 @@ class CompiledCode(Unpacked):
 
     def test_a_package_is_not_own_code(self):
         self.dump.unlink()
-        self.map.write_text(self.map.read_text().replace("[Recycle] Recycle.Program+Virtual", "[Dapper] Dapper.Mapper"))
+        rewrite(self.map, self.map.read_text().replace("[Recycle] Recycle.Program+Virtual", "[Dapper] Dapper.Mapper"))
         self.assertTrue(any(frame.startswith("Dapper!") for frame in frames(self.data)))
         pprof = gzip.decompress(run("convert", self.data, "-f", "pprof", "-o", "-").data)
         self.assertIn(b"#tracemill library: Dapper", pprof)
@@ -99,10 +107,12 @@ class CompiledCode(Unpacked):
 
     def test_the_map_of_a_process_with_other_memory_is_refused(self):
         self.dump.unlink()
-        right = self.write(f"right/{self.map.name}", self.map.read_bytes())
-        self.map.write_text(re.sub(r"(?m)^(0x)?7", "6", self.map.read_text()) + "0 7fffffffffff Recycle\n")
+        right = self.tmp / "right"
+        right.mkdir()
+        shutil.copy2(self.map, right)
+        rewrite(self.map, re.sub(r"(?m)^(0x)?7", "6", self.map.read_text()) + "0 7fffffffffff Recycle\n")
         self.assert_refused("not in this one's memory")
-        self.assertIn(SECOND, leaves(self.data, "--symbols", right.parent))
+        self.assertIn(SECOND, leaves(self.data, "--symbols", right))
 
     def test_a_map_that_is_older_than_the_process_is_refused(self):
         self.dump.unlink()
@@ -115,13 +125,13 @@ class CompiledCode(Unpacked):
         [created] = struct.unpack_from("<Q", whole, JITDUMP_TIME_OFFSET)
         for seconds, reason in ((-10, "begun before"), (10, "begun after")):
             struct.pack_into("<Q", whole, JITDUMP_TIME_OFFSET, created + seconds * 10**9)
-            self.dump.write_bytes(whole)
+            rewrite(self.dump, whole)
             self.assert_refused(reason)
 
     def test_other_runtimes_keep_their_names(self):
         self.dump.unlink()
         name = "JS:*hot /app/a.js:1:13"
-        self.map.write_text(re.sub(r"void \[Recycle\] dynamicClass::Second.*", name, self.map.read_text()))
+        rewrite(self.map, re.sub(r"void \[Recycle\] dynamicClass::Second.*", name, self.map.read_text()))
         self.assertIn(name, leaves(self.data))
 
     def test_damaged_files_cost_only_names(self):
@@ -133,7 +143,7 @@ class CompiledCode(Unpacked):
                 for _ in range(200):
                     changed[chance.randrange(len(changed))] = chance.choice(b"\0\xff()<[,/ ")
                 changed[chance.randrange(JITDUMP_HEADER_SIZE)] ^= 0xFF * (attempt % 2)
-                file.write_bytes(changed)
+                rewrite(file, changed)
                 self.assertEqual(sum(leaves(self.data).values()), total)
 
 

@@ -163,16 +163,16 @@ static double find_pace(struct tm_perf_feed *feed, struct tm_perf_counter *count
 {
     static const double fastest_cycle = 0.1, slowest_cycle = 5;
     bool is_clock = counter->parsed.meaning == TM_PERF_CLOCK;
-    if (is_clock && (counter->has_periods || !counter->samples))
+    if (is_clock && (counter->has_periods || counter->samples == 0))
         return 1;
     double by_frequency = 0;
-    if (counter->frequency && counter->samples)
+    if (counter->frequency && counter->samples > 0)
         by_frequency = 1e9 / (double)counter->frequency * counter->samples / counter->periods;
-    if (is_clock && by_frequency)
+    if (is_clock && by_frequency > 0)
         return by_frequency;
     double measured = tm_perf_common_pace(feed->pool, &counter->paces);
     bool is_possible = !counter->has_periods || (measured >= fastest_cycle && measured <= slowest_cycle);
-    return measured && is_possible ? measured : by_frequency;
+    return measured > 0 && is_possible ? measured : by_frequency;
 }
 
 static bool overlaps_cpu(const struct tm_perf_feed *feed, const struct tm_perf_counter *counter)
@@ -213,10 +213,10 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
     if ((meaning == TM_PERF_CLOCK || meaning == TM_PERF_CYCLES) && !overlaps_cpu(feed, counter)) {
         type.kind = TM_EVENT_PERF_UNTIMED;
         counter->pace = find_pace(feed, counter);
-        if (!counter->pace && meaning == TM_PERF_CYCLES)
+        if (counter->pace == 0 && meaning == TM_PERF_CYCLES)
             counter->pace = pace_of_cycles(feed);
     }
-    if (counter->pace) {
+    if (counter->pace > 0) {
         TM_PUSH(feed->pool, &feed->cpu_counters, counter);
         type.kind = TM_EVENT_PERF_CPU;
         type.fields = (struct tm_fields)FIELDS(cpu_fields);
@@ -246,7 +246,7 @@ static int64_t time_of(struct tm_perf_feed *feed, const struct tm_perf_sample *s
     double exact = TM_MIN((double)TM_MAX(sample->period, 1) * counter->pace, longest);
     /* The kernel starts a frequency with tiny periods. Where those are not given, only the short gaps show it. */
     double gap = sample->period ? 0 : take_gap(&feed->last_delivered, sample);
-    if (gap && gap < exact / 2)
+    if (gap > 0 && gap < exact / 2)
         exact = gap;
     exact += counter->left_over;
     int64_t time = TM_MAX(tm_whole_microseconds(tm_round(exact)), 0);
@@ -279,10 +279,10 @@ static void deliver_sample(struct tm_perf_feed *feed, const struct tm_perf_sampl
 static void release_held(struct tm_perf_feed *feed)
 {
     TM_EACH(struct tm_perf_counter *const, counter, &feed->counters)
-        if (*counter && (*counter)->samples && (*counter)->parsed.meaning == TM_PERF_CLOCK)
+        if (*counter && (*counter)->samples > 0 && (*counter)->parsed.meaning == TM_PERF_CLOCK)
             declare_counter(feed, *counter);
     TM_EACH(struct tm_perf_counter *const, counter, &feed->counters)
-        if (*counter && (*counter)->samples && !(*counter)->type)
+        if (*counter && (*counter)->samples > 0 && !(*counter)->type)
             declare_counter(feed, *counter);
     TM_EACH(const struct held_event, event, &feed->held) {
         if (event->sample.counter)
@@ -309,7 +309,7 @@ static void hold_sample(struct tm_perf_feed *feed, const struct tm_perf_sample *
     counter->periods += period;
     counter->has_periods |= sample->period > 0;
     double gap = take_gap(&feed->last_held, sample);
-    if (gap)
+    if (gap > 0)
         TM_PUSH(feed->holding, &counter->paces, gap / period);
     struct held_event held = {.sample = *sample};
     held.sample.details = hold_bytes(feed, sample->details);

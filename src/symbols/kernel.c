@@ -47,7 +47,7 @@ static const char *object_to_kallsyms(const void *context, struct tm_pool *pool,
 static struct tm_span read_note_field(struct tm_cursor *in, uint32_t size)
 {
     struct tm_span field = tm_read_span(in, size);
-    tm_skip(in, -size % sizeof(uint32_t));
+    tm_skip(in, -(size_t)size % sizeof(uint32_t));
     return field;
 }
 

@@ -61,8 +61,11 @@ void tm_jitdump_each_record(struct tm_symbol_file *file, tm_jitdump_visitor *vis
     struct jitdump *dump = (struct jitdump *)file;
     struct tm_pool *scratch = tm_pool_child(dump->code.ranges.pool);
     struct tm_source *source = tm_source_of_region(scratch, dump->region);
-    for (struct tm_span header; (header = tm_source_peek(source, RECORD_HEADER_SIZE)).size == RECORD_HEADER_SIZE;) {
+    for (;;) {
+        struct tm_span header = tm_source_peek(source, RECORD_HEADER_SIZE);
         uint32_t size = tm_u32_at(header, sizeof(uint32_t));
+        if (header.size < RECORD_HEADER_SIZE)
+            break;
         if (size < RECORD_HEADER_SIZE) {
             tm_error_set(&dump->file.damage, TM_ERROR_DAMAGED, TM_NO_OFFSET, "a record is shorter than its header");
             break;

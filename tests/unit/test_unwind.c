@@ -208,6 +208,8 @@ POOL_TEST(the_stack_of_a_signal_handler_is_what_glibc_finds)
 {
     struct tm_unwinder *unwinder = create(pool, TM_UNWIND_X86_64);
     struct tm_unwind_mapping own = map_self(pool, unwinder);
+    /* The first call loads a library, which a signal handler must not do. */
+    backtrace(captured.callers, WORDS);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = capture}, NULL);
     raise(SIGUSR1);
     assert_true(captured.stack_size > 0);

@@ -10,13 +10,14 @@ enum { NODE_LIMIT = 10000000 };
 /* A whole snapshot has a few references to objects that it does not list, such as those outside the collected heap. */
 enum { FEWEST_MISSING = 100, MISSING_ONE_IN = 20 };
 
-/* Ends `warning` with the way to a snapshot that has no limit. */
+/* Ends `warning` with the way to a snapshot that has no limit. A gcdump does not tell its system. */
 static const char *with_advice(struct tm_pool *pool, const char *warning)
 {
     return tm_format(pool,
                      "%s record the heap as events, with a buffer of 100 MB for each million objects: "
-                     "`%s --buffersize 2048 --duration 00:00:30`",
-                     warning, tm_collect_command(pool, tm_recipe_providers("heap"), TM_RECORDER_EVENTPIPE));
+                     "`%s --buffersize 2048`, or on Windows and macOS `%s --buffersize 2048 --duration 00:00:30`",
+                     warning, tm_recipe_command(pool, TM_RECIPE_HEAP, TM_TOOL_TRACEMILL),
+                     tm_providers_command(pool, tm_recipes[TM_RECIPE_HEAP].providers, TM_TOOL_DOTNET_TRACE));
 }
 
 struct census {

@@ -53,7 +53,7 @@ static bool check_collections(struct tm_trace *trace, const tm_collections *chos
                        (unsigned long long)in_all, (double)trace->summary->duration / 1e6);
     if (!chosen->count)
         tm_warn(trace->notes, "has no collections: none happened, or they were not recorded. To record them: %s",
-                tm_trace_recording_command(trace, "gc"));
+                tm_trace_recording_command(trace, TM_RECIPE_GC));
     return true;
 }
 

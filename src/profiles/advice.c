@@ -6,7 +6,7 @@
 const char *tm_profile_providers(struct tm_pool *pool, const struct tm_profile_kind *kind, const char *name)
 {
     if (!kind->prefix)
-        return tm_recipe_providers(kind->name);
+        return tm_recipes[kind->recipe].providers;
     return tm_event_providers(pool, name + strlen(kind->prefix));
 }
 
@@ -15,5 +15,5 @@ const char *tm_recording_advice(const struct tm_profile_context *context, const 
 {
     if (kind->prefix)
         return tm_event_recording_advice(context, name + strlen(kind->prefix));
-    return tm_recipe_command(context->result->pool, kind->name, context->recorder);
+    return tm_recipe_command(context->result->pool, kind->recipe, context->tool);
 }

@@ -4,7 +4,7 @@
 #include "profiles/kinds.h"
 #include "record/recipes.h"
 
-/* A command line, for the recorder that made this trace. */
+/* A command line, for the system that this trace comes from. */
 const char *tm_recording_advice(const struct tm_profile_context *context, const struct tm_profile_kind *kind,
                                 const char *name);
 /* The providers, as dotnet-trace takes them. NULL for an event whose name does not tell them. */

@@ -3,6 +3,7 @@
 
 #include "model/chosen.h"
 #include "normalize/naming/namer.h"
+#include "record/recipes.h"
 
 /* What one profile worked out and the next can use. It starts zeroed. */
 struct tm_profile_cache {
@@ -18,8 +19,8 @@ struct tm_profile_context {
     struct tm_namer *namer;
     struct tm_stack_tree *tree;
     struct tm_notes *notes;
-    enum tm_recorder recorder; /* whose commands advice gives */
-    bool filters_threads;      /* the user chose threads, so messages list threads in place of processes */
+    enum tm_tool tool;    /* whose commands advice gives */
+    bool filters_threads; /* the user chose threads, so messages list threads in place of processes */
 };
 
 struct tm_selection {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "event/catalog.h"
 #include "event/keywords.h"
-#include "record/recipes.h"
+#include "profiles/builder.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 #define EVERY_KEYWORD UINT64_MAX
@@ -88,18 +88,32 @@ static const char *advise_perfview(struct tm_pool *pool, struct recipe recipe)
     return tm_format(pool, "PerfView collect \"/Providers=%s\"", spell_recipe(pool, recipe));
 }
 
+/* `record` has no trace to look in, so it gets the provider as the runtime spells it. */
+static const char *advise_record(struct tm_pool *pool, struct recipe recipe, const char *pattern)
+{
+    const char *own = find_recipe(pool, NULL, pattern).provider;
+    if (!own || strcmp(own, recipe.provider) != 0)
+        pattern = tm_format(pool, "%s%s", recipe.provider, pattern + strcspn(pattern, "/"));
+    if (strpbrk(pattern, ",'"))
+        return tm_providers_command(pool, spell_recipe(pool, recipe), TM_TOOL_TRACEMILL);
+    const char *quote = pattern[strspn(pattern, NAME_CHARACTERS "/")] ? "'" : "";
+    return tm_format(pool, "tracemill record PID -p %s" TM_EVENT_PROFILE "%s%s", quote, pattern, quote);
+}
+
 const char *tm_event_recording_advice(const struct tm_profile_context *context, const char *pattern)
 {
     struct tm_pool *pool = context->result->pool;
-    bool is_etw = context->recorder == TM_RECORDER_ETW;
+    bool is_etw = context->tool == TM_TOOL_PERFVIEW;
     if (is_etw && !tm_runtime_demand(pool, pattern).level && matches_kernel_event(pool, pattern))
         return "PerfView collect /KernelEvents=Verbose";
-    if (context->recorder == TM_RECORDER_PERF && !tm_runtime_demand(pool, pattern).level)
+    if (context->tool == TM_TOOL_PERF && !tm_runtime_demand(pool, pattern).level)
         return "perf record -g -e EVENT -p PID, with an event that `perf list` shows";
     struct recipe recipe = find_recipe(pool, &context->result->summary, pattern);
     if (!recipe.provider)
         return TM_UNCLEAR_EVENT_ADVICE;
     if (is_etw && strcmp(recipe.provider, TM_SAMPLER_PROVIDER) != 0)
         return advise_perfview(pool, recipe);
-    return tm_collect_command(pool, spell_recipe(pool, recipe), context->recorder);
+    if (is_etw || context->tool == TM_TOOL_DOTNET_TRACE)
+        return tm_providers_command(pool, spell_recipe(pool, recipe), context->tool);
+    return advise_record(pool, recipe, pattern);
 }

@@ -10,5 +10,5 @@ const char *tm_event_providers(struct tm_pool *pool, const char *pattern);
     "check the event's name and give its provider in full, as in event:My-Source/NAME, or record with --providers " \
     "NAME:KEYWORDS:LEVEL"
 
-/* A command line, for the recorder that made this trace, whose providers resolve a glob or a name in another case. */
+/* A command line, for the system of this trace, whose providers resolve a glob or a name in another case. */
 const char *tm_event_recording_advice(const struct tm_profile_context *context, const char *pattern);

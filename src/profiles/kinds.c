@@ -9,14 +9,11 @@
 #include "profiles/heaps.h"
 #include "profiles/latency/builder.h"
 
-/* Every set has the keywords for compiling and loading, 0x18, so that code that is unloaded keeps its name.
- * A set that gives allocation ticks also has 0x80000000000. From .NET 10 that gives random samples in their place, and
- * older runtimes ignore it. */
-
 enum { TELLING_BYTES = 10000000, TELLING_NANOSECONDS = 100000000, TELLING_THROWS = 20 };
 
 const struct tm_profile_kind tm_profile_kinds[] = {
     {.name = "cpu",
+     .recipe = TM_RECIPE_CPU,
      .summary = "processor time, from kernel samples or estimated from thread samples",
      .count = {"samples", "count"},
      .weight = {"cpu", "nanoseconds"},
@@ -27,6 +24,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .was_asked_for = tm_has_cpu,
      .build = tm_build_cpu},
     {.name = "alloc",
+     .recipe = TM_RECIPE_ALLOC,
      .summary = "allocated bytes, by stack and type",
      .count = {"alloc_objects", "count"},
      .weight = {"alloc_space", "bytes"},
@@ -39,6 +37,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .was_asked_for = tm_alloc_was_asked_for,
      .build = tm_build_alloc},
     {.name = "contention",
+     .recipe = TM_RECIPE_CONTENTION,
      .summary = "time spent waiting for locks",
      .never_happened = "no thread waited for a lock",
      .count = {"contentions", "count"},
@@ -51,6 +50,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_totals,
      .build = tm_build_contention},
     {.name = "lock-holders",
+     .recipe = TM_RECIPE_LOCK_HOLDERS,
      .summary = "time spent waiting for locks, by the stack that held them (.NET 8 and later)",
      .count = {"contentions", "count"},
      .weight = {"delay", "nanoseconds"},
@@ -60,6 +60,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_lock_holders,
      .build = tm_build_lock_holders},
     {.name = "waits",
+     .recipe = TM_RECIPE_WAITS,
      .summary = "time spent on wait handles, as in Task.Wait (.NET 9 and later)",
      .never_happened = "no thread waited on a handle",
      .count = {"waits", "count"},
@@ -71,6 +72,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_totals,
      .build = tm_build_from_totals},
     {.name = "exceptions",
+     .recipe = TM_RECIPE_EXCEPTIONS,
      .summary = "throws, by stack and type",
      .never_happened = "nothing was thrown",
      .count = {"exceptions", "count"},
@@ -82,6 +84,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_totals,
      .build = tm_build_exceptions},
     {.name = "heap",
+     .recipe = TM_RECIPE_HEAP,
      .summary = "a heap snapshot: objects by type, or native blocks by stack",
      .count = {"inuse_objects", "count"},
      .weight = {"inuse_space", "bytes"},
@@ -94,6 +97,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .build = tm_build_heap,
      .may_be_empty = tm_has_snapshot},
     {.name = "wall",
+     .recipe = TM_RECIPE_WALL,
      .summary = "samples of every thread, running or waiting",
      .count = {"samples", "count"},
      .weight = {"wall", "nanoseconds"},
@@ -103,6 +107,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_totals,
      .build = tm_build_wall},
     {.name = "live",
+     .recipe = TM_RECIPE_LIVE,
      .summary = "sampled allocations that a collection found alive",
      .count = {"inuse_objects", "count"},
      .weight = {"inuse_space", "bytes"},
@@ -114,6 +119,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_live,
      .build = tm_build_live},
     {.name = "retained",
+     .recipe = TM_RECIPE_RETAINED,
      .summary = "a managed heap snapshot, each object under the types that keep it alive",
      .count = {"inuse_objects", "count"},
      .weight = {"inuse_space", "bytes"},
@@ -123,6 +129,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .build = tm_build_retained,
      .may_be_empty = tm_has_managed_snapshot},
     {.name = "gc-induced",
+     .recipe = TM_RECIPE_GC_INDUCED,
      .summary = "pauses of the collections that the program asked for",
      .never_happened = "the program asked for no collection",
      .count = {"collections", "count"},
@@ -132,6 +139,7 @@ const struct tm_profile_kind tm_profile_kinds[] = {
      .is_present = tm_has_totals,
      .build = tm_build_from_totals},
     {.name = "latency",
+     .recipe = TM_RECIPE_LATENCY,
      .summary = "the elapsed time of requests, by logical stack",
      .count = {"intervals", "count"},
      .weight = {"latency", "nanoseconds"},

@@ -1,13 +1,14 @@
 /* kinds.h: the table of profiles. `-p`, the default, `info` and every message about profiles read it.
  *
  * A row brings its behaviour, and nothing elsewhere asks which row it has. A kind whose totals are its samples needs
- * only its origins, tm_has_totals and tm_build_from_totals, and a row of its name in record/recipes.c. */
+ * only its origins, tm_has_totals and tm_build_from_totals, and a recipe. */
 #pragma once
 
 #include "profiles/context.h"
 
 struct tm_profile_kind {
     const char *name, *summary;
+    enum tm_recipe_id recipe;           /* how to record it, unless it has a prefix */
     const char *prefix;                 /* if set, the row stands for every name that starts with this */
     struct tm_value_type count, weight; /* `weight` has no type where there is only a count */
     struct tm_value_type period;

@@ -36,17 +36,23 @@ static void add_unknown(struct unknown_time *unknown, const struct tm_total *tot
         unknown->unmapped = tm_add(unknown->unmapped, total->weight);
 }
 
-static const char *why_owners_are_unmapped(const struct tm_result *result)
+static const char *why_owners_are_unmapped(const struct tm_profile_context *context)
 {
+    const struct tm_result *result = context->result;
+    const char *from_start = tm_launch_command(result->pool, TM_RECIPE_LOCK_HOLDERS, context->tool);
     TM_EACH(struct tm_event_type *, type, &result->stream->types)
         if ((*type)->kind == TM_EVENT_MANAGED_THREAD && (*type)->rundown)
-            return tm_format(
-                result->pool,
-                "their owners ended during the recording, and it lacks their start. Record from the program's "
-                "start: dotnet-trace collect --providers %s -- PROGRAM",
-                tm_recipe_providers("lock-holders"));
-    return "the trace does not map the managed thread ids by which .NET 11 names owners. To record "
-           "them: " TM_WATCH_COMMAND("lock-holders");
+            return tm_format(result->pool,
+                             "their owners ended during the recording, and it lacks their start. Record from the "
+                             "program's start: %s",
+                             from_start);
+    /* Other tools do not ask for the rundown that lists the threads of a running process. */
+    const char *command = context->tool == TM_TOOL_TRACEMILL
+                              ? tm_recipe_command(result->pool, TM_RECIPE_LOCK_HOLDERS, context->tool)
+                              : from_start;
+    return tm_format(result->pool,
+                     "the trace does not map the managed thread ids by which .NET 11 names owners. To record them: %s",
+                     command);
 }
 
 static void warn_of_unknown_holders(const struct tm_profile_context *context, const struct tm_profile *profile,
@@ -55,7 +61,7 @@ static void warn_of_unknown_holders(const struct tm_profile_context *context, co
     double percent = tm_percent(unknown.all, tm_profile_total(profile, DELAY_COLUMN));
     if (!unknown.all || percent < TM_NOTABLE_PERCENT)
         return;
-    const char *command = tm_recipe_command(context->result->pool, "lock-holders", context->recorder);
+    const char *command = tm_recipe_command(context->result->pool, TM_RECIPE_LOCK_HOLDERS, context->tool);
     const char *cause = "the lock was changing hands, or its holder had no sample during the wait";
     if (!context->result->names_lock_owners)
         cause = tm_format(context->result->pool,
@@ -63,7 +69,7 @@ static void warn_of_unknown_holders(const struct tm_profile_context *context, co
     else if (!has_samples(context->result))
         cause = tm_format(context->result->pool, "the trace has no samples. To record them: %s", command);
     else if (unknown.unmapped > unknown.all / 2)
-        cause = why_owners_are_unmapped(context->result);
+        cause = why_owners_are_unmapped(context);
     tm_warn(context->notes, "%.1f%% of the time waited for locks is under " UNKNOWN_HOLDER ": %s", percent, cause);
 }
 

@@ -30,15 +30,17 @@ void tm_warn_of_requests(const struct tm_profile_context *context, const struct 
     const struct tm_requests *requests = context->result->summary.requests;
     if (!requests)
         return;
+    const char *command = tm_recipe_command(context->result->pool, TM_RECIPE_LATENCY, context->tool);
     if (!has_routes(requests)) {
-        tm_warn(context->notes, "has no requests; " TM_REQUESTS_ADVICE);
+        tm_warn(context->notes, "has no requests; record with `%s`", command);
         return;
     }
     warn_of_share(context, profile);
     if (!requests->has_activity_ids)
-        tm_warn(context->notes, "has no activity ids, so a request has only its first thread; " TM_REQUESTS_ADVICE);
+        tm_warn(context->notes, "has no activity ids, so a request has only its first thread; record with `%s`",
+                command);
     else if (requests->is_http && !requests->has_templates)
-        tm_warn(context->notes, "has no route templates, so routes are made from paths; " TM_REQUESTS_ADVICE);
+        tm_warn(context->notes, "has no route templates, so routes are made from paths; record with `%s`", command);
 }
 
 bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error)

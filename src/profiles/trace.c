@@ -75,7 +75,7 @@ struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace)
         .namer = trace->namer,
         .tree = trace->tree,
         .notes = trace->notes,
-        .recorder = trace->summary->traits.recorder,
+        .tool = tm_tool_for(trace->summary->traits.recorder, trace->summary->system),
         .filters_threads = trace->options->threads.count > 0,
     };
 }
@@ -98,9 +98,9 @@ tm_strings tm_trace_profiles(struct tm_trace *trace)
     return tm_present_profiles(&context);
 }
 
-const char *tm_trace_recording_command(const struct tm_trace *trace, const char *name)
+const char *tm_trace_recording_command(const struct tm_trace *trace, enum tm_recipe_id recipe)
 {
-    return tm_recipe_command(trace->pool, name, trace->summary->traits.recorder);
+    return tm_recipe_command(trace->pool, recipe, tm_tool_for(trace->summary->traits.recorder, trace->summary->system));
 }
 
 struct tm_outer_snapshots tm_trace_outer_snapshots(const struct tm_trace *trace)

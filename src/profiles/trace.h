@@ -61,8 +61,8 @@ struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace);
 void tm_plan_profile(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read);
 /* The names of the profiles that the trace has. */
 tm_strings tm_trace_profiles(struct tm_trace *trace);
-/* Returns the command that would record the profile called `name`, on the system that the trace comes from. */
-const char *tm_trace_recording_command(const struct tm_trace *trace, const char *name);
+/* Returns the command that would record what `recipe` stands for, on the system that the trace comes from. */
+const char *tm_trace_recording_command(const struct tm_trace *trace, enum tm_recipe_id recipe);
 /* As tm_find_outer_snapshots. An imported profile has none. */
 struct tm_outer_snapshots tm_trace_outer_snapshots(const struct tm_trace *trace);
 /* NULL on failure; TM_ERROR_MISSING if the trace lacks it, or the filters leave nothing. */

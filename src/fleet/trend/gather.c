@@ -118,7 +118,7 @@ static bool gather_pauses(struct gathering *gathering, const tm_indexed_traces *
     }
     return gathering->seen || tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                                       "no trace shows that it recorded collections; record with `%s`",
-                                      tm_recipe_command(gathering->pool, "gc", TM_RECORDER_EVENTPIPE));
+                                      tm_recipe_command(gathering->pool, TM_RECIPE_GC, TM_TOOL_TRACEMILL));
 }
 
 /* The function's whole name, if only one has the text. */

@@ -74,13 +74,14 @@ static const char *missing_events(const struct tm_latency_log *log)
 void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_t unknown, int64_t total)
 {
     const char *missing = missing_events(context->result->latency);
+    const char *command = tm_recipe_command(context->result->pool, TM_RECIPE_LATENCY, context->tool);
     double share = tm_percent(unknown, total);
     bool blames_runtime_async = share >= NOTABLE_PERCENT && !missing && has_runtime_async(&context->result->summary);
     if (blames_runtime_async && !context->result->follows_async_steps)
-        tm_warn(context->notes,
-                "%.1f%% of the requests' time is unknown; for the awaits of runtime async, also record %s, as "
-                "`tracemill watch -p latency` does",
-                share, TM_ASYNC_PROFILER_RECORDING);
+        tm_warn(
+            context->notes,
+            "%.1f%% of the requests' time is unknown; the trace lacks the awaits of runtime async. To record them: %s",
+            share, command);
     else if (blames_runtime_async)
         tm_warn(context->notes,
                 "%.1f%% of the requests' time is unknown; the async profiler loses its last awaits when a recording "
@@ -89,7 +90,7 @@ void tm_warn_of_unknown_latency(const struct tm_profile_context *context, int64_
     else if (missing && unknown)
         tm_warn(context->notes,
                 "has %s, so it is unknown where %.1f%% of the requests' time went. To record the rest: %s", missing,
-                share, tm_recipe_command(context->result->pool, "latency", context->recorder));
+                share, command);
     else if (share >= NOTABLE_PERCENT)
         tm_warn(context->notes,
                 "it is unknown where %.1f%% of the requests' time went: no thread worked for them, and none of their "

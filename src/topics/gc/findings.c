@@ -321,12 +321,12 @@ tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections
     struct tm_profile_context context = tm_profile_context_of(trace);
     if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))
         find_lack(&search, "no-gc-events", "either no collection happened, or none was recorded.",
-                  tm_trace_recording_command(trace, "gc-induced"));
+                  tm_trace_recording_command(trace, TM_RECIPE_GC_INDUCED));
     if (!tm_has_kind(&context, tm_profile_kind_named("alloc")))
         find_lack(&search, "no-allocation-events", "there are no allocation events, so what fills the heap is unknown.",
-                  tm_trace_recording_command(trace, "alloc"));
+                  tm_trace_recording_command(trace, TM_RECIPE_ALLOC));
     if (!cpu->samples.count && !cpu->offered)
         find_lack(&search, "no-cpu-samples", "there are no CPU samples, so the collector's share of them is unknown.",
-                  tm_trace_recording_command(trace, "cpu"));
+                  tm_trace_recording_command(trace, TM_RECIPE_CPU));
     return search.findings;
 }

@@ -145,7 +145,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
         return NULL;
     if (details.plots && !found->chosen->count) {
         tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no collections to plot. To record them: %s",
-                     tm_trace_recording_command(trace, "gc-induced"));
+                     tm_trace_recording_command(trace, TM_RECIPE_GC_INDUCED));
         return NULL;
     }
     if (details.at.given)

@@ -66,7 +66,7 @@ static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "the filters leave no compilation; widen --process, --thread, --from or --to");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no compilations. To record them: %s",
-                   tm_trace_recording_command(trace, "jit"));
+                   tm_trace_recording_command(trace, TM_RECIPE_JIT));
 }
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
@@ -80,7 +80,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     }
     if (!tm_result_count(trace->result, TM_EVENT_JIT_START))
         tm_warn(trace->notes, "has no JittingStarted events, so times are unknown. To record them: %s",
-                tm_trace_recording_command(trace, "jit"));
+                tm_trace_recording_command(trace, TM_RECIPE_JIT));
     return costs;
 }
 

@@ -150,7 +150,7 @@ static bool fail_without_requests(const struct tm_trace *trace, struct tm_error 
                        "the filters leave no request; `tracemill requests` without --request, --process, --from and "
                        "--to shows what there is");
     return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no requests. To record them: %s",
-                   tm_trace_recording_command(trace, "latency"));
+                   tm_trace_recording_command(trace, TM_RECIPE_LATENCY));
 }
 
 static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request_table *routes)
@@ -169,7 +169,8 @@ static void warn_of_untied_costs(struct tm_trace *trace, const struct tm_request
         return;
     const char *next_step = "see `tracemill tree --by request`";
     if (!trace->summary->requests->has_activity_ids)
-        next_step = "for activity ids, " TM_REQUESTS_ADVICE;
+        next_step = tm_format(trace->pool, "for activity ids, record with `%s`",
+                              tm_trace_recording_command(trace, TM_RECIPE_LATENCY));
     tm_warn(trace->notes, "%s could not be tied to a request; %s", tm_text_string(&shares), next_step);
 }
 

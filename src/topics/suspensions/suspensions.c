@@ -81,7 +81,7 @@ static tm_slow_suspensions slowest(struct tm_trace *trace, const struct tm_suspe
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
 {
-    const char *how_to_record = tm_trace_recording_command(trace, "suspensions");
+    const char *how_to_record = tm_trace_recording_command(trace, TM_RECIPE_SUSPENSIONS);
     const struct tm_result *result = trace->result;
     bool has_handles =
         tm_result_count(result, TM_EVENT_HANDLE_SET) || tm_result_count(result, TM_EVENT_HANDLE_DESTROYED);

@@ -84,7 +84,8 @@ test-threads:
 test-runtimes: $(BUILD)/tracemill
 	scripts/dotnet-tools
 	scripts/dotnet-runtimes
-	TRACEMILL=$(abspath $<) TRACEMILL_REQUIRE_TOOLS=1 $(PYTHON) tests/runtimes/test_runtimes.py $(addprefix -k ,$(TESTS))
+	TRACEMILL=$(abspath $<) TRACEMILL_REQUIRE_TOOLS=1 PYTHONPATH=tests/cli \
+	    $(PYTHON) -B -m unittest discover --verbose --start-directory tests/runtimes $(addprefix -k ,$(TESTS))
 
 test-cluster: $(BUILD)/tracemill
 	scripts/test-cluster $(abspath $<)

@@ -16,6 +16,7 @@ PROGRAM = support.DOTNET_DIR / "programs/answers/Answers.dll"
 FRAMEWORKS = ("Microsoft.NETCore.App", "Microsoft.AspNetCore.App")
 START = "Answers-Start"
 HANG_SECONDS = 60
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 # The recorder of each scenario, and its options. Those of dotnet-trace are its default or are in docs/recording.md.
 RUNTIME = "Microsoft-Windows-DotNETRuntime"
@@ -53,7 +54,7 @@ def running(command, **options):
             process.kill()
 
 
-def program_command(scenario, version, folder):
+def write_settings(version, folder):
     """Pins both frameworks, since --fx-version would leave one of them to take its latest patch."""
     settings = folder / f"{version}.runtimeconfig.json"
     settings.write_text(json.dumps({"runtimeOptions": {
@@ -61,7 +62,28 @@ def program_command(scenario, version, folder):
         "frameworks": [{"name": name, "version": version} for name in FRAMEWORKS],
         "configProperties": {"System.Globalization.Invariant": True},
     }}))
-    return [RUNTIMES / "dotnet", "exec", "--runtimeconfig", settings, PROGRAM, scenario]
+    return settings
+
+
+def await_greeting(program, version):
+    greeting = program.stdout.readline()
+    if greeting != f"ready {version}\n":
+        raise AssertionError(f"the program did not start on .NET {version}: {greeting!r}")
+
+
+def save_printed(program, path):
+    """Waits for the scenario's end, and saves what it printed beside the recording `path`."""
+    lines = []
+    for line in program.stdout:
+        if line == "done\n":
+            return path.with_suffix(".printed.txt").write_text("".join(lines))
+        lines.append(line)
+    raise AssertionError(f"the program did not finish. Its recorder said:\n{read_log(path)}")
+
+
+def await_recorder(recorder, path):
+    if recorder.wait() != 0:
+        raise AssertionError(f"the recorder failed with status {recorder.returncode}:\n{read_log(path)}")
 
 
 def recorder_command(scenario, pid, path):
@@ -73,32 +95,25 @@ def recorder_command(scenario, pid, path):
 
 def record(scenario, version, path):
     """Saves the trace as `path`, and beside it what the program printed and what the recorder said."""
-    command = program_command(scenario, version, path.parent)
-    log = path.with_suffix(".log")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with running(command, cwd=PROGRAM.parent, **pipes) as program, log.open("w") as output:
-        greeting = program.stdout.readline()
-        if greeting != f"ready {version}\n":
-            raise AssertionError(f"the program did not start on .NET {version}: {greeting!r}")
-        with running(recorder_command(scenario, program.pid, path), stdin=subprocess.DEVNULL, stdout=output,
-                     stderr=output) as recorder:
-            lines = []
-            for line in program.stdout:
-                if line == "done\n":
-                    break
-                lines.append(line)
-            else:
-                raise AssertionError(f"the program did not finish. Its recorder said:\n{log.read_text()}")
+    command = [RUNTIMES / "dotnet", "exec", "--runtimeconfig", write_settings(version, path.parent), PROGRAM, scenario]
+    with running(command, cwd=PROGRAM.parent, **PIPES) as program, path.with_suffix(".log").open("w") as log:
+        await_greeting(program, version)
+        with running(recorder_command(scenario, program.pid, path), stdin=subprocess.DEVNULL, stdout=log,
+                     stderr=log) as recorder:
+            save_printed(program, path)
             # watch is stopped with Ctrl-C, and dotnet-trace by the end of the program.
             if RECORDERS[scenario][0] == "watch":
                 recorder.send_signal(signal.SIGINT)
             else:
                 program.stdin.close()
-            if recorder.wait() != 0:
-                raise AssertionError(f"the recorder failed with status {recorder.returncode}:\n{log.read_text()}")
+            await_recorder(recorder, path)
         program.stdin.close()
         program.wait()
-    path.with_suffix(".printed.txt").write_text("".join(lines))
+
+
+def read_log(path):
+    """What the recorder of `path` said."""
+    return path.with_suffix(".log").read_text()
 
 
 def read_printed(path):

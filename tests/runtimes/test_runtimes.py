@@ -1,62 +1,18 @@
-#!/usr/bin/env python3
 """Records tests/programs/answers on each runtime, and compares tracemill's default answers with what it printed.
-
-Usage: tests/runtimes/test_runtimes.py [-k PATTERN]
 
 The recordings need a quiet machine, so these tests run one at a time, apart from those of tests/cli.
 TRACEMILL_RECORDINGS names a folder in which recordings are kept. One that is there already is only checked.
 """
-import json
 import os
-import re
-import sys
-import unittest
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-sys.dont_write_bytecode = True
+import recording
+import support
+from checking import RuntimeTest, disturbance, named, on_each_runtime, profile, report, under
 
-import recording  # noqa: E402
-import support  # noqa: E402
-
-VERSIONS = Path(__file__).with_name("versions").read_text().split()
 KEPT = os.environ.get("TRACEMILL_RECORDINGS")
-ATTEMPTS = 3
 # The other scenarios count bytes and collections, which a busy machine does not change.
 TIMED = ("cpu", "latency", "service", "locks", "starvation")
-
-
-def report(command, path, *args):
-    return json.loads(support.run(command, path, "--json", *args).stdout)
-
-
-def profile(path, name, weight):
-    """Folded stacks in milliseconds, bytes or objects."""
-    stacks = support.folded(path, "-p", name, "--weight", weight, "--names", "source")
-    scale = 1000 if weight == "time" else 1
-    return {stack: value / scale for stack, value in stacks.items()}
-
-
-def under(stacks, method, leaf=""):
-    """The weight under one of the program's methods, in the stacks that have the text `leaf` below it."""
-    pattern = re.compile(rf"Answers\.\w+\.{method}\b.*{re.escape(leaf)}")
-    return sum(value for stack, value in stacks.items() if pattern.search(stack))
-
-
-def named(printed, kind):
-    """{NAME: value} of the lines KIND.NAME=value."""
-    return {key.partition(".")[2]: value for key, value in printed.items() if key.startswith(kind + ".")}
-
-
-def disturbance(printed):
-    """What the program's own clocks show of other work on the machine, or None."""
-    cpu_ms = sum(named(printed, "cpu_ms").values())
-    # The sampler's suspensions alone keep a working thread off its processor for about a tenth of its time.
-    if cpu_ms and printed["off_processor_ms"] > 0.2 * cpu_ms:
-        return f"its work of {cpu_ms:.0f} ms was off the processor for {printed['off_processor_ms']:.0f} ms"
-    if printed.get("stalled_ms", 0) > 40:
-        return f"a sleeping thread woke {printed['stalled_ms']:.0f} ms late in all"
-    return None
 
 
 def scenario(name):
@@ -64,36 +20,18 @@ def scenario(name):
     return lambda check: lambda self: self.record_and_check(name, check)
 
 
-class Checks:
-    version = None
-
-    @property
-    def major(self):
-        return int(self.version.partition(".")[0])
-
+class Answers(RuntimeTest):
     def record_and_check(self, name, check):
-        """Samples are a matter of chance, so it takes two wrong answers, both from undisturbed recordings, to fail."""
         path = Path(KEPT or self.tmp).resolve() / f"{name}-{self.version}.nettrace"
         if path.exists():
             return check(self, path, recording.read_printed(path))
         recording.need_runtime(self.version)
-        has_failed = False
-        for _ in range(ATTEMPTS):
-            cause = None
-            try:
-                recording.record(name, self.version, path)
-                printed = recording.read_printed(path)
-                cause = disturbance(printed) if name in TIMED else None
-                return check(self, path, printed)
-            except self.failureException as failure:
-                if has_failed and not cause:
-                    raise
-                has_failed = has_failed or not cause
-                print(f"\n{path.name}: {failure} ({cause or 'it was not disturbed'})", file=sys.stderr)
-        self.skipTest(f"the machine disturbed at least {ATTEMPTS - 1} of {ATTEMPTS} recordings")
 
-    def assert_near(self, what, ours, true, share):
-        self.assertLessEqual(abs(ours - true), share * true, f"{what} is {ours:,.1f}, and truly {true:,.1f}")
+        def record():
+            recording.record(name, self.version, path)
+            return disturbance(recording.read_printed(path)) if name in TIMED else None
+
+        self.attempt(record, lambda: check(self, path, recording.read_printed(path)))
 
     @scenario("cpu")
     def test_cpu(self, path, printed):
@@ -197,12 +135,4 @@ class Checks:
             self.assert_near("the total pause", process["pause_ms"], printed["paused_ms"], 0.1)
 
 
-def load_tests(loader, tests, pattern):
-    for version in VERSIONS:
-        case = type("Net_" + version.replace(".", "_"), (Checks, support.TestCase), {"version": version})
-        tests.addTests(loader.loadTestsFromTestCase(case))
-    return tests
-
-
-if __name__ == "__main__":
-    unittest.main(verbosity=2)
+load_tests = on_each_runtime(Answers)

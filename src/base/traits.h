@@ -9,6 +9,7 @@ enum tm_recorder {
     TM_RECORDER_COLLECT_LINUX, /* dotnet-trace collect-linux */
     TM_RECORDER_ETW,           /* PerfView, WPR or Visual Studio */
     TM_RECORDER_PERF,          /* Linux perf, or perfcollect */
+    TM_RECORDER_TRACEMILL,     /* tracemill record, or watch --save */
 };
 
 struct tm_traits {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "event/recorder.h"
 
 #define BY_NAME UINT32_MAX
 
@@ -326,6 +327,7 @@ static const struct {
 void tm_classify(struct tm_pool *pool, struct tm_event_type *type)
 {
     type->rundown |= strcmp(type->provider, TM_RUNDOWN_PROVIDER) == 0;
+    tm_classify_recorded(type);
     for (size_t i = 0; i < TM_COUNT(providers); i++) {
         if (strcmp(type->provider, providers[i].name) != 0)
             continue;

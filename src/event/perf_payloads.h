@@ -1,4 +1,5 @@
-/* perf_payloads.h: how the payloads of perf's events start. perf.c writes them and system.c reads them. */
+/* perf_payloads.h: how the payloads of perf's events start. perf.c writes them and system.c reads them.
+ * The recorder stores samples, mappings, symbols and names in this form, so those must not change. */
 #pragma once
 
 #include <stdint.h>

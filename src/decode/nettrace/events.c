@@ -1,75 +1,9 @@
 /* events.c: blocks of events, and of metadata, which before version 6 has the same form. */
 #include "decode/nettrace/reader.h"
 
-enum {
-    HAS_METADATA = 1,
-    HAS_CAPTURE = 2,
-    HAS_THREAD = 4,
-    HAS_STACK = 8,
-    HAS_ACTIVITY = 16, /* in version 6, a label list */
-    HAS_RELATED_ACTIVITY = 32,
-    IS_SORTED = 64,
-    HAS_SIZE = 128,
-};
+enum { RECORD_ALIGNMENT = 4 }; /* of plain records in versions 4 and 5 */
 
-enum {
-    RECORD_ALIGNMENT = 4,    /* of plain records in versions 4 and 5 */
-    BLOCK_IS_COMPRESSED = 1, /* in the flags of a block's header */
-};
-
-struct record {
-    uint64_t metadata, thread, capture, stack, ticks, labels, size;
-    uint32_t sequence, processor;
-    bool sorted;
-    struct tm_span payload, frames;
-    uint64_t payload_offset;
-    const uint8_t *activity, *related_activity; /* in the block, or NULL; before version 6 */
-};
-
-static inline void read_payload(struct tm_cursor *in, struct record *record)
-{
-    record->payload_offset = tm_offset(in);
-    record->payload = tm_read_span(in, record->size);
-}
-
-__attribute__((always_inline)) static inline void read_activity_ids(struct tm_cursor *in, uint8_t flags,
-                                                                    struct record *record)
-{
-    if (flags & HAS_ACTIVITY)
-        record->activity = tm_read_span(in, TM_ACTIVITY_ID_SIZE).data;
-    if (flags & HAS_RELATED_ACTIVITY)
-        record->related_activity = tm_read_span(in, TM_ACTIVITY_ID_SIZE).data;
-}
-
-/* A field that is left out keeps its value from the record before. */
-__attribute__((always_inline)) static inline void read_compressed(struct tm_cursor *in, unsigned version,
-                                                                  struct record *record)
-{
-    uint8_t flags = tm_read_u8(in);
-    if (flags & HAS_METADATA)
-        record->metadata = tm_read_varint(in);
-    if (flags & HAS_CAPTURE) {
-        record->sequence += (uint32_t)tm_read_varint(in);
-        record->capture = tm_read_varint(in);
-        record->processor = (uint32_t)tm_read_varint(in);
-    }
-    record->sequence++;
-    if (flags & HAS_THREAD)
-        record->thread = tm_read_varint(in);
-    if (flags & HAS_STACK)
-        record->stack = tm_read_varint(in);
-    record->ticks += tm_read_varint(in); /* wraps when time goes back */
-    if (version >= 6 && flags & HAS_ACTIVITY)
-        record->labels = tm_read_varint(in);
-    else if (version < 6 && flags & (HAS_ACTIVITY | HAS_RELATED_ACTIVITY))
-        read_activity_ids(in, flags, record);
-    record->sorted = flags & IS_SORTED;
-    if (flags & HAS_SIZE)
-        record->size = tm_read_varint(in);
-    read_payload(in, record);
-}
-
-static void read_plain(struct tm_cursor *block, unsigned version, struct record *record)
+static void read_plain(struct tm_cursor *block, unsigned version, struct tm_nettrace_record *record)
 {
     struct tm_cursor in = tm_read_part(block, tm_read_u32(block));
     uint32_t metadata = tm_read_u32(&in);
@@ -88,9 +22,9 @@ static void read_plain(struct tm_cursor *block, unsigned version, struct record 
     if (version >= 6)
         record->labels = tm_read_u32(&in);
     else
-        read_activity_ids(&in, HAS_ACTIVITY | HAS_RELATED_ACTIVITY, record);
+        tm_read_record_activities(&in, TM_RECORD_HAS_ACTIVITY | TM_RECORD_HAS_RELATED_ACTIVITY, record);
     record->size = tm_read_u32(&in);
-    read_payload(&in, record);
+    tm_read_record_payload(&in, record);
     if (version == 3)
         record->frames = tm_read_span(&in, tm_read_u32(&in));
     if (in.failed)
@@ -99,7 +33,8 @@ static void read_plain(struct tm_cursor *block, unsigned version, struct record 
         tm_skip(block, TM_MIN((0 - tm_offset(block)) % RECORD_ALIGNMENT, tm_left(block)));
 }
 
-__attribute__((always_inline)) static inline void deliver(struct tm_nettrace *reader, const struct record *record)
+__attribute__((always_inline)) static inline void deliver(struct tm_nettrace *reader,
+                                                          const struct tm_nettrace_record *record)
 {
     struct tm_stream *stream = reader->stream;
     uint32_t definition = tm_id_map_get(&reader->metadata, record->metadata);
@@ -145,24 +80,15 @@ __attribute__((always_inline)) static inline void deliver(struct tm_nettrace *re
         stream->consumer.watermark(stream->consumer.context, time);
 }
 
-static void define(struct tm_nettrace *reader, const struct record *record, struct tm_cursor *block)
+static void define(struct tm_nettrace *reader, const struct tm_nettrace_record *record, struct tm_cursor *block)
 {
     if (!tm_nettrace_define(reader, tm_cursor_over(record->payload, record->payload_offset)))
         tm_cursor_fail(block);
 }
 
-/* Whether the records are compressed. */
-static bool read_block_header(struct tm_cursor *in)
-{
-    uint16_t size = tm_read_u16(in);
-    uint16_t flags = tm_read_u16(in);
-    tm_skip(in, (uint64_t)size - sizeof size - sizeof flags);
-    return flags & BLOCK_IS_COMPRESSED;
-}
-
 static void read_netperf_events(struct tm_nettrace *reader, struct tm_cursor *in)
 {
-    for (struct record record = {0}; tm_left(in);) {
+    for (struct tm_nettrace_record record = {0}; tm_left(in);) {
         read_plain(in, 3, &record);
         if (in->failed)
             return;
@@ -178,9 +104,9 @@ __attribute__((always_inline)) static inline struct tm_cursor read_records(struc
                                                                            struct tm_cursor in, bool compressed)
 {
     struct tm_nettrace_thread *capture = NULL;
-    for (struct record record = {0}; tm_left(&in);) {
+    for (struct tm_nettrace_record record = {0}; tm_left(&in);) {
         if (compressed)
-            read_compressed(&in, reader->version, &record);
+            tm_read_compressed_record(&in, reader->version, &record);
         else
             read_plain(&in, reader->version, &record);
         if (in.failed)
@@ -197,7 +123,7 @@ void tm_nettrace_read_events(struct tm_nettrace *reader, struct tm_cursor *block
 {
     if (reader->version == 3)
         read_netperf_events(reader, block);
-    else if (read_block_header(block))
+    else if (tm_read_block_header(block))
         *block = read_records(reader, *block, true);
     else
         *block = read_records(reader, *block, false);
@@ -212,10 +138,10 @@ void tm_nettrace_read_metadata(struct tm_nettrace *reader, struct tm_cursor *in)
                 tm_cursor_fail(in);
         return;
     }
-    bool compressed = read_block_header(in);
-    for (struct record record = {0}; tm_left(in);) {
+    bool compressed = tm_read_block_header(in);
+    for (struct tm_nettrace_record record = {0}; tm_left(in);) {
         if (compressed)
-            read_compressed(in, reader->version, &record);
+            tm_read_compressed_record(in, reader->version, &record);
         else
             read_plain(in, reader->version, &record);
         if (!in->failed)

@@ -3,15 +3,15 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <uchar.h>
 
 #include "base/clock.h"
 #include "decode/nettrace/reader.h"
+#include "event/recorder.h"
 #include "io/sniff.h"
 
 /* Runtimes write blocks of about 100 KB. */
 enum { LARGEST_BLOCK = 64 << 20, LONGEST_TYPE_NAME = 64 };
-/* Before version 6, a block is an object of the FastSerialization format. */
-enum { NULL_TAG = 1, BEGIN_TAG = 5, END_TAG = 6, OBJECT_HEAD = 15 };
 enum { END_OF_STREAM = 0, TRACE_BLOCK = 1 };
 
 static const struct block_kind {
@@ -43,32 +43,29 @@ static struct tm_cursor peek(struct tm_source *source, size_t size)
 }
 
 /* An object's tags, version and type name. Takes nothing. */
-/* In the head of an object, after its three tags. */
-enum { OBJECT_VERSION_AT = 3, OBJECT_NAME_SIZE_AT = 11 };
-
 static enum framing peek_object(struct tm_source *source, struct frame *frame)
 {
     if (TM_SPAN_HAS(tm_source_peek(source, 1), 0, "\1"))
         return ENDED;
-    struct tm_span head = tm_source_peek(source, OBJECT_HEAD);
-    if (head.size < OBJECT_HEAD)
+    struct tm_span head = tm_source_peek(source, TM_OBJECT_HEAD);
+    if (head.size < TM_OBJECT_HEAD)
         return CUT;
-    uint32_t name_size = tm_u32_at(head, OBJECT_NAME_SIZE_AT);
+    uint32_t name_size = tm_u32_at(head, TM_OBJECT_NAME_SIZE_AT);
     /* Netperf may begin an object with tag 4. */
-    if ((head.data[0] | 1) != BEGIN_TAG || (head.data[1] | 1) != BEGIN_TAG || head.data[2] != NULL_TAG ||
+    if ((head.data[0] | 1) != TM_BEGIN_TAG || (head.data[1] | 1) != TM_BEGIN_TAG || head.data[2] != TM_NULL_TAG ||
         name_size > LONGEST_TYPE_NAME)
         return GARBLED;
     *frame = (struct frame){.kind = TM_COUNT(block_kinds),
-                            .version = tm_u32_at(head, OBJECT_VERSION_AT),
-                            .head = OBJECT_HEAD + name_size + 1};
+                            .version = tm_u32_at(head, TM_OBJECT_VERSION_AT),
+                            .head = TM_OBJECT_HEAD + name_size + 1};
     head = tm_source_peek(source, frame->head);
     if (head.size < frame->head)
         return CUT;
     for (size_t kind = TRACE_BLOCK; kind < TM_COUNT(block_kinds); kind++)
         if (strlen(block_kinds[kind].name) == name_size &&
-            tm_span_has(head, OBJECT_HEAD, block_kinds[kind].name, name_size))
+            tm_span_has(head, TM_OBJECT_HEAD, block_kinds[kind].name, name_size))
             frame->kind = kind;
-    return head.data[frame->head - 1] == END_TAG ? FRAMED : GARBLED;
+    return head.data[frame->head - 1] == TM_END_TAG ? FRAMED : GARBLED;
 }
 
 static enum framing peek_block(struct tm_source *source, unsigned version, struct frame *frame)
@@ -112,7 +109,7 @@ static bool find_next_block(struct tm_source *source, const struct tm_stream *st
             return false;
         }
         size_t skipped = 0;
-        while (skipped < bytes.size && (bytes.data[skipped] | 1) != BEGIN_TAG)
+        while (skipped < bytes.size && (bytes.data[skipped] | 1) != TM_BEGIN_TAG)
             skipped++;
         bool tag = skipped < bytes.size;
         tm_source_take(source, skipped);
@@ -147,7 +144,7 @@ static enum framing read_block(struct tm_nettrace *reader, struct tm_source *sou
     struct tm_span bytes = tm_source_peek(source, whole);
     bool cut = bytes.size < whole;
     if (reader->version < 6 && (cut ? holds_a_block((struct tm_span){bytes.data + frame.head, bytes.size - frame.head})
-                                    : bytes.data[whole - 1] != END_TAG)) {
+                                    : bytes.data[whole - 1] != TM_END_TAG)) {
         tm_error_set(damage, TM_ERROR_DAMAGED, source->offset, "a block is damaged: it does not end where it says");
         return GARBLED;
     }
@@ -278,7 +275,7 @@ static bool read_header_object(struct tm_source *source, struct tm_trace_header 
     if (framing != FRAMED)
         return fail_in_header(source, framing, error);
     if (frame.version < 3 || (frame.version > 5 && frame.kind == TRACE_BLOCK))
-        return fail_for_version(source->offset + OBJECT_VERSION_AT, frame.version, error);
+        return fail_for_version(source->offset + TM_OBJECT_VERSION_AT, frame.version, error);
     if (frame.kind != TRACE_BLOCK)
         return fail_in_header(source, GARBLED, error);
     tm_source_take(source, frame.head);
@@ -304,9 +301,20 @@ bool tm_nettrace_recognize(struct tm_source *source)
     return tm_sniff_serialized(source) == TM_SERIALIZED_EVENTS;
 }
 
-/* The runtime traces its own process. Version 6 without one process is a recording of the machine's kernel. */
-static struct tm_traits traits_of(const struct tm_trace_header *header)
+/* The recorder's files start with the definition of one of its events. Takes nothing. */
+static bool is_recorded_by_tracemill(struct tm_source *source)
 {
+    static const char16_t provider[] = u"" TM_RECORDER_PROVIDER;
+    enum { FIRST_NAME_ENDS_BY = 112 };
+    struct tm_span start = tm_source_peek(source, FIRST_NAME_ENDS_BY);
+    return start.size && memmem(start.data, TM_MIN(start.size, FIRST_NAME_ENDS_BY), provider, sizeof provider);
+}
+
+/* The runtime traces its own process. Version 6 without one process is a recording of the machine's kernel. */
+static struct tm_traits traits_of(const struct tm_trace_header *header, bool is_ours)
+{
+    if (is_ours)
+        return (struct tm_traits){.recorder = TM_RECORDER_TRACEMILL, .rundown = true};
     if (header->version >= 6 && header->pid == TM_NO_ID)
         return (struct tm_traits){.recorder = TM_RECORDER_COLLECT_LINUX};
     return (struct tm_traits){.recorder = TM_RECORDER_EVENTPIPE, .rundown = true};
@@ -326,7 +334,7 @@ static bool read_header(struct tm_source *source, struct tm_stream *stream, stru
     if (header->tick <= 0 || (header->pointer_size != 4 && header->pointer_size != 8))
         return fail_in_header(source, GARBLED, error);
     header->format = header->version == 3 ? "netperf" : "nettrace";
-    header->traits = traits_of(header);
+    header->traits = traits_of(header, header->version == 4 && is_recorded_by_tracemill(source));
     if (header->sample_interval < 10000) /* none, or not in nanoseconds */
         header->sample_interval = 1000000;
     return true;

@@ -2,9 +2,8 @@
  * A block's reader takes all that it can from the cursor, and leaves it failed where it could not go on. */
 #pragma once
 
+#include "event/nettrace.h"
 #include "event/stream.h"
-
-enum { TM_RUNTIME_STACK_LIMIT = 100 };
 
 /* Ids from a file are nearly always small and dense, so those index an array, and only the others are hashed. */
 struct tm_id_map {

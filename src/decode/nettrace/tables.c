@@ -1,6 +1,18 @@
 /* tables.c: the blocks that events refer to (stacks, threads, label lists), and those that end their validity. */
 #include "base/text.h"
 #include "decode/nettrace/reader.h"
+#include "event/recorder.h"
+
+/* The recorder's stacks have any depth, and those that are not whole end with a mark. */
+static struct tm_stack_handle add_marked_stack(struct tm_stream *stream, struct tm_span frames)
+{
+    unsigned width = stream->header.pointer_size;
+    uint64_t mark = TM_TRUNCATION_MARK;
+    if (frames.size <= width || !tm_span_has(frames, frames.size - width, &mark, width))
+        return tm_stacks_add(&stream->stacks, frames, width, SIZE_MAX);
+    frames.size -= width;
+    return tm_stacks_add(&stream->stacks, frames, width, frames.size / width);
+}
 
 void tm_nettrace_read_stacks(struct tm_nettrace *reader, struct tm_cursor *in)
 {
@@ -14,7 +26,12 @@ void tm_nettrace_read_stacks(struct tm_nettrace *reader, struct tm_cursor *in)
             frames[count++] = tm_read_span(in, tm_read_u32(in));
         if (!stream->consumer.wants_stacks)
             continue;
-        tm_stacks_add_batch(&stream->stacks, frames, count, stream->header.pointer_size, reader->stack_limit, handles);
+        if (stream->header.traits.recorder == TM_RECORDER_TRACEMILL)
+            for (uint32_t i = 0; i < count; i++)
+                handles[i] = add_marked_stack(stream, frames[i]);
+        else
+            tm_stacks_add_batch(&stream->stacks, frames, count, stream->header.pointer_size, reader->stack_limit,
+                                handles);
         for (uint32_t i = 0; i < count; i++)
             tm_id_map_set(&reader->stacks, id++, handles[i].index);
     }

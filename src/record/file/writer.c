@@ -1,0 +1,337 @@
+#include "record/file/writer.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "event/catalog.h"
+#include "event/perf_payloads.h"
+#include "record/file/queue.h"
+#include "record/file/runtime_stream.h"
+
+#define MILLISECONDS INT64_C(1000000)
+/* How long the recorder's own events may take to arrive. */
+#define OWN_DELAY (500 * MILLISECONDS)
+/* The runtime sends what it has ten times a second, and nothing while it has nothing. So a session that has been silent
+ * for this long is taken to hold no older event. One that comes all the same is written with its true time. */
+#define SILENCE (1000 * MILLISECONDS)
+/* Sorting the queue more often would cost time and write nothing sooner. */
+#define WRITE_INTERVAL (200 * MILLISECONDS)
+
+/* The runtime puts its events in order within every 10 MB. Beyond this the oldest are written without waiting. */
+enum { MOST_WAITING_BYTES = 32 << 20 };
+/* TraceEvent keeps the sizes of a stack and of a payload in 16 bits. */
+enum { MOST_FRAMES = 8000, LONGEST_TEXT = 60000 };
+
+struct session {
+    struct tm_trace_writer *writer;
+    enum tm_session_role role;
+    struct tm_runtime_stream stream;
+    bool is_open, has_failed, has_new_input;
+    int64_t last_input;
+    uint64_t written_losses;
+    int64_t first_heap_object, last_collection_end; /* times, or 0 */
+};
+
+struct tm_trace_writer {
+    struct tm_trace_writer_options options;
+    struct tm_file_header header;
+    bool has_header, is_started;
+    struct tm_blocks *blocks;
+    struct tm_event_queue queue;
+    struct session sessions[TM_SESSION_ROLES];
+    uint32_t own_definitions[TM_RECORDED_TYPES_END];
+    struct tm_text payload;
+    int64_t watermark, last_write;
+    int64_t unwritten_time; /* what rounding the samples' periods has left over */
+    struct tm_trace_writer_totals totals;
+};
+
+/* The header waits for the first session, which tells the size of a pointer. */
+static void write_events(struct tm_trace_writer *writer, size_t most_waiting_bytes)
+{
+    if (!writer->is_started)
+        tm_blocks_start(writer->blocks, &writer->header);
+    writer->is_started = true;
+    tm_event_queue_write(&writer->queue, writer->blocks, writer->watermark, most_waiting_bytes);
+    tm_blocks_flush(writer->blocks);
+}
+
+/* No session will send an older event. */
+static int64_t sessions_watermark(const struct tm_trace_writer *writer, int64_t now)
+{
+    int64_t watermark = INT64_MAX;
+    for (const struct session *session = writer->sessions; session < writer->sessions + TM_SESSION_ROLES; session++) {
+        if (!session->is_open)
+            continue;
+        bool is_silent = !session->has_new_input && now - session->last_input >= SILENCE;
+        int64_t promised = session->role == TM_SESSION_NAMES ? 0 : session->stream.watermark;
+        watermark = TM_MIN(watermark, is_silent ? now - SILENCE : promised);
+    }
+    return watermark;
+}
+
+static void advance(struct tm_trace_writer *writer, int64_t now)
+{
+    int64_t watermark = TM_MIN(now - OWN_DELAY, sessions_watermark(writer, now));
+    writer->watermark = TM_MAX(writer->watermark, watermark);
+}
+
+static void enqueue(struct tm_trace_writer *writer, struct tm_file_event *event)
+{
+    event->time = TM_MAX(event->time, writer->header.start);
+    tm_event_queue_add(&writer->queue, event);
+    if (writer->queue.bytes.size > MOST_WAITING_BYTES) {
+        advance(writer, writer->last_write);
+        write_events(writer, MOST_WAITING_BYTES / 2);
+    }
+}
+
+/* In the rundown, each event that lists something at the end has the id after that for the start. */
+static void turn_end_into_start(const struct tm_event_type *type, struct tm_text *metadata)
+{
+    enum { FIRST_END_ID = 142, LAST_END_ID = 158 };
+    if (type->id < FIRST_END_ID || type->id > LAST_END_ID || type->id % 2)
+        return;
+    uint32_t id = type->id - 1;
+    memcpy(metadata->data + 2 * sizeof TM_RUNDOWN_PROVIDER, &id, sizeof id); /* after the provider, in UTF-16 */
+}
+
+static bool describes_heap(const struct tm_event_type *type)
+{
+    switch (type->kind) {
+    case TM_EVENT_TYPES:
+    case TM_EVENT_GC_GENERATION_RANGE:
+    case TM_EVENT_HEAP_ROOTS:
+    case TM_EVENT_HEAP_DEPENDENT_ROOTS:
+    case TM_EVENT_HEAP_STATIC_ROOTS:
+    case TM_EVENT_HEAP_NODES:
+    case TM_EVENT_HEAP_EDGES:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static uint32_t define(void *context, const struct tm_event_type *type, struct tm_text *metadata)
+{
+    const struct session *session = context;
+    if (session->role == TM_SESSION_HEAP && !describes_heap(type))
+        return 0;
+    if (session->role == TM_SESSION_NAMES) {
+        if (!type->rundown)
+            return 0;
+        turn_end_into_start(type, metadata);
+    }
+    return tm_blocks_define(session->writer->blocks, tm_text_span(metadata));
+}
+
+static void adopt_header(struct tm_trace_writer *writer, const struct tm_file_header *header)
+{
+    if (writer->has_header || !header->pointer_size)
+        return;
+    writer->has_header = true;
+    writer->header.pointer_size = header->pointer_size;
+    writer->header.processors = header->processors;
+    writer->header.sample_interval = header->sample_interval;
+    if (!writer->header.pid)
+        writer->header.pid = header->pid;
+}
+
+static void observe(struct session *session, struct tm_event_type *type, const struct tm_file_event *event)
+{
+    const struct tm_trace_writer_options *options = &session->writer->options;
+    if (type->kind == TM_EVENT_HEAP_NODES && !session->first_heap_object)
+        session->first_heap_object = event->time;
+    if (type->kind == TM_EVENT_GC_END)
+        session->last_collection_end = TM_MAX(session->last_collection_end, event->time);
+    if (options->observe)
+        options->observe(options->context, session->role,
+                         &(struct tm_event){.time = event->time,
+                                            .type = type,
+                                            .payload = event->payload,
+                                            .pid = session->stream.header.pid,
+                                            .tid = event->tid,
+                                            .version = type->version,
+                                            .pointer_size = (uint8_t)session->stream.header.pointer_size});
+}
+
+static uint32_t take_losses(struct session *session)
+{
+    uint64_t lost = session->stream.lost - session->written_losses;
+    session->written_losses = session->stream.lost;
+    session->writer->totals.lost_events += lost;
+    return (uint32_t)lost;
+}
+
+static void take(void *context, struct tm_event_type *type, struct tm_file_event *event)
+{
+    struct session *session = context;
+    struct tm_trace_writer *writer = session->writer;
+    adopt_header(writer, &session->stream.header);
+    observe(session, type, event);
+    if (!event->definition)
+        return;
+    if (session->role == TM_SESSION_NAMES)
+        event->time = writer->watermark; /* as early as the order allows, so that it names the first samples too */
+    event->lost_before = take_losses(session);
+    writer->totals.events++;
+    enqueue(writer, event);
+}
+
+struct tm_trace_writer *tm_trace_writer_create(struct tm_pool *pool, const struct tm_trace_writer_options *options)
+{
+    struct timespec utc;
+    clock_gettime(CLOCK_REALTIME, &utc);
+    struct tm_trace_writer *writer = TM_NEW(pool, struct tm_trace_writer);
+    *writer = (struct tm_trace_writer){.options = *options,
+                                       .header = {.start = options->start ? options->start : tm_monotonic_now(),
+                                                  .start_utc = utc.tv_sec * 1000 * MILLISECONDS + utc.tv_nsec,
+                                                  .pointer_size = sizeof(uint64_t),
+                                                  .pid = options->pid,
+                                                  .processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+                                                  .sample_interval = MILLISECONDS},
+                                       .blocks = tm_blocks_create(pool, options->write, options->context),
+                                       .queue = tm_event_queue_make(pool),
+                                       .payload = {.pool = pool}};
+    writer->watermark = writer->header.start;
+    /* These come first, since readers know the recorder by them. */
+    for (enum tm_recorded_type id = TM_RECORDED_SAMPLE; id < TM_RECORDED_TYPES_END; id++) {
+        struct tm_event_type type = tm_recorded_type(id);
+        writer->own_definitions[id] = tm_blocks_define_type(writer->blocks, &type);
+    }
+    for (enum tm_session_role role = TM_SESSION_MAIN; role < TM_SESSION_ROLES; role++) {
+        struct session *session = &writer->sessions[role];
+        *session = (struct session){.writer = writer, .role = role, .stream = tm_runtime_stream_make(pool)};
+        session->stream.context = session;
+        session->stream.define = define;
+        session->stream.take = take;
+    }
+    return writer;
+}
+
+bool tm_trace_writer_feed(struct tm_trace_writer *writer, enum tm_session_role role, struct tm_span bytes,
+                          struct tm_error *error)
+{
+    struct session *session = &writer->sessions[role];
+    if (session->has_failed)
+        return true;
+    session->is_open = session->has_new_input = true;
+    session->has_failed = !tm_runtime_stream_feed(&session->stream, bytes, error);
+    session->is_open = !session->has_failed && !session->stream.has_ended;
+    adopt_header(writer, &session->stream.header);
+    return !session->has_failed;
+}
+
+bool tm_trace_writer_end_session(struct tm_trace_writer *writer, enum tm_session_role role)
+{
+    writer->sessions[role].is_open = false;
+    return writer->sessions[role].stream.has_ended;
+}
+
+bool tm_trace_writer_has_snapshot(const struct tm_trace_writer *writer)
+{
+    for (const struct session *session = writer->sessions; session < writer->sessions + TM_SESSION_ROLES; session++)
+        if (session->first_heap_object && session->last_collection_end >= session->first_heap_object)
+            return true;
+    return false;
+}
+
+void tm_trace_writer_flush(struct tm_trace_writer *writer, int64_t now)
+{
+    for (struct session *session = writer->sessions; session < writer->sessions + TM_SESSION_ROLES; session++) {
+        if (session->has_new_input)
+            session->last_input = now;
+        session->has_new_input = false;
+    }
+    if (now - writer->last_write < WRITE_INTERVAL)
+        return;
+    writer->last_write = now;
+    advance(writer, now);
+    if (writer->has_header || writer->watermark > writer->header.start)
+        write_events(writer, SIZE_MAX);
+}
+
+void tm_trace_writer_finish(struct tm_trace_writer *writer)
+{
+    writer->watermark = INT64_MAX;
+    write_events(writer, 0);
+    uint32_t lost = 0;
+    for (enum tm_session_role role = TM_SESSION_MAIN; role < TM_SESSION_ROLES; role++)
+        lost += take_losses(&writer->sessions[role]);
+    tm_blocks_finish(writer->blocks, lost);
+}
+
+struct tm_trace_writer_totals tm_trace_writer_totals(const struct tm_trace_writer *writer)
+{
+    struct tm_trace_writer_totals totals = writer->totals;
+    totals.waiting_bytes = writer->queue.bytes.size;
+    return totals;
+}
+
+void tm_trace_writer_add(struct tm_trace_writer *writer, enum tm_recorded_type type, int64_t time, uint32_t tid,
+                         struct tm_span payload)
+{
+    enqueue(writer, &(struct tm_file_event){
+                        .time = time, .definition = writer->own_definitions[type], .tid = tid, .payload = payload});
+}
+
+void tm_trace_writer_add_sample(struct tm_trace_writer *writer, const struct tm_recorded_sample *sample)
+{
+    int64_t exact = sample->period + writer->unwritten_time;
+    struct tm_perf_cpu_payload payload = {.period = (uint64_t)sample->period,
+                                          .time = TM_MAX(tm_whole_microseconds(exact), 0)};
+    writer->unwritten_time = exact - payload.time;
+    writer->totals.samples++;
+    enqueue(writer, &(struct tm_file_event){.time = sample->time,
+                                            .definition = writer->own_definitions[TM_RECORDED_SAMPLE],
+                                            .tid = sample->tid,
+                                            .processor = sample->processor,
+                                            .frames = {.data = (const uint8_t *)sample->addresses,
+                                                       .size = TM_MIN(sample->count, MOST_FRAMES) * sizeof(uint64_t)},
+                                            .payload = {.data = (const uint8_t *)&payload, .size = sizeof payload},
+                                            .is_truncated = sample->is_truncated || sample->count > MOST_FRAMES});
+}
+
+void tm_trace_writer_add_lost_samples(struct tm_trace_writer *writer, int64_t time, uint64_t count)
+{
+    writer->totals.lost_samples += count;
+    tm_trace_writer_add(writer, TM_RECORDED_LOST_SAMPLES, time, writer->header.pid,
+                        (struct tm_span){.data = (const uint8_t *)&count, .size = sizeof count});
+}
+
+/* Numbers, and then a text with its zero byte. */
+static struct tm_text *start_payload(struct tm_trace_writer *writer, const void *numbers, size_t size, const char *text)
+{
+    writer->payload.size = 0;
+    tm_put_bytes(&writer->payload, numbers, size);
+    tm_put_bytes(&writer->payload, text, strnlen(text, LONGEST_TEXT));
+    tm_put_char(&writer->payload, '\0');
+    return &writer->payload;
+}
+
+void tm_trace_writer_add_mapping(struct tm_trace_writer *writer, int64_t time,
+                                 const struct tm_recorded_mapping *mapping)
+{
+    struct tm_perf_mapping_payload numbers = {
+        .start = mapping->start, .size = mapping->size, .file_offset = mapping->file_offset};
+    struct tm_text *payload = start_payload(writer, &numbers, sizeof numbers, mapping->path);
+    tm_put_hex(payload, mapping->build_id);
+    tm_put_char(payload, '\0');
+    tm_trace_writer_add(writer, TM_RECORDED_MAPPING, time, writer->header.pid, tm_text_span(payload));
+}
+
+void tm_trace_writer_add_symbol(struct tm_trace_writer *writer, int64_t time, uint64_t start, uint64_t size,
+                                const char *name)
+{
+    struct tm_perf_symbol_payload numbers = {.start = start, .size = size};
+    struct tm_text *payload = start_payload(writer, &numbers, sizeof numbers, name);
+    tm_trace_writer_add(writer, TM_RECORDED_SYMBOL, time, writer->header.pid, tm_text_span(payload));
+}
+
+void tm_trace_writer_add_thread_name(struct tm_trace_writer *writer, int64_t time, uint32_t tid, const char *name)
+{
+    uint8_t renaming = TM_PERF_RENAMED;
+    struct tm_text *payload = start_payload(writer, &renaming, sizeof renaming, name);
+    tm_trace_writer_add(writer, TM_RECORDED_THREAD_NAME, time, tid, tm_text_span(payload));
+}

@@ -1,5 +1,6 @@
 #include "record/file/runtime_stream.h"
 
+#include "base/number.h"
 #include "event/catalog.h"
 #include "event/nettrace.h"
 
@@ -30,6 +31,12 @@ struct tm_runtime_stream tm_runtime_stream_make(struct tm_pool *pool)
                                       .types = tm_table_make(pool, sizeof(uint32_t), sizeof(struct type_row)),
                                       .stacks = tm_table_make(pool, sizeof(uint32_t), sizeof(struct stack_row)),
                                       .threads = tm_table_make(pool, sizeof(uint64_t), sizeof(struct thread_row))};
+}
+
+/* Never negative. */
+static int64_t nanoseconds_of(const struct tm_runtime_stream *stream, uint64_t ticks)
+{
+    return stream->tick == 1 ? tm_size(ticks) : tm_round((double)ticks * stream->tick);
 }
 
 static bool define(struct tm_runtime_stream *stream, struct tm_span payload)
@@ -96,7 +103,7 @@ static void deliver(struct tm_runtime_stream *stream, const struct tm_nettrace_r
         stream->lost++;
         return;
     }
-    struct tm_file_event event = {.time = (int64_t)record->ticks,
+    struct tm_file_event event = {.time = nanoseconds_of(stream, record->ticks),
                                   .definition = type->definition,
                                   .tid = (uint32_t)record->thread,
                                   .processor = record->processor,
@@ -122,14 +129,14 @@ static void read_events(struct tm_runtime_stream *stream, struct tm_cursor *in)
         count_losses(stream, record.capture, record.sequence - 1)->sequence = record.sequence;
         deliver(stream, &record);
         if (record.sorted)
-            stream->watermark = TM_MAX(stream->watermark, (int64_t)record.ticks);
+            stream->watermark = TM_MAX(stream->watermark, nanoseconds_of(stream, record.ticks));
     }
 }
 
 /* It lists the threads that live, so the others are forgotten. Its numbers are lower bounds. */
 static void read_sequence_point(struct tm_runtime_stream *stream, struct tm_cursor *in)
 {
-    int64_t time = (int64_t)tm_read_u64(in);
+    int64_t time = nanoseconds_of(stream, tm_read_u64(in));
     stream->watermark = TM_MAX(stream->watermark, time);
     struct tm_table living = tm_table_make(stream->pool, sizeof(uint64_t), sizeof(struct thread_row));
     for (uint32_t left = tm_read_u32(in); left; left--) {
@@ -186,9 +193,10 @@ static enum progress read_block(struct tm_runtime_stream *stream, struct tm_curs
 static enum progress read_header(struct tm_runtime_stream *stream, struct tm_cursor *in)
 {
     static const char start[] = "Nettrace\24\0\0\0!FastSerialization.1\5\5\1\4\0\0\0\4\0\0\0\5\0\0\0Trace\6";
-    enum { START_TIMES_SIZE = 24 };
+    enum { SYSTEM_TIME_SIZE = 16 };
     struct tm_span found = tm_read_span(in, sizeof start - 1);
-    tm_skip(in, START_TIMES_SIZE);
+    tm_skip(in, SYSTEM_TIME_SIZE);
+    uint64_t ticks = tm_read_u64(in);
     uint64_t frequency = tm_read_u64(in);
     struct tm_file_header header = {0};
     header.pointer_size = tm_read_u32(in);
@@ -199,8 +207,10 @@ static enum progress read_header(struct tm_runtime_stream *stream, struct tm_cur
     if (in->failed)
         return INCOMPLETE;
     bool has_pointers = header.pointer_size == sizeof(uint32_t) || header.pointer_size == sizeof(uint64_t);
-    if (!TM_SPAN_HAS(found, 0, start) || frequency != 1000000000 || !has_pointers)
+    if (!TM_SPAN_HAS(found, 0, start) || !frequency || !has_pointers)
         return UNKNOWN;
+    stream->tick = 1e9 / (double)frequency;
+    header.start = nanoseconds_of(stream, ticks);
     stream->header = header;
     return TAKEN;
 }

@@ -12,12 +12,13 @@ struct tm_runtime_stream {
     uint32_t (*define)(void *context, const struct tm_event_type *type, struct tm_text *metadata);
     /* Gets all events. */
     void (*take)(void *context, struct tm_event_type *type, struct tm_file_event *event);
-    struct tm_file_header header; /* `pointer_size` is 0 until it has come; the times are not set */
+    struct tm_file_header header; /* `pointer_size` is 0 until it has come; `start_utc` is not set */
     int64_t watermark;            /* no later event is older */
-    uint64_t lost;                /* events that the runtime dropped */
+    uint64_t lost;                /* events that the runtime dropped; the owner may clear it */
     bool has_ended;               /* its end mark has come */
     /* Private. */
     struct tm_pool *pool;
+    double tick; /* nanoseconds */
     struct tm_text input, metadata, stack_bytes;
     uint64_t offset; /* of `input` in the stream */
     struct tm_table types, stacks, threads;

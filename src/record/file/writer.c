@@ -15,6 +15,8 @@
 /* The runtime sends what it has ten times a second, and nothing while it has nothing. So a session that has been silent
  * for this long is taken to hold no older event. One that comes all the same is written with its true time. */
 #define SILENCE (1000 * MILLISECONDS)
+/* A process in a time namespace has another clock, which shows in the start of its first session. */
+#define CLOCK_TOLERANCE (2000 * MILLISECONDS)
 /* Sorting the queue more often would cost time and write nothing sooner. */
 #define WRITE_INTERVAL (200 * MILLISECONDS)
 
@@ -26,14 +28,16 @@ enum { MOST_FRAMES = 8000, LONGEST_TEXT = 60000 };
 struct session {
     struct tm_trace_writer *writer;
     enum tm_session_role role;
+    struct tm_pool *pool; /* of its stream; NULL before its start and after its end */
     struct tm_runtime_stream stream;
     bool is_open, has_failed, has_new_input;
     int64_t last_input;
-    uint64_t written_losses;
+
     int64_t first_heap_object, last_collection_end; /* times, or 0 */
 };
 
 struct tm_trace_writer {
+    struct tm_pool *pool;
     struct tm_trace_writer_options options;
     struct tm_file_header header;
     bool has_header, is_started;
@@ -42,7 +46,10 @@ struct tm_trace_writer {
     struct session sessions[TM_SESSION_ROLES];
     uint32_t own_definitions[TM_RECORDED_TYPES_END];
     struct tm_text payload;
+    struct tm_table listed; /* the hashes of the names sessions' events */
+    int64_t clock_offset;   /* from the runtime's clock to ours */
     int64_t watermark, last_write;
+    uint64_t written_losses;
     int64_t unwritten_time; /* what rounding the samples' periods has left over */
     struct tm_trace_writer_totals totals;
 };
@@ -65,7 +72,7 @@ static int64_t sessions_watermark(const struct tm_trace_writer *writer, int64_t 
         if (!session->is_open)
             continue;
         bool is_silent = !session->has_new_input && now - session->last_input >= SILENCE;
-        int64_t promised = session->role == TM_SESSION_NAMES ? 0 : session->stream.watermark;
+        int64_t promised = session->stream.watermark ? tm_add(session->stream.watermark, writer->clock_offset) : 0;
         watermark = TM_MIN(watermark, is_silent ? now - SILENCE : promised);
     }
     return watermark;
@@ -131,6 +138,10 @@ static void adopt_header(struct tm_trace_writer *writer, const struct tm_file_he
     if (writer->has_header || !header->pointer_size)
         return;
     writer->has_header = true;
+    bool has_our_clock =
+        header->start > writer->header.start - CLOCK_TOLERANCE && header->start < tm_monotonic_now() + CLOCK_TOLERANCE;
+    if (!has_our_clock)
+        writer->clock_offset = writer->header.start - header->start;
     writer->header.pointer_size = header->pointer_size;
     writer->header.processors = header->processors;
     writer->header.sample_interval = header->sample_interval;
@@ -156,12 +167,26 @@ static void observe(struct session *session, struct tm_event_type *type, const s
                                             .pointer_size = (uint8_t)session->stream.header.pointer_size});
 }
 
-static uint32_t take_losses(struct session *session)
+static void count_losses(struct session *session)
 {
-    uint64_t lost = session->stream.lost - session->written_losses;
-    session->written_losses = session->stream.lost;
-    session->writer->totals.lost_events += lost;
+    session->writer->totals.lost_events += session->stream.lost;
+    session->stream.lost = 0;
+}
+
+static uint32_t take_unwritten_losses(struct tm_trace_writer *writer)
+{
+    uint64_t lost = writer->totals.lost_events - writer->written_losses;
+    writer->written_losses = writer->totals.lost_events;
     return (uint32_t)lost;
+}
+
+/* Whether an earlier rundown has had the same event. */
+static bool was_listed(struct tm_trace_writer *writer, const struct tm_file_event *event)
+{
+    struct tm_wide_hash key = tm_wide_hash(event->payload.data, event->payload.size);
+    key.high ^= event->definition;
+    uint32_t known = writer->listed.count;
+    return tm_table_index(&writer->listed, &key) < known;
 }
 
 static void take(void *context, struct tm_event_type *type, struct tm_file_event *event)
@@ -169,12 +194,12 @@ static void take(void *context, struct tm_event_type *type, struct tm_file_event
     struct session *session = context;
     struct tm_trace_writer *writer = session->writer;
     adopt_header(writer, &session->stream.header);
+    event->time = tm_add(event->time, writer->clock_offset);
     observe(session, type, event);
-    if (!event->definition)
+    if (!event->definition || (session->role == TM_SESSION_NAMES && was_listed(writer, event)))
         return;
-    if (session->role == TM_SESSION_NAMES)
-        event->time = writer->watermark; /* as early as the order allows, so that it names the first samples too */
-    event->lost_before = take_losses(session);
+    count_losses(session);
+    event->lost_before = take_unwritten_losses(writer);
     writer->totals.events++;
     enqueue(writer, event);
 }
@@ -184,49 +209,61 @@ struct tm_trace_writer *tm_trace_writer_create(struct tm_pool *pool, const struc
     struct timespec utc;
     clock_gettime(CLOCK_REALTIME, &utc);
     struct tm_trace_writer *writer = TM_NEW(pool, struct tm_trace_writer);
-    *writer = (struct tm_trace_writer){.options = *options,
-                                       .header = {.start = options->start ? options->start : tm_monotonic_now(),
-                                                  .start_utc = utc.tv_sec * 1000 * MILLISECONDS + utc.tv_nsec,
-                                                  .pointer_size = sizeof(uint64_t),
-                                                  .pid = options->pid,
-                                                  .processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
-                                                  .sample_interval = MILLISECONDS},
-                                       .blocks = tm_blocks_create(pool, options->write, options->context),
-                                       .queue = tm_event_queue_make(pool),
-                                       .payload = {.pool = pool}};
+    *writer = (struct tm_trace_writer){
+        .pool = pool,
+        .options = *options,
+        .listed = tm_table_make(pool, sizeof(struct tm_wide_hash), sizeof(struct tm_wide_hash)),
+        .header = {.start = options->start ? options->start : tm_monotonic_now(),
+                   .start_utc = utc.tv_sec * 1000 * MILLISECONDS + utc.tv_nsec,
+                   .pointer_size = sizeof(uint64_t),
+                   .pid = options->pid,
+                   .processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+                   .sample_interval = MILLISECONDS},
+        .blocks = tm_blocks_create(pool, options->write, options->context),
+        .queue = tm_event_queue_make(pool),
+        .payload = {.pool = pool}};
     writer->watermark = writer->header.start;
     /* These come first, since readers know the recorder by them. */
     for (enum tm_recorded_type id = TM_RECORDED_SAMPLE; id < TM_RECORDED_TYPES_END; id++) {
         struct tm_event_type type = tm_recorded_type(id);
         writer->own_definitions[id] = tm_blocks_define_type(writer->blocks, &type);
     }
-    for (enum tm_session_role role = TM_SESSION_MAIN; role < TM_SESSION_ROLES; role++) {
-        struct session *session = &writer->sessions[role];
-        *session = (struct session){.writer = writer, .role = role, .stream = tm_runtime_stream_make(pool)};
-        session->stream.context = session;
-        session->stream.define = define;
-        session->stream.take = take;
-    }
     return writer;
+}
+
+static void start_session(struct tm_trace_writer *writer, enum tm_session_role role)
+{
+    struct session *session = &writer->sessions[role];
+    struct tm_pool *pool = tm_pool_child(writer->pool);
+    *session = (struct session){.writer = writer, .role = role, .pool = pool, .stream = tm_runtime_stream_make(pool)};
+    session->stream.context = session;
+    session->stream.define = define;
+    session->stream.take = take;
 }
 
 bool tm_trace_writer_feed(struct tm_trace_writer *writer, enum tm_session_role role, struct tm_span bytes,
                           struct tm_error *error)
 {
     struct session *session = &writer->sessions[role];
+    if (!session->pool)
+        start_session(writer, role);
     if (session->has_failed)
         return true;
     session->is_open = session->has_new_input = true;
     session->has_failed = !tm_runtime_stream_feed(&session->stream, bytes, error);
     session->is_open = !session->has_failed && !session->stream.has_ended;
     adopt_header(writer, &session->stream.header);
+    count_losses(session);
     return !session->has_failed;
 }
 
 bool tm_trace_writer_end_session(struct tm_trace_writer *writer, enum tm_session_role role)
 {
-    writer->sessions[role].is_open = false;
-    return writer->sessions[role].stream.has_ended;
+    struct session *session = &writer->sessions[role];
+    tm_pool_destroy(session->pool);
+    session->pool = NULL;
+    session->is_open = false;
+    return session->stream.has_ended;
 }
 
 bool tm_trace_writer_has_snapshot(const struct tm_trace_writer *writer)
@@ -256,10 +293,7 @@ void tm_trace_writer_finish(struct tm_trace_writer *writer)
 {
     writer->watermark = INT64_MAX;
     write_events(writer, 0);
-    uint32_t lost = 0;
-    for (enum tm_session_role role = TM_SESSION_MAIN; role < TM_SESSION_ROLES; role++)
-        lost += take_losses(&writer->sessions[role]);
-    tm_blocks_finish(writer->blocks, lost);
+    tm_blocks_finish(writer->blocks, take_unwritten_losses(writer));
 }
 
 struct tm_trace_writer_totals tm_trace_writer_totals(const struct tm_trace_writer *writer)

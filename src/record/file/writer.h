@@ -3,17 +3,17 @@
  * Events may be given in any order. They wait until no older one can come, for about a second, and are then written in
  * time order. The output can be read wherever it is cut. Times are readings of CLOCK_MONOTONIC in nanoseconds, and
  * thread ids are those that the process itself sees. All text is UTF-8, and everything is borrowed for the call.
- * A writer belongs to one thread and lives as long as its pool. Its memory does not grow with the duration.
+ * A writer belongs to one thread and lives as long as its pool. Its memory grows with the methods, not the duration.
  * docs/formats.md describes the file. */
 #pragma once
 
 #include "base/error.h"
 #include "event/recorder.h"
 
-/* What a session of the runtime is for. There is at most one of each. */
+/* What a session of the runtime is for. One of each runs at a time, and another may follow its end. */
 enum tm_session_role {
     TM_SESSION_MAIN,  /* all its events are kept */
-    TM_SESSION_NAMES, /* only its rundown is kept, as the list of what was there at the start */
+    TM_SESSION_NAMES, /* only what its rundown adds to earlier ones is kept, as a list of what is there */
     TM_SESSION_HEAP, /* only the heap's objects, roots and types are kept; the main session must have the GC's events */
     TM_SESSION_ROLES
 };

@@ -20,6 +20,8 @@ struct tm_call {
     const struct tm_command *command;
     const struct tm_command *const *commands; /* all that there are; the last is NULL */
     tm_strings operands;
+    bool has_dashes; /* `--` was given */
+    size_t operands_before_dashes;
     tm_strings outputs;  /* the real names of those that were opened */
     tm_strings settings; /* NAME=VALUE of each given option that changes what is written */
     TM_VEC(struct tm_given_option) given;
@@ -31,11 +33,13 @@ struct tm_call {
     const char *subject;    /* the file that warnings and an error are about, or NULL */
     struct tm_notes notes;  /* printed when the subject changes, and at the end */
     int status;             /* for a command that returns true */
+    int command_status;     /* of a program that was launched, as waitpid gives it. Unless it is 0, it becomes ours */
 };
 
 struct tm_command {
     const char *name, *operands, *summary, *example;
     size_t fewest, most; /* operands */
+    bool launches;       /* its operands are no inputs, but may be a program and its arguments */
     /* The table of the command's own struct of options, or NULL. Every command also takes --quiet and --help. */
     const struct tm_option *options;
     size_t options_size;

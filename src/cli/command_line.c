@@ -221,18 +221,20 @@ static bool parse_letters(struct parser *parser, const char *word, struct tm_err
 
 static bool parse_words(struct parser *parser, struct tm_error *error)
 {
-    bool only_operands = false;
+    struct tm_call *call = parser->call;
     bool valid = true;
     while (valid && parser->next < parser->end) {
         const char *word = *parser->next++;
-        if (only_operands || word[0] != '-' || strcmp(word, "-") == 0)
-            TM_PUSH(parser->call->lasting, &parser->call->operands, word);
-        else if (strcmp(word, "--") == 0)
-            only_operands = true;
-        else if (word[1] == '-')
+        if (call->has_dashes || word[0] != '-' || strcmp(word, "-") == 0) {
+            TM_PUSH(call->lasting, &call->operands, word);
+        } else if (strcmp(word, "--") == 0) {
+            call->has_dashes = true;
+            call->operands_before_dashes = call->operands.count;
+        } else if (word[1] == '-') {
             valid = parse_long_option(parser, word, error);
-        else
+        } else {
             valid = parse_letters(parser, word, error);
+        }
     }
     return valid;
 }

@@ -11,6 +11,7 @@
 #include "cli/help.h"
 #include "cli/needs.h"
 #include "io/inputs_read.h"
+#include "record/launch.h"
 
 struct invocation {
     int count;
@@ -78,7 +79,7 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
         return false;
     if (call->max_memory)
         tm_pool_set_limit(pool, call->max_memory);
-    return tm_call_check_operands(call, error) && command->run(call, options, error);
+    return (command->launches || tm_call_check_operands(call, error)) && command->run(call, options, error);
 }
 
 /* Three quarters of the machine's memory: a refusal with a message is better than the kernel's kill. */
@@ -100,6 +101,7 @@ static void allow_all_open_files(void)
 
 int main(int count, char **words)
 {
+    tm_launch_remember_inheritance();
     tm_prepare_heap();
     /* Only for the names in archives and the widths of characters. The user's locale changes no output. */
     setlocale(LC_CTYPE, "C.UTF-8");
@@ -125,6 +127,8 @@ int main(int count, char **words)
     if (!done)
         tm_print_error(call->subject, &error);
     tm_pool_destroy(pool);
+    if (call->command_status)
+        return tm_launch_pass_status(call->command_status);
     if (done)
         return call->status;
     return error.kind == TM_ERROR_USAGE ? TM_EXIT_USAGE : TM_EXIT_FAILED;

@@ -58,6 +58,16 @@ static bool set_address(struct tm_pool *pool, const char *path, struct sockaddr_
     return true;
 }
 
+static struct tm_span message_of(struct tm_pool *pool, struct command command, struct tm_span payload)
+{
+    struct tm_text message = {.pool = pool};
+    tm_put_bytes(&message, MAGIC, sizeof MAGIC);
+    tm_put_bytes(&message, &(uint16_t){(uint16_t)(HEAD_SIZE + payload.size)}, 2);
+    tm_put_bytes(&message, (uint8_t[]){command.set, command.id, 0, 0}, 4);
+    tm_put_bytes(&message, payload.data, payload.size);
+    return tm_text_span(&message);
+}
+
 /* Each command has a connection of its own. */
 static bool send_command(struct tm_pool *pool, const char *path, struct command command, struct tm_span payload,
                          int *fd, struct tm_error *error)
@@ -74,11 +84,7 @@ static bool send_command(struct tm_pool *pool, const char *path, struct command 
     struct timeval patience = {PATIENCE_SECONDS};
     setsockopt(*fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(*fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    struct tm_text message = {.pool = pool};
-    tm_put_bytes(&message, MAGIC, sizeof MAGIC);
-    tm_put_bytes(&message, &(uint16_t){(uint16_t)(HEAD_SIZE + payload.size)}, 2);
-    tm_put_bytes(&message, (uint8_t[]){command.set, command.id, 0, 0}, 4);
-    tm_put_bytes(&message, payload.data, payload.size);
+    struct tm_span message = message_of(pool, command, payload);
     return (connect(*fd, (struct sockaddr *)&address, sizeof address) == 0 &&
             send(*fd, message.data, message.size, MSG_NOSIGNAL) == (ssize_t)message.size) ||
            fail_to_connect(path, errno, error);
@@ -173,6 +179,25 @@ bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers
     struct tm_span payload = collect_payload(pool, collect_tracing_2, providers, buffer_mb, rundown);
     return send_command(pool, path, collect_tracing_2, payload, &tracing->stream, error) &&
            read_answer(tracing, &is_refused, error);
+}
+
+bool tm_request_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,
+                        struct tm_tracing *tracing, struct tm_error *error)
+{
+    tracing->path = path;
+    struct tm_span payload = collect_payload(pool, collect_tracing_2, providers, buffer_mb, false);
+    return send_command(pool, path, collect_tracing_2, payload, &tracing->stream, error);
+}
+
+bool tm_read_tracing_answer(struct tm_tracing *tracing, struct tm_error *error)
+{
+    bool is_refused = false;
+    return read_answer(tracing, &is_refused, error);
+}
+
+struct tm_span tm_resume_message(struct tm_pool *pool)
+{
+    return message_of(pool, resume_runtime, (struct tm_span){0});
 }
 
 bool tm_resume_runtime(struct tm_pool *pool, const char *path, struct tm_error *error)

@@ -96,7 +96,7 @@ static void search_folder(struct search *search, const char *folder)
     }
 }
 
-static bool is_same_folder(const char *path, const char *other)
+static bool is_same_file(const char *path, const char *other)
 {
     struct stat a, b;
     return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
@@ -111,7 +111,7 @@ static const char *folder_of(struct tm_pool *pool, uint64_t pid)
     if (*folder != '/')
         return tm_running_path(pool, pid, tm_format(pool, "cwd/%s", folder));
     const char *through_root = tm_running_path(pool, pid, tm_format(pool, "root%s", folder));
-    return is_same_folder(through_root, folder) ? folder : through_root;
+    return is_same_file(through_root, folder) ? folder : through_root;
 }
 
 static struct search search_for(struct tm_pool *pool, struct tm_running process, const tm_running_list *everyone)
@@ -136,6 +136,15 @@ tm_diagnostic_ports tm_find_ports(struct tm_pool *pool)
         tm_pool_destroy(scratch);
     }
     return ports;
+}
+
+uint64_t tm_find_port_owner(struct tm_pool *pool, const char *path)
+{
+    tm_diagnostic_ports ports = tm_find_ports(pool);
+    TM_EACH(const struct tm_diagnostic_port, port, &ports)
+        if (is_same_file(port->path, path))
+            return port->pid;
+    return 0;
 }
 
 static void explain_absence(const struct search *search, struct tm_error *error)

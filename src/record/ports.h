@@ -13,5 +13,7 @@ typedef TM_VEC(struct tm_diagnostic_port) tm_diagnostic_ports;
 
 /* One for each process that has a socket, by id. */
 tm_diagnostic_ports tm_find_ports(struct tm_pool *pool);
+/* The id of the process whose socket is at `path`, or 0 if it is out of sight. */
+uint64_t tm_find_port_owner(struct tm_pool *pool, const char *path);
 /* The path of one process's socket, or NULL. A process that has only just started is given time to make it. */
 const char *tm_find_port(struct tm_pool *pool, uint64_t pid, struct tm_error *error);

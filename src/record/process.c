@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,7 +12,7 @@
 
 #define SECOND INT64_C(1000000000)
 enum { LONGEST_LINE = 4096, LONGEST_FILE = 64 << 20 };
-enum { STATE_FIELD = 3, START_TIME_FIELD = 22 }; /* of /proc/PID/stat, as proc(5) counts them */
+enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_TIME_FIELD = 22 }; /* of /proc/PID/stat, as proc(5) counts them */
 
 const char *tm_running_path(struct tm_pool *pool, uint64_t pid, const char *name)
 {
@@ -51,6 +52,16 @@ const char *tm_running_line(struct tm_pool *pool, uint64_t pid, const char *name
     return text;
 }
 
+tm_strings tm_running_words(struct tm_pool *pool, uint64_t pid)
+{
+    size_t size;
+    const char *line = read_file(pool, pid, "cmdline", LONGEST_FILE, &size);
+    tm_strings words = {0};
+    for (size_t at = 0; at < size; at += strlen(line + at) + 1)
+        TM_PUSH(pool, &words, line + at);
+    return words;
+}
+
 const char *tm_running_variable(struct tm_pool *pool, uint64_t pid, const char *name)
 {
     size_t size;
@@ -68,18 +79,26 @@ const char *tm_running_sockets(struct tm_pool *pool, uint64_t pid)
     return table && *table ? table : NULL;
 }
 
-/* The line NSpid lists a process's id in each namespace, and the innermost is last. */
-static uint64_t read_own_pid(struct tm_pool *pool, uint64_t pid)
+/* The line NSpid lists a thread's id in each namespace, and the innermost is last. */
+static uint64_t own_id_in(struct tm_pool *pool, const char *status, uint64_t id)
 {
     static const char label[] = "\nNSpid:";
-    const char *status = read_text(pool, pid, "status");
     const char *line = status ? strstr(status, label) : NULL;
     if (!line)
-        return pid;
+        return id;
     tm_strings ids = {0};
     line += strlen(label);
     tm_split(pool, tm_copy(pool, line, strcspn(line, "\n")), '\t', &ids);
-    return ids.count ? strtoull(ids.at[ids.count - 1], NULL, 10) : pid;
+    return ids.count ? strtoull(ids.at[ids.count - 1], NULL, 10) : id;
+}
+
+uint64_t tm_running_own_tid(struct tm_pool *pool, uint64_t pid, uint64_t tid)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    const char *status = read_text(scratch, pid, tm_format(scratch, "task/%" PRIu64 "/status", tid));
+    uint64_t own_tid = status && *status ? own_id_in(scratch, status, tid) : 0;
+    tm_pool_destroy(scratch);
+    return own_tid;
 }
 
 bool tm_running_find(struct tm_pool *pool, uint64_t pid, struct tm_running *process)
@@ -93,9 +112,21 @@ bool tm_running_find(struct tm_pool *pool, uint64_t pid, struct tm_running *proc
     if (from_state.count <= START_TIME_FIELD - STATE_FIELD || strcmp(from_state.at[0], "Z") == 0)
         return false;
     *process = (struct tm_running){.pid = pid,
-                                   .own_pid = read_own_pid(pool, pid),
-                                   .start_time = strtoull(from_state.at[START_TIME_FIELD - STATE_FIELD], NULL, 10)};
+                                   .own_pid = own_id_in(pool, read_text(pool, pid, "status"), pid),
+                                   .start_time = strtoull(from_state.at[START_TIME_FIELD - STATE_FIELD], NULL, 10),
+                                   .parent = strtoull(from_state.at[PARENT_FIELD - STATE_FIELD], NULL, 10),
+                                   .is_stopped = strcasecmp(from_state.at[0], "T") == 0};
     return true;
+}
+
+bool tm_running_descends_from(struct tm_pool *pool, uint64_t pid, uint64_t ancestor)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    struct tm_running process;
+    while (pid != ancestor && tm_running_find(scratch, pid, &process))
+        pid = process.parent;
+    tm_pool_destroy(scratch);
+    return pid == ancestor;
 }
 
 static void close_folder(void *folder)

@@ -1,0 +1,40 @@
+#include "record/target.h"
+
+#include <inttypes.h>
+
+#include "record/ipc.h"
+#include "record/launch.h"
+#include "record/ports.h"
+#include "record/process.h"
+
+bool tm_target_of_pid(struct tm_pool *pool, uint64_t pid, struct tm_target *target, struct tm_error *error)
+{
+    const char *socket = tm_find_port(pool, pid, error);
+    if (!socket)
+        return false;
+    struct tm_running process;
+    if (!tm_running_find(pool, pid, &process))
+        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has exited; `tracemill watch` lists the .NET processes");
+    if (process.is_stopped)
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                       "is stopped, and cannot answer; continue it with `kill -CONT %" PRIu64 "`, or in its debugger",
+                       pid);
+    *target = (struct tm_target){.socket = socket, .pid = pid, .own_pid = process.own_pid};
+    return true;
+}
+
+struct tm_target tm_target_of_socket(struct tm_pool *pool, const char *path)
+{
+    struct tm_running process = {0};
+    tm_running_find(pool, tm_find_port_owner(pool, path), &process);
+    return (struct tm_target){.socket = path, .pid = process.pid, .own_pid = process.own_pid};
+}
+
+/* A runtime can wait on its own socket and on ours at once, and goes on when both have let it. */
+void tm_target_resume(struct tm_pool *pool, const struct tm_target *target)
+{
+    struct tm_error gone; /* if the process has exited, its stream says so */
+    tm_resume_runtime(pool, target->socket, &gone);
+    if (target->launch)
+        tm_launch_release_runtime(target->launch);
+}

@@ -1,11 +1,11 @@
 /* elf.c: ELF symbols and DWARF lines. libdwfl is avoided, since it needs dlopen and so cannot be linked statically. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <gelf.h>
 
 #include "base/table.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/elf_handle.h"
 #include "symbols/inlines.h"
 #include "symbols/symbol_file.h"
 
@@ -28,10 +28,8 @@ struct path {
 struct elf_file {
     struct tm_symbol_file file;
     struct tm_pool *pool;
-    Elf *elf;
+    const struct tm_elf_handle *handle;
     Dwarf *dwarf;
-    Elf_Scn *symbols;
-    TM_VEC(GElf_Phdr) segments;
     TM_VEC(struct function) functions;
     TM_VEC(struct unit_range) units;
     struct tm_table paths;
@@ -44,7 +42,6 @@ static void release(void *resource)
 {
     struct elf_file *self = resource;
     dwarf_end(self->dwarf);
-    elf_end(self->elf);
 }
 
 static void note_damage(struct elf_file *self, const char *what)
@@ -64,7 +61,7 @@ static void add_function(struct elf_file *self, const GElf_Sym *symbol, const ch
     uint64_t end = start + symbol->st_size;
     GElf_Shdr section;
     /* Assembly code often has no size, and then reaches to the next function of its section. */
-    if (!symbol->st_size && gelf_getshdr(elf_getscn(self->elf, symbol->st_shndx), &section))
+    if (!symbol->st_size && gelf_getshdr(elf_getscn(self->handle->elf, symbol->st_shndx), &section))
         end = section.sh_addr + section.sh_size;
     int binding = GELF_ST_BIND(symbol->st_info);
     int rank =
@@ -74,20 +71,19 @@ static void add_function(struct elf_file *self, const GElf_Sym *symbol, const ch
 
 static void index_functions(struct elf_file *self)
 {
-    GElf_Ehdr header;
     GElf_Shdr section;
-    Elf_Data *data = elf_getdata(self->symbols, NULL);
-    if (!data || !gelf_getshdr(self->symbols, &section) || !gelf_getehdr(self->elf, &header)) {
+    Elf_Data *data = elf_getdata(self->handle->symbols, NULL);
+    if (!data || !gelf_getshdr(self->handle->symbols, &section)) {
         note_damage(self, "symbol table");
         return;
     }
-    uint64_t thumb_bit = header.e_machine == EM_ARM;
+    uint64_t thumb_bit = self->handle->header.e_machine == EM_ARM;
     GElf_Sym symbol;
     for (int i = 0; i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
         int type = GELF_ST_TYPE(symbol.st_info);
         if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
             continue;
-        const char *name = elf_strptr(self->elf, section.sh_link, symbol.st_name);
+        const char *name = elf_strptr(self->handle->elf, section.sh_link, symbol.st_name);
         if (!name)
             note_damage(self, "symbol names");
         else if (*name)
@@ -117,8 +113,8 @@ static bool strings_are_ended(Elf *elf)
 /* From the units themselves, because clang writes no .debug_aranges. */
 static void index_units(struct elf_file *self)
 {
-    self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
-    if (!strings_are_ended(self->elf)) {
+    self->dwarf = dwarf_begin_elf(self->handle->elf, DWARF_C_READ, NULL);
+    if (!strings_are_ended(self->handle->elf)) {
         note_damage(self, "DWARF strings");
         return;
     }
@@ -193,7 +189,7 @@ static void find_source(struct elf_file *self, uint64_t address, struct tm_symbo
 static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
 {
     struct elf_file *self = (struct elf_file *)file;
-    if (!self->indexed && self->symbols)
+    if (!self->indexed && self->handle->symbols)
         index_functions(self);
     if (!self->indexed && file->has_lines)
         index_units(self);
@@ -214,9 +210,9 @@ static void each_symbol(struct tm_symbol_file *file, tm_symbol_visitor *visit, v
     struct elf_file *self = (struct elf_file *)file;
     GElf_Shdr section;
     GElf_Sym symbol;
-    Elf_Data *data = gelf_getshdr(self->symbols, &section) ? elf_getdata(self->symbols, NULL) : NULL;
+    Elf_Data *data = gelf_getshdr(self->handle->symbols, &section) ? elf_getdata(self->handle->symbols, NULL) : NULL;
     for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(self->elf, section.sh_link, symbol.st_name);
+        const char *name = elf_strptr(self->handle->elf, section.sh_link, symbol.st_name);
         if (name && symbol.st_shndx != SHN_UNDEF)
             visit(context, symbol.st_value, name);
     }
@@ -225,17 +221,13 @@ static void each_symbol(struct tm_symbol_file *file, tm_symbol_visitor *visit, v
 static uint64_t address_of_offset(struct tm_symbol_file *file, uint64_t offset)
 {
     struct elf_file *self = (struct elf_file *)file;
-    TM_EACH(const GElf_Phdr, segment, &self->segments) {
-        if (segment->p_type == PT_LOAD && offset >= segment->p_offset &&
-            offset - segment->p_offset < segment->p_filesz && segment->p_flags & PF_X)
-            return offset - segment->p_offset + segment->p_vaddr;
-    }
+    uint64_t address;
+    if (tm_elf_code_address(self->handle, offset, &address))
+        return address;
     /* A separate debug file keeps no offsets for code. Linkers put each segment at the first offset that agrees with
      * its address, modulo its alignment. */
     uint64_t end = 0, bias = 0;
-    TM_EACH(const GElf_Phdr, segment, &self->segments) {
-        if (segment->p_type != PT_LOAD)
-            continue;
+    TM_EACH(const GElf_Phdr, segment, &self->handle->segments) {
         uint64_t start = end + (segment->p_vaddr - end) % TM_MAX(segment->p_align, 1);
         end = start + segment->p_memsz;
         bias = segment->p_vaddr - start;
@@ -245,78 +237,25 @@ static uint64_t address_of_offset(struct tm_symbol_file *file, uint64_t offset)
     return offset + bias;
 }
 
-static void read_build_id(struct elf_file *self, Elf_Data *notes)
-{
-    GElf_Nhdr note;
-    size_t name, content;
-    for (size_t at = 0; notes && !*self->file.id && (at = gelf_getnote(notes, at, &note, &name, &content));) {
-        struct tm_span bytes = {notes->d_buf, notes->d_size};
-        if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != 4 || !TM_SPAN_HAS(bytes, name, "GNU\0"))
-            continue;
-        struct tm_cursor in = tm_cursor_at(bytes, content);
-        struct tm_text id = {.pool = self->pool};
-        tm_put_hex(&id, tm_read_span(&in, note.n_descsz));
-        self->file.id = tm_text_string(&id);
-    }
-}
-
-static bool read_headers(struct elf_file *self)
-{
-    size_t names, segments;
-    if (elf_kind(self->elf) != ELF_K_ELF || elf_getshdrstrndx(self->elf, &names) != 0 ||
-        elf_getphdrnum(self->elf, &segments) != 0 || !elf_nextscn(self->elf, NULL))
-        return false;
-    GElf_Phdr segment;
-    for (size_t i = 0; i < TM_MIN(segments, UINT16_MAX) && gelf_getphdr(self->elf, (int)i, &segment); i++)
-        TM_PUSH(self->pool, &self->segments, segment);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(self->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
-            return false;
-        const char *name = elf_strptr(self->elf, names, header.sh_name);
-        if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !self->symbols))
-            self->symbols = section;
-        else if (header.sh_type == SHT_NOTE)
-            read_build_id(self, elf_getdata(section, NULL));
-        else if (name && header.sh_type != SHT_NOBITS &&
-                 (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0))
-            self->file.has_lines = true;
-    }
-    return true;
-}
-
-/* Never mapped, so a file that shrinks gives a failed read, not a signal. libelf reads only from the start of a file.
- */
-static Elf *begin(struct tm_pool *pool, struct tm_region region)
-{
-    elf_version(EV_CURRENT);
-    if (!region.start)
-        return elf_begin(region.fd, ELF_C_READ, NULL);
-    char *bytes = tm_resize(pool, NULL, region.size + 1, 1);
-    return elf_memory(bytes, tm_region_read(region, 0, bytes, region.size));
-}
-
 struct tm_symbol_file *tm_elf_open(struct tm_pool *pool, struct tm_region region, struct tm_error *error)
 {
-    uint8_t magic[SELFMAG];
-    if (tm_region_read(region, 0, magic, SELFMAG) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0) {
-        tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "it is not an ELF file");
+    const struct tm_elf_handle *handle = tm_elf_handle_open(pool, region, error);
+    if (!handle)
         return NULL;
-    }
-    if (region.start && region.size > tm_pool_headroom(pool) / 2) {
-        tm_error_set(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "it is too large for the memory limit; unpack it first");
+    if (!handle->has_sections) {
+        tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its ELF section headers are missing or damaged");
         return NULL;
     }
     struct elf_file *self = TM_NEW(pool, struct elf_file);
-    self->file = (struct tm_symbol_file){
-        .id = "", .find = find, .address_of_offset = address_of_offset, .each_symbol = each_symbol};
+    self->file = (struct tm_symbol_file){.id = handle->build_id,
+                                         .find = find,
+                                         .address_of_offset = address_of_offset,
+                                         .each_symbol = each_symbol,
+                                         .has_lines = handle->has_debug_line};
     self->pool = pool;
+    self->handle = handle;
     self->paths = tm_table_make(pool, offsetof(struct path, full), sizeof(struct path));
     self->inlines = tm_inlines_create(pool);
     tm_pool_defer(pool, release, self);
-    self->elf = begin(pool, region);
-    if (read_headers(self))
-        return &self->file;
-    tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its ELF section headers are missing or damaged");
-    return NULL;
+    return &self->file;
 }

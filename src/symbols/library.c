@@ -27,6 +27,9 @@ struct search {
     struct tm_symbol_library *library;
     const struct tm_symbol_request *request;
     struct tm_found_symbols *found;
+    struct tm_pool *parent; /* of each candidate's pool */
+    tm_region_taker *take;  /* NULL if the library judges the candidates */
+    void *context;
     bool guessing;       /* at a path from the trace, where another build is no surprise */
     const char *trouble; /* with a file that the user supplied */
 };
@@ -132,6 +135,12 @@ static bool consider(struct search *search, struct tm_pool *pool, struct tm_sour
     bool readable = source && tm_spool_region(&library->spool, source, &region, error);
     if (readable && source->error.kind)
         *error = source->error;
+    if (search->take) {
+        if (readable && !source->error.kind)
+            return search->take(search->context, pool, region);
+        tm_pool_destroy(pool);
+        return false;
+    }
     struct tm_symbol_file *file =
         readable && !source->error.kind ? opener_of(request->kind)(pool, region, error) : NULL;
     const char *objection = file ? objection_to(search, file, region, where) : NULL;
@@ -157,7 +166,7 @@ static bool consider_path(void *context, const char *path)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         (search->guessing && !status.st_size)) /* as files in /proc are */
         return false;
-    struct tm_pool *pool = tm_pool_child(search->library->pool);
+    struct tm_pool *pool = tm_pool_child(search->parent);
     struct tm_error error;
     struct tm_source *source = tm_source_open(pool, path, &error);
     if (!source && errno == EMFILE) {
@@ -186,7 +195,7 @@ static bool search_named(struct search *search, tm_member_list members, bool key
         const struct tm_member *member = *named;
         if (is_filed_under_key(member, search->request) != keyed)
             continue;
-        struct tm_pool *pool = tm_pool_child(search->library->pool);
+        struct tm_pool *pool = tm_pool_child(search->parent);
         struct tm_error error;
         if (consider(search, pool, tm_companion_open(input, member, pool, &error),
                      tm_format(pool, "%s in the archive", member->name), &error))
@@ -210,7 +219,7 @@ static bool search_members_in(struct search *search, tm_member_list (*find)(stru
 /* The nearest first, since thousands of other traces may each have come with a file of that name. */
 static bool search_members(struct search *search)
 {
-    if (search->library->has_left_archive)
+    if (!search->library->input || search->library->has_left_archive)
         return false;
     return search_members_in(search, tm_companions_near) || search_members_in(search, tm_companions_named);
 }
@@ -223,7 +232,7 @@ static bool search_beside(struct search *search)
         if (consider_path(search, *path))
             return true;
     }
-    const char *trace = search->library->input->path;
+    const char *trace = search->library->input ? search->library->input->path : NULL;
     if (!search->request->may_lie_beside || !trace || strcmp(trace, "-") == 0)
         return false;
     const char *slash = strrchr(trace, '/');
@@ -231,6 +240,37 @@ static bool search_beside(struct search *search)
         tm_format(search->library->pool, "%.*s%s", slash ? (int)(slash + 1 - trace) : 0, trace, search->request->name);
     tm_note_local_path(search->library->notes, path);
     return consider_path(search, path);
+}
+
+/* Gives the last trouble with a server, or NULL. */
+static const char *search_everywhere(struct search *search)
+{
+    const struct tm_symbol_request *request = search->request;
+    const char *why = NULL;
+    bool done = search_members(search) || search_beside(search) ||
+                tm_symbol_store_search(search->library->store, request, consider_path, search, &why);
+    search->guessing = true;
+    for (size_t i = 0; i < TM_COUNT(request->recorded) && !done; i++)
+        done = request->recorded[i] && request->recorded[i][0] == '/' && consider_path(search, request->recorded[i]);
+    return why;
+}
+
+void tm_library_offer(struct tm_symbol_library *library, struct tm_pool *parent,
+                      const struct tm_symbol_request *request, tm_region_taker *take, void *context)
+{
+    struct tm_found_symbols unused = {0};
+    struct search search = {
+        .library = library, .request = request, .found = &unused, .parent = parent, .take = take, .context = context};
+    search_everywhere(&search);
+}
+
+bool tm_library_offer_path(struct tm_symbol_library *library, struct tm_pool *parent, const char *path,
+                           tm_region_taker *take, void *context)
+{
+    struct tm_found_symbols unused = {0};
+    struct search search = {
+        .library = library, .found = &unused, .parent = parent, .take = take, .context = context, .guessing = true};
+    return path[0] == '/' && consider_path(&search, path);
 }
 
 const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library,
@@ -243,13 +283,8 @@ const struct tm_found_symbols *tm_library_find(struct tm_symbol_library *library
     if (library->answers.at[id])
         return library->answers.at[id];
     struct tm_found_symbols *found = library->answers.at[id] = TM_NEW(library->pool, struct tm_found_symbols);
-    struct search search = {library, request, found};
-    const char *why = NULL;
-    bool done = search_members(&search) || search_beside(&search) ||
-                tm_symbol_store_search(library->store, request, consider_path, &search, &why);
-    search.guessing = true;
-    for (size_t i = 0; i < TM_COUNT(request->recorded) && !done; i++)
-        done = request->recorded[i] && request->recorded[i][0] == '/' && consider_path(&search, request->recorded[i]);
+    struct search search = {.library = library, .request = request, .found = found, .parent = library->pool};
+    const char *why = search_everywhere(&search);
     if (!found->file && search.trouble && !request->check.object)
         tm_warn(library->notes, "%s; give --symbols the file of the build that was traced", search.trouble);
     if (!found->file && !found->why)

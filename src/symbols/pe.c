@@ -4,7 +4,7 @@
 
 #include "base/vec.h"
 
-enum { DEBUG_DIRECTORY = 6, EMBEDDED_PDB = 17, SECTION_SIZE = 40, ENTRY_SIZE = 28, MOST_DEFLATE_RATIO = 1032 };
+enum { EMBEDDED_PDB = 17, SECTION_SIZE = 40, ENTRY_SIZE = 28, MOST_DEFLATE_RATIO = 1032 };
 
 /* Shorter than `size` where the image ends first. */
 static struct tm_span load(struct tm_pool *pool, struct tm_region image, uint64_t offset, uint64_t size)
@@ -19,27 +19,41 @@ static bool damaged(struct tm_error *error, const char *what)
     return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its %s is damaged", what);
 }
 
-static bool load_debug_directory(struct tm_pool *pool, struct tm_region image, struct tm_span *out,
-                                 struct tm_error *error)
+bool tm_pe_read(struct tm_pool *pool, struct tm_region image, struct tm_pe *pe, struct tm_error *error)
 {
     uint64_t at = tm_u32_at(load(pool, image, 0x3C, 4), 0);
     struct tm_span header = load(pool, image, at, 24);
     size_t optional_size = tm_u16_at(header, 20), sections_size = (size_t)tm_u16_at(header, 6) * SECTION_SIZE;
-    struct tm_span optional = load(pool, image, at + 24, optional_size),
-                   sections = load(pool, image, at + 24 + optional_size, sections_size);
-    if (!TM_SPAN_HAS(header, 0, "PE\0\0") || !optional.size || !sections.size || sections.size < sections_size)
-        return damaged(error, "PE header");
-    size_t directories = tm_u16_at(optional, 0) == 0x20B ? 112 : 96, entry = directories + (size_t)8 * DEBUG_DIRECTORY;
-    uint32_t rva = tm_u32_at(optional, entry), size = tm_u32_at(optional, entry + 4);
-    *out = (struct tm_span){0};
-    if (tm_u32_at(optional, directories - 4) <= DEBUG_DIRECTORY || !size)
-        return true;
-    for (size_t section = 0; section < sections.size && !out->size; section += SECTION_SIZE) {
-        uint32_t start = tm_u32_at(sections, section + 12);
-        if (rva >= start && rva - start < tm_u32_at(sections, section + 16))
-            *out = load(pool, image, (uint64_t)tm_u32_at(sections, section + 20) + (rva - start), size);
+    pe->image = image;
+    pe->optional_header = load(pool, image, at + 24, optional_size);
+    pe->sections = load(pool, image, at + 24 + optional_size, sections_size);
+    pe->is_64_bit = tm_u16_at(pe->optional_header, 0) == 0x20B;
+    bool is_whole = pe->optional_header.size && sections_size && pe->sections.size == sections_size;
+    return (TM_SPAN_HAS(header, 0, "PE\0\0") && is_whole) || damaged(error, "PE header");
+}
+
+uint64_t tm_pe_file_offset(const struct tm_pe *pe, uint32_t address)
+{
+    for (size_t section = 0; section < pe->sections.size; section += SECTION_SIZE) {
+        uint32_t start = tm_u32_at(pe->sections, section + 12), size = tm_u32_at(pe->sections, section + 16);
+        if (address >= start && address - start < size)
+            return (uint64_t)tm_u32_at(pe->sections, section + 20) + (address - start);
     }
-    return out->size == size || damaged(error, "debug directory");
+    return 0;
+}
+
+bool tm_pe_load_directory(struct tm_pool *pool, const struct tm_pe *pe, enum tm_pe_directory directory,
+                          struct tm_span *out)
+{
+    size_t directories = pe->is_64_bit ? 112 : 96, entry = directories + (size_t)8 * directory;
+    uint32_t count = tm_u32_at(pe->optional_header, directories - 4), size = tm_u32_at(pe->optional_header, entry + 4);
+    *out = (struct tm_span){0};
+    if (count <= directory || !size)
+        return true;
+    uint64_t offset = tm_pe_file_offset(pe, tm_u32_at(pe->optional_header, entry));
+    if (offset)
+        *out = load(pool, pe->image, offset, size);
+    return out->size == size;
 }
 
 static bool unpack(struct tm_pool *pool, struct tm_span packed, struct tm_span *out, struct tm_error *error)
@@ -66,8 +80,11 @@ static bool find_embedded(struct tm_pool *pool, struct tm_pool *scratch, struct 
                           struct tm_error *error)
 {
     struct tm_span directory;
-    if (!load_debug_directory(scratch, image, &directory, error))
+    struct tm_pe pe;
+    if (!tm_pe_read(scratch, image, &pe, error))
         return false;
+    if (!tm_pe_load_directory(scratch, &pe, TM_PE_DEBUG, &directory))
+        return damaged(error, "debug directory");
     for (size_t at = 0; at + ENTRY_SIZE <= directory.size; at += ENTRY_SIZE)
         if (tm_u32_at(directory, at + 12) == EMBEDDED_PDB)
             return unpack(pool, load(scratch, image, tm_u32_at(directory, at + 24), tm_u32_at(directory, at + 16)), out,

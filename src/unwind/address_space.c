@@ -1,5 +1,7 @@
 #include "unwind/address_space.h"
 
+#include <search.h>
+
 enum { BLOCK_SIZE = 1024, LARGEST_METHOD = 256 * BLOCK_SIZE };
 
 /* The methods that reach into one block of addresses. They do not overlap. */
@@ -7,6 +9,44 @@ struct method_block {
     uint64_t number;
     TM_VEC(struct tm_method_start) methods;
 };
+
+/* Ranges that overlap are equal. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct tm_code_range *a = left, *b = right;
+    return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static struct tm_code_range *overlapping(struct tm_address_space *space, const struct tm_code_range *range)
+{
+    struct tm_code_range **found = (struct tm_code_range **)tfind(range, &space->ranges, compare_ranges);
+    return found ? *found : NULL;
+}
+
+static void insert(struct tm_address_space *space, struct tm_code_range range)
+{
+    struct tm_code_range *kept = tm_resize(space->pool, NULL, 1, sizeof range);
+    *kept = range;
+    if (!tsearch(kept, &space->ranges, compare_ranges))
+        tm_pool_exhausted(space->pool);
+}
+
+static void leave_to_pool(void *range)
+{
+    (void)range;
+}
+
+static void release_tree(void *resource)
+{
+    struct tm_address_space *space = resource;
+    tdestroy(space->ranges, leave_to_pool);
+}
+
+static void inherit(const void *node, VISIT visit, void *child)
+{
+    if (visit == postorder || visit == leaf)
+        insert(child, **(const struct tm_code_range *const *)node);
+}
 
 struct tm_address_space *tm_address_space_create(struct tm_pool *pool, uint32_t pid,
                                                  const struct tm_address_space *parent)
@@ -16,8 +56,9 @@ struct tm_address_space *tm_address_space_create(struct tm_pool *pool, uint32_t 
     space->pool = own;
     space->pid = pid;
     space->method_blocks = tm_table_make(own, sizeof(uint64_t), sizeof(struct method_block));
-    for (size_t i = 0; parent && i < parent->ranges.count; i++)
-        TM_PUSH(own, &space->ranges, parent->ranges.at[i]);
+    tm_pool_defer(own, release_tree, space);
+    if (parent)
+        twalk_r(parent->ranges, inherit, space);
     return space;
 }
 
@@ -25,35 +66,33 @@ void tm_address_space_map(struct tm_address_space *space, struct tm_code_range r
 {
     if (range.end <= range.start)
         return;
-    TM_RESERVE(space->pool, &space->ranges, space->ranges.count + 2);
-    struct tm_code_range *ranges = space->ranges.at;
-    size_t first = TM_COUNT_UP_TO(&space->ranges, range.start), end = TM_COUNT_UP_TO(&space->ranges, range.end - 1);
-    if (first && ranges[first - 1].end > range.start)
-        first--;
-    /* The ranges from `first` to `end` give way to the new one, and to what sticks out on either side of it. */
-    struct tm_code_range pieces[3];
-    size_t count = 0;
-    if (first < end && ranges[first].start < range.start) {
-        pieces[count] = ranges[first];
-        pieces[count++].end = range.start;
+    space->last_found = NULL;
+    for (struct tm_code_range *old; (old = overlapping(space, &range));) {
+        struct tm_code_range before = *old, after = *old;
+        tdelete(old, &space->ranges, compare_ranges);
+        tm_release(space->pool, old);
+        before.end = range.start;
+        if (before.start < before.end)
+            insert(space, before);
+        after.file_offset += range.end - after.start;
+        after.start = range.end;
+        if (after.start < after.end)
+            insert(space, after);
     }
-    pieces[count++] = range;
-    if (first < end && ranges[end - 1].end > range.end) {
-        struct tm_code_range rest = ranges[end - 1];
-        rest.file_offset += range.end - rest.start;
-        rest.start = range.end;
-        pieces[count++] = rest;
-    }
-    size_t following = space->ranges.count - end;
-    memmove(ranges + first + count, ranges + end, following * sizeof *ranges);
-    memcpy(ranges + first, pieces, count * sizeof *ranges);
-    space->ranges.count = first + count + following;
+    insert(space, range);
 }
 
-const struct tm_code_range *tm_code_range_at(const struct tm_address_space *space, uint64_t address)
+struct tm_code_range *tm_code_range_at(struct tm_address_space *space, uint64_t address)
 {
-    size_t count = TM_COUNT_UP_TO(&space->ranges, address);
-    return count && address < space->ranges.at[count - 1].end ? &space->ranges.at[count - 1] : NULL;
+    struct tm_code_range *range = space->last_found;
+    if (range && address >= range->start && address < range->end)
+        return range;
+    if (address == UINT64_MAX)
+        return NULL;
+    range = overlapping(space, &(struct tm_code_range){.start = address, .end = address + 1});
+    if (range)
+        space->last_found = range;
+    return range;
 }
 
 static void put_method(struct tm_pool *pool, struct method_block *block, const struct tm_method_start *method)
@@ -68,24 +107,28 @@ static void put_method(struct tm_pool *pool, struct method_block *block, const s
 }
 
 void tm_address_space_add_method(struct tm_address_space *space, uint64_t start, uint64_t size,
-                                 struct tm_span first_bytes)
+                                 enum tm_method_tier tier, struct tm_span first_bytes)
 {
     /* Of a larger method only the start is kept. It has a frame, which is what is assumed of unknown code. */
-    struct tm_method_start method = {.start = start, .size = (uint32_t)TM_MIN(size, LARGEST_METHOD)};
-    if (!first_bytes.size || start + method.size <= start)
+    struct tm_method_start method = {.start = start,
+                                     .size = (uint32_t)TM_MIN(size, LARGEST_METHOD),
+                                     .tier = tier,
+                                     .has_bytes = first_bytes.size > 0};
+    if (start + method.size <= start)
         return;
-    memcpy(method.first_bytes, first_bytes.data, TM_MIN(first_bytes.size, sizeof method.first_bytes));
+    if (method.has_bytes)
+        memcpy(method.first_bytes, first_bytes.data, TM_MIN(first_bytes.size, sizeof method.first_bytes));
     for (uint64_t number = start / BLOCK_SIZE; number <= (start + method.size - 1) / BLOCK_SIZE; number++)
         put_method(space->pool, tm_table_put(&space->method_blocks, &number), &method);
 }
 
-const struct tm_method_start *tm_method_around(const struct tm_address_space *space, uint64_t address)
+struct tm_method_start *tm_method_around(const struct tm_address_space *space, uint64_t address)
 {
     uint64_t number = address / BLOCK_SIZE;
     const struct method_block *block = tm_table_find(&space->method_blocks, &number);
     if (!block)
         return NULL;
-    TM_EACH(const struct tm_method_start, method, &block->methods) {
+    TM_EACH(struct tm_method_start, method, &block->methods) {
         if (address - method->start < method->size)
             return method;
     }

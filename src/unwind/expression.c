@@ -7,7 +7,7 @@ enum { MOST_OPERANDS = 16, WORD_BITS = 64 };
 struct evaluation {
     uint64_t operands[MOST_OPERANDS];
     size_t count;
-    bool failed, is_value;
+    bool failed, is_value, reads_below_copy;
 };
 
 static void push(struct evaluation *self, uint64_t value)
@@ -31,6 +31,18 @@ static void push_register(struct evaluation *self, const struct tm_frame_state *
     uint64_t value = 0;
     self->failed |= !tm_frame_get(frame, number, &value);
     push(self, value + offset);
+}
+
+static void push_word_at(struct evaluation *self, const struct tm_stack_copy *stack, uint64_t address)
+{
+    if (address < stack->start) {
+        self->reads_below_copy = true;
+        self->failed |= !stack->word_below;
+        push(self, stack->word_below);
+    } else {
+        self->failed |= !tm_stack_has(stack, address);
+        push(self, tm_stack_word(stack, address));
+    }
 }
 
 static void apply_binary(struct evaluation *self, uint8_t atom)
@@ -75,9 +87,7 @@ static void apply(struct evaluation *self, const Dwarf_Op *operation, const stru
     } else if (atom == DW_OP_drop) {
         pop(self);
     } else if (atom == DW_OP_deref) {
-        uint64_t address = pop(self);
-        self->failed |= !tm_stack_has(input->stack, address);
-        push(self, tm_stack_word(input->stack, address));
+        push_word_at(self, input->stack, pop(self));
     } else {
         apply_binary(self, atom);
     }
@@ -90,5 +100,8 @@ struct tm_expression_result tm_evaluate_expression(const Dwarf_Op *operations, s
     for (size_t i = 0; i < count && !self.failed; i++)
         apply(&self, &operations[i], input);
     uint64_t number = pop(&self);
-    return (struct tm_expression_result){.is_valid = !self.failed, .is_value = self.is_value, .number = number};
+    return (struct tm_expression_result){.is_valid = !self.failed,
+                                         .reads_below_copy = self.reads_below_copy,
+                                         .is_value = self.is_value,
+                                         .number = number};
 }

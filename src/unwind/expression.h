@@ -13,6 +13,7 @@ struct tm_expression_input {
 
 struct tm_expression_result {
     bool is_valid; /* False if it needs an unknown register, memory outside the copy, or a rare operation. */
+    bool reads_below_copy;
     bool is_value; /* Otherwise `number` is the address of the value. */
     uint64_t number;
 };

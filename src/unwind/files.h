@@ -1,8 +1,8 @@
 /* files.h: finds the very file that a process had mapped, on this machine, and only when its tables are needed. */
 #pragma once
 
-#include "io/source.h"
-#include "symbols/store.h"
+#include "symbols/library.h"
+#include "unwind/running.h"
 #include "unwind/tables.h"
 #include "unwind/unwinder.h"
 
@@ -22,18 +22,13 @@ struct tm_unwind_files *tm_unwind_files_create(struct tm_pool *pool, enum tm_unw
                                                const tm_strings *symbol_paths, struct tm_notes *notes);
 /* All mappings of one file share the result, which lives as long as the pool. */
 struct tm_unwind_file *tm_unwind_file_of(struct tm_unwind_files *files, const struct tm_unwind_mapping *mapping);
-/* NULL if no file matches, or if it has none. */
-struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, struct tm_unwind_file *file);
+/* NULL if no file matches, or if it has none. `process` is the one that has it mapped, or NULL if that does not run. */
+struct tm_unwind_tables *tm_unwind_file_tables(struct tm_unwind_files *files, struct tm_unwind_file *file,
+                                               const struct tm_running_process *process);
 void tm_unwind_files_use_input(struct tm_unwind_files *files, struct tm_input *input, bool may_open_members);
 
-/* It takes `pool`, which keeps `region` open, and destroys it unless it needs the region later. True ends the search.
- */
-typedef bool tm_region_taker(void *context, struct tm_pool *pool, struct tm_region region);
 /* Offers the file at the recorded path, if that is still the recorded inode. It gets a child of the pool of `files`. */
 void tm_unwind_file_offer_same_inode(struct tm_unwind_files *files, const struct tm_unwind_file *file,
-                                     tm_region_taker *take, void *context);
+                                     const struct tm_running_process *process, tm_region_taker *take, void *context);
 struct tm_pool *tm_unwind_files_pool(const struct tm_unwind_files *files);
-/* Offers the files that have the last name of `request`: those that came with the recording, then those under the
- * symbol paths, then those at the recorded paths. Each gets a new child of `parent`. */
-bool tm_unwind_files_search(struct tm_unwind_files *files, struct tm_pool *parent,
-                            const struct tm_symbol_request *request, tm_region_taker *take, void *context);
+struct tm_symbol_library *tm_unwind_files_library(const struct tm_unwind_files *files);

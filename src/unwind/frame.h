@@ -15,6 +15,7 @@ struct tm_frame_state {
 struct tm_stack_copy {
     uint64_t start; /* the address of the first byte */
     struct tm_span bytes;
+    uint64_t word_below; /* a guess at what an unwind rule would read below the copy, or 0 */
 };
 
 static inline bool tm_frame_get(const struct tm_frame_state *frame, uint64_t number, uint64_t *value)

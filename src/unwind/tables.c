@@ -2,7 +2,7 @@
  * linked statically. A rule is kept once it is found, since libdw runs a function's whole program to find it. */
 #include "unwind/tables.h"
 
-#include <gelf.h>
+#include <dwarf.h>
 #include <stdlib.h>
 
 #include "base/table.h"
@@ -38,9 +38,8 @@ struct tm_unwind_tables {
     struct tm_pool *pool;
     Dwarf_CFI *eh_frame, *debug_frame;
     Dwarf *dwarf;
-    uint64_t entry;
+    const struct tm_elf_handle *handle;
     unsigned stack_pointer;
-    TM_VEC(GElf_Phdr) segments;
     struct tm_table rules;
     TM_VEC(struct saved_register) saved;
     TM_VEC(Dwarf_Op) operations;
@@ -55,54 +54,32 @@ static void release(void *resource)
     dwarf_end(self->dwarf);
 }
 
-static bool has_section(Elf *elf, const char *wanted)
+bool tm_unwind_tables_have_code(const struct tm_unwind_tables *tables, uint64_t file_offset, uint64_t size)
 {
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        if (name && header.sh_type != SHT_NOBITS && strcmp(name, wanted) == 0)
+    TM_EACH(const GElf_Phdr, segment, &tables->handle->segments) {
+        bool overlaps = segment->p_offset - file_offset < size || file_offset - segment->p_offset < segment->p_filesz;
+        if (segment->p_flags & PF_X && segment->p_filesz && overlaps)
             return true;
     }
     return false;
 }
 
-struct tm_unwind_tables *tm_unwind_tables_read(struct tm_pool *pool, Elf *elf)
+struct tm_unwind_tables *tm_unwind_tables_read(struct tm_pool *pool, const struct tm_elf_handle *handle)
 {
-    GElf_Ehdr header;
-    if (!gelf_getehdr(elf, &header))
-        return NULL;
     struct tm_unwind_tables *self = TM_NEW(pool, struct tm_unwind_tables);
     self->pool = pool;
-    self->entry = header.e_entry;
-    self->stack_pointer = header.e_machine == EM_AARCH64 ? ARM64_SP : X86_64_SP;
+    self->handle = handle;
+    self->stack_pointer = handle->header.e_machine == EM_AARCH64 ? ARM64_SP : X86_64_SP;
     self->rules = tm_table_make(pool, sizeof(uint64_t), sizeof(struct rule));
-    GElf_Phdr segment;
-    for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && segment.p_filesz)
-            TM_PUSH(pool, &self->segments, segment);
-    if (!self->segments.count) /* as in a separate debug file */
+    if (!tm_unwind_tables_have_code(self, 0, UINT64_MAX)) /* as in a separate debug file */
         return NULL;
     tm_pool_defer(pool, release, self);
-    self->eh_frame = dwarf_getcfi_elf(elf);
-    if (has_section(elf, ".debug_frame")) {
-        self->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    self->eh_frame = dwarf_getcfi_elf(handle->elf);
+    if (handle->has_debug_frame) {
+        self->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
         self->debug_frame = dwarf_getcfi(self->dwarf);
     }
     return self->eh_frame || self->debug_frame ? self : NULL;
-}
-
-static bool find_address(const struct tm_unwind_tables *self, uint64_t file_offset, uint64_t *address)
-{
-    TM_EACH(const GElf_Phdr, segment, &self->segments) {
-        if (file_offset >= segment->p_offset && file_offset - segment->p_offset < segment->p_filesz) {
-            *address = file_offset - segment->p_offset + segment->p_vaddr;
-            return true;
-        }
-    }
-    return false;
 }
 
 /* One that is too long is kept as an empty one, which has no result. */
@@ -137,13 +114,14 @@ static void keep_saved_registers(struct tm_unwind_tables *self, struct rule *rul
 static void read_rule(struct tm_unwind_tables *self, struct rule *rule)
 {
     uint64_t address;
-    if (!find_address(self, rule->file_offset, &address))
+    if (!tm_elf_code_address(self->handle, rule->file_offset, &address))
         return;
     free(self->found);
     self->found = NULL;
     if (dwarf_cfi_addrframe(self->eh_frame, address, &self->found) != 0 &&
         dwarf_cfi_addrframe(self->debug_frame, address, &self->found) != 0) {
-        rule->is_outermost = self->entry && address - self->entry < ENTRY_CODE_SIZE;
+        uint64_t entry = self->handle->header.e_entry;
+        rule->is_outermost = entry && address - entry < ENTRY_CODE_SIZE;
         return;
     }
     Dwarf_Op *operations;
@@ -169,6 +147,13 @@ static const struct rule *rule_at(struct tm_unwind_tables *self, uint64_t file_o
     rule = tm_table_put(&self->rules, &file_offset);
     read_rule(self, rule);
     return rule;
+}
+
+bool tm_unwind_tables_use_register(struct tm_unwind_tables *tables, uint64_t file_offset, unsigned number)
+{
+    const struct rule *rule = rule_at(tables, file_offset);
+    const Dwarf_Op *first = rule->cfa.count ? &tables->operations.at[rule->cfa.first] : NULL;
+    return first && first->atom == DW_OP_bregx && first->number == number;
 }
 
 static struct tm_expression_result evaluate(const struct tm_unwind_tables *self, struct expression expression,
@@ -201,6 +186,8 @@ enum tm_table_step tm_unwind_tables_step(struct tm_unwind_tables *tables, uint64
         return TM_STEP_OUTERMOST;
     struct tm_expression_input input = {.frame = frame, .stack = stack};
     struct tm_expression_result cfa = evaluate(tables, rule->cfa, &input);
+    if (!cfa.is_valid && cfa.reads_below_copy)
+        return TM_STEP_BELOW_COPY;
     if (!cfa.is_valid || cfa.number < stack->start)
         return TM_STEP_UNKNOWN;
     input.cfa = cfa.number;

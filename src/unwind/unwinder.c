@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "symbols/jit_code.h"
 #include "symbols/mapped_file.h"
-#include "unwind/jit_files.h"
-#include "unwind/walk.h"
+#include "unwind/chain.h"
 
 /* What a sample can hold, and how much of that its other fields may take from the copy. */
 enum { LARGEST_COPY = 65528, SAMPLE_FIELDS_SIZE = 2048 };
@@ -12,6 +11,8 @@ enum { LARGEST_COPY = 65528, SAMPLE_FIELDS_SIZE = 2048 };
 struct process {
     uint32_t pid;
     struct tm_address_space *space; /* NULL once it is forgotten */
+    uint32_t later_threads;         /* that are known to run, beside the first */
+    bool has_first_thread_ended;
 };
 
 struct tm_unwinder {
@@ -20,7 +21,9 @@ struct tm_unwinder {
     enum tm_unwind_machine machine;
     struct tm_unwind_files *files;
     struct tm_table processes;
-    TM_VEC(uint64_t) addresses;
+    bool are_running;
+    struct tm_thread_roots roots;
+    tm_unwound_addresses addresses;
     uint64_t samples;
     uint64_t beyond_copy, without_file, without_rule; /* truncated samples, by their cause */
     size_t largest_copy;
@@ -35,6 +38,7 @@ struct tm_unwinder *tm_unwinder_create(struct tm_pool *pool, enum tm_unwind_mach
                                      .notes = notes,
                                      .machine = machine,
                                      .files = tm_unwind_files_create(pool, machine, symbol_paths, notes),
+                                     .roots = tm_thread_roots_make(pool),
                                      .processes = tm_table_make(pool, sizeof(uint32_t), sizeof(struct process))};
     return unwinder;
 }
@@ -44,11 +48,25 @@ void tm_unwinder_use_input(struct tm_unwinder *unwinder, struct tm_input *input,
     tm_unwind_files_use_input(unwinder->files, input, may_open_members);
 }
 
+void tm_unwinder_use_running_processes(struct tm_unwinder *unwinder)
+{
+    unwinder->are_running = true;
+}
+
+static struct tm_address_space *create_space(struct tm_unwinder *self, uint32_t pid,
+                                             const struct tm_address_space *parent)
+{
+    struct tm_address_space *space = tm_address_space_create(self->pool, pid, parent);
+    if (self->are_running)
+        space->running = tm_running_process_open(space->pool, pid);
+    return space;
+}
+
 static struct tm_address_space *space_of(struct tm_unwinder *self, uint32_t pid)
 {
     struct process *process = tm_table_put(&self->processes, &pid);
     if (!process->space)
-        process->space = tm_address_space_create(self->pool, pid, NULL);
+        process->space = create_space(self, pid, NULL);
     return process->space;
 }
 
@@ -67,12 +85,16 @@ void tm_unwinder_map(struct tm_unwinder *unwinder, uint32_t pid, const struct tm
         .start = mapping->start, .end = mapping->start + mapping->size, .file_offset = mapping->file_offset};
     if (!tm_is_jit_memory(mapping->path))
         range.file = tm_unwind_file_of(unwinder->files, mapping);
+    else if (space->running)
+        range.is_in_code_file = tm_running_process_note_code(space->running, mapping->path);
     range.is_managed = !range.file || is_assembly(mapping->path);
     /* A runtime maps its jitdump only so that the recording names it. */
-    if (range.file && tm_pid_of_jitdump(mapping->path))
-        tm_read_jitdump_methods(space, unwinder->files, range.file->path);
-    else
+    if (!range.file || !tm_pid_of_jitdump(mapping->path)) {
         tm_address_space_map(space, range);
+    } else if (!space->jitdump) {
+        space->jitdump = range.file->path;
+        space->jit_files = NULL;
+    }
 }
 
 void tm_unwinder_forget(struct tm_unwinder *unwinder, uint32_t pid)
@@ -80,16 +102,32 @@ void tm_unwinder_forget(struct tm_unwinder *unwinder, uint32_t pid)
     struct process *process = tm_table_find(&unwinder->processes, &pid);
     if (process && process->space) {
         tm_pool_destroy(process->space->pool);
-        process->space = NULL;
+        *process = (struct process){.pid = pid};
     }
+}
+
+void tm_unwinder_exit(struct tm_unwinder *unwinder, uint32_t pid, uint32_t tid)
+{
+    struct process *process = tm_table_find(&unwinder->processes, &pid);
+    if (!process || !process->space)
+        return;
+    if (tid == pid)
+        process->has_first_thread_ended = true;
+    else if (process->later_threads)
+        process->later_threads--;
+    if (process->has_first_thread_ended && !process->later_threads)
+        tm_unwinder_forget(unwinder, pid);
 }
 
 void tm_unwinder_fork(struct tm_unwinder *unwinder, uint32_t parent, uint32_t child)
 {
-    if (parent == child)
+    if (parent == child) {
+        struct process *process = tm_table_put(&unwinder->processes, &parent);
+        process->later_threads++;
         return;
+    }
     tm_unwinder_forget(unwinder, child);
-    struct tm_address_space *space = tm_address_space_create(unwinder->pool, child, space_of(unwinder, parent));
+    struct tm_address_space *space = create_space(unwinder, child, space_of(unwinder, parent));
     struct process *process = tm_table_put(&unwinder->processes, &child);
     process->space = space;
 }
@@ -97,7 +135,13 @@ void tm_unwinder_fork(struct tm_unwinder *unwinder, uint32_t parent, uint32_t ch
 void tm_unwinder_add_method(struct tm_unwinder *unwinder, uint32_t pid, uint64_t start, uint64_t size,
                             struct tm_span first_bytes)
 {
-    tm_address_space_add_method(space_of(unwinder, pid), start, size, first_bytes);
+    tm_address_space_add_method(space_of(unwinder, pid), start, size, TM_TIER_UNOPTIMIZED, first_bytes);
+}
+
+void tm_unwinder_add_running_method(struct tm_unwinder *unwinder, uint32_t pid, uint64_t start, uint64_t size,
+                                    enum tm_method_tier tier)
+{
+    tm_address_space_add_method(space_of(unwinder, pid), start, size, tier, (struct tm_span){0});
 }
 
 static void count_sample(struct tm_unwinder *self, const struct tm_walk *walk, enum tm_table_step last_step)
@@ -130,6 +174,10 @@ struct tm_unwound_stack tm_unwind(struct tm_unwinder *unwinder, const struct tm_
         TM_PUSH(unwinder->pool, &unwinder->addresses, walk.frame.pc);
         step = tm_walk_step(&walk);
     }
+    if (step == TM_STEP_OUTERMOST && !walk.has_gap)
+        tm_thread_roots_learn(&unwinder->roots, &unwinder->addresses);
+    if (step == TM_STEP_BEYOND_COPY)
+        step = tm_continue_by_chain(&walk, sample->chain, &unwinder->roots, &unwinder->addresses);
     count_sample(unwinder, &walk, step);
     return (struct tm_unwound_stack){.addresses = unwinder->addresses.at,
                                      .count = unwinder->addresses.count,

@@ -1,8 +1,7 @@
 #include "unwind/walk.h"
 
-#include "unwind/jit_files.h"
+#include "unwind/managed_code.h"
 #include "unwind/prologue.h"
-#include "unwind/ready_to_run.h"
 
 enum {
     FRAME_RECORD_SIZE = 2 * TM_WORD, /* the caller's frame pointer, then the return address */
@@ -10,6 +9,7 @@ enum {
     LEAF_WORDS = 8,   /* how far above the stack pointer a leaf's return address is looked for */
     SAVED_WORDS = 6,  /* how many registers a native function saves, at most */
     CALL_REACH = 256, /* bytes between a call into native code and the address that the runtime notes for it */
+    LARGEST_FRAMELESS_METHOD = 256, /* bytes; one with a loop, three calls or four blocks gets a frame */
     ARM64_LINK_REGISTER = 30,
     NOT_KEPT = 0xFF,
 };
@@ -63,6 +63,7 @@ bool tm_walk_start(struct tm_walk *walk, const struct tm_unwind_sample *sample)
     }
     if (in.failed || !walk->frame.pc || !tm_frame_get(&walk->frame, machine->stack_pointer, &walk->stack.start))
         return false;
+    walk->first_frame_pointer = tm_walk_frame_pointer(walk);
     /* No address in the copy, or just after it, may wrap around. */
     bool is_user_stack = walk->stack.start <= INT64_MAX;
     walk->stack.bytes = is_user_stack ? sample->stack : (struct tm_span){0};
@@ -74,8 +75,7 @@ static uint64_t stack_pointer(const struct tm_walk *walk)
     return walk->frame.registers[MACHINES[walk->machine].stack_pointer];
 }
 
-/* 0 if it is unknown. */
-static uint64_t frame_pointer(const struct tm_walk *walk)
+uint64_t tm_walk_frame_pointer(const struct tm_walk *walk)
 {
     uint64_t value = 0;
     tm_frame_get(&walk->frame, MACHINES[walk->machine].frame_pointer, &value);
@@ -129,7 +129,7 @@ static bool is_frame_record(const struct tm_walk *walk, uint64_t address, uint64
 static enum tm_table_step follow_frame_pointer(struct tm_walk *walk)
 {
     enum { LARGEST_STACK = 16 << 20 };
-    uint64_t record = frame_pointer(walk), sp = stack_pointer(walk);
+    uint64_t record = tm_walk_frame_pointer(walk), sp = stack_pointer(walk);
     if (is_frame_record(walk, record, sp)) {
         walk->is_sp_inexact = walk->machine == TM_UNWIND_ARM64;
         return enter_caller(walk, return_address_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE,
@@ -141,6 +141,16 @@ static enum tm_table_step follow_frame_pointer(struct tm_walk *walk)
 
 /* ---- Managed code ---- */
 
+static struct tm_method_start *method_at(const struct tm_walk *walk, uint64_t address)
+{
+    return tm_managed_method_at(walk->space, walk->files, address);
+}
+
+static struct tm_span first_bytes_of(const struct tm_method_start *method)
+{
+    return (struct tm_span){method->first_bytes, sizeof method->first_bytes};
+}
+
 /* On x86-64, the stack is aligned before a call, which leaves only every other slot for a return address. */
 static uint64_t first_return_slot(uint64_t sp)
 {
@@ -151,7 +161,7 @@ static uint64_t first_return_slot(uint64_t sp)
  * of its locals may hold the return addresses of earlier calls, so those are not believed. */
 static uint64_t infer_return_slot(const struct tm_walk *walk)
 {
-    uint64_t sp = stack_pointer(walk), fp = frame_pointer(walk), slot = first_return_slot(sp);
+    uint64_t sp = stack_pointer(walk), fp = tm_walk_frame_pointer(walk), slot = first_return_slot(sp);
     if (slot != sp) {
         bool has_just_pushed_fp = word_at(walk, sp) == fp && follows_code(walk, word_at(walk, slot));
         return has_just_pushed_fp ? slot : 0;
@@ -164,15 +174,46 @@ static uint64_t infer_return_slot(const struct tm_walk *walk)
     return 0;
 }
 
+static bool may_lack_frame(const struct tm_method_start *method)
+{
+    return method->tier == TM_TIER_OPTIMIZED && method->size <= LARGEST_FRAMELESS_METHOD &&
+           !method->was_seen_with_frame;
+}
+
+static bool is_inside_method(const struct tm_walk *walk, uint64_t address)
+{
+    if (!follows_managed_code(walk, address))
+        return false;
+    const struct tm_method_start *method = method_at(walk, address);
+    return method ? address > method->start : tm_code_range_at(walk->space, address - 1)->file != NULL;
+}
+
+/* For a small optimized method with an aligned stack, whose bytes are unknown. If it has no frame, a return address
+ * lies between the stack pointer and the frame record. If it has one, the compiler has left it few unused slots. */
+static uint64_t infer_slot_in_body(const struct tm_walk *walk, uint64_t address)
+{
+    uint64_t sp = stack_pointer(walk), fp = tm_walk_frame_pointer(walk), slot = first_return_slot(sp);
+    for (; slot < sp + (uint64_t)LEAF_WORDS * TM_WORD && slot < fp; slot += CALL_ALIGNMENT)
+        if (is_inside_method(walk, word_at(walk, slot)))
+            return slot;
+    /* Only a method's own record can lie right at the stack pointer. */
+    struct tm_method_start *method = method_at(walk, address);
+    if (method && fp == sp)
+        method->was_seen_with_frame = true;
+    return 0;
+}
+
 /* Where the return address is if rbp is still, or again, the caller's; else 0. */
 static uint64_t frameless_return_slot(const struct tm_walk *walk, uint64_t address)
 {
     uint64_t sp = stack_pointer(walk);
-    const struct tm_method_start *method = tm_method_around(walk->space, address);
-    if (!method)
-        return walk->frame.is_interrupted ? infer_return_slot(walk) : 0;
-    struct tm_span code = {method->first_bytes, sizeof method->first_bytes};
-    struct tm_method_frame frame = tm_method_frame_at(code, walk->frame.pc - method->start);
+    const struct tm_method_start *method = method_at(walk, address);
+    if (!method || !method->has_bytes) {
+        bool is_small = method && may_lack_frame(method);
+        uint64_t slot = walk->frame.is_interrupted ? infer_return_slot(walk) : 0;
+        return !slot && is_small && sp % CALL_ALIGNMENT == 0 ? infer_slot_in_body(walk, address) : slot;
+    }
+    struct tm_method_frame frame = tm_method_frame_at(first_bytes_of(method), walk->frame.pc - method->start);
     uint64_t slot = sp + frame.depth;
     if (!frame.has_frame_pointer && slot == first_return_slot(slot) && follows_code(walk, word_at(walk, slot)))
         return slot;
@@ -189,9 +230,9 @@ static bool returns_by_link_register(const struct tm_walk *walk, uint64_t *link)
     if (!walk->frame.is_interrupted || !tm_frame_get(&walk->frame, ARM64_LINK_REGISTER, link))
         return false;
     *link &= MACHINES[walk->machine].address_mask;
-    if (!follows_code(walk, *link) || *link == return_address_at(walk, frame_pointer(walk) + TM_WORD))
+    if (!follows_code(walk, *link) || *link == return_address_at(walk, tm_walk_frame_pointer(walk) + TM_WORD))
         return false;
-    const struct tm_method_start *method = tm_method_around(walk->space, walk->frame.pc);
+    const struct tm_method_start *method = method_at(walk, walk->frame.pc);
     if (method)
         return *link - 1 - method->start >= method->size;
     enum { USUAL_METHOD_REACH = 16 << 10 };
@@ -200,10 +241,10 @@ static bool returns_by_link_register(const struct tm_walk *walk, uint64_t *link)
 
 static bool is_replacement(const struct tm_walk *walk, uint64_t address)
 {
-    const struct tm_method_start *method = tm_method_around(walk->space, address);
-    if (method)
-        return tm_is_replacement_prologue((struct tm_span){method->first_bytes, sizeof method->first_bytes});
-    return tm_map_lists_replacement(walk->space, walk->files, address);
+    const struct tm_method_start *method = method_at(walk, address);
+    if (method && method->has_bytes)
+        return tm_is_replacement_prologue(first_bytes_of(method));
+    return method && method->tier == TM_TIER_REPLACEMENT;
 }
 
 static bool is_record_with(const struct tm_walk *walk, uint64_t record, uint64_t saved_fp)
@@ -215,9 +256,9 @@ static bool is_record_with(const struct tm_walk *walk, uint64_t record, uint64_t
 static uint64_t replaced_record(const struct tm_walk *walk, uint64_t own)
 {
     uint64_t saved_fp = word_at(walk, own), left_at = word_at(walk, own + TM_WORD);
-    const struct tm_method_start *replaced = tm_method_around(walk->space, left_at);
-    if (replaced) {
-        struct tm_span code = {replaced->first_bytes, sizeof replaced->first_bytes};
+    const struct tm_method_start *replaced = method_at(walk, left_at);
+    if (replaced && replaced->has_bytes) {
+        struct tm_span code = first_bytes_of(replaced);
         uint64_t record = own + TM_WORD + tm_method_frame_at(code, left_at - replaced->start).depth;
         if (record > own && is_record_with(walk, record, saved_fp))
             return record;
@@ -237,7 +278,7 @@ static uint64_t replaced_record(const struct tm_walk *walk, uint64_t own)
  * frame pointer but no return address, so following it would show the method twice and its caller not at all. */
 static enum tm_table_step step_from_replacement(struct tm_walk *walk)
 {
-    uint64_t own = frame_pointer(walk), saved_fp = word_at(walk, own);
+    uint64_t own = tm_walk_frame_pointer(walk), saved_fp = word_at(walk, own);
     uint64_t record = own >= stack_pointer(walk) ? replaced_record(walk, own) : 0;
     if (record)
         return enter_caller(walk, word_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE, saved_fp);
@@ -245,19 +286,36 @@ static enum tm_table_step step_from_replacement(struct tm_walk *walk)
     return follow_frame_pointer(walk);
 }
 
+/* Where the code can be read, an epilogue says exactly what is left of the frame, in any kind of method or stub. */
+static bool leave_by_epilogue(struct tm_walk *walk)
+{
+    uint8_t room[TM_EPILOGUE_SIZE];
+    struct tm_epilogue epilogue =
+        tm_epilogue_of(tm_managed_code_at(walk->space, walk->files, walk->frame.pc, room, sizeof room));
+    uint64_t sp = stack_pointer(walk), slot = sp + epilogue.return_address_at, fp = tm_walk_frame_pointer(walk);
+    if (!epilogue.is_epilogue || !follows_code(walk, word_at(walk, slot)))
+        return false;
+    if (epilogue.restores_frame_pointer)
+        fp = word_at(walk, sp + epilogue.frame_pointer_at);
+    enter_caller(walk, word_at(walk, slot), slot + TM_WORD, fp);
+    return true;
+}
+
 static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
 {
     if (walk->machine == TM_UNWIND_ARM64) {
         uint64_t link;
         if (returns_by_link_register(walk, &link))
-            return enter_caller(walk, link, stack_pointer(walk), frame_pointer(walk));
+            return enter_caller(walk, link, stack_pointer(walk), tm_walk_frame_pointer(walk));
         return follow_frame_pointer(walk);
     }
+    if (walk->frame.is_interrupted && leave_by_epilogue(walk))
+        return TM_STEP_CALLER;
     if (is_replacement(walk, address))
         return step_from_replacement(walk);
     uint64_t slot = frameless_return_slot(walk, address);
     if (slot)
-        return enter_caller(walk, word_at(walk, slot), slot + TM_WORD, frame_pointer(walk));
+        return enter_caller(walk, word_at(walk, slot), slot + TM_WORD, tm_walk_frame_pointer(walk));
     return follow_frame_pointer(walk);
 }
 
@@ -312,7 +370,7 @@ static bool find_managed_caller(struct tm_walk *walk)
 /* A frame pointer that looks right may belong to any of the callers, so a nearer managed caller goes first. */
 static enum tm_table_step step_without_rule(struct tm_walk *walk)
 {
-    uint64_t fp = frame_pointer(walk);
+    uint64_t fp = tm_walk_frame_pointer(walk);
     bool has_record = is_frame_record(walk, fp, stack_pointer(walk));
     walk->has_gap = true;
     if (find_native_call(walk, has_record ? fp : UINT64_MAX))
@@ -349,9 +407,29 @@ static bool leave_native_stub(struct tm_walk *walk)
     return true;
 }
 
+/* OpenSSL's SHA-2 code moves the stack pointer as it goes, and keeps its first value just below it, where the kernel
+ * does not copy. Its frame has that value too: the first word that points up the stack at a return address. */
+static enum tm_table_step step_with_saved_stack_pointer(const struct tm_walk *walk, struct tm_unwind_tables *tables,
+                                                        uint64_t file_offset, struct tm_frame_state *caller)
+{
+    struct tm_stack_copy stack = walk->stack;
+    for (uint64_t slot = stack_pointer(walk); tm_stack_has(&stack, slot); slot += TM_WORD) {
+        stack.word_below = word_at(walk, slot);
+        bool is_return_slot = stack.word_below > slot && stack.word_below == first_return_slot(stack.word_below);
+        if (is_return_slot && follows_code(walk, word_at(walk, stack.word_below)))
+            return tm_unwind_tables_step(tables, file_offset, &stack, caller);
+    }
+    return TM_STEP_UNKNOWN;
+}
+
+static struct tm_unwind_tables *tables_of(const struct tm_walk *walk, const struct tm_code_range *range)
+{
+    return tm_unwind_file_tables(walk->files, range->file, walk->space->running);
+}
+
 static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code_range *range, uint64_t address)
 {
-    struct tm_unwind_tables *tables = tm_unwind_file_tables(walk->files, range->file);
+    struct tm_unwind_tables *tables = tables_of(walk, range);
     if (!tables && strcmp(range->file->path, "[vdso]") == 0) /* The kernel builds it with frame pointers. */
         return step_managed(walk, address);
     if (!tables) {
@@ -359,8 +437,10 @@ static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code
         return step_without_rule(walk);
     }
     struct tm_frame_state caller = walk->frame;
-    enum tm_table_step step =
-        tm_unwind_tables_step(tables, address - range->start + range->file_offset, &walk->stack, &caller);
+    uint64_t file_offset = address - range->start + range->file_offset;
+    enum tm_table_step step = tm_unwind_tables_step(tables, file_offset, &walk->stack, &caller);
+    if (step == TM_STEP_BELOW_COPY)
+        step = step_with_saved_stack_pointer(walk, tables, file_offset, &caller);
     if (step == TM_STEP_OUTERMOST)
         return step;
     if (walk->is_sp_inexact)
@@ -370,23 +450,70 @@ static enum tm_table_step step_native(struct tm_walk *walk, const struct tm_code
     if (step == TM_STEP_UNKNOWN && leave_native_stub(walk))
         return TM_STEP_CALLER;
     caller.pc &= MACHINES[walk->machine].address_mask;
-    if (step == TM_STEP_UNKNOWN || !is_plausible_caller(walk, &caller))
+    if (step != TM_STEP_CALLER || !is_plausible_caller(walk, &caller))
         return step_without_rule(walk);
     walk->frame = caller;
     return TM_STEP_CALLER;
 }
 
+/* A call may be the last instruction of its function. */
+static uint64_t instruction_of(const struct tm_frame_state *frame)
+{
+    return frame->is_interrupted ? frame->pc : frame->pc - 1;
+}
+
+/* A program that is published as one file maps its assemblies from the end of its own ELF file. */
+static const struct tm_code_range *range_at(const struct tm_walk *walk, uint64_t address)
+{
+    struct tm_code_range *range = tm_code_range_at(walk->space, address);
+    const struct tm_unwind_tables *tables = range && !range->is_managed ? tables_of(walk, range) : NULL;
+    if (tables && !tm_unwind_tables_have_code(tables, range->file_offset, range->end - range->start))
+        range->is_managed = true;
+    return range;
+}
+
 enum tm_table_step tm_walk_step(struct tm_walk *walk)
 {
-    /* A call may be the last instruction of its function. */
-    uint64_t address = walk->frame.is_interrupted ? walk->frame.pc : walk->frame.pc - 1;
-    const struct tm_code_range *range = tm_code_range_at(walk->space, address);
+    uint64_t address = instruction_of(&walk->frame);
+    const struct tm_code_range *range = range_at(walk, address);
     if (!range)
         return step_without_rule(walk);
     if (!range->is_managed)
         return step_native(walk, range, address);
-    if (range->file && walk->machine == TM_UNWIND_X86_64 && !tm_method_around(walk->space, address))
-        tm_read_ready_to_run_method(walk->space, walk->files, range, address);
     enum tm_table_step step = step_managed(walk, address);
     return step == TM_STEP_UNKNOWN ? step_without_rule(walk) : step;
+}
+
+/* ---- Beyond the copy ---- */
+
+/* Whether the method's frame pointer passes over its caller. */
+static bool hides_caller(const struct tm_walk *walk, uint64_t address)
+{
+    if (walk->machine == TM_UNWIND_ARM64)
+        return false;
+    if (is_replacement(walk, address))
+        return true;
+    const struct tm_method_start *method = method_at(walk, address);
+    return method && method->has_bytes &&
+           !tm_method_frame_at(first_bytes_of(method), walk->frame.pc - method->start).has_frame_pointer;
+}
+
+bool tm_walk_step_by_chain(struct tm_walk *walk, uint64_t return_address)
+{
+    const struct machine *machine = &MACHINES[walk->machine];
+    uint64_t address = instruction_of(&walk->frame);
+    const struct tm_code_range *range = range_at(walk, address);
+    return_address &= machine->address_mask;
+    if (!range || !follows_code(walk, return_address))
+        return false;
+    if (range->is_managed) {
+        walk->has_gap |= hides_caller(walk, address);
+    } else if (walk->machine == TM_UNWIND_X86_64) {
+        struct tm_unwind_tables *tables = tables_of(walk, range);
+        uint64_t file_offset = address - range->start + range->file_offset;
+        if (!tables || !tm_unwind_tables_use_register(tables, file_offset, machine->frame_pointer))
+            return false;
+    }
+    walk->frame = (struct tm_frame_state){.pc = return_address};
+    return true;
 }

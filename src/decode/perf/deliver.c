@@ -225,13 +225,19 @@ static void deliver_fork_or_exit(struct tm_perf_delivery *delivery, const struct
     uint32_t parent_tid = tm_read_u32(in);
     if (in->failed)
         return;
+    struct tm_unwinder *unwinder = delivery->chains.unwinder;
     if (record->type == TM_PERF_RECORD_EXIT) {
+        if (unwinder)
+            tm_unwinder_exit(unwinder, origin.pid, origin.tid);
         tm_perf_add_exit(delivery->feed, origin);
-    } else if (!(record->misc & TM_PERF_MISC_FORK_EXEC)) {
-        if (delivery->chains.unwinder)
-            tm_unwinder_fork(delivery->chains.unwinder, parent_pid, origin.pid);
-        tm_perf_add_fork(delivery->feed, origin, parent_pid, parent_tid);
+        return;
     }
+    /* perf makes up a record for each thread that ran before the recording. Such a process has no parent's mappings. */
+    bool is_made_up = record->misc & TM_PERF_MISC_FORK_EXEC;
+    if (unwinder && (!is_made_up || parent_pid == origin.pid))
+        tm_unwinder_fork(unwinder, parent_pid, origin.pid);
+    if (!is_made_up)
+        tm_perf_add_fork(delivery->feed, origin, parent_pid, parent_tid);
 }
 
 static void deliver_switch(struct tm_perf_delivery *delivery, const struct tm_perf_record *record, struct tm_cursor *in,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "event/catalog.h"
+#include "event/recorder.h"
 
 #define SPAN_PROVIDER "Microsoft-Diagnostics-DiagnosticSource"
 
@@ -47,9 +48,9 @@ static enum tm_request_source source_of(const struct tm_event_type *type, size_t
 
 static bool tells_activity(const struct tm_event_type *type)
 {
-    bool is_from_outside = strcmp(type->provider, TM_KERNEL_PROVIDER) == 0 ||
-                           strcmp(type->provider, TM_IMAGE_ID_PROVIDER) == 0 ||
-                           tm_starts_with(type->provider, "Universal.");
+    bool is_from_outside =
+        strcmp(type->provider, TM_KERNEL_PROVIDER) == 0 || strcmp(type->provider, TM_IMAGE_ID_PROVIDER) == 0 ||
+        strcmp(type->provider, TM_RECORDER_PROVIDER) == 0 || tm_starts_with(type->provider, "Universal.");
     return !is_from_outside && !type->rundown && type->kind != TM_EVENT_THREAD_SAMPLE;
 }
 

@@ -1,12 +1,17 @@
 /* kernel_samples.c: collects the kernel's CPU samples, each with the time that it stands for. */
+#include <inttypes.h>
+
 #include "event/system.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
+
+static const double least_notable_loss = 1; /* percent */
 
 struct state {
     /* For the next sample; 0 until an event has told. The header has that of the last sample, so a recorder that puts
      * the machine's interval back as it stops changes nothing. */
     int64_t interval;
+    int64_t lost_samples;
 };
 
 static void take_sample(struct tm_session *session, const struct state *state, const struct tm_event *event)
@@ -57,17 +62,35 @@ static void take_interval(struct tm_session *session, struct state *state, struc
         state->interval = after;
 }
 
-static void take(struct tm_session *session, void *state, const struct tm_event *event)
+static void take(struct tm_session *session, void *context, const struct tm_event *event)
 {
+    struct state *state = context;
     if (event->type->kind == TM_EVENT_SAMPLE_INTERVAL)
         take_interval(session, state, tm_sample_intervals_of(event));
+    else if (event->type->kind == TM_EVENT_LOST_SAMPLES)
+        state->lost_samples = tm_add(state->lost_samples, tm_size(tm_u64_at(event->payload, 0)));
     else
         take_sample(session, state, event);
+}
+
+static void finish(struct tm_session *session, void *context)
+{
+    const struct state *state = context;
+    int64_t all = tm_add(state->lost_samples, tm_size(tm_session_count(session, TM_EVENT_PERF_CPU)));
+    double percent = tm_percent(state->lost_samples, all);
+    if (percent >= least_notable_loss)
+        tm_warn_loss(session->stream.notes,
+                     tm_format(session->pool,
+                               "the kernel lost %" PRId64
+                               " CPU samples (%.1f%%), so cpu lacks their stacks; record with a lower --rate",
+                               state->lost_samples, percent));
 }
 
 const struct tm_collector tm_sample_collector = {
     .needs = TM_NEED_TOTALS,
     .state_size = sizeof(struct state),
-    .kinds = TM_KINDS(TM_EVENT_UNIVERSAL_CPU, TM_EVENT_CPU_SAMPLE, TM_EVENT_PERF_CPU, TM_EVENT_SAMPLE_INTERVAL),
+    .kinds = TM_KINDS(TM_EVENT_UNIVERSAL_CPU, TM_EVENT_CPU_SAMPLE, TM_EVENT_PERF_CPU, TM_EVENT_SAMPLE_INTERVAL,
+                      TM_EVENT_LOST_SAMPLES),
     .take = take,
+    .finish = finish,
 };

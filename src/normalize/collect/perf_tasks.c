@@ -9,6 +9,7 @@ enum { MOST_ANCESTORS = 64 };
 
 struct state {
     bool has_too_many_ancestors;
+    const char *main_thread_name;
 };
 
 static struct tm_process *process_of(struct tm_session *session, struct tm_thread_id thread)
@@ -53,7 +54,7 @@ static void take_fork(struct tm_session *session, struct state *state, const str
     tm_summary_thread(&session->summary, thread)->name = parent.name;
 }
 
-static void take_name(struct tm_session *session, const struct tm_event *event)
+static void take_name(struct tm_session *session, struct state *state, const struct tm_event *event)
 {
     struct tm_task_name said = tm_task_name_of(event);
     if (said.replaces_program && event->pid != TM_NO_ID)
@@ -67,7 +68,11 @@ static void take_name(struct tm_session *session, const struct tm_event *event)
     const char *name = tm_from_utf8(session->pool, said.name);
     tm_summary_thread(&session->summary, thread)->name = name;
     bool is_main_thread = event->tid == event->pid || process->pid == TM_NO_ID;
-    if (is_main_thread || !process->name)
+    /* The runtime's command line gives a better name than `dotnet`, so in the recorder's files this is the last resort.
+     */
+    if (session->stream.header.traits.recorder == TM_RECORDER_TRACEMILL)
+        state->main_thread_name = is_main_thread ? name : state->main_thread_name;
+    else if (is_main_thread || !process->name)
         process->name = name;
 }
 
@@ -76,12 +81,15 @@ static void take(struct tm_session *session, void *state, const struct tm_event 
     if (event->type->kind == TM_EVENT_PERF_FORK)
         take_fork(session, state, event);
     else
-        take_name(session, event);
+        take_name(session, state, event);
 }
 
 static void finish(struct tm_session *session, void *context)
 {
     const struct state *state = context;
+    TM_EACH(struct tm_process, process, &session->summary.processes)
+        if (!process->name && process->pid == session->stream.header.pid)
+            process->name = state->main_thread_name;
     if (state->has_too_many_ancestors)
         tm_warn(session->stream.notes,
                 "processes were forked over more than %d generations without an exec, so code that the later ones "

@@ -146,6 +146,19 @@ static struct tm_function_name parse_jit_name(struct tm_resolver *resolver, cons
     return function;
 }
 
+static bool is_recorded_by_tracemill(const struct tm_resolver *resolver)
+{
+    return resolver->session->stream.header.traits.recorder == TM_RECORDER_TRACEMILL;
+}
+
+/* Our recorder's symbols are all native. Those of others may be spelled as in a perf map. */
+static struct tm_function_name name_of_symbol(struct tm_resolver *resolver, const char *symbol)
+{
+    if (is_recorded_by_tracemill(resolver))
+        return (struct tm_function_name){.name = symbol};
+    return parse_jit_name(resolver, symbol);
+}
+
 static struct known decode_method(struct tm_resolver *resolver, const struct tm_code_event *code)
 {
     const struct tm_code_record *record = code->detail;
@@ -156,7 +169,7 @@ static struct known decode_method(struct tm_resolver *resolver, const struct tm_
     struct tm_method method;
     if (record->kind == TM_EVENT_UNIVERSAL_SYMBOL || record->kind == TM_EVENT_PERF_SYMBOL) {
         if (tm_process_symbol_parse(&event, &symbol) && symbol.name.size)
-            known.function = parse_jit_name(resolver, tm_from_utf8(resolver->pool, symbol.name));
+            known.function = name_of_symbol(resolver, tm_from_utf8(resolver->pool, symbol.name));
     } else if (tm_method_parse(&event, &method)) {
         known = module_of(resolver, code, &method);
         known.function = method_name(resolver, &method);
@@ -275,15 +288,17 @@ static struct tm_recorded_kernel recorded_kernel(const struct tm_code *code)
 static void resolve_in_kernel(struct tm_resolver *resolver, const struct tm_image *image, struct tm_address place,
                               struct tm_resolved *out)
 {
+    out->offset = place.address - image->base;
+    out->function.module = image->module;
+    out->build_id = image->build_id;
+    if (is_recorded_by_tracemill(resolver)) /* the trace has all the names that the kernel would tell */
+        return;
     bool is_module = strcmp(image->module, TM_KERNEL_MODULE) != 0;
     struct tm_kernel_symbols *symbols = is_module ? &resolver->kernel_modules : &resolver->kernel;
     if (!symbols->found) {
         struct tm_recorded_kernel kernel = recorded_kernel(&resolver->session->code);
         *symbols = tm_find_kernel_symbols(resolver->pool, resolver->library, &kernel, is_module);
     }
-    out->offset = place.address - image->base;
-    out->function.module = image->module;
-    out->build_id = image->build_id;
     out->symbols = symbols->found;
     struct tm_symbol symbol;
     if (out->function.name || !tm_library_look_up(resolver->library, symbols->found,

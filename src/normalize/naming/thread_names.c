@@ -91,10 +91,10 @@ void tm_name_threads(struct tm_session *session, struct tm_namer *namer, const s
     const struct tm_traits *traits = &session->stream.header.traits;
     if (traits->thread_names)
         return;
-    struct thread_namer thread_namer = {.session = session,
-                                        .namer = namer,
-                                        .tree = tree,
-                                        .has_native_frames = traits->recorder == TM_RECORDER_COLLECT_LINUX};
+    bool has_native_frames =
+        traits->recorder == TM_RECORDER_COLLECT_LINUX || tm_session_count(session, TM_EVENT_PERF_CPU);
+    struct thread_namer thread_namer = {
+        .session = session, .namer = namer, .tree = tree, .has_native_frames = has_native_frames};
     struct suggestion *by_site = TM_ARRAY(session->pool, struct suggestion, session->sites.all.count);
     struct suggestion *by_thread = TM_ARRAY(session->pool, struct suggestion, session->summary.threads.count);
     TM_EACH(const struct tm_tally_key, key, &session->tally.naming_keys) {

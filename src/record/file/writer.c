@@ -98,7 +98,7 @@ static void enqueue(struct tm_trace_writer *writer, struct tm_file_event *event)
 static void turn_end_into_start(const struct tm_event_type *type, struct tm_text *metadata)
 {
     enum { FIRST_END_ID = 142, LAST_END_ID = 158 };
-    if (type->id < FIRST_END_ID || type->id > LAST_END_ID || type->id % 2)
+    if (!type->rundown || type->id < FIRST_END_ID || type->id > LAST_END_ID || type->id % 2)
         return;
     uint32_t id = type->id - 1;
     memcpy(metadata->data + 2 * sizeof TM_RUNDOWN_PROVIDER, &id, sizeof id); /* after the provider, in UTF-16 */
@@ -126,7 +126,7 @@ static uint32_t define(void *context, const struct tm_event_type *type, struct t
     if (session->role == TM_SESSION_HEAP && !describes_heap(type))
         return 0;
     if (session->role == TM_SESSION_NAMES) {
-        if (!type->rundown)
+        if (!type->rundown && type->kind != TM_EVENT_PROCESS_INFO)
             return 0;
         turn_end_into_start(type, metadata);
     }

@@ -50,7 +50,9 @@ static const char *describe_without_file(struct tm_pool *pool, const struct tm_m
 /* The program or library itself was found, but it is stripped of most names. */
 static bool lacks_debug_file(const struct tm_summary *summary, const struct tm_module_weight *module)
 {
-    return summary && tm_has_linux_stacks(&summary->traits) && module->build_id &&
+    bool has_elf_files =
+        summary && (tm_has_linux_stacks(&summary->traits) || summary->traits.recorder == TM_RECORDER_TRACEMILL);
+    return has_elf_files && module->build_id &&
            tm_percent(module->frames - module->named, module->frames) >= TM_NOTABLE_PERCENT;
 }
 
@@ -113,6 +115,8 @@ void tm_print_info(struct tm_report *report, const void *answer)
 
     tm_report_fact(report, "format", "Format", tm_string(summary->format));
     tm_report_fact(report, "format_version", "Format version", known(summary->version));
+    bool is_ours = summary->traits.recorder == TM_RECORDER_TRACEMILL;
+    tm_report_fact(report, "recorder", is_ours ? "Recorder" : NULL, tm_string(is_ours ? "tracemill" : NULL));
     tm_report_fact(report, "system", "System", tm_string(summary->system));
     tm_report_fact(report, "pointer_size", "Pointer size", known(summary->pointer_size));
     tm_report_fact(report, "processors", "Processors", known(summary->processors));

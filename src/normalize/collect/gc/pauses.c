@@ -325,7 +325,7 @@ static void take_allocation(struct heap *heap, const struct tm_event *event)
 
 static bool is_cpu_sample(const struct tm_event_type *type)
 {
-    return type->kind == TM_EVENT_CPU_SAMPLE || type->kind == TM_EVENT_UNIVERSAL_CPU;
+    return type->kind == TM_EVENT_CPU_SAMPLE || type->kind == TM_EVENT_UNIVERSAL_CPU || type->kind == TM_EVENT_PERF_CPU;
 }
 
 static void take_cpu_sample(struct tm_session *session, struct state *state, const struct tm_event *event)

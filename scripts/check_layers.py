@@ -24,7 +24,7 @@ MAY_INCLUDE: dict[str, str] = {
     "decode": "io event unwind",
     "symbols": "io",
     "unwind": "io symbols",
-    "record": "io event",
+    "record": "io event decode symbols unwind",
     "names": "model",
     "table": "",
     "normalize": "io event symbols model names",

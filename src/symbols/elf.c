@@ -200,6 +200,9 @@ static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol
         if (!function->name)
             function->name = tm_readable_name(self->pool, function->raw);
         out->name = function->name;
+        bool reaches_next = count < self->functions.count && function[1].start < function->end;
+        out->start = function->start;
+        out->size = (reaches_next ? function[1].start : function->end) - function->start;
     }
     find_source(self, address, out);
     return out->name || out->file;

@@ -53,6 +53,8 @@ static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol
         return false;
     out->name = self->symbols.at[count - 1].name;
     out->kernel_module = self->symbols.at[count - 1].module;
+    out->start = self->symbols.at[count - 1].address;
+    out->size = (count < self->symbols.count ? self->symbols.at[count].address : UINT64_MAX) - out->start;
     return true;
 }
 

@@ -15,6 +15,7 @@ struct tm_symbol {
     /* The function that was inlined here, or NULL. `file` and `line` are then those of its call. */
     const struct tm_symbol *inlined;
     const char *kernel_module; /* that a kallsyms file gives for it, or NULL */
+    uint64_t start, size;      /* ELF and kallsyms only: of the function `name` */
 };
 
 typedef void tm_symbol_visitor(void *context, uint64_t address, const char *name);

@@ -1,0 +1,138 @@
+#include "record/kernel/threads.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/process.h"
+
+enum { PID_LIMIT = 1 << 22, FIELDS_FROM_NAME_TO_KERNEL_TIME = 13, PATH_SIZE = 64, SECOND = 1000000000 };
+
+bool tm_read_task_status(uint32_t pid, uint32_t tid, struct tm_task_status *status)
+{
+    char path[PATH_SIZE], line[512];
+    if (tid)
+        snprintf(path, sizeof path, "/proc/%u/task/%u/stat", pid, tid);
+    else
+        snprintf(path, sizeof path, "/proc/%u/stat", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, line, sizeof line - 1);
+    close(fd);
+    line[TM_MAX(size, 0)] = '\0';
+    const char *name = strchr(line, '('), *field = strrchr(line, ')');
+    if (!name || !field)
+        return false;
+    snprintf(status->name, sizeof status->name, "%.*s", (int)(field - name - 1), name + 1);
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_KERNEL_TIME; i++)
+        field = strchr(field + 1, ' ');
+    status->kernel_time = field ? strtoll(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) : 0;
+    return true;
+}
+
+static void close_folder(void *folder)
+{
+    closedir(folder);
+}
+
+bool tm_list_threads(struct tm_pool *pool, uint32_t pid, tm_ids *tids)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    tids->count = 0;
+    struct tm_pool *scratch = tm_pool_child(pool);
+    DIR *folder = opendir(path);
+    if (folder)
+        tm_pool_defer(scratch, close_folder, folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            TM_PUSH(pool, tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    tm_pool_destroy(scratch);
+    return folder != NULL;
+}
+
+/* A thread that has already ended gets an id that no other can have. */
+static uint32_t own_id_of(struct tm_pool *pool, uint32_t pid, uint32_t tid)
+{
+    struct tm_pool *scratch = tm_pool_child(pool);
+    uint32_t own = (uint32_t)tm_running_own_tid(scratch, pid, tid);
+    tm_pool_destroy(scratch);
+    return own ? own : PID_LIMIT + tid;
+}
+
+struct tm_sampled_threads tm_sampled_threads_make(struct tm_pool *pool, uint32_t pid, struct tm_trace_writer *writer)
+{
+    return (struct tm_sampled_threads){
+        .pool = pool, .writer = writer, .pid = pid, .is_in_other_namespace = own_id_of(pool, pid, pid) != pid};
+}
+
+struct tm_sampled_thread *tm_sampled_thread(struct tm_sampled_threads *threads, uint32_t tid)
+{
+    size_t before = TM_COUNT_UP_TO(&threads->list, tid);
+    if (before && threads->list.at[before - 1].tid == tid)
+        return &threads->list.at[before - 1];
+    uint32_t own_tid = threads->is_in_other_namespace ? own_id_of(threads->pool, threads->pid, tid) : tid;
+    TM_RESERVE(threads->pool, &threads->list, threads->list.count + 1);
+    struct tm_sampled_thread *thread = &threads->list.at[before];
+    memmove(thread + 1, thread, (threads->list.count - before) * sizeof *thread);
+    threads->list.count++;
+    *thread = (struct tm_sampled_thread){.tid = tid, .own_tid = own_tid};
+    return thread;
+}
+
+void tm_sampled_thread_rename(struct tm_sampled_threads *threads, uint32_t tid, int64_t time, const char *name)
+{
+    struct tm_sampled_thread *thread = tm_sampled_thread(threads, tid);
+    if (strcmp(thread->name, name) == 0)
+        return;
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    struct tm_pool *scratch = tm_pool_child(threads->pool);
+    tm_trace_writer_add_thread_name(threads->writer, time, thread->own_tid, tm_from_utf8(scratch, tm_span_of(name)));
+    tm_pool_destroy(scratch);
+}
+
+void tm_sampled_thread_remove(struct tm_sampled_threads *threads, uint32_t tid)
+{
+    size_t end = TM_COUNT_UP_TO(&threads->list, tid);
+    if (!end || threads->list.at[end - 1].tid != tid)
+        return;
+    struct tm_sampled_thread *thread = &threads->list.at[end - 1];
+    tm_release(threads->pool, thread->event_by_processor.at);
+    memmove(thread, thread + 1, (threads->list.count - end) * sizeof *thread);
+    threads->list.count--;
+}
+
+void tm_sampled_threads_refresh(struct tm_sampled_threads *threads, int64_t time, bool is_start)
+{
+    struct tm_pool *scratch = tm_pool_child(threads->pool);
+    tm_ids tids = {0};
+    tm_list_threads(scratch, threads->pid, &tids);
+    TM_EACH(const uint32_t, tid, &tids)
+        tm_sampled_thread(threads, *tid);
+    tm_pool_destroy(scratch);
+    for (size_t i = threads->list.count; i--;) {
+        uint32_t tid = (uint32_t)threads->list.at[i].tid;
+        struct tm_task_status status;
+        if (!tm_read_task_status(threads->pid, tid, &status)) {
+            tm_sampled_thread_remove(threads, tid);
+            continue;
+        }
+        if (is_start)
+            threads->list.at[i].kernel_time = status.kernel_time;
+        tm_sampled_thread_rename(threads, tid, time, status.name);
+    }
+}
+
+bool tm_sampled_thread_accepts(struct tm_sampled_threads *threads, struct tm_sampled_thread *thread, uint32_t processor,
+                               uint64_t event_id)
+{
+    TM_COVER(threads->pool, &thread->event_by_processor, processor);
+    uint64_t *first = &thread->event_by_processor.at[processor];
+    if (!*first)
+        *first = event_id;
+    return *first == event_id;
+}

@@ -21,10 +21,9 @@ static const struct tm_field symbol_fields[] = {{.name = "Start", .type = TM_FIE
                                                 {.name = "Name", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field name_fields[] = {{.name = "Exec", .type = TM_FIELD_U8},
                                               {.name = "Name", .type = TM_FIELD_UTF8Z}};
-static const struct tm_field clock_fields[] = {{.name = "CpuNanoseconds", .type = TM_FIELD_U64},
-                                               {.name = "SinceNanoseconds", .type = TM_FIELD_U64},
-                                               {.name = "SpentNanoseconds", .type = TM_FIELD_U64},
-                                               {.name = "Name", .type = TM_FIELD_UTF16Z}};
+static const struct tm_field clock_fields[] = {{.name = "IntervalNanoseconds", .type = TM_FIELD_U64},
+                                               {.name = "RunningNanoseconds", .type = TM_FIELD_U64},
+                                               {.name = "RunnableNanoseconds", .type = TM_FIELD_U64}};
 static const struct tm_field usage_fields[] = {{.name = "CpuNanoseconds", .type = TM_FIELD_U64},
                                                {.name = "ResidentBytes", .type = TM_FIELD_U64},
                                                {.name = "RecorderCpuNanoseconds", .type = TM_FIELD_U64}};

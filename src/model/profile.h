@@ -55,7 +55,7 @@ static inline void tm_runs_append(struct tm_pool *pool, tm_runs *runs, struct tm
 
 enum tm_weight { TM_WEIGHT_DEFAULT, TM_WEIGHT_COUNT, TM_WEIGHT_TIME, TM_WEIGHT_BYTES };
 
-enum tm_cpu_counters { TM_COUNTERS_ABSENT, TM_COUNTERS_USED, TM_COUNTERS_IMPLAUSIBLE };
+enum tm_cpu_counters { TM_COUNTERS_ABSENT, TM_COUNTERS_USED, TM_COUNTERS_IMPLAUSIBLE, TM_COUNTERS_OF_THREADS };
 
 /* Time of some doubtful kind. */
 struct tm_doubt {
@@ -71,7 +71,7 @@ struct tm_estimate_facts {
     struct tm_doubt guessed_work;  /* kept on a guess */
     struct tm_doubt guessed_wait;  /* left out only because the call was long */
     struct tm_doubt at_safe_point; /* sampled at a GC poll, which the work of other code may have led up to */
-    int64_t unsampled;             /* the part that only the process's counters show */
+    int64_t unsampled;             /* the part that only the process's counters or its threads' clocks show */
     bool is_crowded;               /* the sampler often waited for a processor that the process was not using */
     enum tm_cpu_counters counters;
 };

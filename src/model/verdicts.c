@@ -29,6 +29,8 @@ const struct tm_verdict_info tm_verdicts[TM_VERDICTS] = {
                                     .is_work = true,
                                     .is_guess = true},
     [TM_VERDICT_COUNTED_AS_WAIT] = {.key = "counters-wait", .reason = "CPU counters", .is_guess = true},
+    [TM_VERDICT_CLOCK_RUNS] = {.key = "clock-work", .reason = "the thread's clock runs", .is_work = true},
+    [TM_VERDICT_CLOCK_STANDS] = {.key = "clock-wait", .reason = "the thread's clock stands"},
 };
 
 enum tm_verdict tm_verdict_with_key(const char *key)

@@ -26,6 +26,7 @@ const struct tm_result *tm_session_result(struct tm_session *session, struct tm_
         .sites = session->sites,
         .tally = session->tally,
         .round_logs = session->round_logs,
+        .clock_log = session->clock_log,
         .messages = session->messages,
         .latency = session->latency,
         .names_lock_owners = session->names_lock_owners,

@@ -4,6 +4,7 @@
 #include "event/stream.h"
 #include "model/gc_table.h"
 #include "model/pass_options.h"
+#include "normalize/session/clock_log.h"
 #include "normalize/session/rounds.h"
 #include "normalize/session/sites.h"
 #include "normalize/session/tally.h"
@@ -17,6 +18,7 @@ struct tm_result {
     struct tm_sites sites;
     struct tm_tally tally;
     tm_round_logs round_logs;
+    const struct tm_clock_log *clock_log; /* NULL unless the trace has threads' clocks */
     tm_strings messages;                  /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
     const struct tm_latency_log *latency; /* with TM_NEED_LATENCY */
     bool names_lock_owners;               /* some wait for a lock says which thread held it */

@@ -39,6 +39,7 @@ struct thread {
     /* The suspension that it has asked for. */
     bool suspends_for_gc, has_suspended;
     int64_t suspension_start;
+    bool has_paused; /* the runtime for a collection, since its last sample */
 };
 
 struct state {
@@ -100,6 +101,8 @@ static void begin_round(struct tm_session *session, struct tm_process_id process
     sampler->current = round;
     sampler->next = (struct tm_round){0};
     log_round(session, process, round);
+    if (session->clock_log)
+        tm_clock_log_begin_round(session->clock_log, process, time);
 }
 
 /* The time that a sample stands for, in the order in which its parts are laid out before the sample. */
@@ -150,6 +153,21 @@ static inline void tally_sample(struct tm_session *session, struct tm_tally_key 
         tally_part(session, key, TM_TALLY_PAUSED, pause_start, parts.paused);
 }
 
+/* Native code runs on during a pause, unless it is the collection itself. */
+static struct tm_stay stay_of(struct tm_tally_key key, const struct thread *thread, const struct tm_event *event,
+                              struct sample_time parts)
+{
+    struct tm_stay stay = {.site = key.site,
+                           .thread = key.thread,
+                           .time = parts.ordinary + parts.held,
+                           .is_external = !tm_thread_sample_is_managed(event)};
+    bool has_stayed = thread->round && thread->stack.index == event->stack.index;
+    if (has_stayed && stay.is_external && !thread->has_paused)
+        stay.time += parts.paused;
+    stay.unbroken = has_stayed ? stay.time : 0;
+    return stay;
+}
+
 static void take_sample(struct tm_session *session, struct sampler *sampler, struct thread *thread,
                         struct tm_thread_id id, const struct tm_event *event)
 {
@@ -174,6 +192,9 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
     }
     if (parts.held && log->hold_ups->keeps_current)
         tm_round_log_add(log->hold_ups, session->pool, (struct tm_round_sample){.site = key.site, .managed = managed});
+    if (session->clock_log)
+        tm_clock_log_add_stay(session->clock_log, process, stay_of(key, thread, event, parts), time);
+    thread->has_paused = false;
     thread->round = sampler->round;
     thread->time = time;
     thread->stack = event->stack;
@@ -187,8 +208,8 @@ static void tally_pause(struct tm_session *session, const struct stop *stop, int
     int64_t start = tm_whole_microseconds(stop->start);
     struct tm_stretch pause = tm_session_cut(session, start, tm_whole_microseconds(end) - start);
     struct tm_tally_key key = stop->trigger;
+    struct tm_process_id process = tm_summary_thread(&session->summary, stop->thread)->process;
     if (!key.site.index) {
-        struct tm_process_id process = tm_summary_thread(&session->summary, stop->thread)->process;
         struct tm_route_id route = stop->route;
         if (route.index == TM_ROUTE_NONE)
             route = tm_route_on(session, stop->thread, NULL, TM_FROM_PAUSES);
@@ -199,6 +220,10 @@ static void tally_pause(struct tm_session *session, const struct stop *stop, int
     }
     if (pause.length)
         tm_tally_add(&session->tally, key, pause.start, 1, pause.length);
+    end = tm_whole_microseconds(end);
+    struct tm_stay stay = {.site = key.site, .thread = key.thread, .time = end - start, .is_pause = true};
+    if (session->clock_log)
+        tm_clock_log_add_stay(session->clock_log, process, stay, end);
 }
 
 static void end_stop(struct tm_session *session, struct sampler *sampler, int64_t time)
@@ -244,6 +269,7 @@ static void take_suspension(struct tm_session *session, struct sampler *sampler,
         begin_stop(session, sampler, thread, id, event->time);
         thread->suspension_start = 0;
         thread->has_suspended = true;
+        thread->has_paused |= thread->suspends_for_gc;
     } else if (kind == TM_EVENT_GC_TRIGGERED && sampler->stop.for_gc && sampler->round) {
         sampler->stop.trigger = tm_place_on(session, id, event, TM_FROM_PAUSES);
     } else if (kind == TM_EVENT_GC_TRIGGERED && !sampler->stop.for_gc) {

@@ -7,6 +7,7 @@ extern const struct tm_collector tm_code_collector;
 extern const struct tm_collector tm_jitdump_collector;
 extern const struct tm_collector tm_request_collector;
 extern const struct tm_collector tm_thread_sample_collector;
+extern const struct tm_collector tm_thread_clock_collector;
 extern const struct tm_collector tm_cpu_reading_collector;
 extern const struct tm_collector tm_sample_collector;
 extern const struct tm_collector tm_switch_collector;
@@ -33,7 +34,7 @@ const struct tm_collector *const tm_collectors[] = {
     &tm_occurrence_collector,     &tm_gc_collector,
     &tm_live_collector,           &tm_heap_dump_collector,
     &tm_native_heap_collector,    &tm_native_snapshot_collector,
-    &tm_latency_collector,
+    &tm_latency_collector,        &tm_thread_clock_collector,
 };
 const size_t tm_collector_count = TM_COUNT(tm_collectors);
 

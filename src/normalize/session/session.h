@@ -8,6 +8,7 @@
 #include "model/pass_options.h"
 #include "normalize/naming/code.h"
 #include "normalize/session/async_batches.h"
+#include "normalize/session/clock_log.h"
 #include "normalize/session/order.h"
 #include "normalize/session/process_table.h"
 #include "normalize/session/rounds.h"
@@ -37,8 +38,9 @@ struct tm_session {
     struct tm_async_batches *async_batches;
     struct tm_async_tasks *async_tasks;
     tm_round_logs round_logs;
-    tm_strings messages;    /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
-    bool names_lock_owners; /* some wait for a lock says which thread held it */
+    struct tm_clock_log *clock_log; /* once the trace has had a thread's clock */
+    tm_strings messages;            /* of exceptions, by the tally's leaf; with TM_NEED_MESSAGES */
+    bool names_lock_owners;         /* some wait for a lock says which thread held it */
     /* The collectors that run, in the order in which they get an event. */
     const struct tm_collector *collectors[TM_MOST_COLLECTORS];
     void *states[TM_MOST_COLLECTORS];

@@ -5,12 +5,17 @@
 #include "names/frame_name.h"
 #include "profiles/cpu/working_stack.h"
 
+/* What the runs of a total claim of its processor time: all of them, and those that are already in a timeline. */
+struct run_claims {
+    double all, so_far;
+};
+
 struct cpu_builder {
     struct tm_builder base;
     const struct tm_result *result;
     const struct tm_cpu_estimate *estimate;
     struct tm_stack_trimmer trimmer;
-    int64_t *weights_so_far; /* by total: the weight of its runs that are already in a timeline */
+    struct run_claims *claims;                              /* by total */
     tm_figures guessed_work, guessed_waits, at_safe_points; /* times by frame; see tm_estimate_facts */
 };
 
@@ -37,7 +42,8 @@ bool tm_has_cpu(const struct tm_profile_context *context, const struct tm_select
             tm_origin_for(context, selection, tm_process_of_total(result, total)) == TM_FROM_THREAD_SAMPLES)
             return true;
     }
-    return tm_uses_origin(context, selection, TM_FROM_CPU_SAMPLES);
+    bool has_clocked_time = result->clock_log && estimate->unsampled.count;
+    return has_clocked_time || tm_uses_origin(context, selection, TM_FROM_CPU_SAMPLES);
 }
 
 uint32_t tm_label_thread_state(struct tm_profile *profile, uint32_t labels, const struct tm_cpu_estimate *estimate,
@@ -110,6 +116,26 @@ static void add_estimate(struct cpu_builder *builder, uint32_t index)
     tm_builder_add(&builder->base, index, charge);
 }
 
+/* A run claims its length, or with clocks what its thread then got of a processor. */
+static double claim_of(const struct cpu_builder *builder, struct tm_thread_id thread, const struct tm_run *run)
+{
+    const struct tm_result *result = builder->result;
+    if (!result->clock_log || !builder->estimate->amounts[run->sample].time)
+        return (double)run->weight;
+    /* A total may have time though all its runs border on idle readings, so none claims nothing. */
+    return 1 + tm_clocked_time(result, &builder->estimate->clock_shares, thread, run);
+}
+
+static void add_up_claims(struct cpu_builder *builder)
+{
+    const struct tm_tally *tally = &builder->result->tally;
+    const tm_timelines *timelines = builder->base.timelines;
+    builder->claims = TM_ARRAY(builder->base.scratch, struct run_claims, tally->timeline ? tally->totals.count : 0);
+    for (struct tm_thread_id thread = {0}; thread.index < timelines->count; thread.index++)
+        TM_EACH(const struct tm_run, run, &timelines->at[thread.index])
+            builder->claims[run->sample].all += claim_of(builder, thread, run);
+}
+
 /* An estimate gives a total less than its runs add up to. Each run then gets its part, and the parts add up exactly. */
 static void scale_run(void *state, struct tm_run *run, const tm_runs *earlier)
 {
@@ -118,10 +144,11 @@ static void scale_run(void *state, struct tm_run *run, const tm_runs *earlier)
     if (!is_sample_or_pause(total))
         return;
     struct tm_cpu_amount whole = builder->estimate->amounts[run->sample];
-    int64_t *weight_so_far = &builder->weights_so_far[run->sample];
-    double before = (double)*weight_so_far / (double)total->weight;
-    *weight_so_far += run->weight;
-    double after = (double)*weight_so_far / (double)total->weight;
+    struct run_claims *claims = &builder->claims[run->sample];
+    struct tm_thread_id thread = {(uint32_t)builder->base.profile->timelines.count}; /* the one being added */
+    double before = claims->so_far / claims->all;
+    claims->so_far += claim_of(builder, thread, run);
+    double after = claims->so_far / claims->all;
     double microseconds = (double)whole.time / 1000;
     run->weight = 1000 * (tm_round(after * microseconds) - tm_round(before * microseconds));
     run->count = (uint32_t)(tm_round(after * (double)whole.count) - tm_round(before * (double)whole.count));
@@ -163,30 +190,48 @@ static const tm_timelines *cut_working_runs(const struct cpu_builder *builder, s
     return timelines;
 }
 
-/* What the counters measured beyond the samples belongs to no thread. */
-static void add_unsampled(const struct cpu_builder *builder)
+static void add_unsampled_time(const struct cpu_builder *builder, const struct tm_unsampled *unsampled)
 {
     struct tm_profile *profile = builder->base.profile;
-    const struct tm_summary *summary = &builder->result->summary;
+    const struct tm_result *result = builder->result;
+    const char *process_name = tm_process_name(tm_summary_process(&result->summary, unsampled->process));
+    struct tm_sample_key key = {.stack = tm_tree_push_named(profile->tree, (struct tm_node_id){0}, TM_UNSAMPLED_MARK),
+                                .labels = tm_profile_label_text(profile, 0, "process", process_name),
+                                .process = unsampled->process};
+    if (result->tally.by_thread)
+        key.thread = unsampled->thread;
+    struct tm_cpu_amount amount = unsampled->amount;
+    uint32_t sample = tm_profile_add(profile, key, (int64_t[]){amount.count, amount.time});
+    profile->estimate.unsampled = tm_add(profile->estimate.unsampled, amount.time);
+    profile->estimate.time = tm_add(profile->estimate.time, amount.time);
+    if (!profile->timelines.count)
+        return;
+    TM_COVER(profile->tree->pool, &profile->timelines, unsampled->thread.index);
+    TM_PUSH(profile->tree->pool, &profile->timelines.at[unsampled->thread.index],
+            (struct tm_run){
+                .start = unsampled->start, .weight = amount.time, .sample = sample, .count = (uint32_t)amount.count});
+}
+
+/* Puts the runs in time order, and moves each behind the one before. */
+static void line_up(struct tm_pool *pool, tm_runs *runs)
+{
+    TM_SORT(pool, runs, tm_by_i64, NULL);
+    for (size_t i = 1; i < runs->count; i++)
+        runs->at[i].start = TM_MAX(runs->at[i].start, tm_add(runs->at[i - 1].start, runs->at[i - 1].weight));
+}
+
+/* What was measured beyond the samples belongs to no request. */
+static void add_unsampled(const struct cpu_builder *builder)
+{
     if (!tm_builder_takes_route(&builder->base, (struct tm_route_id){0}))
         return;
-    for (struct tm_process_id process = {0}; process.index < summary->processes.count; process.index++) {
-        struct tm_cpu_amount amount = builder->estimate->unsampled[process.index];
-        if (!amount.time || !tm_builder_is_chosen(&builder->base, process, (struct tm_thread_id){0}))
-            continue;
-        struct tm_sample_key key = {
-            .stack = tm_tree_push_named(profile->tree, (struct tm_node_id){0}, TM_UNSAMPLED_MARK),
-            .labels =
-                tm_profile_label_text(profile, 0, "process", tm_process_name(tm_summary_process(summary, process))),
-            .process = process};
-        uint32_t sample = tm_profile_add(profile, key, (int64_t[]){amount.count, amount.time});
-        struct tm_run run = {
-            .start = summary->from, .weight = amount.time, .sample = sample, .count = (uint32_t)amount.count};
-        if (profile->timelines.count)
-            TM_PUSH(profile->tree->pool, &profile->timelines.at[0], run);
-        profile->estimate.unsampled += amount.time;
-        profile->estimate.time = tm_add(profile->estimate.time, amount.time);
-    }
+    TM_EACH(const struct tm_unsampled, unsampled, &builder->estimate->unsampled)
+        if (builder->base.origins[unsampled->process.index] != TM_FROM_CPU_SAMPLES &&
+            tm_builder_is_chosen(&builder->base, unsampled->process, unsampled->thread))
+            add_unsampled_time(builder, unsampled);
+    if (builder->result->clock_log)
+        TM_EACH(tm_runs, runs, &builder->base.profile->timelines)
+            line_up(builder->base.scratch, runs);
 }
 
 struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const struct tm_selection *selection,
@@ -212,9 +257,9 @@ struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const 
         else if (tm_builder_wants(&builder.base, total))
             tm_builder_add(&builder.base, i, tm_builder_charge(&builder.base, total));
     }
-    builder.weights_so_far = TM_ARRAY(builder.base.scratch, int64_t, tally->timeline ? tally->totals.count : 0);
     if (selection->intervals)
         builder.base.timelines = cut_working_runs(&builder, *selection->intervals);
+    add_up_claims(&builder);
     tm_builder_add_timelines(&builder.base, &(struct tm_run_adjuster){.adjust = scale_run, .state = &builder});
     add_unsampled(&builder);
     struct tm_profile *profile = tm_builder_finish(&builder.base);

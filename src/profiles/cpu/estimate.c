@@ -4,6 +4,7 @@
 
 #include "profiles/cpu/calibration.h"
 #include "profiles/cpu/sharing.h"
+#include "profiles/origins.h"
 
 /* How much of the time that was sampled was spent on a processor. */
 struct usage {
@@ -177,6 +178,27 @@ static struct tm_cpu_amount round_next(struct rounder *rounder, double time)
     return (struct tm_cpu_amount){rounder->given.count - before.count, rounder->given.time - before.time};
 }
 
+static void add_unsampled(struct estimator *estimator, struct tm_unsampled unsampled)
+{
+    if (unsampled.amount.time)
+        TM_PUSH(estimator->result->pool, &estimator->estimate->unsampled, unsampled);
+}
+
+static void hand_out_rest_of_clocks(struct estimator *estimator, struct rounder *rounder)
+{
+    const struct tm_result *result = estimator->result;
+    for (size_t i = 0; result->clock_log && i < result->clock_log->clocks.count; i++) {
+        const struct tm_clock *clock = &result->clock_log->clocks.at[i];
+        const struct tm_reading_shares *shares = estimator->estimate->clock_shares.readings[i];
+        for (size_t j = 0; j < clock->readings.count; j++)
+            add_unsampled(estimator,
+                          (struct tm_unsampled){.process = clock->process,
+                                                .thread = clock->thread,
+                                                .start = TM_MAX(clock->readings.at[j].from, result->summary.from),
+                                                .amount = round_next(rounder, shares[j].unsampled)});
+    }
+}
+
 static void hand_out_amounts(struct estimator *estimator)
 {
     const struct tm_result *result = estimator->result;
@@ -184,14 +206,19 @@ static void hand_out_amounts(struct estimator *estimator)
     struct rounder rounder = {.period = estimate->period};
     for (uint32_t i = 0; i < result->tally.totals.count; i++) {
         const struct tm_total *total = tm_table_row(&result->tally.totals, i);
-        double cpu = cpu_of(estimator, total);
+        bool is_clocked =
+            estimate->clock_shares.totals && tm_has_clocks(result->clock_log, tm_process_of_total(result, total));
+        double cpu = is_clocked ? estimate->clock_shares.totals[i]
+                                : cpu_of(estimator, total) * process_of(estimator, total)->scale;
         if (cpu > 0)
-            estimate->amounts[i] = round_next(&rounder, cpu * process_of(estimator, total)->scale);
+            estimate->amounts[i] = round_next(&rounder, cpu);
     }
-    for (size_t i = 0; i < result->round_logs.count; i++) {
-        const struct process_estimate *process = &estimator->processes[i];
-        estimate->unsampled[i] = round_next(&rounder, process->calibration.unsampled * process->scale);
+    for (struct tm_process_id id = {0}; id.index < result->round_logs.count; id.index++) {
+        const struct process_estimate *process = &estimator->processes[id.index];
+        struct tm_cpu_amount amount = round_next(&rounder, process->calibration.unsampled * process->scale);
+        add_unsampled(estimator, (struct tm_unsampled){.process = id, .start = result->summary.from, .amount = amount});
     }
+    hand_out_rest_of_clocks(estimator, &rounder);
 }
 
 static bool are_same_rules(const struct tm_frame_rules *a, const struct tm_frame_rules *b)
@@ -210,7 +237,6 @@ const struct tm_cpu_estimate *tm_estimate_cpu(const struct tm_profile_context *c
         .rules = *rules,
         .judgement = tm_judge_sites(context, rules),
         .amounts = TM_ARRAY(result->pool, struct tm_cpu_amount, result->tally.totals.count),
-        .unsampled = TM_ARRAY(result->pool, struct tm_cpu_amount, result->summary.processes.count),
         .period = TM_NOMINAL_INTERVAL,
     };
     struct tm_pool *scratch = tm_pool_child(result->pool);
@@ -222,11 +248,17 @@ const struct tm_cpu_estimate *tm_estimate_cpu(const struct tm_profile_context *c
         .processes = TM_ARRAY(scratch, struct process_estimate, result->summary.processes.count),
     };
     for (struct tm_process_id process = {0}; process.index < result->round_logs.count; process.index++) {
+        if (tm_has_clocks(result->clock_log, process))
+            continue;
         estimator.processes[process.index].calibration = tm_calibrate(result, process, &estimate->judgement);
         estimate->counters = TM_MAX(estimate->counters, estimator.processes[process.index].calibration.counters);
         estimate->is_crowded |= was_crowded(&estimator, process);
         measure_usage(&estimator, process);
         measure_hold_ups(&estimator, process);
+    }
+    if (result->clock_log) {
+        estimate->clock_shares = tm_share_clocks(result, &estimate->judgement);
+        estimate->counters = TM_COUNTERS_OF_THREADS;
     }
     keep_within_capacity(&estimator);
     hand_out_amounts(&estimator);

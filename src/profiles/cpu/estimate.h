@@ -8,21 +8,32 @@
  *   3. sharing.h divides each logged round. Four threads work on 2 processors, so each gets 0.5 ms of a 1 ms round.
  *   4. That ratio is applied to the site's whole total, since the log may have dropped rounds: Parse gets 2 s.
  *   5. If the trace has the process's own CPU counters, calibration.h holds the sum against them.
- *   6. A process that would exceed its processors times the span, here 2 s, is scaled down to that. */
+ *   6. A process that would exceed its processors times the span, here 2 s, is scaled down to that.
+ *
+ * Where the trace has the threads' own CPU clocks, clock_shares.h takes the place of steps 3 to 6. */
 #pragma once
 
-#include "profiles/cpu/judge.h"
+#include "profiles/cpu/clock_shares.h"
 
 /* A time, and the same as a number of the sampler's intervals, so that both give the same picture. */
 struct tm_cpu_amount {
     int64_t count, time;
 };
 
+/* Processor time that was measured, and that no sample shows. */
+struct tm_unsampled {
+    struct tm_process_id process;
+    struct tm_thread_id thread; /* 0 if it is not known */
+    int64_t start;
+    struct tm_cpu_amount amount;
+};
+
 struct tm_cpu_estimate {
     struct tm_frame_rules rules;
     struct tm_judgement judgement;
-    struct tm_cpu_amount *amounts;   /* by total of the tally; zero for a wait */
-    struct tm_cpu_amount *unsampled; /* by process: what its counters measured beyond those */
+    struct tm_cpu_amount *amounts;         /* by total of the tally; zero for a wait */
+    TM_VEC(struct tm_unsampled) unsampled; /* each thread's in time order */
+    struct tm_clock_shares clock_shares;   /* if the result has a clock log */
     enum tm_cpu_counters counters;
     bool is_crowded; /* other processes competed for the processors */
     int64_t period;

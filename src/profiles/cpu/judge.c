@@ -3,6 +3,7 @@
 #include "names/innermost_calls.h"
 #include "names/source_name.h"
 #include "profiles/cpu/behaviour.h"
+#include "profiles/cpu/clock_review.h"
 #include "profiles/cpu/suspension_times.h"
 
 struct frame_facts {
@@ -122,7 +123,15 @@ static void judge_by_names(struct judge *judge, struct tm_site_id site, unsigned
     judge->case_of_site[site.index] = (uint32_t)judge->cases.count;
 }
 
-/* Gives what was seen at each site. The log also has the samples outside --from and --to. */
+static void find_clocked_sites(uint8_t *sampled, const struct tm_clock_log *log)
+{
+    TM_EACH(const struct tm_clock, clock, &log->clocks)
+        TM_EACH(const struct tm_stay, stay, &clock->stays)
+            if (!stay->is_pause)
+                sampled[stay->site.index] |= stay->is_external ? SAMPLED_EXTERNAL : SAMPLED;
+}
+
+/* Gives what was seen at each site. The logs also have the samples outside --from and --to. */
 static uint8_t *find_sampled_sites(const struct judge *judge)
 {
     const struct tm_result *result = judge->result;
@@ -136,6 +145,8 @@ static uint8_t *find_sampled_sites(const struct judge *judge)
     TM_EACH(const struct tm_round_log, log, &result->round_logs)
         TM_EACH(const struct tm_round_sample, sample, &log->samples)
             sampled[sample->site.index] |= sample->managed ? SAMPLED : SAMPLED_EXTERNAL;
+    if (result->clock_log)
+        find_clocked_sites(sampled, result->clock_log);
     return sampled;
 }
 
@@ -209,6 +220,7 @@ struct tm_judgement tm_judge_sites(const struct tm_profile_context *context, con
     TM_EACH(const struct open_case, open, &judge.cases)
         judge_by_behaviour(&judge, open);
     tm_review_by_suspensions(result, &judge.judgement, judge.scratch);
+    tm_review_by_clocks(result, &judge.judgement, judge.scratch);
     drop_decided_guesses(&judge.judgement);
     warn_of_idle_rules(&judge, "--wait-frame", &rules->waits);
     warn_of_idle_rules(&judge, "--work-frame", &rules->work);

@@ -26,6 +26,8 @@ static void warn_of_functions(struct tm_notes *notes, const struct tm_profile *p
         tm_warn(
             notes, "%.0f%% of cpu was sampled at a safe point in %s, and may be the work of code that ran before it",
             tm_percent(facts->at_safe_point.time, facts->time), name_of(notes->pool, profile, facts->at_safe_point));
+    if (facts->counters == TM_COUNTERS_OF_THREADS) /* no guess then adds time or loses it */
+        return;
     if (is_notable(facts, facts->guessed_work.time))
         tm_warn(notes, "%.0f%% of cpu is in %s, which is only guessed to work; if it waits, name it with --wait-frame",
                 tm_percent(facts->guessed_work.time, facts->time), name_of(notes->pool, profile, facts->guessed_work));
@@ -42,8 +44,9 @@ void tm_warn_of_guesses(struct tm_notes *notes, const struct tm_profile *profile
     if (is_notable(facts, facts->unsampled))
         tm_warn(notes,
                 "%.0f%% of cpu is " TM_UNSAMPLED_MARK
-                ": work that only the counters show, such as the sampler's and the JIT's",
-                tm_percent(facts->unsampled, facts->time));
+                ": work that only the %s show, such as the sampler's and the JIT's",
+                tm_percent(facts->unsampled, facts->time),
+                facts->counters == TM_COUNTERS_OF_THREADS ? "threads' clocks" : "counters");
     if (facts->counters == TM_COUNTERS_IMPLAUSIBLE)
         tm_warn(notes,
                 "the cpu-usage counter is far above what its samples allow, as under a CPU limit, so it is not used");

@@ -104,7 +104,7 @@ static struct tm_thread_uses weigh_threads(struct tm_pool *pool, const struct tm
     TM_SORT(pool, &uses.threads, busiest_first, NULL);
     if (profiles.cpu) {
         uses.cpu = tm_profile_total(profiles.cpu, 1);
-        uses.unsampled = profiles.cpu->estimate.unsampled;
+        uses.unsampled = TM_MIN(profiles.cpu->estimate.unsampled, threads[0].cpu);
     } else if (!profiles.wall) {
         uses.cpu = TM_UNKNOWN; /* waits alone do not show that the threads were idle */
     }

@@ -130,8 +130,8 @@ static void add_cpu(struct maker *maker, const struct tm_profile *cpu, struct tm
         tm_warn_of_gaps(maker->trace, cpu);
     const uint32_t *functions = own_functions(maker->trace, cpu, options);
     TM_EACH(const tm_runs, runs, &cpu->timelines) {
-        /* What belongs to no thread is known only as a total. */
-        bool is_unsampled = runs == cpu->timelines.at;
+        /* What only the process's counters show is known only as a total. */
+        bool is_unsampled = runs == cpu->timelines.at && cpu->estimate.counters != TM_COUNTERS_OF_THREADS;
         TM_EACH(const struct tm_run, run, runs)
             spread(maker, TM_INTERVAL_CPU,
                    (struct amount){.start = run->start,

@@ -11,11 +11,12 @@ struct state {
     /* For the next sample; 0 until an event has told. The header has that of the last sample, so a recorder that puts
      * the machine's interval back as it stops changes nothing. */
     int64_t interval;
-    int64_t lost_samples;
+    int64_t samples, lost_samples;
 };
 
-static void take_sample(struct tm_session *session, const struct state *state, const struct tm_event *event)
+static void take_sample(struct tm_session *session, struct state *state, const struct tm_event *event)
 {
+    state->samples++;
     if (event->type->kind == TM_EVENT_CPU_SAMPLE && state->interval)
         session->stream.header.sample_interval = state->interval;
     int64_t weight = 0;
@@ -76,7 +77,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 static void finish(struct tm_session *session, void *context)
 {
     const struct state *state = context;
-    int64_t all = tm_add(state->lost_samples, tm_size(tm_session_count(session, TM_EVENT_PERF_CPU)));
+    int64_t all = tm_add(state->lost_samples, state->samples);
     double percent = tm_percent(state->lost_samples, all);
     if (percent >= least_notable_loss)
         tm_warn_loss(session->stream.notes,

@@ -268,14 +268,14 @@ static uint32_t stack_id_of(struct tm_blocks *blocks, const struct tm_file_event
 }
 
 /* The fields in which a record differs from the one before it. */
-static unsigned changes_of(const struct records *records, const struct tm_file_event *event, uint32_t stack,
-                           uint32_t sequence)
+static unsigned changes_of(const struct tm_blocks *blocks, const struct tm_file_event *event, uint32_t stack)
 {
+    const struct records *records = &blocks->events;
     const struct tm_file_event *last = &records->last;
     unsigned flags = 0;
     if (event->definition != last->definition)
         flags |= TM_RECORD_HAS_METADATA;
-    if (sequence != records->last_sequence + 1 || event->processor != last->processor)
+    if (blocks->sequence != records->last_sequence + 1 || event->processor != last->processor)
         flags |= TM_RECORD_HAS_CAPTURE;
     if (event->tid != last->tid)
         flags |= TM_RECORD_HAS_THREAD;
@@ -298,7 +298,7 @@ static void put_event(struct tm_blocks *blocks, const struct tm_file_event *even
     records->newest = TM_MAX(records->newest, event->time);
     uint32_t stack = stack_id_of(blocks, event);
     blocks->sequence += event->lost_before + 1;
-    unsigned flags = changes_of(records, event, stack, blocks->sequence);
+    unsigned flags = changes_of(blocks, event, stack);
     tm_put_char(out, (char)(is_sorted ? flags | TM_RECORD_IS_SORTED : flags));
     if (flags & TM_RECORD_HAS_METADATA)
         put_varint(out, event->definition);

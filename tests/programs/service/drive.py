@@ -125,6 +125,7 @@ def parse_arguments():
     parser.add_argument("--load", choices=LOADS, default="cpu", help="the mix of routes (default: %(default)s)")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the load's rates")
     parser.add_argument("--dotnet-trace", default="dotnet-trace", help="the path of that tool")
+    parser.add_argument("--tracemill", help="record with `record -p latency` of this program instead")
     parser.add_argument("--providers", help="instead of dotnet-trace's default profile")
     parser.add_argument("--perf", type=Path, help="also record with perf, and write the text of `perf script` here")
     return parser.parse_args()
@@ -164,6 +165,8 @@ def main():
         if args.perf:
             stack.enter_context(perf_recording(pid, args.perf))
         collect = [args.dotnet_trace, "collect", "--process-id", pid]
+        if args.tracemill:
+            collect = [args.tracemill, "record", pid, "-p", "latency"]
         if args.providers:
             collect += ["--providers", args.providers]
         stack.enter_context(recording(collect, args.trace))

@@ -23,6 +23,7 @@ static const struct command stop_tracing = {.set = 2, .id = 1};
 static const struct command collect_tracing_2 = {.set = 2, .id = 3};
 static const struct command collect_tracing_4 = {.set = 2, .id = 5}; /* from .NET 9 */
 static const struct command resume_runtime = {.set = 4, .id = 1};
+static const struct command set_environment_variable = {.set = 4, .id = 3}; /* from .NET 6 */
 
 static const char *advice_for(int cause)
 {
@@ -204,6 +205,21 @@ bool tm_resume_runtime(struct tm_pool *pool, const char *path, struct tm_error *
 {
     int fd;
     return send_command(pool, path, resume_runtime, (struct tm_span){0}, &fd, error);
+}
+
+void tm_set_runtime_variable(struct tm_pool *pool, const char *path, const char *name, const char *value)
+{
+    struct tm_text payload = {.pool = pool};
+    put_string(&payload, name);
+    if (*value) {
+        put_string(&payload, value);
+    } else {
+        put_u32(&payload, 1); /* the zero alone, since a count of 0 would be a null pointer to the runtime */
+        tm_put_bytes(&payload, &(uint16_t){0}, sizeof(uint16_t));
+    }
+    int fd;
+    struct tm_error gone;
+    send_command(pool, path, set_environment_variable, tm_text_span(&payload), &fd, &gone);
 }
 
 bool tm_stop_tracing(struct tm_pool *pool, const struct tm_tracing *tracing, struct tm_error *error)

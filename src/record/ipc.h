@@ -22,5 +22,8 @@ bool tm_read_tracing_answer(struct tm_tracing *tracing, struct tm_error *error);
 bool tm_resume_runtime(struct tm_pool *pool, const char *path, struct tm_error *error);
 /* That command, for a connection that the runtime has made. */
 struct tm_span tm_resume_message(struct tm_pool *pool);
+/* Changes the environment that managed code sees and passes on. The answer is not read; the runtime takes its commands
+ * in order. */
+void tm_set_runtime_variable(struct tm_pool *pool, const char *path, const char *name, const char *value);
 /* Does not wait for the answer, which comes only once the rest of the stream has been read. */
 bool tm_stop_tracing(struct tm_pool *pool, const struct tm_tracing *tracing, struct tm_error *error);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "record/ipc.h"
 #include "record/launch/keeper.h"
 #include "record/launch/sdk.h"
 #include "record/ports.h"
@@ -223,8 +224,15 @@ static bool take_arrivals(struct tm_launch *launch)
     return got != 0;
 }
 
-/* A program whose wrapper has cleared the environment, as sudo does, is found by its own socket. 0 if there is none. */
-static uint64_t search_for_unheld_runtime(struct tm_launch *launch)
+static bool sees_port(const struct tm_launch *launch, struct tm_pool *scratch, uint64_t pid)
+{
+    const char *from_its_root = tm_running_path(scratch, pid, tm_format(scratch, "root%s", launch->keeper.port));
+    return access(from_its_root, F_OK) == 0 || errno != ENOENT;
+}
+
+/* A program that will never come to our port is found by its own socket. Its wrapper has cleared the environment, as
+ * sudo does, or has hidden the port's folder. 0 if there is none. */
+static uint64_t search_for_stray_runtime(struct tm_launch *launch)
 {
     if (tm_monotonic_now() < launch->next_search)
         return 0;
@@ -232,10 +240,11 @@ static uint64_t search_for_unheld_runtime(struct tm_launch *launch)
     struct tm_pool *scratch = tm_pool_child(launch->pool);
     tm_diagnostic_ports ports = tm_find_ports(scratch);
     TM_EACH(const struct tm_diagnostic_port, port, &ports) {
-        tm_strings words = tm_running_words(scratch, port->pid);
-        if (!found && words.count && tm_program_kind_of(&words) == TM_PROGRAM_OWN &&
-            tm_running_descends_from(scratch, port->pid, tm_launch_pid(launch)) &&
-            !tm_has_port(scratch, port->pid, launch->keeper.port))
+        if (found || !tm_running_descends_from(scratch, port->pid, tm_launch_pid(launch)))
+            continue;
+        bool will_come = tm_has_port(scratch, port->pid, launch->keeper.port) && sees_port(launch, scratch, port->pid);
+        tm_strings words = tm_running_words(scratch, port->pid); /* none if it has ended meanwhile */
+        if (!will_come && words.count && tm_program_kind_of(&words) == TM_PROGRAM_OWN)
             found = port->pid;
     }
     tm_pool_destroy(scratch);
@@ -272,19 +281,52 @@ static void explain_absence(const struct tm_launch *launch, struct tm_error *err
                      "with -p:EventSourceSupport=true; or record any program with `perf record -g`");
 }
 
+/* The runtime has read the variable by now. Without our port, even those of its children start that cannot reach the
+ * keeper, as in a sandbox. The keeper serves a wrapper's children, and those that native code starts. */
+static void take_back_port(struct tm_launch *launch, const struct tm_target *target)
+{
+    const char *ports = tm_running_variable(launch->pool, target->pid, TM_PORTS_VARIABLE);
+    if (!ports)
+        return;
+    tm_strings all = {0};
+    tm_split(launch->pool, ports, ';', &all);
+    struct tm_text others = {.pool = launch->pool};
+    TM_EACH(const char *, port, &all)
+        if (strcmp(*port, launch->keeper.port) != 0)
+            tm_putf(&others, "%s%s", others.size ? ";" : "", *port);
+    tm_set_runtime_variable(launch->pool, target->socket, TM_PORTS_VARIABLE, tm_text_string(&others));
+}
+
 static enum tm_launch_state take_target(struct tm_launch *launch, uint64_t pid, struct tm_target *target,
                                         struct tm_error *error)
 {
     if (!tm_target_of_pid(launch->pool, pid, target, error)) {
-        tm_launch_release_runtime(launch);
+        tm_keeper_release(&launch->keeper);
         tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                      "its runtime (process %" PRIu64 ") has ended or made no diagnostics socket, so nothing was "
                      "recorded; set TMPDIR to a short path that it may write, such as /tmp",
                      pid);
         return TM_LAUNCH_FAILED;
     }
-    target->launch = launch;
+    take_back_port(launch, target);
+    target->keeper = &launch->keeper;
     return TM_LAUNCH_FOUND;
+}
+
+/* A runtime that cannot see our port waits for it without end. It has run none of its program yet. */
+static enum tm_launch_state take_stray_target(struct tm_launch *launch, uint64_t pid, struct tm_target *target,
+                                              struct tm_error *error)
+{
+    if (!tm_has_port(launch->pool, pid, launch->keeper.port)) {
+        launch->has_missed_start = true;
+        return take_target(launch, pid, target, error);
+    }
+    kill((pid_t)pid, SIGKILL);
+    tm_error_set(error, TM_ERROR_MISSING, TM_NO_OFFSET,
+                 "hides %s from its runtime, which was ended before the program began; set TMPDIR to a folder that "
+                 "both see, or start the program yourself and run `tracemill record PID`",
+                 launch->keeper.port);
+    return TM_LAUNCH_FAILED;
 }
 
 enum tm_launch_state tm_launch_poll(struct tm_launch *launch, int milliseconds, struct tm_target *target,
@@ -296,22 +338,16 @@ enum tm_launch_state tm_launch_poll(struct tm_launch *launch, int milliseconds, 
                      "tm-port-keeper, which resumes its runtimes, was killed; end the command, and record it again");
         return TM_LAUNCH_FAILED;
     }
-    uint64_t pid = launch->arrivals[TM_ARRIVAL_CHOSEN].pid;
-    if (!pid) {
-        pid = search_for_unheld_runtime(launch);
-        launch->has_missed_start = pid != 0;
-    }
-    if (pid)
-        return take_target(launch, pid, target, error);
+    uint64_t chosen = launch->arrivals[TM_ARRIVAL_CHOSEN].pid;
+    if (chosen)
+        return take_target(launch, chosen, target, error);
+    uint64_t stray = search_for_stray_runtime(launch);
+    if (stray)
+        return take_stray_target(launch, stray, target, error);
     if (may_yet_start_a_runtime(launch))
         return TM_LAUNCH_STARTING;
     explain_absence(launch, error);
     return TM_LAUNCH_FAILED;
-}
-
-void tm_launch_release_runtime(struct tm_launch *launch)
-{
-    tm_keeper_release(&launch->keeper);
 }
 
 /* The terminal sends its keys to the whole group, and its hangup to the leader of the session alone. */
@@ -340,7 +376,7 @@ static void warn_of_choice(const struct tm_launch *launch, struct tm_notes *note
 int tm_launch_wait(struct tm_launch *launch, int signals, struct tm_notes *notes)
 {
     cancel_unless_run(launch);
-    tm_launch_release_runtime(launch);
+    tm_keeper_release(&launch->keeper);
     while (!tm_launch_has_ended(launch)) {
         struct signalfd_siginfo caught;
         if (poll(&(struct pollfd){.fd = signals, .events = POLLIN}, 1, WAIT_MS) > 0 &&

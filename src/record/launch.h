@@ -29,8 +29,6 @@ enum tm_launch_state {
 /* Waits up to `milliseconds` for the runtime to record: the first one that starts, apart from the SDK's own tools. */
 enum tm_launch_state tm_launch_poll(struct tm_launch *launch, int milliseconds, struct tm_target *target,
                                     struct tm_error *error);
-/* For tm_target_resume. */
-void tm_launch_release_runtime(struct tm_launch *launch);
 
 /* It stays in /proc until tm_launch_wait. */
 bool tm_launch_has_ended(const struct tm_launch *launch);

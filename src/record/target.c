@@ -1,11 +1,15 @@
 #include "record/target.h"
 
 #include <inttypes.h>
+#include <poll.h>
 
 #include "record/ipc.h"
-#include "record/launch.h"
+#include "record/launch/keeper.h"
 #include "record/ports.h"
 #include "record/process.h"
+
+#define MILLISECOND INT64_C(1000000)
+enum { EXEC_MS = 200 };
 
 bool tm_target_of_pid(struct tm_pool *pool, uint64_t pid, struct tm_target *target, struct tm_error *error)
 {
@@ -35,6 +39,21 @@ void tm_target_resume(struct tm_pool *pool, const struct tm_target *target)
 {
     struct tm_error gone; /* if the process has exited, its stream says so */
     tm_resume_runtime(pool, target->socket, &gone);
-    if (target->launch)
-        tm_launch_release_runtime(target->launch);
+    if (target->keeper)
+        tm_keeper_release(target->keeper);
+}
+
+void tm_resume_if_waiting(struct tm_pool *pool, uint64_t pid)
+{
+    struct tm_running process;
+    if (!tm_running_find(pool, pid, &process))
+        return;
+    int64_t age = tm_running_age(&process);
+    if (age >= 0 && age < EXEC_MS * MILLISECOND)
+        poll(NULL, 0, EXEC_MS); /* until a shell's child has made its exec, it has the shell's environment */
+    struct tm_target target;
+    struct tm_error gone;
+    if (tm_running_variable(pool, pid, "DOTNET_DefaultDiagnosticPortSuspend") &&
+        tm_target_of_pid(pool, pid, &target, &gone))
+        tm_target_resume(pool, &target);
 }

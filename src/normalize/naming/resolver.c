@@ -365,6 +365,20 @@ static void resolve_named_frame(struct tm_resolver *resolver, const struct tm_na
     out->is_inlined = frame->is_inlined;
 }
 
+/* A native function may end with a call that never returns, so its return address lies beyond it. */
+static struct tm_code_hit look_up_method(const struct tm_resolver *resolver, struct tm_address place, int64_t time,
+                                         struct tm_resolved *out)
+{
+    struct tm_code_map *methods = &resolver->session->code.methods;
+    if (place.is_return && is_recorded_by_tracemill(resolver)) {
+        struct tm_address call = {.address = place.address - 1, .process = place.process};
+        struct tm_code_hit hit = look_up(resolver, methods, call, time, out);
+        if (hit.event && ((const struct tm_code_record *)hit.event->detail)->kind == TM_EVENT_PERF_SYMBOL)
+            return hit;
+    }
+    return look_up(resolver, methods, place, time, out);
+}
+
 struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address place, int64_t time)
 {
     struct tm_code *code = &resolver->session->code;
@@ -374,7 +388,7 @@ struct tm_resolved tm_resolve(struct tm_resolver *resolver, struct tm_address pl
         resolve_named_frame(resolver, named, &out);
         return out;
     }
-    struct tm_code_hit in_method = look_up(resolver, &code->methods, place, time, &out),
+    struct tm_code_hit in_method = look_up_method(resolver, place, time, &out),
                        in_image = look_up(resolver, &code->images, place, time, &out);
     if (in_image.event && in_image.event->begins && in_image.event->time > time &&
         ((const struct tm_image *)in_image.event->detail)->timely)

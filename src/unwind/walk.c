@@ -10,6 +10,7 @@ enum {
     SAVED_WORDS = 6,  /* how many registers a native function saves, at most */
     CALL_REACH = 256, /* bytes between a call into native code and the address that the runtime notes for it */
     LARGEST_FRAMELESS_METHOD = 256, /* bytes; one with a loop, three calls or four blocks gets a frame */
+    LARGEST_STACK = 16 << 20,
     ARM64_LINK_REGISTER = 30,
     NOT_KEPT = 0xFF,
 };
@@ -126,17 +127,22 @@ static bool is_frame_record(const struct tm_walk *walk, uint64_t address, uint64
            follows_code(walk, return_address_at(walk, address + TM_WORD));
 }
 
+static bool is_beyond_copy(const struct tm_walk *walk, uint64_t record)
+{
+    uint64_t sp = stack_pointer(walk);
+    bool is_in_stack = record >= sp && record - sp < LARGEST_STACK;
+    return is_in_stack && !tm_stack_has(&walk->stack, record + TM_WORD);
+}
+
 static enum tm_table_step follow_frame_pointer(struct tm_walk *walk)
 {
-    enum { LARGEST_STACK = 16 << 20 };
     uint64_t record = tm_walk_frame_pointer(walk), sp = stack_pointer(walk);
     if (is_frame_record(walk, record, sp)) {
         walk->is_sp_inexact = walk->machine == TM_UNWIND_ARM64;
         return enter_caller(walk, return_address_at(walk, record + TM_WORD), record + FRAME_RECORD_SIZE,
                             word_at(walk, record));
     }
-    bool is_in_stack = record >= sp && record - sp < LARGEST_STACK;
-    return is_in_stack && !tm_stack_has(&walk->stack, record + TM_WORD) ? TM_STEP_BEYOND_COPY : TM_STEP_UNKNOWN;
+    return is_beyond_copy(walk, record) ? TM_STEP_BEYOND_COPY : TM_STEP_UNKNOWN;
 }
 
 /* ---- Managed code ---- */
@@ -157,6 +163,15 @@ static uint64_t first_return_slot(uint64_t sp)
     return sp % CALL_ALIGNMENT ? sp : sp + TM_WORD;
 }
 
+/* Where methods are known, other code is a stub. That for calls through an interface saves one register. */
+static bool is_stub_called_from(const struct tm_walk *walk, uint64_t return_address)
+{
+    const struct tm_code_range *range = tm_code_range_at(walk->space, walk->frame.pc);
+    if (!range || range->file || method_at(walk, walk->frame.pc))
+        return false;
+    return follows_managed_code(walk, return_address) && method_at(walk, return_address - 1);
+}
+
 /* For an interrupted method whose code is unknown. One that has set up its frame has an aligned stack, and the slots
  * of its locals may hold the return addresses of earlier calls, so those are not believed. */
 static uint64_t infer_return_slot(const struct tm_walk *walk)
@@ -164,7 +179,7 @@ static uint64_t infer_return_slot(const struct tm_walk *walk)
     uint64_t sp = stack_pointer(walk), fp = tm_walk_frame_pointer(walk), slot = first_return_slot(sp);
     if (slot != sp) {
         bool has_just_pushed_fp = word_at(walk, sp) == fp && follows_code(walk, word_at(walk, slot));
-        return has_just_pushed_fp ? slot : 0;
+        return has_just_pushed_fp || (slot < fp && is_stub_called_from(walk, word_at(walk, slot))) ? slot : 0;
     }
     if (follows_code(walk, word_at(walk, sp)))
         return sp;
@@ -193,8 +208,11 @@ static bool is_inside_method(const struct tm_walk *walk, uint64_t address)
 static uint64_t infer_slot_in_body(const struct tm_walk *walk, uint64_t address)
 {
     uint64_t sp = stack_pointer(walk), fp = tm_walk_frame_pointer(walk), slot = first_return_slot(sp);
-    for (; slot < sp + (uint64_t)LEAF_WORDS * TM_WORD && slot < fp; slot += CALL_ALIGNMENT)
-        if (is_inside_method(walk, word_at(walk, slot)))
+    /* Only a native caller can have left something else in rbp. */
+    bool is_callback = !is_frame_record(walk, fp, sp) && !is_beyond_copy(walk, fp);
+    uint64_t end = sp + (uint64_t)LEAF_WORDS * TM_WORD;
+    for (; slot < end && (is_callback || slot < fp); slot += CALL_ALIGNMENT)
+        if (is_callback ? follows_code(walk, word_at(walk, slot)) : is_inside_method(walk, word_at(walk, slot)))
             return slot;
     /* Only a method's own record can lie right at the stack pointer. */
     struct tm_method_start *method = method_at(walk, address);
@@ -245,6 +263,18 @@ static bool is_replacement(const struct tm_walk *walk, uint64_t address)
     if (method && method->has_bytes)
         return tm_is_replacement_prologue(first_bytes_of(method));
     return method && method->tier == TM_TIER_REPLACEMENT;
+}
+
+/* Whether the method's frame pointer passes over its caller. */
+static bool hides_caller(const struct tm_walk *walk, uint64_t address)
+{
+    if (walk->machine == TM_UNWIND_ARM64)
+        return false;
+    if (is_replacement(walk, address))
+        return true;
+    const struct tm_method_start *method = method_at(walk, address);
+    return method && method->has_bytes &&
+           !tm_method_frame_at(first_bytes_of(method), walk->frame.pc - method->start).has_frame_pointer;
 }
 
 static bool is_record_with(const struct tm_walk *walk, uint64_t record, uint64_t saved_fp)
@@ -316,6 +346,7 @@ static enum tm_table_step step_managed(struct tm_walk *walk, uint64_t address)
     uint64_t slot = frameless_return_slot(walk, address);
     if (slot)
         return enter_caller(walk, word_at(walk, slot), slot + TM_WORD, tm_walk_frame_pointer(walk));
+    walk->has_gap |= hides_caller(walk, address);
     return follow_frame_pointer(walk);
 }
 
@@ -485,18 +516,6 @@ enum tm_table_step tm_walk_step(struct tm_walk *walk)
 }
 
 /* ---- Beyond the copy ---- */
-
-/* Whether the method's frame pointer passes over its caller. */
-static bool hides_caller(const struct tm_walk *walk, uint64_t address)
-{
-    if (walk->machine == TM_UNWIND_ARM64)
-        return false;
-    if (is_replacement(walk, address))
-        return true;
-    const struct tm_method_start *method = method_at(walk, address);
-    return method && method->has_bytes &&
-           !tm_method_frame_at(first_bytes_of(method), walk->frame.pc - method->start).has_frame_pointer;
-}
 
 bool tm_walk_step_by_chain(struct tm_walk *walk, uint64_t return_address)
 {

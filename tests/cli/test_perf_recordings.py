@@ -136,8 +136,8 @@ class Fresh:
 
     def at_work(self, stacks):
         """Elsewhere a sample may be in code without frame pointers, whose callers are whatever lay on the stack."""
-        return {stack: samples for stack, samples in own_frames(stacks, self.frames).items()
-                if stack.endswith(self.busiest)}
+        return own_frames({stack: samples for stack, samples in stacks.items()
+                           if self.busiest in own_frames({stack.rpartition(";")[2]: 1}, self.frames)}, self.frames)
 
     def assert_agrees(self, theirs):
         if not self.at_work(theirs):

@@ -95,7 +95,9 @@ class Managed(Case):
 
 class Stored(support.TestCase):
     def assert_burn_has_its_callers(self, path):
-        found = callers_of(stacks_of(path), "Shop.Cpu.Burn", "Shop.")
+        """Only samples in Burn itself count, since the recorded runtime may not be here to unwind from."""
+        in_burn = {stack: samples for stack, samples in stacks_of(path).items() if stack.endswith("Shop.Cpu.Burn")}
+        found = callers_of(in_burn, "Shop.Cpu.Burn", "Shop.")
         self.assertEqual(set(found), {f"Shop.Program.Main;Shop.Cpu.Run;Shop.Cpu.{name};Shop.Cpu.Burn"
                                       for name in ("Sixty", "Thirty", "Ten")})
 

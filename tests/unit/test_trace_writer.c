@@ -197,7 +197,7 @@ POOL_TEST(samples_of_any_depth_are_written_as_they_come_and_readable_when_cut)
                                                                 .count = 1 + (size_t)i % DEEPEST,
                                                                 .is_truncated = i % 3 == 0});
         tm_trace_writer_flush(writer, now);
-        assert_in_range(tm_trace_writer_totals(writer).waiting_bytes, 0, 1 << 20);
+        assert_in_range(tm_trace_writer_totals(writer).waiting_bytes, 0, 4 << 20);
     }
     const struct reading *cut = read_trace(pool, tm_text_span(&file));
     assert_true(cut->notes.cut);

@@ -17,6 +17,8 @@
 #define SILENCE (1000 * MILLISECONDS)
 /* A process in a time namespace has another clock, which shows in the start of its first session. */
 #define CLOCK_TOLERANCE (2000 * MILLISECONDS)
+/* The header waits for the first session, which tells the process's id, but a launched command may have no runtime. */
+#define LONGEST_WAIT_FOR_RUNTIME (10000 * MILLISECONDS)
 /* Sorting the queue more often would cost time and write nothing sooner. */
 #define WRITE_INTERVAL (200 * MILLISECONDS)
 
@@ -54,7 +56,6 @@ struct tm_trace_writer {
     struct tm_trace_writer_totals totals;
 };
 
-/* The header waits for the first session, which tells the size of a pointer. */
 static void write_events(struct tm_trace_writer *writer, size_t most_waiting_bytes)
 {
     if (!writer->is_started)
@@ -285,7 +286,7 @@ void tm_trace_writer_flush(struct tm_trace_writer *writer, int64_t now)
         return;
     writer->last_write = now;
     advance(writer, now);
-    if (writer->has_header || writer->watermark > writer->header.start)
+    if (writer->has_header || now - writer->header.start >= LONGEST_WAIT_FOR_RUNTIME)
         write_events(writer, SIZE_MAX);
 }
 

@@ -40,6 +40,7 @@ struct tm_command {
     const char *name, *operands, *summary, *example;
     size_t fewest, most; /* operands */
     bool launches;       /* its operands are no inputs, but may be a program and its arguments */
+    bool attaches;       /* its first operand may be the id of a process that waits for it */
     /* The table of the command's own struct of options, or NULL. Every command also takes --quiet and --help. */
     const struct tm_option *options;
     size_t options_size;

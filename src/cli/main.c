@@ -1,5 +1,6 @@
 #include <locale.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -82,6 +83,17 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
     return (command->launches || tm_call_check_operands(call, error)) && command->run(call, options, error);
 }
 
+/* A process that waits at its start for a recording must not go on waiting for one that was refused. */
+static bool resume_operand(struct tm_pool *pool, void *context, struct tm_error *error)
+{
+    (void)error;
+    const struct tm_call *call = context;
+    size_t count = call->has_dashes ? call->operands_before_dashes : call->operands.count;
+    if (call->command && call->command->attaches && count)
+        tm_resume_if_waiting(pool, strtoull(call->operands.at[0], NULL, 10));
+    return true;
+}
+
 /* Three quarters of the machine's memory: a refusal with a message is better than the kernel's kill. */
 static size_t default_memory_limit(void)
 {
@@ -124,8 +136,10 @@ int main(int count, char **words)
     if (!done && call->fails_on_warnings)
         call->quiet = false;
     tm_call_about(call, call->subject);
-    if (!done)
+    if (!done) {
         tm_print_error(call->subject, &error);
+        tm_pool_try(pool, resume_operand, call, &(struct tm_error){0});
+    }
     tm_pool_destroy(pool);
     if (call->command_status)
         return tm_launch_pass_status(call->command_status);

@@ -1,8 +1,15 @@
 #include "cli/follow.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "normalize/pass.h"
+#include "record/stop_signals.h"
+
+#define MILLISECOND INT64_C(1000000)
+enum { TICK_MS = 100, IDLE_MS = 300 };
 
 struct following {
     struct tm_follower follower; /* first, so that its callback finds the rest */
@@ -10,7 +17,9 @@ struct following {
     const struct tm_read_options *read;
     struct tm_sink *sink;
     struct tm_gc_lines lines;
-    struct tm_live caller; /* as it was given */
+    struct tm_relay *relay;         /* NULL for standard input */
+    struct tm_stop_signals signals; /* only for standard input, since a relay takes them itself */
+    int64_t last_input, last_tick;
     bool warned;
     bool prints_collections;
     int64_t stop_after_pause;
@@ -38,9 +47,9 @@ static void take_collection(struct tm_follower *follower, const struct tm_collec
     tm_sink_flush(following->sink);
 }
 
-static bool tick(void *context, bool idle)
+/* False asks to stop. */
+static bool tick(struct following *following, bool idle)
 {
-    struct following *following = context;
     struct tm_session *session = following->follower.session;
     if (session)
         tm_session_tick(session, idle);
@@ -53,20 +62,43 @@ static bool tick(void *context, bool idle)
     return tm_sink_flush(following->sink) && !following->has_long_pause;
 }
 
-static bool stop(void *context)
+static size_t fill(struct tm_source *source, uint8_t *out, size_t room)
 {
-    const struct tm_live *caller = &((struct following *)context)->caller;
-    return caller->stop && caller->stop(caller->context);
+    struct following *following = source->state;
+    int fd = following->relay ? tm_relay_stream(following->relay) : STDIN_FILENO;
+    for (;;) {
+        struct pollfd input = {.fd = fd, .events = POLLIN};
+        int64_t now = tm_monotonic_now();
+        if (now - following->last_tick >= TICK_MS * MILLISECOND) {
+            following->last_tick = now;
+            /* Input that waits while the output is slow is no silence. */
+            bool idle = now - following->last_input >= IDLE_MS * MILLISECOND && poll(&input, 1, 0) == 0;
+            bool goes_on = tick(following, idle);
+            if (!goes_on && !following->relay)
+                return 0;
+            if (!goes_on)
+                tm_relay_stop(following->relay);
+        }
+        if (!following->relay && tm_take_stop_signal(&following->signals))
+            return 0;
+        if (poll(&input, 1, TICK_MS) <= 0)
+            continue;
+        ssize_t got = read(fd, out, room);
+        if (got < 0 && (errno == EINTR || errno == EAGAIN))
+            continue;
+        following->last_input = tm_monotonic_now();
+        return got > 0 ? (size_t)got : 0;
+    }
 }
 
-static struct tm_trace *read_live(struct following *following, struct tm_live *live, struct tm_error *error)
+static struct tm_trace *read_live(struct following *following, struct tm_error *error)
 {
     struct tm_call *call = following->call;
-    live->context = following;
-    live->tick = tick;
-    live->stop = stop;
-    struct tm_source *source = tm_live_source(call->pool, live, error);
-    struct tm_input *input = source ? tm_input_of_source(call->pool, source, "-", error) : NULL;
+    if (!following->relay && !tm_catch_stop_signals(call->pool, &following->signals, error))
+        return NULL;
+    following->last_input = following->last_tick = tm_monotonic_now();
+    struct tm_source *source = tm_source_create(call->pool, fill, following);
+    struct tm_input *input = tm_input_of_source(call->pool, source, "-", error);
     const struct tm_recording *recording = input ? tm_only_recording(input, NULL, error) : NULL;
     return recording ? tm_trace_read(call->pool, input, recording, following->read, &call->notes, error) : NULL;
 }
@@ -88,18 +120,16 @@ static void tell_of_long_pause(const struct following *following)
     tm_print_diagnostic(NULL, NULL, tm_text_string(&text));
 }
 
-bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, struct tm_live *live,
-               struct tm_error *error)
+static bool follow(struct tm_call *call, const struct tm_follow_options *options, struct tm_sink *sink,
+                   struct tm_relay *relay, struct tm_error *error)
 {
     bool events = options->events != NULL;
     struct following following = {.call = call,
                                   .read = options->read,
-                                  .sink = tm_call_open_text(call, options->printing, error),
-                                  .caller = *live,
+                                  .sink = sink,
+                                  .relay = relay,
                                   .prints_collections = !events,
                                   .stop_after_pause = options->stop_after_pause};
-    if (!following.sink)
-        return false;
     following.lines = (struct tm_gc_lines){.pool = call->pool,
                                            .out = tm_sink_text(following.sink),
                                            .format = tm_printed_format(options->printing),
@@ -120,11 +150,10 @@ bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, st
         options->read->session.needs |= TM_NEED_COLLECTIONS;
         following.follower.take_collection = take_collection;
     }
-    int64_t began = tm_monotonic_now();
-    struct tm_trace *trace = read_live(&following, live, error);
+    struct tm_trace *trace = read_live(&following, error);
     if (!trace || (printer && !tm_events_end(printer, trace, error)))
         return false;
-    int64_t duration = following.caller.stop ? tm_monotonic_now() - began : trace->summary->to;
+    int64_t duration = relay ? tm_relay_elapsed(relay) : trace->summary->to;
     const char *summary = events ? tm_format(call->pool, "%lld events in %.1f s", (long long)trace->summary->events,
                                              (double)duration / 1e9)
                                  : tm_gc_lines_summary(&following.lines, duration);
@@ -140,6 +169,18 @@ bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, st
     return true;
 }
 
+bool tm_follow_process(struct tm_call *call, const struct tm_follow_options *options,
+                       const struct tm_relay_options *recording, struct tm_error *error)
+{
+    struct tm_sink *sink = tm_call_open_text(call, options->printing, error);
+    struct tm_relay *relay = sink ? tm_relay_start(call->pool, recording, error) : NULL;
+    if (!relay)
+        return false;
+    signal(SIGPIPE, SIG_IGN); /* a reader that goes away must not cost the saved trace */
+    bool followed = follow(call, options, sink, relay, error);
+    return tm_relay_finish(relay, &call->notes, error) && followed;
+}
+
 bool tm_follow_input(struct tm_call *call, const struct tm_follow_options *options, struct tm_error *error)
 {
     const char *path = call->operands.at[0];
@@ -147,5 +188,6 @@ bool tm_follow_input(struct tm_call *call, const struct tm_follow_options *optio
         return tm_fail_usage(
             error, "--follow reads standard input; for a growing file, pipe `tail -c +1 -f %s` to it and name -", path);
     tm_call_about(call, path);
-    return tm_follow(call, options, &(struct tm_live){.fd = STDIN_FILENO}, error);
+    struct tm_sink *sink = tm_call_open_text(call, options->printing, error);
+    return sink && follow(call, options, sink, NULL, error);
 }

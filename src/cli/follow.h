@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/call.h"
-#include "record/live_stream.h"
+#include "record/relay.h"
 
 struct tm_follow_options {
     const struct tm_printing_options *printing;
@@ -11,8 +11,8 @@ struct tm_follow_options {
     int64_t stop_after_pause;             /* stop once a chosen collection has paused longer than this; 0 for never */
 };
 
-/* The caller sets `live`'s fd, and may set its deadline, copy, stop and context. */
-bool tm_follow(struct tm_call *call, const struct tm_follow_options *options, struct tm_live *live,
-               struct tm_error *error);
-/* --follow: the same for the one operand, which must be standard input. */
+/* Records a process and prints its stream. A long pause, or an output that fails, ends the recording. */
+bool tm_follow_process(struct tm_call *call, const struct tm_follow_options *options,
+                       const struct tm_relay_options *recording, struct tm_error *error);
+/* --follow: prints likewise from the one operand, which must be standard input. */
 bool tm_follow_input(struct tm_call *call, const struct tm_follow_options *options, struct tm_error *error);

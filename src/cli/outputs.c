@@ -121,6 +121,13 @@ static bool check_place(struct tm_call *call, const char *path, struct tm_error 
     return true;
 }
 
+bool tm_call_check_trace_output(struct tm_call *call, const char *path, struct tm_error *error)
+{
+    struct tm_named_output output = {.path = path, .kind = TM_OUTPUT_RECORDING};
+    return check_place(call, path, error) && check_name(call->pool, &output, error) &&
+           tm_check_replaceable(call->pool, path, true, error);
+}
+
 struct tm_sink *tm_call_open_output(struct tm_call *call, struct tm_named_output output, struct tm_error *error)
 {
     const char *path = output.path;
@@ -129,7 +136,7 @@ struct tm_sink *tm_call_open_output(struct tm_call *call, struct tm_named_output
     struct tm_sink *sink = NULL;
     if (output.format)
         sink = tm_open_output(call->pool, output.format, path, error);
-    else if (tm_check_replaceable(call->pool, path, output.kind == TM_OUTPUT_RECORDING, error))
+    else if (tm_check_replaceable(call->pool, path, false, error))
         sink = tm_sink_open(call->pool, path, output.uncompressed ? TM_PACK_NONE : tm_packing_of(path), error);
     if (sink)
         tm_sink_spare_inputs(sink);

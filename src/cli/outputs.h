@@ -23,3 +23,5 @@ struct tm_named_output {
 /* NULL if the file is an input, a trace, part of a batch's store or another output of the call, or if its name promises
  * another kind of file. The commit fails if the file has been read by then. */
 struct tm_sink *tm_call_open_output(struct tm_call *call, struct tm_named_output output, struct tm_error *error);
+/* The same checks for the file of a recording, which the recorder opens itself. It may replace a trace. */
+bool tm_call_check_trace_output(struct tm_call *call, const char *path, struct tm_error *error);

@@ -3,7 +3,10 @@
  * that came before it. The recording goes on meanwhile, and short sessions flush most of what it adds. */
 #include "record/async_flush.h"
 
-#include <poll.h>
+#include "base/clock.h"
+#include "event/async_profiler.h"
+
+#define MILLISECOND INT64_C(1000000)
 
 enum { LONG_SESSION_MS = 1150, SHORT_SESSION_MS = 60, SHORT_SESSIONS = 2, BETWEEN_SESSIONS_MS = 200 };
 enum { BUFFER_MB = 1, INFORMATIONAL = 4 };
@@ -11,19 +14,25 @@ enum { BUFFER_MB = 1, INFORMATIONAL = 4 };
 /* No event has it, so the streams of these sessions need not be read. */
 #define UNUSED_KEYWORD (UINT64_C(1) << 32)
 
-void tm_flush_async_profiler(struct tm_pool *pool, const struct tm_tracing *tracing, const char *provider)
+bool tm_flush_async_profiler(struct tm_pool *pool, const char *socket, struct tm_async_flush *flush)
 {
-    tm_providers providers = {0};
-    TM_PUSH(
-        pool, &providers,
-        (struct tm_provider){.name = provider, .arguments = "", .keywords = UNUSED_KEYWORD, .level = INFORMATIONAL});
-    for (int session = 0; session <= SHORT_SESSIONS; session++) {
-        struct tm_tracing other;
-        struct tm_error refused;
-        if (!tm_start_tracing(pool, tracing->path, &providers, BUFFER_MB, false, &other, &refused))
-            return;
-        poll(NULL, 0, session ? SHORT_SESSION_MS : LONG_SESSION_MS);
-        tm_stop_tracing(pool, &other, &refused);
-        poll(NULL, 0, BETWEEN_SESSIONS_MS);
+    if (tm_monotonic_now() < flush->due)
+        return false;
+    struct tm_error refused;
+    if (flush->is_open) {
+        tm_stop_tracing(pool, &flush->tracing, &refused);
+        flush->is_open = false;
+        flush->sessions++;
+        flush->due = tm_monotonic_now() + BETWEEN_SESSIONS_MS * MILLISECOND;
+        return false;
     }
+    struct tm_provider provider = {
+        .name = TM_ASYNC_PROFILER_PROVIDER, .arguments = "", .keywords = UNUSED_KEYWORD, .level = INFORMATIONAL};
+    tm_providers providers = {.at = &provider, .count = 1};
+    if (flush->sessions > SHORT_SESSIONS ||
+        !tm_start_tracing(pool, socket, &providers, BUFFER_MB, false, &flush->tracing, &refused))
+        return true;
+    flush->is_open = true;
+    flush->due = tm_monotonic_now() + (flush->sessions ? SHORT_SESSION_MS : LONG_SESSION_MS) * MILLISECOND;
+    return false;
 }

@@ -1,4 +1,5 @@
 """watch and --follow: against a recording that is replayed through a socket, and against the real runtime."""
+import contextlib
 import json
 import os
 import re
@@ -53,45 +54,54 @@ def read_providers(payload):
 class Runtime(threading.Thread):
     """Sends `first`, and then, once it is asked to stop, `last`. Without `last` it hangs up, as on exit.
 
-    Like .NET Core 3.1, it refuses CollectTracing4, which is kept in `refused`, and the command to resume.
+    Like .NET Core 3.1, it refuses the newer commands to trace, and the command to resume. CollectTracing4 is kept in
+    `refused`. It also refuses a second session, which `commands` leaves out. `drained` is set once all has been sent.
     """
 
     def __init__(self, path, first, last=None, refuse=False):
         super().__init__(daemon=True)
         self.first, self.last, self.refuse, self.commands = first, last, refuse, []
         self.refused = []
+        self.stopped, self.started, self.drained = threading.Event(), threading.Event(), threading.Event()
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(str(path))
         self.listener.listen()
         self.start()
 
-    def accept(self):
-        connection = self.listener.accept()[0]
-        head = connection.recv(20, socket.MSG_WAITALL)
-        size = struct.unpack_from("<H", head, 14)[0] - len(head)
-        self.commands.append(((head[16], head[17]), connection.recv(size, socket.MSG_WAITALL) if size else b""))
-        return connection
-
-    def accept_known(self):
-        connection = self.accept()
-        if self.commands[-1][0] != COLLECT_4:
-            return connection
-        self.refused.append(self.commands.pop()[1])
-        with connection:
-            connection.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
-        return self.accept()
+    def send(self, stream):
+        with stream, contextlib.suppress(ConnectionError):
+            stream.sendall(self.first)
+            self.started.set()
+            if self.last is not None:
+                self.stopped.wait()
+                stream.sendall(self.last)
+            self.drained.set()
 
     def run(self):
-        with self.listener, self.accept_known() as stream:
-            if self.refuse:
-                return stream.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
-            stream.sendall(MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, 77))
-            with self.accept() as resume:
-                resume.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
-            stream.sendall(self.first)
-            if self.last is not None:
-                with self.accept():
-                    stream.sendall(self.last)
+        stream = None
+        while not self.stopped.is_set():
+            connection = self.listener.accept()[0]
+            head = connection.recv(20, socket.MSG_WAITALL)
+            if not head:
+                connection.close()
+                continue
+            command, size = (head[16], head[17]), struct.unpack_from("<H", head, 14)[0] - len(head)
+            payload = connection.recv(size, socket.MSG_WAITALL) if size else b""
+            if command in (RESUME, STOP) or (command == COLLECT and not stream):
+                self.commands.append((command, payload))
+            if command == COLLECT_4 and not stream:
+                self.refused.append(payload)
+            if command == COLLECT and not stream and not self.refuse:
+                stream = connection
+                stream.sendall(MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, 77))
+                continue
+            with connection, contextlib.suppress(ConnectionError):
+                connection.sendall(MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
+            if command == RESUME:
+                threading.Thread(target=self.send, args=(stream,), daemon=True).start()
+            if command == STOP or (command == COLLECT and self.refuse):
+                self.stopped.set()
+        self.listener.close()
 
 
 class Case(support.TestCase):
@@ -119,6 +129,10 @@ class Case(support.TestCase):
         path = self.tmp / f"dotnet-diagnostic-{os.getpid()}-{key}-socket"
         return Runtime(path, **{"first": data[:cut], "last": data[cut:], **options}), data
 
+    def assert_has_all_of(self, saved, name):
+        self.assertEqual(folded(saved, "-p", "alloc", "--strict"), folded(trace(name), "-p", "alloc"))
+        self.assertEqual([row["pause_ms"] for row in gc_rows(saved)], [row["pause_ms"] for row in gc_rows(trace(name))])
+
     def providers_sent(self, *args):
         """What `watch` with these options asks of a runtime."""
         path = self.tmp / "refusing"
@@ -130,14 +144,14 @@ class Case(support.TestCase):
 
 class Replayed(Case):
     def test_the_rows_are_those_of_the_table_and_the_saved_trace_is_whole(self):
-        runtime, data = self.serve("gc")
+        runtime, _ = self.serve("gc")
         saved = self.tmp / "a.nettrace.zst"
         result = self.watch(os.getpid(), "-f", "csv", "--duration", "200ms", "-p", "alloc", "--save", saved)
         rows = sorted(support.parse_csv(result.stdout), key=lambda row: int(row["number"]))
         unknown = {"allocated_bytes": "", "process": ""}
         self.assertEqual([{**row, **unknown} for row in rows], [{**row, **unknown} for row in gc_rows(trace("gc"))])
         self.assertIn(f"{len(rows)} collections", result.stderr)
-        self.assertEqual(subprocess.check_output(["zstd", "-dc", saved]), data)
+        self.assert_has_all_of(saved, "gc")
         self.assertEqual(read_providers(runtime.commands[0][1]),
                          (True, {"Microsoft-Windows-DotNETRuntime": (0x80000000019, 5, "")}))
         self.assertEqual(runtime.refused, [struct.pack("<IIQ?", 256, 1, 0x80030139, True) + runtime.commands[0][1][9:]])
@@ -285,7 +299,7 @@ class Providers(Case):
         self.assertIn("Shop-A", self.providers_sent("-p", "event:Shop-*/Paid", "--providers", "Shop-A"))
 
     def test_advice_spells_a_provider_as_the_trace_does(self):
-        self.assertIn("--providers Shop-Checkout:0xFFFFFFFFFFFFFFFF:5",
+        self.assertIn("record PID -p event:Shop-Checkout/Refund",
                       run("top", trace("async"), "-p", "event:shop-*/Refund", status=1).stderr)
 
 
@@ -298,12 +312,13 @@ class Trigger(Case):
         limit = float(longest["pause_ms"]) - 0.002
         spellings = (f"{limit:.3f}ms", f"{limit:.3f}", f"{limit * 1000:.0f}us", f"00:00:{limit / 1000:09.6f}")
         for key, spelling in enumerate(spellings):
-            runtime, data = self.serve("gc", share=0.999, key=key)
+            runtime, _ = self.serve("gc", share=0.999, key=key)
             result = self.watch("--socket", runtime.listener.getsockname(), "--stop-after-pause", spelling, "--save",
                                 self.tmp / "a.nettrace")
             self.assertIn(f"collection {longest['number']} at {longest['start_ms']} ms paused for "
                           f"{longest['pause_ms']} ms", result.stderr)
-            self.assertEqual((runtime.commands[-1][0], (self.tmp / "a.nettrace").read_bytes()), (STOP, data))
+            self.assertEqual(runtime.commands[-1][0], STOP)
+            self.assert_has_all_of(self.tmp / "a.nettrace", "gc")
 
     def test_only_a_chosen_collection_that_is_longer_counts(self):
         limit = float(self.longest_pause("--generation", "0")["pause_ms"]) + 0.002

@@ -1,15 +1,7 @@
 /* watch.c: the command to print a running process's collections or events, and record it. */
-#include <signal.h>
-#include <stdlib.h>
-
 #include "cli/follow.h"
-#include "event/async_profiler.h"
-#include "event/catalog.h"
-#include "normalize/pass.h"
-#include "normalize/session/async_batches.h"
+#include "cli/recording.h"
 #include "profiles/event_recipe.h"
-#include "record/async_flush.h"
-#include "record/ipc.h"
 #include "record/ports.h"
 #include "record/process.h"
 #include "record/recipes.h"
@@ -20,6 +12,7 @@ struct options {
     const char *socket, *save;
     tm_strings providers, profiles;
     int64_t duration, stop_after_pause;
+    size_t max_size;
     uint32_t buffer_mb;
     bool events;
     struct tm_event_choice choice;
@@ -50,15 +43,20 @@ static const struct tm_option table[] = {
     {.name = "profile",
      .letter = 'p',
      .value = "LIST",
-     .help = "turn on what these profiles need",
-     TM_SETS(profiles, struct options, profiles)},
+     .help = "turn on what these need: profiles, gc, jit, suspensions or counters",
+     TM_SETS(another, struct options, profiles)},
     {.name = "save",
      .value = "FILE",
      .help = "keep the trace, with its rundown; compressed if the name ends in .zst or .gz",
      TM_SETS(text, struct options, save)},
+    {.name = "max-size",
+     .value = "SIZE",
+     .help = "stop before the saved trace outgrows this, as 500M",
+     .with = TM_OPTION_NAMES("save"),
+     TM_SETS(size, struct options, max_size)},
     {.name = "buffersize",
      .value = "MB",
-     .help = "what the process may hold for a slow reader (256)",
+     .help = "what may wait for a slow reader (256)",
      TM_SETS(count, struct options, buffer_mb)},
     {TM_INCLUDES(tm_event_choice_table, struct options, choice), .with = TM_OPTION_NAMES("events")},
     {.include = tm_memory_table},
@@ -86,16 +84,6 @@ static bool list_processes(struct tm_call *call, struct options *options, struct
     return tm_call_end_report(call, &printing, error);
 }
 
-static const char *find_socket(struct tm_call *call, const char *word, struct tm_error *error)
-{
-    uint64_t pid = strtoull(word, NULL, 10);
-    if (!pid || word[strspn(word, "0123456789")]) {
-        tm_error_set(error, TM_ERROR_USAGE, TM_NO_OFFSET, "'%s' is no process id; `tracemill watch` lists them", word);
-        return NULL;
-    }
-    return tm_find_port(call->pool, pid, error);
-}
-
 static bool add_providers(struct tm_call *call, const char *spec, tm_providers *providers, struct tm_error *error)
 {
     return tm_parse_providers(call->pool, spec, providers, &call->notes, error);
@@ -104,8 +92,18 @@ static bool add_providers(struct tm_call *call, const char *spec, tm_providers *
 static bool choose_providers(struct tm_call *call, struct options *options, tm_providers *providers,
                              struct tm_error *error)
 {
-    TM_EACH(const char *, name, &options->profiles) {
-        const char *spec = tm_profile_providers(call->pool, tm_profile_kind_named(*name), *name);
+    tm_strings names = {0};
+    TM_EACH(const char *, list, &options->profiles)
+        tm_split(call->pool, *list, ',', &names);
+    if (options->profiles.count && !names.count)
+        return tm_fail_usage(error, "--profile needs a name; it takes %s", tm_recordable_names(call->pool));
+    TM_EACH(const char *, name, &names) {
+        const struct tm_recipe *recipe = tm_recipe_named(*name);
+        const struct tm_profile_kind *kind = tm_profile_kind_named(*name);
+        if (!recipe && !kind)
+            return tm_fail_usage(error, "--profile does not take '%s'; it takes %s", *name,
+                                 tm_recordable_names(call->pool));
+        const char *spec = recipe ? recipe->providers : tm_profile_providers(call->pool, kind, *name);
         if (!spec && !options->providers.count)
             return tm_fail_usage(error, "it is not known what turns on '%s'; " TM_UNCLEAR_EVENT_ADVICE, *name);
         if (spec && !add_providers(call, spec, providers, error))
@@ -121,33 +119,21 @@ static bool choose_providers(struct tm_call *call, struct options *options, tm_p
         TM_EACH(const struct tm_provider, provider, providers)
             TM_PUSH(call->lasting, &options->choice.matches, tm_format(call->pool, "%s/*", provider->name));
     bool needs_collections = !options->events || options->stop_after_pause != TM_UNKNOWN;
-    return !needs_collections || add_providers(call, tm_recipe_providers("gc"), providers, error);
+    return !needs_collections || add_providers(call, tm_recipes[TM_RECIPE_GC].providers, providers, error);
 }
 
-struct watching {
-    struct tm_call *call;
-    const struct options *options;
-    struct tm_tracing tracing;
-};
-
-/* The async profiler logs a first batch as soon as any task takes a step. */
-static bool has_async_batches(struct tm_session *session)
+static bool watch(struct tm_call *call, struct options *options, const struct tm_session_plan *plan,
+                  struct tm_error *error)
 {
-    TM_EACH(struct tm_event_type *, type, &tm_session_stream(session)->types)
-        if (tm_is_async_batch(*type))
-            return true;
-    return false;
-}
-
-static bool stop(void *context)
-{
-    struct watching *watching = context;
-    struct tm_session *session = watching->options->read.session.follower->session;
-    if (watching->options->save && session && has_async_batches(session))
-        tm_flush_async_profiler(watching->call->pool, &watching->tracing, TM_ASYNC_PROFILER_PROVIDER);
-    struct tm_error gone;
-    tm_stop_tracing(watching->call->pool, &watching->tracing,
-                    &gone); /* if the process has exited, its stream ends too */
+    struct tm_relay_options recording = {.plan = *plan, .path = options->save, .size_limit = options->max_size};
+    struct tm_follow_options follow = {.printing = &options->printing,
+                                       .read = &options->read,
+                                       .events = options->events ? &options->choice : NULL,
+                                       .stop_after_pause = TM_MAX(options->stop_after_pause, 0)};
+    if (!tm_follow_process(call, &follow, &recording, error))
+        return false;
+    if (options->save)
+        tm_call_tell(call, tm_format(call->pool, "saved %s", options->save));
     return true;
 }
 
@@ -163,43 +149,15 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (options->stop_after_pause == 0)
         return tm_fail_usage(error, "--stop-after-pause needs a time above 0, such as 200ms");
     tm_add_symbol_variable(call, &options->read);
-    tm_providers providers = {0};
-    if (!choose_providers(call, options, &providers, error))
+    struct tm_session_plan plan = {
+        .buffer_mb = options->buffer_mb, .needs_rundown = options->choice.stacks, .duration = options->duration};
+    if (!choose_providers(call, options, &plan.providers, error))
         return false;
     if (options->save && strcmp(options->save, "-") == 0)
         return tm_fail_usage(error, "--save needs a file, since the lines go to standard output");
-    tm_call_about(call, call->operands.count ? tm_format(call->lasting, "process %s", call->operands.at[0]) : NULL);
-    const char *path = options->socket ? options->socket : find_socket(call, call->operands.at[0], error);
-    struct watching watching = {.call = call, .options = options};
-    struct tm_live live = {.context = &watching, .stop = stop};
-    if (!path || (options->save &&
-                  !(live.copy = tm_call_open_output(
-                        call, (struct tm_named_output){.path = options->save, .kind = TM_OUTPUT_RECORDING}, error))))
+    if (options->save && !tm_call_check_trace_output(call, options->save, error))
         return false;
-    if (!tm_start_tracing(call->pool, path, &providers, options->buffer_mb, options->save || options->choice.stacks,
-                          &watching.tracing, error))
-        return false;
-    struct tm_error gone;
-    tm_resume_runtime(call->pool, path, &gone); /* if the process has exited, its stream says so */
-    signal(SIGPIPE, SIG_IGN);                   /* a reader that goes away must not cost the saved trace */
-    live.fd = watching.tracing.stream;
-    live.deadline = options->duration ? tm_monotonic_now() + options->duration : 0;
-    struct tm_follow_options follow = {.printing = &options->printing,
-                                       .read = &options->read,
-                                       .events = options->events ? &options->choice : NULL,
-                                       .stop_after_pause = TM_MAX(options->stop_after_pause, 0)};
-    bool followed = tm_follow(call, &follow, &live, error);
-    if (live.stopped && !live.has_input)
-        return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
-                       "sent no trace; it may wait at its start for the tool that DOTNET_DiagnosticPorts names. Start "
-                       "that tool, or add ',nosuspend' to the variable");
-    if (!live.stopped && followed)
-        tm_warn(&call->notes, "the process has exited, so watching ends here");
-    if (live.copy && tm_sink_size(live.copy) && !tm_sink_commit(live.copy, error))
-        return false;
-    if (live.copy && followed)
-        tm_call_tell(call, tm_format(call->pool, "saved %s", options->save));
-    return followed;
+    return tm_call_find_target(call, options->socket, &plan.target, error) && watch(call, options, &plan, error);
 }
 
 const struct tm_command tm_watch_command = {

@@ -53,17 +53,18 @@ static void pack_gzip(struct stream *stream)
 
 static void pack_zstd(struct stream *stream)
 {
-    bool ends = stream->ending == ENDS;
+    static const ZSTD_EndDirective directives[] = {
+        [GOES_ON] = ZSTD_e_continue, [ENDS_ON_A_BYTE] = ZSTD_e_flush, [ENDS] = ZSTD_e_end};
     ZSTD_inBuffer in = {.src = stream->input.data, .size = stream->input.size};
     size_t pending;
     do {
         tm_text_reserve(&stream->packed, OUTPUT_STEP);
         ZSTD_outBuffer out = {.dst = stream->packed.data + stream->packed.size, .size = OUTPUT_STEP};
-        pending = ZSTD_compressStream2(stream->zstd, &out, &in, ends ? ZSTD_e_end : ZSTD_e_continue);
+        pending = ZSTD_compressStream2(stream->zstd, &out, &in, directives[stream->ending]);
         if (ZSTD_isError(pending))
             tm_pool_exhausted(stream->packed.pool);
         stream->packed.size += out.pos;
-    } while (ends ? pending : in.pos < in.size);
+    } while (stream->ending == GOES_ON ? in.pos < in.size : pending);
 }
 
 static void pack(void *data)
@@ -149,6 +150,15 @@ void tm_packer_add(struct tm_packer *packer, struct tm_text *piece)
         tm_background_add(packer->background, pack, &packer->stream);
     else
         pack(&packer->stream);
+}
+
+void tm_packer_flush(struct tm_packer *packer, struct tm_span bytes)
+{
+    tm_packer_wait(packer);
+    packer->stream.input = bytes;
+    packer->stream.ending = ENDS_ON_A_BYTE;
+    pack(&packer->stream);
+    emit_packed(packer, &packer->stream);
 }
 
 /* Nothing is left to do beside the last piece, and that of a pprof has all its names, so each thread packs a half.

@@ -16,5 +16,7 @@ struct tm_packer *tm_packer_create(struct tm_pool *pool, enum tm_packing packing
 void tm_packer_add(struct tm_packer *packer, struct tm_text *piece);
 /* Emits what the pieces so far have given. The compressor may still hold some of them back. */
 void tm_packer_wait(struct tm_packer *packer);
+/* Packs `bytes` at once and holds nothing back, so that an output that ends here unpacks to all that it was given. */
+void tm_packer_flush(struct tm_packer *packer, struct tm_span bytes);
 /* Adds the last piece, and emits all that is left. */
 void tm_packer_finish(struct tm_packer *packer, struct tm_text *piece);

@@ -1,0 +1,51 @@
+#include "record/stop_signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "io/source.h"
+
+#define A_MOMENT INT64_C(1000000000) /* in nanoseconds */
+enum { STATUS_OF_SIGNALS = 128 };
+
+bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals, struct tm_error *error)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGQUIT);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&set, SIGHUP);
+    *signals = (struct tm_stop_signals){.fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)};
+    if (signals->fd < 0)
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot wait for signals: %s", strerror(errno));
+    tm_close_with(pool, signals->fd);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    return true;
+}
+
+bool tm_take_stop_signal(struct tm_stop_signals *signals)
+{
+    if (read(signals->fd, &signals->last, sizeof signals->last) <= 0)
+        return false;
+    int64_t now = tm_monotonic_now();
+    if (signals->last_counted && now - signals->last_counted < A_MOMENT)
+        return false;
+    signals->last_counted = now;
+    return true;
+}
+
+void tm_die_of_signal(const struct tm_stop_signals *signals)
+{
+    int number = (int)signals->last.ssi_signo;
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    _exit(STATUS_OF_SIGNALS + number);
+}

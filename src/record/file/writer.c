@@ -345,6 +345,12 @@ static struct tm_text *start_payload(struct tm_trace_writer *writer, const void 
     return &writer->payload;
 }
 
+/* Readers let a name serve earlier samples too, so one that comes late need not break the order. */
+static void add_name(struct tm_trace_writer *writer, enum tm_recorded_type type, int64_t time, uint32_t tid)
+{
+    tm_trace_writer_add(writer, type, TM_MAX(time, writer->watermark), tid, tm_text_span(&writer->payload));
+}
+
 void tm_trace_writer_add_mapping(struct tm_trace_writer *writer, int64_t time,
                                  const struct tm_recorded_mapping *mapping)
 {
@@ -353,20 +359,20 @@ void tm_trace_writer_add_mapping(struct tm_trace_writer *writer, int64_t time,
     struct tm_text *payload = start_payload(writer, &numbers, sizeof numbers, mapping->path);
     tm_put_hex(payload, mapping->build_id);
     tm_put_char(payload, '\0');
-    tm_trace_writer_add(writer, TM_RECORDED_MAPPING, time, writer->header.pid, tm_text_span(payload));
+    add_name(writer, TM_RECORDED_MAPPING, time, writer->header.pid);
 }
 
 void tm_trace_writer_add_symbol(struct tm_trace_writer *writer, int64_t time, uint64_t start, uint64_t size,
                                 const char *name)
 {
     struct tm_perf_symbol_payload numbers = {.start = start, .size = size};
-    struct tm_text *payload = start_payload(writer, &numbers, sizeof numbers, name);
-    tm_trace_writer_add(writer, TM_RECORDED_SYMBOL, time, writer->header.pid, tm_text_span(payload));
+    start_payload(writer, &numbers, sizeof numbers, name);
+    add_name(writer, TM_RECORDED_SYMBOL, time, writer->header.pid);
 }
 
 void tm_trace_writer_add_thread_name(struct tm_trace_writer *writer, int64_t time, uint32_t tid, const char *name)
 {
     uint8_t renaming = TM_PERF_RENAMED;
-    struct tm_text *payload = start_payload(writer, &renaming, sizeof renaming, name);
-    tm_trace_writer_add(writer, TM_RECORDED_THREAD_NAME, time, tid, tm_text_span(payload));
+    start_payload(writer, &renaming, sizeof renaming, name);
+    add_name(writer, TM_RECORDED_THREAD_NAME, time, tid);
 }

@@ -76,7 +76,8 @@ struct tm_recorded_mapping {
     const char *path;
     struct tm_span build_id; /* its bytes; may be empty */
 };
-/* A time before the start of the trace, such as 0, stands for the start. That holds for symbols and names too. */
+/* A time that is written already, such as 0, stands for the earliest that is not. That holds for symbols and names too.
+ */
 void tm_trace_writer_add_mapping(struct tm_trace_writer *writer, int64_t time,
                                  const struct tm_recorded_mapping *mapping);
 /* A native or kernel function at its address in the process, as its symbol table spells it. Add it once for each

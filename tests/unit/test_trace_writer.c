@@ -201,7 +201,7 @@ POOL_TEST(samples_of_any_depth_are_written_as_they_come_and_readable_when_cut)
     }
     const struct reading *cut = read_trace(pool, tm_text_span(&file));
     assert_true(cut->notes.cut);
-    assert_in_range(cut->counts[TM_EVENT_PERF_CPU], SAMPLES - SECOND / PERIOD, SAMPLES);
+    assert_in_range(cut->counts[TM_EVENT_PERF_CPU], SAMPLES - 2 * SECOND / PERIOD, SAMPLES);
     tm_trace_writer_finish(writer);
     const struct reading *whole = read_trace(pool, tm_text_span(&file));
     assert_int_equal(whole->counts[TM_EVENT_PERF_CPU], SAMPLES);

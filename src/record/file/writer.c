@@ -10,7 +10,8 @@
 #include "record/file/runtime_stream.h"
 
 #define MILLISECONDS INT64_C(1000000)
-/* How long the recorder's own events may take to arrive. */
+/* How much older than the last write the recorder's own events may be. Counting from then allows for a recorder that
+ * was held up between taking its samples and this write. */
 #define OWN_DELAY (500 * MILLISECONDS)
 /* The runtime sends what it has ten times a second, and nothing while it has nothing. So a session that has been silent
  * for this long is taken to hold no older event. One that comes all the same is written with its true time. */
@@ -81,7 +82,7 @@ static int64_t sessions_watermark(const struct tm_trace_writer *writer, int64_t 
 
 static void advance(struct tm_trace_writer *writer, int64_t now)
 {
-    int64_t watermark = TM_MIN(now - OWN_DELAY, sessions_watermark(writer, now));
+    int64_t watermark = TM_MIN(writer->last_write - OWN_DELAY, sessions_watermark(writer, now));
     writer->watermark = TM_MAX(writer->watermark, watermark);
 }
 
@@ -284,8 +285,8 @@ void tm_trace_writer_flush(struct tm_trace_writer *writer, int64_t now)
     }
     if (now - writer->last_write < WRITE_INTERVAL)
         return;
-    writer->last_write = now;
     advance(writer, now);
+    writer->last_write = now;
     if (writer->has_header || now - writer->header.start >= LONGEST_WAIT_FOR_RUNTIME)
         write_events(writer, SIZE_MAX);
 }

@@ -103,12 +103,12 @@ def serving(program, environment):
 
 
 @contextlib.contextmanager
-def recording(command, output):
-    """Runs a recorder during the block, which starts once the recorder has made its file."""
+def recording(command, output, least_size=0):
+    """Runs a recorder during the block, which starts once its file is there with at least that size."""
     output.unlink(missing_ok=True)
     give_up = time.monotonic() + PATIENCE_SECONDS
     with running([*command, "--output", output], stdout=sys.stderr) as recorder:
-        while not output.exists():
+        while not output.exists() or output.stat().st_size < least_size:
             if recorder.poll() is not None or time.monotonic() > give_up:
                 sys.exit(f"drive: {command[0]} did not start to record")
             time.sleep(0.02)
@@ -169,7 +169,7 @@ def main():
             collect = [args.tracemill, "record", pid, "-p", "latency"]
         if args.providers:
             collect += ["--providers", args.providers]
-        stack.enter_context(recording(collect, args.trace))
+        stack.enter_context(recording(collect, args.trace, least_size=1 if args.tracemill else 0))
         print(measure_load(client, pool, plan(rates, args.seconds, load.rare)), end="")
 
 

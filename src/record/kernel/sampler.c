@@ -15,6 +15,7 @@ enum {
     SECOND = 1000000000,
     /* The unwinder needs the methods that a sample is in, and the runtime sends its events every 100 ms. */
     HOLD_TIME = SECOND / 8,
+    NOTABLE_TIME = SECOND / 10,
     SPARE_FILES = 256, /* for the sockets, the trace, and the process's libraries */
 };
 
@@ -294,6 +295,23 @@ void tm_sampler_take_event(struct tm_sampler *sampler, const struct tm_event *ev
     tm_unwinder_add_running_method(sampler->unwinder, sampler->pid, method.start, method.size, tier_of(&method));
 }
 
+static void warn_of_missing_samples(const struct tm_sampler *self)
+{
+    int64_t total = sampled_time(self) + self->unsampled.written;
+    int64_t unsampled = self->unsampled.written - self->unsampled.written_of_kernel;
+    if (self->lost)
+        tm_warn(self->notes,
+                "the kernel dropped %" PRIu64 " of %" PRIu64
+                " samples before tracemill could take them, so their time is under [unsampled]; lower --rate",
+                self->lost, self->lost + self->samples);
+    else if (unsampled >= NOTABLE_TIME && unsampled * 100 / total >= TM_NOTABLE_PERCENT)
+        tm_warn(self->notes,
+                "%" PRId64
+                "%% of the processor time is under [unsampled], since the kernel samples a thread only once it has "
+                "run for %.1f ms on one processor; raise --rate, or record for longer",
+                unsampled * 100 / total, (double)self->attribute.period * 1000 / SECOND);
+}
+
 void tm_sampler_finish(struct tm_sampler *sampler)
 {
     if (!sampler->pool)
@@ -305,11 +323,7 @@ void tm_sampler_finish(struct tm_sampler *sampler)
         hold_new_records(sampler);
     } while (sampler->held.count);
     tm_unsampled_update(&sampler->unsampled, spent, sampled_time(sampler), true);
-    if (sampler->lost)
-        tm_warn(sampler->notes,
-                "the kernel dropped %" PRIu64 " of %" PRIu64
-                " samples before tracemill could take them, so their time is under [unsampled]; lower --rate",
-                sampler->lost, sampler->lost + sampler->samples);
+    warn_of_missing_samples(sampler);
     tm_pool_destroy(sampler->pool);
     sampler->pool = NULL;
 }

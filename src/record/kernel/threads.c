@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "record/process.h"
 
-enum { PID_LIMIT = 1 << 22, FIELDS_FROM_NAME_TO_KERNEL_TIME = 13, PATH_SIZE = 64, SECOND = 1000000000 };
+enum { FIELDS_FROM_NAME_TO_KERNEL_TIME = 13, PATH_SIZE = 64, SECOND = 1000000000 };
 
 bool tm_read_task_status(uint32_t pid, uint32_t tid, struct tm_task_status *status)
 {
@@ -61,7 +61,7 @@ static uint32_t own_id_of(struct tm_pool *pool, uint32_t pid, uint32_t tid)
     struct tm_pool *scratch = tm_pool_child(pool);
     uint32_t own = (uint32_t)tm_running_own_tid(scratch, pid, tid);
     tm_pool_destroy(scratch);
-    return own ? own : PID_LIMIT + tid;
+    return own ? own : TM_THREAD_ID_LIMIT + tid;
 }
 
 struct tm_sampled_threads tm_sampled_threads_make(struct tm_pool *pool, uint32_t pid, struct tm_trace_writer *writer)

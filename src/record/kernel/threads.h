@@ -5,6 +5,8 @@
 #include "record/file/writer.h"
 
 enum { TM_THREAD_NAME_SIZE = 16 };
+/* The kernel gives no thread this id, or a higher one. */
+enum { TM_THREAD_ID_LIMIT = 1 << 22 };
 
 struct tm_sampled_thread {
     uint64_t tid;

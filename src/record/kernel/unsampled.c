@@ -49,6 +49,10 @@ static int64_t write_samples(struct tm_unsampled *self, enum tm_stand_in frame, 
         sample.time = now - left * step;
         tm_trace_writer_add_sample(self->threads->writer, &sample);
     }
+    if (tid == TM_THREAD_ID_LIMIT && !self->has_named_rest) {
+        self->has_named_rest = true;
+        tm_trace_writer_add_thread_name(self->threads->writer, 0, tid, "[any thread]");
+    }
     self->written += count * self->period;
     if (frame == TM_STAND_IN_KERNEL)
         self->written_of_kernel += count * self->period;
@@ -79,8 +83,8 @@ void tm_unsampled_update(struct tm_unsampled *unsampled, int64_t spent, int64_t 
     int64_t rest = spent - sampled - unsampled->written - under_way;
     if (rest > spent / 100 * TOLERATED_PERCENT) {
         int64_t rest_in_kernel = TM_MIN(rest, in_kernel - unsampled->written_of_kernel);
-        rest -= write_samples(unsampled, TM_STAND_IN_KERNEL, 0, rest_in_kernel, now);
-        write_samples(unsampled, TM_STAND_IN_UNSAMPLED, 0, rest, now);
+        rest -= write_samples(unsampled, TM_STAND_IN_KERNEL, TM_THREAD_ID_LIMIT, rest_in_kernel, now);
+        write_samples(unsampled, TM_STAND_IN_UNSAMPLED, TM_THREAD_ID_LIMIT, rest, now);
     }
     unsampled->last_update = now;
     unsampled->next_update = now + TM_MAX(SHORTEST_INTERVAL, threads * INTERVAL_PER_THREAD);

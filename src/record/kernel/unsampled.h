@@ -16,7 +16,7 @@ struct tm_unsampled {
     int64_t period;
     bool lacks_kernel;
     /* Private. */
-    bool has_clock;
+    bool has_clock, has_named_rest;
     clockid_t clock;
     int64_t clock_at_start, kernel_at_start;
     int64_t written, written_of_kernel;

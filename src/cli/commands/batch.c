@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/call.h"
+#include "fleet/store/hash_text.h"
 #include "fleet/store/results.h"
 
 struct options {

@@ -2,6 +2,7 @@
 
 #include "fleet/run/plan.h"
 #include "fleet/store/folder.h"
+#include "fleet/store/hash_text.h"
 #include "pipeline/readers.h"
 #include "pipeline/replacing.h"
 #include "topics/gc/gc.h"

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fleet/index/index.h"
+#include "fleet/store/hash_text.h"
 #include "fleet/store/lock.h"
 
 /* What names are chosen by. Inputs are spelled as in the manifest. */

@@ -1,23 +1,18 @@
 #include "fleet/run/plan.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "fleet/store/hash_text.h"
 #include "pipeline/etl_parts.h"
 #include "pipeline/perfcollect.h"
 #include "transform/roots.h"
 
 enum { LONGEST_PART = 160 };
-
-const char *tm_hash_text(struct tm_pool *pool, const char *text)
-{
-    return tm_format(pool, "%016" PRIx64, tm_stable_hash(text, strlen(text)));
-}
 
 bool tm_batch_writes_profiles(const struct tm_batch_options *options)
 {

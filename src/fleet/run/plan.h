@@ -53,7 +53,6 @@ tm_batch_files tm_batch_discover(struct tm_pool *pool, const tm_strings *paths, 
 /* `path` as a relative one whose parts are harmless and short enough to take an extension.
  * If that changes it, a hash of `path` is added, so that different paths stay different. */
 const char *tm_batch_safe_name(struct tm_pool *pool, const char *path);
-const char *tm_hash_text(struct tm_pool *pool, const char *text);
 
 /* Whether the absolute `path` is named after another of the `inputs`, as a converter names what it writes, or is an
  * output in the folder of some batch. */

@@ -1,9 +1,9 @@
 #include "fleet/store/gather.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "fleet/store/copies.h"
+#include "fleet/store/hash_text.h"
 #include "io/sink.h"
 #include "pipeline/replacing.h"
 
@@ -189,8 +189,8 @@ static const char *path_of_part(const struct copying *copying, const char *from)
     for (unsigned attempt = 1;
          !tm_starts_with(path, TM_PARTS_FOLDER "/") || exists(copying->pool, copying->folder->path, path); attempt++) {
         const char *seed = tm_format(copying->pool, "%s\n%s\n%u", copying->transfer->name, from, attempt);
-        path = tm_format(copying->pool, TM_PARTS_FOLDER "/%016" PRIx64 ".%s", tm_stable_hash(seed, strlen(seed)),
-                         tm_base_name(from));
+        path =
+            tm_format(copying->pool, TM_PARTS_FOLDER "/%s.%s", tm_hash_text(copying->pool, seed), tm_base_name(from));
     }
     return path;
 }

@@ -1,9 +1,9 @@
 #include "fleet/store/migration.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/table.h"
+#include "fleet/store/hash_text.h"
 #include "fleet/store/stored_profile.h"
 #include "io/source.h"
 #include "write/formats.h"
@@ -121,12 +121,6 @@ static tm_strings take_facts_from_profiles(struct tm_pool *pool, const char *fol
     return label_settings;
 }
 
-/* Version 1 has only a hash of a run's options: of their settings in sorted order, one to a line. */
-static const char *hash_of(struct tm_pool *pool, const char *settings)
-{
-    return tm_format(pool, "%016" PRIx64, tm_stable_hash(settings, strlen(settings)));
-}
-
 static void add_to_list(struct tm_text *list, const char *option, const char *item)
 {
     tm_putf(list, "%s%s", list->size ? "," : option, item);
@@ -161,7 +155,8 @@ static const char *format_setting(struct tm_pool *pool, const struct tm_entry *e
     return tm_text_string(&setting);
 }
 
-/* Release 0.1.0 hashed all options as one. Where those were no more than labels, formats, profiles and --merge, this
+/* Version 1 has only a hash of a run's options: of their settings in sorted order, one to a line.
+ * Release 0.1.0 hashed all options as one. Where those were no more than labels, formats, profiles and --merge, this
  * finds out which, and gives the hash of those that matter to a merge. Otherwise it gives the hash of all. */
 static const char *find_merge_options(struct tm_pool *pool, const struct tm_entry *entry, tm_strings candidates)
 {
@@ -179,8 +174,8 @@ static const char *find_merge_options(struct tm_pool *pool, const struct tm_entr
                 if (chosen >> i & 1)
                     tm_putf(&guess, "%s\n", candidates.at[i]);
             tm_put(&guess, endings[ending]);
-            if (strcmp(hash_of(pool, tm_text_string(&guess)), entry->options) == 0)
-                return hash_of(pool, endings[ending]);
+            if (strcmp(tm_hash_text(pool, tm_text_string(&guess)), entry->options) == 0)
+                return tm_hash_text(pool, endings[ending]);
         }
     }
     return entry->options;
@@ -192,7 +187,7 @@ static bool hash_to(struct tm_pool *pool, tm_strings *settings, const char *hash
     struct tm_text text = {.pool = pool};
     TM_EACH(const char *, setting, settings)
         tm_putf(&text, "%s\n", *setting);
-    return strcmp(hash_of(pool, tm_text_string(&text)), hash) == 0;
+    return strcmp(tm_hash_text(pool, tm_text_string(&text)), hash) == 0;
 }
 
 bool tm_was_made_with(struct tm_pool *pool, const struct tm_entry *entry, const tm_strings *settings)
@@ -229,8 +224,8 @@ void tm_migrate_entry(struct tm_pool *pool, const char *folder, struct tm_entry 
     if (entry->covered == TM_UNKNOWN)
         entry->covered = entry->duration;
     entry->loss = find_loss(entry);
-    entry->may_be_shaped = strcmp(entry->merge_options, hash_of(pool, "")) != 0 &&
-                           strcmp(entry->merge_options, hash_of(pool, profile_setting(pool, entry))) != 0;
+    entry->may_be_shaped = strcmp(entry->merge_options, tm_hash_text(pool, "")) != 0 &&
+                           strcmp(entry->merge_options, tm_hash_text(pool, profile_setting(pool, entry))) != 0;
     entry->merge_names = entry->part_names;
     entry->merge_paths = entry->part_paths;
 }

@@ -1,8 +1,8 @@
 /* migration_of_folder.c: the part of the migration that writes. */
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/table.h"
+#include "fleet/store/hash_text.h"
 #include "fleet/store/lock.h"
 #include "fleet/store/migration.h"
 #include "io/sink.h"
@@ -16,8 +16,7 @@ static const char *path_aside(struct tm_pool *pool, const struct tm_entry *entry
     if (!is_output || !tm_starts_with(part, entry->name))
         return NULL;
     const char *key = tm_format(pool, "%s\n%s\n", entry->name, entry->stamp);
-    return tm_format(pool, TM_PARTS_FOLDER "/%016" PRIx64 "%s", tm_stable_hash(key, strlen(key)),
-                     part + strlen(entry->name));
+    return tm_format(pool, TM_PARTS_FOLDER "/%s%s", tm_hash_text(pool, key), part + strlen(entry->name));
 }
 
 static bool copy_parts(struct tm_manifest *manifest, struct tm_pool *scratch, struct tm_entry *entry,

@@ -140,10 +140,13 @@ static void warn_of_gaps(const struct tm_profile_context *context, const struct 
     struct tm_notes *notes = context->notes;
     if (unsampled >= NOTABLE_BYTES && tm_percent(unsampled, total) >= NOTABLE_PERCENT) {
         bool has_ticks = tm_uses_origin(context, survivors, TM_FROM_LIVE_TICKS);
-        tm_warn(notes, "%.0f%% of live is " TM_UNSAMPLED_MARK ", growth of the heap that no sample shows; %s",
-                tm_percent(unsampled, total),
-                has_ticks ? "record with `tracemill watch -p live` on .NET 10, or compare two heap snapshots"
-                          : "record for longer, or compare two heap snapshots");
+        const char *command = tm_recipe_command(notes->pool, TM_RECIPE_LIVE, context->tool);
+        const char *remedy =
+            has_ticks ? tm_format(notes->pool, "record with `%s` on .NET 10", command) : "record for longer";
+        tm_warn(notes,
+                "%.0f%% of live is " TM_UNSAMPLED_MARK
+                ", growth of the heap that no sample shows; %s, or compare two heap snapshots",
+                tm_percent(unsampled, total), remedy);
     }
     int64_t unjudged = unjudged_large_bytes(context);
     if (unjudged >= NOTABLE_BYTES && tm_percent(unjudged, tm_add(total, unjudged)) >= NOTABLE_PERCENT)

@@ -99,7 +99,8 @@ static const char *symbols_advice(const struct tm_trace_arguments *arguments, co
 }
 
 /* NULL if the frames are the runtime's stubs, which nothing can name. */
-static const char *naming_advice(const struct tm_trace_arguments *arguments, const struct tm_profile *profile)
+static const char *naming_advice(const struct tm_profile_context *context, const struct tm_trace_arguments *arguments,
+                                 const struct tm_profile *profile)
 {
     struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
     if (profile->summary->jit_advice && unnamed.leaves + unnamed.callers > most_stubs)
@@ -110,18 +111,21 @@ static const char *naming_advice(const struct tm_trace_arguments *arguments, con
         return profile->summary->aot_advice;
     bool most_are_outside_modules = unnamed.leaves + unnamed.callers > unnamed.in_modules;
     if (!profile->summary->has_rundown && most_are_outside_modules)
-        return "the trace has no rundown; let dotnet-trace finish after Ctrl-C, and leave --rundown on";
+        return context->tool == TM_TOOL_TRACEMILL
+                   ? "the trace has no rundown; `tracemill record PID` has the names from its start"
+                   : "the trace has no rundown; let dotnet-trace finish after Ctrl-C, and leave --rundown on";
     if (!most_are_outside_modules || unnamed.in_modules >= least_gap)
         return symbols_advice(arguments, profile);
     if (unnamed.callers > most_stubs)
-        return "they are stubs or unloaded methods; runtime keyword 0x10 at level 5 names the latter";
+        return tm_format(context->result->pool, "they are stubs or unloaded methods; `%s` names the latter",
+                         tm_recipe_command(context->result->pool, TM_RECIPE_CPU, context->tool));
     return NULL;
 }
 
 static void warn_of_unnamed_frames(const struct tm_profile_context *context, const struct tm_trace_arguments *arguments,
                                    const struct tm_profile *profile, double percent)
 {
-    const char *advice = naming_advice(arguments, profile);
+    const char *advice = naming_advice(context, arguments, profile);
     if (!advice)
         return;
     tm_note_local_path(context->notes, escape_quotes(profile->tree->pool, arguments->path));

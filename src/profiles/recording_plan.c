@@ -6,6 +6,7 @@
 #include "profiles/advice.h"
 #include "profiles/builder.h"
 #include "profiles/event_recipe.h"
+#include "record/unused_events.h"
 
 /* The runtime takes this memory only as it fills. It dumps a heap faster than anyone can read it. */
 enum { BUFFER_MB = 256, SNAPSHOT_BUFFER_MB = 1024 };
@@ -25,16 +26,21 @@ static bool refuse_name(struct tm_pool *pool, const char *name, struct tm_error 
                    tm_recordable_names(pool));
 }
 
-/* Adds the providers of one name to `specs`, unless the default or the snapshot's session has them. */
+/* Providers as text, in the order in which later arguments replace earlier ones. */
+struct specs {
+    tm_strings of_recipes;
+    tm_strings of_user; /* who asked for these events themselves, so none is skipped */
+};
+
 static bool add_profile(struct tm_pool *pool, const struct tm_recording_choice *choice, const char *name,
-                        struct tm_recording_plan *plan, tm_strings *specs, struct tm_error *error)
+                        struct tm_recording_plan *plan, struct specs *specs, struct tm_error *error)
 {
     const struct tm_recipe *recipe = tm_recipe_named(name);
     if (recipe) {
         if (recipe->is_snapshot)
             plan->takes_snapshot = true;
         else if (!recipe->is_default)
-            TM_PUSH(pool, specs, recipe->providers);
+            TM_PUSH(pool, &specs->of_recipes, recipe->providers);
         return true;
     }
     const struct tm_profile_kind *kind = tm_profile_kind_named(name);
@@ -42,10 +48,19 @@ static bool add_profile(struct tm_pool *pool, const struct tm_recording_choice *
         return refuse_name(pool, name, error);
     const char *spec = tm_profile_providers(pool, kind, name);
     if (spec)
-        TM_PUSH(pool, specs, spec);
+        TM_PUSH(pool, &specs->of_user, spec);
     return spec || choice->providers.count ||
            tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "it is not known what turns on '%s'; " TM_UNCLEAR_EVENT_ADVICE,
                    name);
+}
+
+static bool parse_specs(struct tm_pool *pool, const tm_strings *specs, tm_providers *providers, struct tm_notes *notes,
+                        struct tm_error *error)
+{
+    TM_EACH(const char *const, spec, specs)
+        if (!tm_parse_providers(pool, *spec, providers, notes, error))
+            return false;
+    return true;
 }
 
 static bool has_sampler(const tm_providers *providers)
@@ -60,10 +75,10 @@ bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *c
                        struct tm_notes *notes, struct tm_error *error)
 {
     *plan = (struct tm_recording_plan){.buffer_mb = BUFFER_MB, .snapshot_buffer_mb = SNAPSHOT_BUFFER_MB};
-    tm_strings specs = {0};
-    TM_PUSH(pool, &specs, tm_default_providers());
+    struct specs specs = {0};
+    TM_PUSH(pool, &specs.of_recipes, tm_default_providers());
     if (!choice->has_kernel_samples)
-        TM_PUSH(pool, &specs, TM_SAMPLER_PROVIDER);
+        TM_PUSH(pool, &specs.of_recipes, TM_SAMPLER_PROVIDER);
     TM_EACH(const char *, list, &choice->profiles) {
         tm_strings names = {0};
         tm_split(pool, *list, ',', &names);
@@ -73,12 +88,15 @@ bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *c
             if (!add_profile(pool, choice, *name, plan, &specs, error))
                 return false;
     }
-    /* These come last, so that the user's arguments for a provider replace a recipe's. */
     TM_EACH(const char *, spec, &choice->providers)
-        TM_PUSH(pool, &specs, *spec);
-    TM_EACH(const char *, spec, &specs)
-        if (!tm_parse_providers(pool, *spec, &plan->providers, notes, error))
-            return false;
+        TM_PUSH(pool, &specs.of_user, *spec);
+
+    if (!parse_specs(pool, &specs.of_recipes, &plan->providers, notes, error))
+        return false;
+    TM_EACH(struct tm_provider, provider, &plan->providers)
+        provider->skipped = tm_unused_events(provider->name);
+    if (!parse_specs(pool, &specs.of_user, &plan->providers, notes, error))
+        return false;
     plan->samples_threads = has_sampler(&plan->providers);
     return !plan->takes_snapshot ||
            tm_parse_providers(pool, tm_recipes[TM_RECIPE_HEAP].providers, &plan->snapshot_providers, notes, error);

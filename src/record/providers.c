@@ -110,6 +110,7 @@ static void add_provider(struct tm_pool *pool, tm_providers *providers, struct t
             known->keywords |= provider.keywords;
             known->level = known->level && provider.level ? TM_MAX(known->level, provider.level) : VERBOSE;
             known->arguments = *provider.arguments ? provider.arguments : known->arguments;
+            known->skipped = provider.skipped;
             return;
         }
     }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "event/async_profiler.h"
 #include "event/catalog.h"
+#include "event/tasks.h"
 
 #define RECORD "tracemill record"
 #define COLLECT "dotnet-trace collect"
@@ -24,18 +25,21 @@
  * level 5. */
 #define DEFAULTS RUNTIME("0x8000003C01D:5") "," COUNTERS
 
+/* Without the `-`, the runtime would format some thirty properties of every span, twice. The tags hold statements,
+ * routes and hosts. Starts and stops cannot have different fields, since only one line for `*` takes effect. */
+#define SPANS \
+    "Microsoft-Diagnostics-DiagnosticSource:0x2:4:" \
+    "FilterAndPayloadSpecs=\"[AS]*:-SpanId;ParentSpanId;DisplayName;TagObjects\""
+/* Activity ids 0x80, the ends of continuations 0x40, and tasks with their waits 0x3. */
+#define TASKS TM_TASK_PROVIDER ":0xC3:5," TM_ASYNC_PROFILER_RECORDING
+#define ROUTES \
+    "Microsoft-Extensions-Logging:0x4:4:FilterSpecs=\"Microsoft.AspNetCore.Routing.EndpointMiddleware:Information;" \
+    "Microsoft.AspNetCore.Routing.Matching.DfaMatcher:Debug\""
 /* Kestrel's provider is left out on purpose: with it, activity ids repeat.
  * With the keywords 0, .NET 6 writes none of an EventSource's declared events. Each of them has the bits
  * 0xF00000000000. */
-#define REQUESTS \
-    TM_SAMPLER_PROVIDER "," TM_RUNTIME_PROVIDER ":0x8000002C019:5," \
-                        "System.Threading.Tasks.TplEventSource:0x1C3:5," TM_ASYNC_PROFILER_RECORDING "," \
-                        "Microsoft.AspNetCore.Hosting:0xF00000000000:4," \
-                        "System.Net.Http:0xF00000000000:4," \
-                        "Microsoft-Extensions-Logging:0x4:4:FilterSpecs=\"Microsoft.AspNetCore.Routing." \
-                        "EndpointMiddleware:Information;" \
-                        "Microsoft.AspNetCore.Routing.Matching.DfaMatcher:Debug\"," \
-                        "Microsoft-Diagnostics-DiagnosticSource:0x3:5:FilterAndPayloadSpecs=\"[AS]*\""
+#define HTTP "Microsoft.AspNetCore.Hosting:0xF00000000000:4," TM_HTTP_CLIENT_PROVIDER ":0xF00000000000:4"
+#define REQUESTS TM_SAMPLER_PROVIDER "," RUNTIME("0x8000002C019:5") "," TASKS "," HTTP "," ROUTES "," SPANS
 
 const struct tm_recipe tm_recipes[TM_RECIPES] = {
     [TM_RECIPE_CPU] = {"cpu", SAMPLES, .is_default = true, .with_etw = PERFVIEW, .with_perf = "perf record -g -p PID"},
@@ -85,15 +89,6 @@ const char *tm_recipe_providers(const char *name)
 const char *tm_default_providers(void)
 {
     return DEFAULTS;
-}
-
-enum tm_tool tm_tool_for(enum tm_recorder recorder, const char *system)
-{
-    if (recorder == TM_RECORDER_ETW)
-        return TM_TOOL_PERFVIEW;
-    if (recorder == TM_RECORDER_PERF)
-        return TM_TOOL_PERF;
-    return !system || tm_starts_with(system, "Linux") ? TM_TOOL_TRACEMILL : TM_TOOL_DOTNET_TRACE;
 }
 
 static bool is_on_linux(enum tm_tool tool)

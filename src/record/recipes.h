@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "base/traits.h"
+#include "base/recording_tool.h"
 
 enum tm_recipe_id {
     TM_RECIPE_CPU,
@@ -43,17 +43,6 @@ const struct tm_recipe *tm_recipe_named(const char *name);
 const char *tm_recipe_providers(const char *name);
 /* The providers that `record` always turns on. The runtime's sampler is not among them. */
 const char *tm_default_providers(void);
-
-/* The tool that advice names. */
-enum tm_tool {
-    TM_TOOL_TRACEMILL,
-    TM_TOOL_DOTNET_TRACE, /* on the systems where tracemill cannot record */
-    TM_TOOL_PERFVIEW,
-    TM_TOOL_PERF, /* for what perf gives too, since its recordings need not be of .NET */
-};
-
-/* For those who have a trace from `recorder`. `system` starts with its operating system, or is NULL if not known. */
-enum tm_tool tm_tool_for(enum tm_recorder recorder, const char *system);
 
 const char *tm_recipe_command(struct tm_pool *pool, enum tm_recipe_id recipe, enum tm_tool tool);
 /* The command that records a program from its start. */

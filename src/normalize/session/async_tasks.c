@@ -124,7 +124,7 @@ static void resume(struct tm_async_tasks *tasks, struct tm_thread_id id, struct 
     if (thread->runs.count == DEEPEST_NESTING) {
         tm_warn(tasks->session->stream.notes,
                 "over %d async tasks of a thread have no logged end, so awaits are missing; "
-                "record " TM_ASYNC_PROFILER_RECORDING,
+                "on Linux, record with `tracemill record PID -p latency`",
                 DEEPEST_NESTING);
         thread->runs.count = 0;
     }

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 
+#include "base/recording_tool.h"
 #include "model/route_totals.h"
 #include "normalize/naming/aot.h"
 #include "normalize/pass.h"
@@ -308,25 +309,26 @@ static void summarize(struct tm_session *session)
     count_events(session);
 }
 
-static const char *how_to_lose_less(enum tm_recorder recorder)
+static const char *how_to_lose_less(const struct tm_summary *summary)
 {
-    switch (recorder) {
-    case TM_RECORDER_ETW:
+    switch (tm_tool_for(summary->traits.recorder, summary->system)) {
+    case TM_TOOL_PERFVIEW:
         return "record with a larger buffer (PerfView /BufferSizeMB) or fewer events";
-    case TM_RECORDER_COLLECT_LINUX:
-        return "record fewer events, or fewer processes";
-    case TM_RECORDER_PERF:
+    case TM_TOOL_PERF:
         return "record with a larger buffer (perf record -m 16M) or a lower frequency (-F)";
-    default:
+    case TM_TOOL_DOTNET_TRACE:
         return "record with a larger buffer (dotnet-trace --buffersize) or fewer events";
+    case TM_TOOL_TRACEMILL:
+        break;
     }
+    return "record with a larger buffer (tracemill record PID --buffersize 1024) or fewer events";
 }
 
 static void warn_of_lost_events(struct tm_session *session)
 {
     const struct tm_summary *summary = &session->summary;
     bool is_marked = summary->events_lost || summary->buffers_lost;
-    const char *advice = how_to_lose_less(summary->traits.recorder);
+    const char *advice = how_to_lose_less(summary);
     if (summary->collections_lost)
         tm_warn_loss(
             session->stream.notes,

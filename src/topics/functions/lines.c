@@ -103,8 +103,8 @@ static const void *answer(struct tm_pool *pool, struct tm_profile *profile, cons
         spot->source = is_same_file ? before->source : read_source(pool, asked, file, notes);
         if (!spot->key.line && !asked->addresses)
             tm_warn(notes,
-                    *file ? "some frames have no line: they are precompiled, or the trace lacks their IL maps (runtime "
-                            "keyword 0x20000)"
+                    *file ? "some frames have no line: they are precompiled, or the trace lacks their IL maps, which "
+                            "`tracemill record` writes"
                           : "some frames have no line: name their symbols with --symbols PATH, or use --addresses");
         if (*file && asked->source && !spot->source.count)
             tm_warn(notes, "%s was not found in %s", file, asked->source);

@@ -1,4 +1,5 @@
 /* heap_dumps.c: collects the objects, references and roots that a collection logs into a snapshot. */
+#include "base/recording_tool.h"
 #include "event/clr_heap_dump.h"
 #include "model/heap_graph.h"
 #include "normalize/session/collector.h"
@@ -121,11 +122,19 @@ static enum tm_heap_lack lack_of(const struct tm_session *session, const struct 
     return dump->gaps || !has_every_edge ? TM_HEAP_LOST : TM_HEAP_WHOLE;
 }
 
+static const char *buffer_option(const struct tm_session *session)
+{
+    enum tm_tool tool = tm_tool_for(session->stream.header.traits.recorder, session->summary.system);
+    if (tool == TM_TOOL_PERFVIEW)
+        return "PerfView /BufferSizeMB";
+    return tool == TM_TOOL_DOTNET_TRACE ? "dotnet-trace --buffersize" : "tracemill record PID -p heap --buffersize MB";
+}
+
 static void warn_of_lack(struct tm_session *session, const struct dump *dump)
 {
     const char *cause = "lacks some of its events";
-    const char *advice = "record with a buffer of 100 MB for each million objects (dotnet-trace --buffersize, PerfView "
-                         "/BufferSizeMB)";
+    const char *advice = tm_format(session->pool, "record with a buffer of 100 MB for each million objects (%s)",
+                                   buffer_option(session));
     if (dump->graph.lack == TM_HEAP_CUT) {
         cause = "ends before its collection does";
         advice = "copy the file again, or record for longer";

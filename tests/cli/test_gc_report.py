@@ -187,7 +187,7 @@ class Findings(Case):
     def test_missing_events_come_with_the_command_that_records_them(self):
         found = findings(trace("locks"))
         self.assertEqual(set(found), {"no-gc-events", "no-allocation-events", "no-cpu-samples"})
-        self.assertIn("SampleProfiler", found["no-cpu-samples"]["advice"])
+        self.assertIn("tracemill record PID", found["no-cpu-samples"]["advice"])
         self.assertNotIn("no-allocation-events", findings(trace("gc")))
         self.assertNotIn("no-cpu-samples", findings(trace("cpu")))
 

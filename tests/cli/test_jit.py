@@ -50,9 +50,9 @@ class Jit(Scripted):
     def test_a_load_without_a_start_has_no_time(self):
         done = run("jit", self.play([(1, loaded(1, "A.B"), {})], Trace), "--json")
         self.assertEqual(pick([json.loads(done.stdout)], "compilations", "untimed", "time_ms"), [(1, 1, None)])
-        self.assertIn("dotnet-trace collect", done.stderr)
+        self.assertIn("tracemill record -- COMMAND", done.stderr)
 
     def test_a_trace_without_them_says_how_to_record(self):
         done = run("jit", self.play([(1, clr.sample(), {})]), status=None)
         self.assertNotEqual(done.status, 0)
-        self.assertIn("dotnet-trace collect", done.stderr)
+        self.assertIn("tracemill record -- COMMAND", done.stderr)

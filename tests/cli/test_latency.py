@@ -149,7 +149,7 @@ class Latency(support.TestCase):
         data = Request(sampled=False).stop(30)
         self.assertEqual(self.latency(data), {"Server.Serve;[unknown]": 20})
         warning = run("top", self.write("t.nettrace", data), "-p", "latency").stderr
-        self.assertRegex(warning, "no thread samples and no task events.* 100.0% .*dotnet-trace .*TplEventSource")
+        self.assertRegex(warning, "no thread samples and no task events.* 100.0% .*tracemill record PID -p latency")
 
     def test_too_many_threads_give_a_warning_and_keep_the_total(self):
         request = Request()

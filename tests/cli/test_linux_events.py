@@ -57,19 +57,11 @@ class Kinds(support.TestCase):
 
 
 class Advice(support.TestCase):
-    def test_a_missing_profile_names_this_recorder(self):
-        for profile in ("wall", "exceptions", "latency"):
-            with self.subTest(profile):
-                self.assertIn("collect-linux", run("top", trace("linux-cpu"), "-p", profile, status=1).stderr)
-
-    def test_reports_without_their_events_name_this_recorder(self):
-        for command in ("jit", "suspensions"):
-            with self.subTest(command):
-                self.assertIn("dotnet-trace collect-linux", run(command, trace("linux-offcpu"), status=1).stderr)
-
-    def test_lock_holders_are_advised_with_the_kernels_samples(self):
-        said = run("top", trace("linux-cpu"), "-p", "lock-holders", status=1).stderr
-        self.assertIn("--profile cpu-sampling", said)
+    def test_what_is_missing_is_advised_with_record(self):
+        for words, command in ((("top", "-p", "live"), "PID -p live"), (("top", "-p", "exceptions"), "PID"),
+                               (("jit",), "-- COMMAND"), (("suspensions",), "PID -p suspensions")):
+            with self.subTest(words):
+                self.assertIn(f": tracemill record {command}\n", run(*words, trace("linux-offcpu"), status=1).stderr)
 
     def test_unnamed_frames_name_no_other_tool(self):
         said = run("top", trace("linux-cpu")).stderr + run("info", trace("linux-cpu"), "--symbols").stdout

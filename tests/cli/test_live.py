@@ -62,7 +62,7 @@ class Workload(TestCase):
         for name in ("gc", "gc-server", "alloc-random"):
             with self.subTest(name):
                 result = run("convert", trace(name), *LIVE, "-o", self.tmp / "out.folded", status=1)
-                self.assertIn("0x80001400019", result.stderr)
+                self.assertIn("tracemill record PID -p live", result.stderr)
                 self.assertFalse((self.tmp / "out.folded").exists())
 
 

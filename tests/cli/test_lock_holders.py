@@ -81,5 +81,5 @@ class Holders(support.TestCase):
             recording = Recording().add(1, start, stack="App.Wait").add(4, clr.contention_stop(3e6))
             self.assertEqual(self.holders(recording), {UNKNOWN: 3000})
             warning = run("top", self.save(recording), "-p", "lock-holders").stderr
-            for part in ("100.0%", cause, "dotnet-trace collect", "SampleProfiler"):
+            for part in ("100.0%", cause, "tracemill record PID -p lock-holders"):
                 self.assertIn(part, warning)

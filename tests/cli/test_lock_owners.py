@@ -60,7 +60,7 @@ class Built(support.TestCase):
         for rundown in ([runtime(11)], [runtime(11), managed_thread(15, 30)], []):
             path = self.contended(*rundown)
             self.assertEqual(self.holders(path), {UNKNOWN: 3000})
-            self.assertIn("tracemill watch PID -p lock-holders", run("top", path, "-p", "lock-holders").stderr)
+            self.assertIn("tracemill record PID -p lock-holders", run("top", path, "-p", "lock-holders").stderr)
 
     def test_an_owner_that_the_rundown_no_longer_lists_needs_a_recording_from_the_start(self):
         path = self.contended(runtime(11), managed_thread(16, 30, listed=True))

@@ -22,7 +22,7 @@ class Shares(TestCase):
 
     def test_advice_on_requests_fits_a_line(self):
         (line,) = run("top", trace("service-paths"), "-p", "latency").stderr.splitlines()
-        self.assertIn("tracemill watch PID -p latency", line)
+        self.assertIn("tracemill record PID -p latency", line)
         self.assertLess(len(line.split("warning: ")[1]), 120)
 
 
@@ -41,5 +41,5 @@ class MissingProfiles(TestCase):
         whole = trace("locks").read_bytes()
         *warnings, error = run("top", self.write("a.zst", whole[:-100]), "-p", "wall", status=1).stderr.splitlines()
         self.assertTrue(warnings)
-        self.assertIn("SampleProfiler", error)
+        self.assertIn("tracemill record PID -p wall", error)
         self.assertNotIn("copy", error.lower())

@@ -274,7 +274,7 @@ class Choice(Case):
     def test_a_missing_profile_lists_those_there_are_and_how_to_record_it(self):
         message = self.messages(Recording().add(1, clr.exception("E")), "-p", "alloc", status=1)
         self.assertIn("exceptions", message)
-        self.assertIn("dotnet-trace collect", message)
+        self.assertIn("tracemill record PID", message)
 
 
 class Shaping(Case):

@@ -61,7 +61,7 @@ class Words(TestCase):
         self.assertRegex(run("requests", SERVICE).stderr, r"[\d.]+% of cpu.* could not be tied to a request")
 
     def test_a_trace_without_requests_gets_the_command_that_records_them(self):
-        self.assertRegex(run("requests", trace("cpu"), status=1).stderr, "dotnet-trace collect .*AspNetCore.Hosting")
+        self.assertRegex(run("requests", trace("cpu"), status=1).stderr, "tracemill record PID -p latency")
         self.assertIn("the filters leave no", run("requests", SERVICE, "--to", "1us", status=1).stderr)
 
     def test_it_fits_a_terminal(self):

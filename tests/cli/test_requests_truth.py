@@ -258,7 +258,7 @@ class Live(support.TestCase):
         saved = self.tmp / "a.nettrace"
         measured = self.record(saved)
         result = run("requests", saved, "--json")
-        self.assertNotIn("dotnet-trace collect", result.stderr)
+        self.assertNotIn("To record", result.stderr)
         requests = json.loads(result.stdout)
         for name in measured:
             with self.subTest(name):

@@ -54,7 +54,7 @@ class Recorded(support.TestCase):
         self_contained = without.replace("NETCore.App".encode("utf-16-le"), "own-folder.".encode("utf-16-le"))
         for trace in (without, self_contained):
             said = run("convert", self.write("t.nettrace", trace), "-p", "latency", "-f", "folded", "-o", "-").stderr
-            self.assertIn("record System.Runtime.CompilerServices.AsyncProfilerEventSource:0xE8:4", said)
+            self.assertIn("runtime async. To record them: tracemill record PID -p latency", said)
             self.assertEqual(len(said.splitlines()), 1)
 
 

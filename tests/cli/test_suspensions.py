@@ -97,4 +97,4 @@ class Suspensions(Scripted):
     def test_a_trace_without_them_says_how_to_record(self):
         done = run("suspensions", self.play([(1, clr.sample(), {})]), status=None)
         self.assertNotEqual(done.status, 0)
-        self.assertIn("dotnet-trace collect", done.stderr)
+        self.assertIn("tracemill record PID -p suspensions", done.stderr)

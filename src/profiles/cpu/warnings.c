@@ -37,6 +37,16 @@ static void warn_of_functions(struct tm_notes *notes, const struct tm_profile *p
                 name_of(notes->pool, profile, facts->guessed_wait));
 }
 
+static const char *counters_command(struct tm_pool *pool, const struct tm_summary *summary)
+{
+    enum tm_tool tool = summary ? tm_tool_for(summary->traits.recorder, summary->system) : TM_TOOL_TRACEMILL;
+    if (tool == TM_TOOL_TRACEMILL)
+        return tm_recipe_command(pool, TM_RECIPE_CPU, tool);
+    const char *both =
+        tm_format(pool, "%s,%s", tm_recipes[TM_RECIPE_CPU].providers, tm_recipes[TM_RECIPE_COUNTERS].providers);
+    return tm_providers_command(pool, both, tool);
+}
+
 void tm_warn_of_guesses(struct tm_notes *notes, const struct tm_profile *profile)
 {
     const struct tm_estimate_facts *facts = &profile->estimate;
@@ -51,7 +61,6 @@ void tm_warn_of_guesses(struct tm_notes *notes, const struct tm_profile *profile
         tm_warn(notes,
                 "the cpu-usage counter is far above what its samples allow, as under a CPU limit, so it is not used");
     else if (facts->is_crowded && facts->counters == TM_COUNTERS_ABSENT && facts->time >= NOTABLE_TIME)
-        tm_warn(notes,
-                "the machine was busy, so cpu's total may be too high; for the true one, record with --providers "
-                "System.Runtime:0:4:EventCounterIntervalSec=1");
+        tm_warn(notes, "the machine was busy, so cpu's total may be too high; for the true one, record with `%s`",
+                counters_command(notes->pool, profile->summary));
 }

@@ -289,7 +289,7 @@ static void find_lack(struct search *search, const char *kind, const char *messa
         .kind = kind,
         .severity = TM_SEVERITY_NOTE,
         .message = message,
-        .advice = tm_format(search->pool, "record with `%s`", command),
+        .advice = tm_format(search->pool, "record them: %s", command),
     };
     TM_PUSH(search->pool, &search->findings, finding);
 }

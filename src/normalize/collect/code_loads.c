@@ -107,13 +107,16 @@ static void take_mapping(struct tm_session *session, const struct tm_event *even
     if (!tm_session_check(session, event, tm_mapping_parse(event, &mapping)) || mapping.end < mapping.start)
         return;
     bool is_of_perf = event->type->kind == TM_EVENT_PERF_MAPPING;
+    bool is_ours = session->stream.header.traits.recorder == TM_RECORDER_TRACEMILL;
     /* In the recorder's files every event has the one process's id. */
-    bool is_recorded_kernel =
-        session->stream.header.traits.recorder == TM_RECORDER_TRACEMILL && mapping.start > INT64_MAX;
+    bool is_recorded_kernel = is_ours && mapping.start > INT64_MAX;
     struct tm_process_id process = is_recorded_kernel ? TM_EVERY_PROCESS : owner_of(session, event->pid);
     if (!is_of_perf)
         ((struct tm_mapping_owner *)tm_table_put(&session->code.mapping_owners, &mapping.id))->process = process;
     const char *path = tm_from_utf8(session->pool, mapping.path);
+    /* The rundown names the methods of an assembly. What is left are stubs, which count towards their callers. */
+    if (is_ours && tm_ends_with(path, ".dll"))
+        return;
     struct tm_code_event range = {.start = mapping.start,
                                   .size = mapping.end - mapping.start,
                                   .time = event->time,

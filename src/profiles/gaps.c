@@ -178,12 +178,18 @@ static bool may_be_repaired(const struct tm_profile *profile)
     return false;
 }
 
+static bool is_recorded_by_tracemill(const struct tm_profile *profile)
+{
+    return profile->summary && profile->summary->traits.recorder == TM_RECORDER_TRACEMILL;
+}
+
 static void warn_of_truncated_stacks(const struct tm_profile_context *context, const struct tm_profile *profile,
                                      double percent)
 {
     bool repair_may_help = !profile->repaired && may_be_repaired(profile);
-    tm_warn(context->notes, "%.1f%% of %s is on stacks too deep to record, under " TM_TRUNCATED_MARK "%s", percent,
-            profile->name, repair_may_help ? "; --repair-stacks may mend some" : "");
+    tm_warn(context->notes, "%.1f%% of %s is on stacks %s, under " TM_TRUNCATED_MARK "%s", percent, profile->name,
+            is_recorded_by_tracemill(profile) ? "whose start was not recorded" : "too deep to record",
+            repair_may_help ? "; --repair-stacks may mend some" : "");
 }
 
 static void warn_of_unnamed_types(const struct tm_profile_context *context, const struct tm_profile *profile)
@@ -202,12 +208,21 @@ static void warn_of_unnamed_types(const struct tm_profile_context *context, cons
                 profile->summary->aot_advice);
 }
 
+/* Our recorder's stacks start in the host and the runtime, which ship without symbols. Such callers hide no work. */
+static double percent_of_telling_unnamed_frames(const struct tm_profile *profile, struct tm_profile_quality quality)
+{
+    if (!is_recorded_by_tracemill(profile))
+        return quality.unnamed_frames;
+    struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
+    return unnamed.leaves + unnamed.callers;
+}
+
 void tm_warn_of_stacks(const struct tm_profile_context *context, const struct tm_trace_arguments *arguments,
                        const struct tm_profile *profile)
 {
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    bool lacks_names =
-        quality.unnamed_frames >= TM_NOTABLE_PERCENT || percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
+    bool lacks_names = percent_of_telling_unnamed_frames(profile, quality) >= TM_NOTABLE_PERCENT ||
+                       percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
     if (lacks_names)
         warn_of_unnamed_frames(context, arguments, profile, quality.unnamed_frames);
     else if (profile->summary && profile->summary->aot_advice)

@@ -8,6 +8,7 @@
 #include "event/clr_runtime.h"
 #include "io/line_reader.h"
 #include "record/kernel/events.h"
+#include "record/kernel/first_samples.h"
 #include "record/kernel/unsampled.h"
 #include "record/process.h"
 
@@ -32,6 +33,7 @@ struct tm_sampler {
     uint32_t pid;
     struct tm_perf_attribute attribute;
     struct tm_rings *rings;
+    struct tm_first_samples first_samples;
     struct tm_unwinder *unwinder;
     struct tm_native_names *names;
     struct tm_sampled_threads threads;
@@ -119,12 +121,17 @@ static bool push_user_frames(struct tm_sampler *self, const struct tm_perf_sampl
 
 static void take_sample(struct tm_sampler *self, const struct tm_perf_record *record)
 {
+    uint64_t event_id = tm_perf_record_id(&self->attribute, record);
+    bool is_first = tm_is_first_sample(&self->first_samples, event_id);
     struct tm_perf_sample_record sample;
-    if (!tm_perf_sample_parse(&self->attribute, record->body, &sample) || sample.stamp.pid != self->pid)
+    bool counts = is_first ? tm_first_sample_parse(&self->first_samples, record->body, &sample)
+                           : tm_perf_sample_parse(&self->attribute, record->body, &sample);
+    if (!counts || sample.stamp.pid != self->pid)
         return;
     struct tm_sampled_thread *thread = tm_sampled_thread(&self->threads, sample.stamp.tid);
-    uint64_t event_id = tm_perf_record_id(&self->attribute, record);
-    if (!tm_sampled_thread_accepts(&self->threads, thread, sample.stamp.processor, event_id))
+    if (is_first)
+        tm_sampled_thread_note_first(&self->threads, thread, sample.stamp.processor);
+    else if (!tm_sampled_thread_accepts(&self->threads, thread, sample.stamp.processor, event_id))
         return;
     self->addresses.count = 0;
     push_kernel_frames(self, sample.chain);
@@ -357,6 +364,9 @@ static bool start_events(struct tm_sampler *self, const struct perf_event_attr *
     self->events_pool = tm_pool_child(self->pool);
     bool has_started = self->rings && tm_attach_sampling_events(self->events_pool, event, self->pid,
                                                                 tm_rings_list(self->rings), error);
+    if (has_started)
+        self->first_samples =
+            tm_first_samples_attach(self->pool, self->events_pool, event, self->pid, tm_rings_list(self->rings));
     set_limit(RLIMIT_NOFILE, 0);
     return has_started;
 }

@@ -101,7 +101,7 @@ void tm_sampled_thread_remove(struct tm_sampled_threads *threads, uint32_t tid)
     if (!end || threads->list.at[end - 1].tid != tid)
         return;
     struct tm_sampled_thread *thread = &threads->list.at[end - 1];
-    tm_release(threads->pool, thread->event_by_processor.at);
+    tm_release(threads->pool, thread->by_processor.at);
     memmove(thread, thread + 1, (threads->list.count - end) * sizeof *thread);
     threads->list.count--;
 }
@@ -130,9 +130,20 @@ void tm_sampled_threads_refresh(struct tm_sampled_threads *threads, int64_t time
 bool tm_sampled_thread_accepts(struct tm_sampled_threads *threads, struct tm_sampled_thread *thread, uint32_t processor,
                                uint64_t event_id)
 {
-    TM_COVER(threads->pool, &thread->event_by_processor, processor);
-    uint64_t *first = &thread->event_by_processor.at[processor];
-    if (!*first)
-        *first = event_id;
-    return *first == event_id;
+    TM_COVER(threads->pool, &thread->by_processor, processor);
+    struct tm_thread_turns *turns = &thread->by_processor.at[processor];
+    if (!turns->event_id)
+        turns->event_id = event_id;
+    if (turns->event_id != event_id)
+        return false;
+    bool is_skipped = turns->skips_next;
+    turns->skips_next = false;
+    return !is_skipped;
+}
+
+void tm_sampled_thread_note_first(struct tm_sampled_threads *threads, struct tm_sampled_thread *thread,
+                                  uint32_t processor)
+{
+    TM_COVER(threads->pool, &thread->by_processor, processor);
+    thread->by_processor.at[processor].skips_next = threads->first_samples++ % 2;
 }

@@ -274,9 +274,6 @@ uint64_t tm_native_names_stand_in(struct tm_native_names *names, enum tm_stand_i
     names->has_stand_in[frame] = true;
     if (is_kernel)
         write_kernel_mapping(names);
-    else
-        tm_trace_writer_add_mapping(names->writer, 0,
-                                    &(struct tm_recorded_mapping){.start = start, .size = STAND_IN_SIZE, .path = name});
     tm_trace_writer_add_symbol(names->writer, 0, start, STAND_IN_SIZE, name);
     return start;
 }

@@ -1,10 +1,12 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <strings.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
 #include "event/async_profiler.h"
+#include "event/catalog.h"
 #include "record/async_flush.h"
 #include "record/clocks.h"
 #include "record/file/writer.h"
@@ -20,6 +22,8 @@
 #define FIRST_NAMES (100 * MILLISECOND)
 #define FIRST_NAMES_AT_START SECOND
 #define FIRST_NAMES_INTERVAL (60 * SECOND)
+
+#define HEAP_COLLECT_KEYWORD UINT64_C(0x800000)
 
 enum { STEP_MS = 50, READ_SIZE = 256 * 1024, MOST_READS = 16, MOST_OTHERS = 4, NAMES_BUFFER_MB = 1 };
 
@@ -243,6 +247,15 @@ static void wait_and_read(struct tm_live_recorder *recorder, struct pollfd *othe
             read_session(recorder, role);
 }
 
+/* While such a session lasts, the rundown of any other makes the runtime collect again. */
+static bool forces_collections(const tm_providers *providers)
+{
+    TM_EACH(const struct tm_provider, provider, providers)
+        if (strcasecmp(provider->name, TM_RUNTIME_PROVIDER) == 0 && (provider->keywords & HEAP_COLLECT_KEYWORD))
+            return true;
+    return false;
+}
+
 /* A runtime that has sent nothing has not started yet, and has no names. */
 static void take_names_when_due(struct tm_live_recorder *recorder, int64_t now)
 {
@@ -250,11 +263,11 @@ static void take_names_when_due(struct tm_live_recorder *recorder, int64_t now)
         return;
     if (!recorder->next_names)
         recorder->next_names = now + (recorder->plan.target.keeper ? FIRST_NAMES_AT_START : FIRST_NAMES);
-    if (now < recorder->next_names)
+    if (now < recorder->next_names || forces_collections(&recorder->plan.providers))
         return;
     recorder->next_names = now + recorder->names_interval;
     recorder->names_interval *= 2;
-    /* A session must have a provider. Any of the runtime's would be told of the change, and repeat its work. */
+    /* A session must have a provider, and this one has no events. */
     struct tm_provider unused = {.name = "Tracemill-Names", .arguments = ""};
     struct tm_error refused;
     if (open_session(recorder, TM_SESSION_NAMES, &(tm_providers){.at = &unused, .count = 1}, NAMES_BUFFER_MB, &refused))
@@ -273,11 +286,8 @@ static bool take_snapshot(struct tm_live_recorder *recorder)
         if (!open_session(recorder, TM_SESSION_HEAP, &plan->snapshot_providers, plan->snapshot_buffer_mb, &refused))
             tm_warn(recorder->notes, "%s", refused.message);
     }
-    /* The runtime answers only after its collection, so a silence from then on means that no more will come. */
-    const struct session *heap = &recorder->sessions[TM_SESSION_HEAP];
-    bool is_silent = heap->size && tm_monotonic_now() - heap->last_input > LONGEST_SILENCE;
-    if (tm_trace_writer_has_snapshot(recorder->writer) || is_silent)
-        stop_session(recorder, TM_SESSION_HEAP);
+    /* While the session lasts, every collection dumps the heap. The answer says that the forced one is over. */
+    stop_session(recorder, TM_SESSION_HEAP);
     return !is_open(recorder, TM_SESSION_HEAP);
 }
 
@@ -408,7 +418,7 @@ bool tm_recorder_finish(struct tm_live_recorder *recorder, struct tm_error *erro
     if (recorder->plan.snapshot_providers.count && !tm_trace_writer_has_snapshot(recorder->writer))
         tm_warn(recorder->notes, "the recording ended without a whole snapshot of the heap");
     tm_trace_writer_finish(recorder->writer);
-    if (!tm_trace_file_close(recorder->file, error))
+    if (!tm_trace_file_close(recorder->file, recorder->notes, error))
         return false;
     return !recorder->unreadable.kind ||
            tm_fail(error, recorder->unreadable.kind, TM_NO_OFFSET,

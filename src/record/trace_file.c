@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ struct tm_trace_file {
     const char *path;
     int fd, failure;
     bool is_new, is_regular, has_begun;
-    uint64_t size, size_limit;
+    uint64_t size, unpacked_size, size_limit;
     uint64_t disk_room; /* at the last write */
 };
 
@@ -86,6 +87,7 @@ void tm_trace_file_flush(struct tm_trace_file *file)
         tm_packer_flush(file->packer, tm_text_span(text));
     else if (text->size)
         take_packed(file, text->data, text->size);
+    file->unpacked_size += text->size;
     text->size = 0;
     write_waiting(file);
 }
@@ -150,8 +152,17 @@ uint64_t tm_trace_file_size(const struct tm_trace_file *file)
     return file->size;
 }
 
-enum tm_file_room tm_trace_file_room(const struct tm_trace_file *file, uint64_t ending_size)
+/* Bytes that are still to come are taken to pack half as well as those so far. */
+static uint64_t expected_size(const struct tm_trace_file *file, uint64_t unpacked_size)
 {
+    if (2 * file->size >= file->unpacked_size)
+        return unpacked_size;
+    return (uint64_t)((double)unpacked_size * 2 * (double)file->size / (double)file->unpacked_size);
+}
+
+enum tm_file_room tm_trace_file_room(const struct tm_trace_file *file, uint64_t more)
+{
+    uint64_t ending_size = expected_size(file, more + file->text.size);
     if (file->failure)
         return TM_FILE_FAILED;
     if (file->size_limit && file->size + ending_size >= file->size_limit)
@@ -159,13 +170,16 @@ enum tm_file_room tm_trace_file_room(const struct tm_trace_file *file, uint64_t 
     return file->disk_room > ending_size ? TM_FILE_HAS_ROOM : TM_FILE_DISK_NEARLY_FULL;
 }
 
-bool tm_trace_file_close(struct tm_trace_file *file, struct tm_error *error)
+bool tm_trace_file_close(struct tm_trace_file *file, struct tm_notes *notes, struct tm_error *error)
 {
     fcntl(file->fd, F_SETFL, 0);
     tm_trace_file_flush(file);
     if (file->packer && file->has_begun)
         tm_packer_finish(file->packer, &file->text);
     write_waiting(file);
+    if (file->size_limit && file->size > file->size_limit)
+        tm_warn(notes, "the trace is %" PRIu64 " KB above --max-size, since its names were not left out",
+                (file->size - file->size_limit + 1023) / 1024);
     if (!file->failure)
         return true;
     return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; %smake room, or choose another place",

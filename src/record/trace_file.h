@@ -2,6 +2,7 @@
  * bytes come, so that whatever ends the recorder leaves what was recorded. Only its owner may read it. */
 #pragma once
 
+#include "base/notes.h"
 #include "base/text.h"
 
 enum tm_file_room {
@@ -23,7 +24,7 @@ struct tm_text *tm_trace_file_text(struct tm_trace_file *file);
 void tm_trace_file_flush(struct tm_trace_file *file);
 /* Bytes so far, after compression. */
 uint64_t tm_trace_file_size(const struct tm_trace_file *file);
-/* Whether it can grow on, and still take `ending_size` more bytes. */
-enum tm_file_room tm_trace_file_room(const struct tm_trace_file *file, uint64_t ending_size);
+/* Whether it can grow on, and still take `more` bytes that are not compressed yet. */
+enum tm_file_room tm_trace_file_room(const struct tm_trace_file *file, uint64_t more);
 /* False if any write has failed. */
-bool tm_trace_file_close(struct tm_trace_file *file, struct tm_error *error);
+bool tm_trace_file_close(struct tm_trace_file *file, struct tm_notes *notes, struct tm_error *error);

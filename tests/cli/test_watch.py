@@ -116,6 +116,22 @@ class Case(support.TestCase):
         self.assertTrue(select.select([process.stdout], [], [], support.HANG_SECONDS)[0])
         return process.stdout.readline()
 
+    def wait_for(self, condition):
+        deadline = time.monotonic() + support.HANG_SECONDS
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+
+    def launch(self, *command, **environment):
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=self.tmp,
+                                   env={**os.environ, "TMPDIR": str(self.tmp), **environment})
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def workload(self, *args, **environment):
+        return self.launch(support.need_dotnet("Workload"), *args, **environment)
+
     def watch(self, *args, **options):
         return run("watch", *args, env={"TMPDIR": str(self.tmp)}, **options)
 
@@ -342,16 +358,6 @@ class Trigger(Case):
 
 
 class Real(Case):
-    def launch(self, *command, **environment):
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=self.tmp,
-                                   env={**os.environ, "TMPDIR": str(self.tmp), **environment})
-        self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
-        return process
-
-    def workload(self, *args, **environment):
-        return self.launch(support.need_dotnet("Workload"), *args, **environment)
-
     def contained(self, script):
         """Runs a shell script as process 1 of new mount and pid namespaces, and returns its id outside them."""
         unshare = [support.need("unshare"), "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
@@ -403,12 +409,9 @@ class Real(Case):
         for scenario, name in (("gc", "event:GC/SetGCHandle"), ("async", "event:Shop-Checkout/RequestStop")):
             advice = run("top", trace("cpu"), "-p", name, status=1).stderr.split("To record it: ")[1]
             process = self.workload(scenario, "0.5", **SUSPENDED)
-            while process.pid not in self.listed() and process.poll() is None:
-                time.sleep(0.05)
-            program, *words = shlex.split(advice.replace("PID", str(process.pid)))
-            subprocess.run([support.need_dotnet(program), *words, "-o", self.tmp / "a.nettrace"], check=True,
-                           capture_output=True, env={**os.environ, "TMPDIR": str(self.tmp)},
-                           timeout=support.HANG_SECONDS)
+            self.wait_for(lambda pid=process.pid: pid in self.listed())
+            words = shlex.split(advice.replace("PID", str(process.pid)))
+            run(*words[1:], "-o", self.tmp / "a.nettrace")
             self.assertGreater(sum(folded(self.tmp / "a.nettrace", "-p", name).values()), 0)
 
     def test_a_long_pause_leaves_a_trace_with_that_pause_and_names(self):

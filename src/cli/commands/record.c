@@ -263,6 +263,7 @@ const struct tm_command tm_record_command = {
     .fewest = 0,
     .most = SIZE_MAX,
     .launches = true,
+    .attaches = true,
     .options = table,
     .options_size = sizeof(struct options),
     .run = run,

@@ -167,6 +167,7 @@ const struct tm_command tm_watch_command = {
     .example = "tracemill watch 1234 -p alloc --duration 30s --save a.nettrace.zst",
     .fewest = 0,
     .most = 1,
+    .attaches = true,
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,

@@ -53,15 +53,16 @@ def read_providers(payload):
 
 class Runtime(threading.Thread):
     """Sends `first`, and then, once it is asked to stop, `last`. Without `last` it hangs up, as on exit.
+    With `hangs` it sends nothing after `first`.
 
     Like .NET Core 3.1, it refuses the newer commands to trace, and the command to resume. CollectTracing4 is kept in
     `refused`. It also refuses a second session, which `commands` leaves out. `drained` is set once all has been sent.
     """
 
-    def __init__(self, path, first, last=None, refuse=False):
+    def __init__(self, path, first, last=None, refuse=False, hangs=False):
         super().__init__(daemon=True)
         self.first, self.last, self.refuse, self.commands = first, last, refuse, []
-        self.refused = []
+        self.refused, self.hangs = [], hangs
         self.stopped, self.started, self.drained = threading.Event(), threading.Event(), threading.Event()
         self.listener = socket.socket(socket.AF_UNIX)
         self.listener.bind(str(path))
@@ -74,6 +75,8 @@ class Runtime(threading.Thread):
             self.started.set()
             if self.last is not None:
                 self.stopped.wait()
+                if self.hangs:
+                    stream.recv(1)
                 stream.sendall(self.last)
             self.drained.set()
 

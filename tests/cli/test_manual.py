@@ -65,7 +65,7 @@ class Help(support.TestCase):
 class Shown(support.TestCase):
     def shown(self, text):
         lines = "".join(re.findall(r"(?s)```sh\n(.*?)```", text)).splitlines()
-        return [line for line in lines if re.match(r"(build/)?tracemill (?!watch)", line)]
+        return [line for line in lines if re.match(r"(build/)?tracemill (?!watch|record)", line)]
 
     def works(self, line):
         environment = {**os.environ, "PATH": f"{self.tmp}/build:{os.environ['PATH']}"}

@@ -25,7 +25,9 @@
 
 #define HEAP_COLLECT_KEYWORD UINT64_C(0x800000)
 
-enum { STEP_MS = 50, READ_SIZE = 256 * 1024, MOST_READS = 16, MOST_OTHERS = 4, NAMES_BUFFER_MB = 1 };
+enum { STEP_MS = 50, READ_SIZE = 256 * 1024, MOST_READS = 16, MOST_OTHERS = 4 };
+/* The runtime holds a whole rundown before it sends any, and takes only as much of this as that needs. */
+enum { NAMES_BUFFER_MB = 1024 };
 
 /* In their order. Those before STOPPING that have nothing to do are passed at once. */
 enum phase { RECORDING, FLUSHING_TASKS, TAKING_SNAPSHOT, STOPPING, ENDED };

@@ -1,7 +1,7 @@
 /* chain.h: continues a stack beyond its copy, by the frame pointers that the kernel followed for the same sample. */
 #pragma once
 
-#include "unwind/walk.h"
+#include "unwind/step.h"
 
 typedef TM_VEC(uint64_t) tm_unwound_addresses;
 

@@ -127,13 +127,14 @@ static bool take_elf(const struct table_search *search, struct tm_pool *pool, co
     struct tm_unwind_file *file = search->file;
     bool fits = handle && handle->header.e_machine == search->files->elf_machine &&
                 handle->header.e_ident[EI_CLASS] == ELFCLASS64;
-    if (fits && is_wanted_build(handle->build_id, file->build_id))
-        file->tables = tm_unwind_tables_read(pool, handle);
-    if (file->tables)
-        elf_cntl(handle->elf, ELF_C_FDDONE);
-    else
+    file->tables =
+        fits && is_wanted_build(handle->build_id, file->build_id) ? tm_unwind_tables_read(pool, handle) : NULL;
+    if (!file->tables) {
         tm_pool_destroy(pool);
-    return file->tables != NULL;
+        return false;
+    }
+    elf_cntl(handle->elf, ELF_C_FDDONE);
+    return true;
 }
 
 /* The file is closed at once, as there may be many. */

@@ -15,6 +15,8 @@ enum { HEAD_SIZE = 20, SERVER = 0xFF, NETTRACE = 1, PATIENCE_SECONDS = 10 };
 /* The runtime's default rundown, and the list of threads, whose managed ids name the owners of locks. */
 #define RUNDOWN_WITH_THREADS UINT64_C(0x80030139)
 
+enum { STREAMING_SESSION = 0 }; /* as opposed to one that writes to the kernel's user events */
+
 struct command {
     uint8_t set, id;
 };
@@ -22,6 +24,7 @@ struct command {
 static const struct command stop_tracing = {.set = 2, .id = 1};
 static const struct command collect_tracing_2 = {.set = 2, .id = 3};
 static const struct command collect_tracing_4 = {.set = 2, .id = 5}; /* from .NET 9 */
+static const struct command collect_tracing_5 = {.set = 2, .id = 6}; /* from .NET 10 */
 static const struct command resume_runtime = {.set = 4, .id = 1};
 static const struct command set_environment_variable = {.set = 4, .id = 3}; /* from .NET 6 */
 
@@ -140,14 +143,25 @@ static bool read_answer(struct tm_tracing *tracing, bool *is_refused, struct tm_
     return true;
 }
 
+static void put_event_filter(struct tm_text *out, struct tm_event_ids skipped)
+{
+    bool lists_wanted_events = false;
+    tm_put_char(out, (char)lists_wanted_events);
+    put_u32(out, (uint32_t)skipped.count);
+    for (size_t i = 0; i < skipped.count; i++)
+        put_u32(out, skipped.at[i]);
+}
+
 static struct tm_span collect_payload(struct tm_pool *pool, struct command command, const tm_providers *providers,
                                       uint32_t buffer_mb, bool rundown)
 {
     struct tm_text payload = {.pool = pool};
+    if (command.id == collect_tracing_5.id)
+        put_u32(&payload, STREAMING_SESSION);
     put_u32(&payload, buffer_mb);
     put_u32(&payload, NETTRACE);
-    if (command.id == collect_tracing_4.id) {
-        uint64_t rundown_keywords = RUNDOWN_WITH_THREADS;
+    if (command.id >= collect_tracing_4.id) {
+        uint64_t rundown_keywords = rundown ? RUNDOWN_WITH_THREADS : 0;
         bool with_stacks = true;
         tm_put_bytes(&payload, &rundown_keywords, sizeof rundown_keywords);
         tm_put_char(&payload, (char)with_stacks);
@@ -160,26 +174,40 @@ static struct tm_span collect_payload(struct tm_pool *pool, struct command comma
         put_u32(&payload, provider->level);
         put_string(&payload, provider->name);
         put_string(&payload, provider->arguments);
+        if (command.id == collect_tracing_5.id)
+            put_event_filter(&payload, provider->skipped);
     }
     return tm_text_span(&payload);
 }
 
-/* Only the newer command chooses what the rundown has. A runtime that is older than it refuses it. */
+static bool skips_events(const tm_providers *providers)
+{
+    TM_EACH(const struct tm_provider, provider, providers)
+        if (provider->skipped.count)
+            return true;
+    return false;
+}
+
+/* Only newer commands skip events, and choose what the rundown has. A runtime refuses those that it does not know. */
 bool tm_start_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,
                       bool rundown, struct tm_tracing *tracing, struct tm_error *error)
 {
+    TM_VEC(struct command) commands = {0};
+    if (skips_events(providers))
+        TM_PUSH(pool, &commands, collect_tracing_5);
+    if (rundown)
+        TM_PUSH(pool, &commands, collect_tracing_4);
+    TM_PUSH(pool, &commands, collect_tracing_2);
     tracing->path = path;
-    bool is_refused = false;
-    if (rundown) {
-        struct tm_span payload = collect_payload(pool, collect_tracing_4, providers, buffer_mb, rundown);
-        bool has_started = send_command(pool, path, collect_tracing_4, payload, &tracing->stream, error) &&
+    TM_EACH(const struct command, command, &commands) {
+        struct tm_span payload = collect_payload(pool, *command, providers, buffer_mb, rundown);
+        bool is_refused = false;
+        bool has_started = send_command(pool, path, *command, payload, &tracing->stream, error) &&
                            read_answer(tracing, &is_refused, error);
         if (!is_refused)
             return has_started;
     }
-    struct tm_span payload = collect_payload(pool, collect_tracing_2, providers, buffer_mb, rundown);
-    return send_command(pool, path, collect_tracing_2, payload, &tracing->stream, error) &&
-           read_answer(tracing, &is_refused, error);
+    return false;
 }
 
 bool tm_request_tracing(struct tm_pool *pool, const char *path, const tm_providers *providers, uint32_t buffer_mb,

@@ -80,12 +80,6 @@ const struct tm_recipe *tm_recipe_named(const char *name)
     return NULL;
 }
 
-const char *tm_recipe_providers(const char *name)
-{
-    const struct tm_recipe *recipe = tm_recipe_named(name);
-    return recipe ? recipe->providers : NULL;
-}
-
 const char *tm_default_providers(void)
 {
     return DEFAULTS;

@@ -39,8 +39,6 @@ extern const struct tm_recipe tm_recipes[TM_RECIPES];
 
 /* Ignores case. NULL if there is none. */
 const struct tm_recipe *tm_recipe_named(const char *name);
-/* NULL if no recipe has that name. */
-const char *tm_recipe_providers(const char *name);
 /* The providers that `record` always turns on. The runtime's sampler is not among them. */
 const char *tm_default_providers(void);
 

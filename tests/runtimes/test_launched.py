@@ -108,7 +108,8 @@ class Launched(RuntimeTest):
             self.await_greeting(program)
             program.send_signal(signal.SIGSTOP)
             os.waitid(os.P_PID, program.pid, os.WSTOPPED)
-            self.assertIn(f"kill -CONT {program.pid}", support.run("record", program.pid, "-o", self.trace, status=1).stderr)
+            refusal = support.run("record", program.pid, "-o", self.trace, status=1)
+        self.assertIn(f"kill -CONT {program.pid}", refusal.stderr)
 
 
 load_tests = on_each_runtime(Launched)

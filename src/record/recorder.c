@@ -22,6 +22,8 @@
 #define FIRST_NAMES (100 * MILLISECOND)
 #define FIRST_NAMES_AT_START SECOND
 #define FIRST_NAMES_INTERVAL (60 * SECOND)
+/* A program that starts is still calling new methods, and Ctrl-C ends it without a last rundown. */
+#define FIRST_NAMES_INTERVAL_AT_START (5 * SECOND)
 
 #define HEAP_COLLECT_KEYWORD UINT64_C(0x800000)
 
@@ -86,11 +88,8 @@ static void create_writer(struct tm_live_recorder *recorder)
 struct tm_live_recorder *tm_recorder_create(struct tm_pool *pool, struct tm_trace_file *file, struct tm_notes *notes)
 {
     struct tm_live_recorder *recorder = TM_NEW(pool, struct tm_live_recorder);
-    *recorder = (struct tm_live_recorder){.pool = pool,
-                                          .notes = notes,
-                                          .file = file,
-                                          .buffer = TM_ARRAY(pool, uint8_t, READ_SIZE),
-                                          .names_interval = FIRST_NAMES_INTERVAL};
+    *recorder = (struct tm_live_recorder){
+        .pool = pool, .notes = notes, .file = file, .buffer = TM_ARRAY(pool, uint8_t, READ_SIZE)};
     if (file)
         create_writer(recorder);
     return recorder;
@@ -263,8 +262,11 @@ static void take_names_when_due(struct tm_live_recorder *recorder, int64_t now)
 {
     if (!recorder->writer || !recorder->sessions[TM_SESSION_MAIN].size || is_open(recorder, TM_SESSION_NAMES))
         return;
-    if (!recorder->next_names)
-        recorder->next_names = now + (recorder->plan.target.keeper ? FIRST_NAMES_AT_START : FIRST_NAMES);
+    if (!recorder->next_names) {
+        bool is_starting = recorder->plan.target.keeper != NULL;
+        recorder->next_names = now + (is_starting ? FIRST_NAMES_AT_START : FIRST_NAMES);
+        recorder->names_interval = is_starting ? FIRST_NAMES_INTERVAL_AT_START : FIRST_NAMES_INTERVAL;
+    }
     if (now < recorder->next_names || forces_collections(&recorder->plan.providers))
         return;
     recorder->next_names = now + recorder->names_interval;

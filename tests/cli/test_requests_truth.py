@@ -211,6 +211,10 @@ class WithTemplates(Recorded, support.TestCase):
         self.assertEqual(self.routes(), MINIMAL_ROUTES | CONTROLLER_TEMPLATES | {"GET /upstream/{milliseconds}"})
 
 
+class RecordedByTracemill(WithTemplates):
+    recording = "recorded-service"
+
+
 class WithEndpointNames(Recorded, support.TestCase):
     recording = "service-routes"
 

@@ -1,5 +1,6 @@
 /* heap_dumps.c: collects the objects, references and roots that a collection logs into a snapshot. */
 #include "base/recording_tool.h"
+#include "event/clr_gc.h"
 #include "event/clr_heap_dump.h"
 #include "model/heap_graph.h"
 #include "normalize/session/collector.h"
@@ -24,12 +25,14 @@ struct dump {
     uint32_t next_nodes, next_edges, next_roots;
     bool gaps;
     bool in_collection; /* its collection was seen to start, and not yet to end */
+    bool is_young;      /* that collection leaves the dead objects of generation 2 in the dump */
     int64_t time;
 };
 
 struct state {
     TM_VEC(struct dump) open; /* by process */
     TM_VEC(struct tm_heap_graph *) graphs;
+    bool has_full_dump;
 };
 
 static void take_objects(struct tm_session *session, struct dump *dump, struct tm_heap_batch *batch)
@@ -145,11 +148,25 @@ static void warn_of_lack(struct tm_session *session, const struct dump *dump)
                            (double)dump->time / 1e6, cause, advice));
 }
 
+/* While tracemill waits for the collection that it forces, and until its session has stopped, every other collection
+ * dumps the heap too. Those of young generations are kept only for want of a full one. */
+static bool admit_dump(struct tm_session *session, struct state *state, const struct dump *dump)
+{
+    if (session->stream.header.traits.recorder != TM_RECORDER_TRACEMILL)
+        return true;
+    if (dump->is_young)
+        return !state->has_full_dump;
+    if (!state->has_full_dump)
+        state->graphs.count = session->summary.snapshots.count = 0;
+    state->has_full_dump = true;
+    return true;
+}
+
 static void close_dump(struct tm_session *session, struct state *state, struct tm_process_id process)
 {
     struct dump *dump = &state->open.at[process.index];
     struct tm_heap_graph *graph = &dump->graph;
-    if (graph->nodes.count) {
+    if (graph->nodes.count && admit_dump(session, state, dump)) {
         graph->lack = lack_of(session, dump);
         if (graph->lack != TM_HEAP_WHOLE)
             warn_of_lack(session, dump);
@@ -187,6 +204,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
             dump->in_collection = false;
         close_dump(session, state, process);
         dump->in_collection = kind == TM_EVENT_GC_START;
+        struct tm_gc_start start;
+        dump->is_young = dump->in_collection && tm_gc_start_parse(event, &start) && start.generation < 2;
         return;
     }
     struct tm_heap_batch batch = tm_heap_batch_open(event);

@@ -35,7 +35,8 @@ class Case(test_watch.Case):
 
 class Outputs(Case):
     def test_a_trace_is_packed_as_its_name_says_and_is_private(self):
-        for name, start in (("a.nettrace", b"Nettrace"), ("a.nettrace.zst", b"\x28\xb5"), ("a.nettrace.gz", b"\x1f\x8b")):
+        for name, start in (("a.nettrace", b"Nettrace"), ("a.nettrace.zst", b"\x28\xb5"),
+                            ("a.nettrace.gz", b"\x1f\x8b")):
             path = self.tmp / name
             path.write_bytes(b"older" * 10 ** 6)
             result = self.record(*self.mock()[1], "--duration", "1ms", "-o", name)
@@ -141,9 +142,10 @@ class Endings(Case):
         if subprocess.run([*unshare, "sh", "-c", mount], cwd=self.tmp, capture_output=True).returncode:
             self.skipTest("unshare may not make namespaces here")
         for free_kb, status, said in ((5120 + 64, 0, "because the disk is nearly full"), (5000, 1, "make room")):
-            script = f'{mount}; fallocate -l {102400 - free_kb}K disk/full; "$@" -o disk/a.nettrace; cp disk/a.nettrace .'
-            done = subprocess.run([*unshare, "sh", "-ec", script, "sh", support.BINARY, "record", *self.mock(share=0.9)[1]],
-                                  cwd=self.tmp, capture_output=True, text=True, timeout=support.HANG_SECONDS)
+            script = f'{mount}; fallocate -l {102400 - free_kb}K disk/full; "$@"; cp disk/a.nettrace .'
+            words = [support.BINARY, "record", *self.mock(share=0.9)[1], "-o", "disk/a.nettrace"]
+            done = subprocess.run([*unshare, "sh", "-ec", script, "sh", *words], cwd=self.tmp, capture_output=True,
+                                  text=True, timeout=support.HANG_SECONDS)
             self.assertEqual(done.returncode, status, done.stderr)
             self.assertIn(said, done.stderr)
         self.assert_has_all_of(self.tmp / "a.nettrace", "gc")

@@ -14,7 +14,7 @@
 #include "io/source.h"
 
 enum {
-    SMALLEST_RING = 128 << 10,
+    SMALLEST_RING = 64 << 10,
     LARGEST_RING = 4 << 20,
     MOST_LOCKED = 64 << 20,
     SMALLEST_BATCH = 16 << 20,

@@ -36,9 +36,8 @@ static bool attach_one(struct tm_first_samples *self, struct tm_pool *events_poo
     return ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0 && self->delays.count < MOST_EVENTS;
 }
 
-struct tm_first_samples tm_first_samples_attach(struct tm_pool *pool, struct tm_pool *events_pool,
-                                                const struct perf_event_attr *event, uint32_t pid,
-                                                const tm_ring_list *rings)
+struct tm_first_samples tm_first_samples_attach(struct tm_pool *pool, const struct perf_event_attr *event,
+                                                struct tm_pool *events_pool, uint32_t pid, const tm_ring_list *rings)
 {
     struct perf_event_attr once = *event;
     once.disabled = true;

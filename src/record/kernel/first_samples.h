@@ -15,9 +15,8 @@ struct tm_first_samples {
 
 /* `event` is the one that samples `pid` all the time. The added events last as long as `events_pool`. Those that the
  * limits do not allow are left out. */
-struct tm_first_samples tm_first_samples_attach(struct tm_pool *pool, struct tm_pool *events_pool,
-                                                const struct perf_event_attr *event, uint32_t pid,
-                                                const tm_ring_list *rings);
+struct tm_first_samples tm_first_samples_attach(struct tm_pool *pool, const struct perf_event_attr *event,
+                                                struct tm_pool *events_pool, uint32_t pid, const tm_ring_list *rings);
 bool tm_is_first_sample(const struct tm_first_samples *first, uint64_t event_id);
 /* False unless the sample counts. If its moment fell in the kernel, which may not be sampled, it came at a later one.
  */

@@ -366,12 +366,12 @@ static bool start_events(struct tm_sampler *self, const struct perf_event_attr *
                                                                 tm_rings_list(self->rings), error);
     if (has_started)
         self->first_samples =
-            tm_first_samples_attach(self->pool, self->events_pool, event, self->pid, tm_rings_list(self->rings));
+            tm_first_samples_attach(self->pool, event, self->events_pool, self->pid, tm_rings_list(self->rings));
     set_limit(RLIMIT_NOFILE, 0);
     return has_started;
 }
 
-struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint32_t pid, uint32_t rate, struct tm_trace_writer *writer,
+struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint64_t pid, uint32_t rate, struct tm_trace_writer *writer,
                                    struct tm_notes *notes, struct tm_error *error)
 {
     struct perf_event_attr event;
@@ -381,15 +381,15 @@ struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint32_t pid, uint32_t 
     *self = (struct tm_sampler){.pool = tm_pool_child(pool),
                                 .writer = writer,
                                 .notes = notes,
-                                .pid = pid,
+                                .pid = (uint32_t)pid,
                                 .attribute =
                                     tm_perf_attribute_parse((struct tm_span){(const uint8_t *)&event, sizeof event})};
     if (!start_events(self, &event, error)) {
         tm_pool_destroy(self->pool);
         return NULL;
     }
-    self->threads = tm_sampled_threads_make(self->pool, pid, writer);
-    self->names = tm_native_names_create(self->pool, pid, writer);
+    self->threads = tm_sampled_threads_make(self->pool, self->pid, writer);
+    self->names = tm_native_names_create(self->pool, self->pid, writer);
     self->unsampled = (struct tm_unsampled){.threads = &self->threads,
                                             .names = self->names,
                                             .period = (int64_t)event.sample_period,

@@ -19,7 +19,7 @@ struct tm_trace_writer;
 bool tm_sampler_is_permitted(struct tm_error *error);
 /* Starts sampling `pid`, which is the id that tracemill sees. It may be a child that has yet to exec. On failure it
  * gives NULL and a message as above, and has written nothing. It raises tracemill's limit on open files. */
-struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint32_t pid, uint32_t rate, struct tm_trace_writer *writer,
+struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint64_t pid, uint32_t rate, struct tm_trace_writer *writer,
                                    struct tm_notes *notes, struct tm_error *error);
 /* Takes an event of the runtime, of which it needs those that tell of compiled methods. */
 void tm_sampler_take_event(struct tm_sampler *sampler, const struct tm_event *event);

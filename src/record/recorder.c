@@ -20,6 +20,7 @@
 #define LONGEST_SILENCE (30 * SECOND) /* of a session that was told to stop */
 /* Precompiled methods have no event when they are first called, so the names are taken again, ever more rarely. */
 #define FIRST_NAMES (100 * MILLISECOND)
+#define LONGEST_WAIT_FOR_NAMES (3 * SECOND)
 #define FIRST_NAMES_AT_START SECOND
 #define FIRST_NAMES_INTERVAL (60 * SECOND)
 /* A program that starts is still calling new methods, and Ctrl-C ends it without a last rundown. */
@@ -60,7 +61,7 @@ struct tm_live_recorder {
     struct tm_error unreadable;
     int64_t began, ended, next_flush, next_names, names_interval;
     uint64_t names_size; /* of the last rundown, before compression */
-    bool has_async_batches, has_tried_snapshot, was_interrupted;
+    bool has_async_batches, has_tried_snapshot, has_drained, was_interrupted;
 };
 
 static void write_bytes(void *context, const void *data, size_t size)
@@ -359,13 +360,28 @@ static void flush_when_due(struct tm_live_recorder *recorder, int64_t now)
         tm_warn(recorder->notes, "the recording ends after %.1f s, because the disk is nearly full", seconds);
 }
 
+/* A method without a frame hides its caller until the unwinder knows it. In a process that was already running, only
+ * the first rundown tells of most methods, so the first samples wait for it, and the file waits for them. */
+static void drain_sampler(struct tm_live_recorder *recorder)
+{
+    int64_t now = tm_monotonic_now();
+    bool lacks_methods = !recorder->plan.target.keeper && !recorder->names_size;
+    if (lacks_methods && !recorder->has_drained && now - recorder->began < LONGEST_WAIT_FOR_NAMES &&
+        tm_sampler_can_wait(recorder->sampler)) {
+        recorder->next_flush = now + FLUSH_INTERVAL;
+        return;
+    }
+    recorder->has_drained = true;
+    tm_sampler_drain(recorder->sampler);
+}
+
 bool tm_recorder_step(struct tm_live_recorder *recorder, struct pollfd *others, size_t count)
 {
     if (recorder->phase == ENDED)
         return false;
     wait_and_read(recorder, others, TM_MIN(count, (size_t)MOST_OTHERS));
     if (recorder->sampler)
-        tm_sampler_drain(recorder->sampler);
+        drain_sampler(recorder);
     int64_t now = tm_monotonic_now();
     flush_when_due(recorder, now);
     advance(recorder, now);

@@ -292,3 +292,11 @@ struct tm_span tm_rings_take(struct tm_rings *rings)
     rings->taken = full;
     return (struct tm_span){full.bytes, full.size};
 }
+
+bool tm_rings_are_half_full(struct tm_rings *rings)
+{
+    pthread_mutex_lock(&rings->lock);
+    size_t size = rings->filling.size;
+    pthread_mutex_unlock(&rings->lock);
+    return size >= rings->batch_capacity / 2;
+}

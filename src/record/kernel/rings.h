@@ -32,3 +32,5 @@ const tm_ring_list *tm_rings_list(const struct tm_rings *rings);
 /* The whole records that have come since the last call, and hold until the next. They are in time order only for each
  * processor. */
 struct tm_span tm_rings_take(struct tm_rings *rings);
+/* Whether the records that wait for tm_rings_take fill half of the memory that they may have. */
+bool tm_rings_are_half_full(struct tm_rings *rings);

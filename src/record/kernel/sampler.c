@@ -273,6 +273,11 @@ void tm_sampler_drain(struct tm_sampler *sampler)
     }
 }
 
+bool tm_sampler_can_wait(const struct tm_sampler *sampler)
+{
+    return sampler->pool && !tm_rings_are_half_full(sampler->rings);
+}
+
 static enum tm_method_tier tier_of(const struct tm_method *method)
 {
     enum { OPTIMIZED = 2, TIER_1 = 4, TIER_1_OSR = 5, TIER_1_INSTRUMENTED = 7 };

@@ -26,6 +26,8 @@ void tm_sampler_take_event(struct tm_sampler *sampler, const struct tm_event *ev
 /* Writes the samples whose methods have had time to be told. Call it about every 50 ms, or more often. It never waits,
  * and a late call loses nothing, since a thread of its own empties the kernel's buffers. */
 void tm_sampler_drain(struct tm_sampler *sampler);
+/* Whether there is room to put off the next drain. */
+bool tm_sampler_can_wait(const struct tm_sampler *sampler);
 /* Stops sampling, writes the rest, and warns of losses. Call it before a child is reaped, and before the runtime's
  * session is stopped, whose rundown is not the program's work. Later calls of any kind do nothing. */
 void tm_sampler_finish(struct tm_sampler *sampler);

@@ -25,7 +25,7 @@ static class Measure
 
     public static double NowMs => Stopwatch.GetTimestamp() * 1e3 / Stopwatch.Frequency;
 
-    static double ThreadCpuMs()
+    public static double ThreadCpuMs()
     {
         clock_gettime(ThreadCpuClock, out Timespec time);
         return time.Seconds * 1e3 + time.Nanoseconds / 1e6;

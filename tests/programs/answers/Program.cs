@@ -25,6 +25,7 @@ static class Program
         IScenario scenario = args[0] switch
         {
             "cpu" => new Cpu(),
+            "stacks" => new Stacks(),
             "latency" => new Spans(),
             "service" => new Service(),
             "locks" => new Locks(),

@@ -56,7 +56,7 @@ static __attribute__((noinline, no_sanitize("thread"))) void spin_for(int64_t du
     volatile uint64_t sum = 0;
     for (int64_t end = thread_time() + duration; thread_time() < end;)
         for (unsigned i = 0; i < 20000; i++)
-            sum += i;
+            sum = sum + i;
 }
 
 static void *work_under_a_name(void *unused)

@@ -45,6 +45,7 @@ struct tm_thread_clocks {
     bool has_schedstat, is_in_namespace;
     TM_VEC(struct thread) threads; /* by `tid` */
     size_t open_files;
+    char process_name[LONGEST_NAME];
     int64_t before, now; /* the times of the last two readings */
     int64_t explained;   /* the part of the process's clock that is in events, or is from before the first reading */
 };
@@ -122,15 +123,21 @@ static bool read_times(struct tm_thread_clocks *clocks, struct thread *thread, s
     return exists;
 }
 
-/* A thread gets its name soon after its start, and seldom another. */
+static bool read_name(const struct tm_thread_clocks *clocks, uint64_t tid, char name[LONGEST_NAME])
+{
+    bool exists = read_once(clocks, tid, "comm", name, LONGEST_NAME);
+    name[strcspn(name, "\n")] = '\0';
+    return exists;
+}
+
+/* A thread gets its name soon after its start, and seldom another. Until then it has the process's, which says nothing. */
 static void record_name(struct tm_thread_clocks *clocks, struct thread *thread)
 {
     char name[LONGEST_NAME];
     bool is_power_of_two = (thread->events & (thread->events - 1)) == 0;
-    if (!is_power_of_two || !read_once(clocks, thread->tid, "comm", name, sizeof name))
+    if (!is_power_of_two || !read_name(clocks, thread->tid, name))
         return;
-    name[strcspn(name, "\n")] = '\0';
-    if (strcmp(name, thread->name) == 0)
+    if (strcmp(name, thread->name) == 0 || strcmp(name, clocks->process_name) == 0)
         return;
     memcpy(thread->name, name, sizeof name);
     tm_trace_writer_add_thread_name(clocks->writer, clocks->now, thread->own_tid, name);
@@ -254,6 +261,7 @@ struct tm_thread_clocks *tm_thread_clocks_open(struct tm_pool *pool, uint64_t pi
     if (!clocks->folder)
         return NULL;
     tm_pool_defer(pool, close_all, clocks);
+    read_name(clocks, pid, clocks->process_name);
     clocks->has_schedstat = has_schedstat(clocks);
     clocks->is_in_namespace = find_own_id(clocks, pid) != pid;
     find_new_threads(clocks);

@@ -89,6 +89,12 @@ class TestAmounts(ClockTest):
         path = self.record(samples(1, (49, SLEEP, False), (1, "App.Brief", True)), clock(1, 0.2))
         self.assertEqual(self.cpu(path), {"App.Brief": 4})
 
+    def test_a_late_sample_of_a_short_call_counts_for_one_interval(self):
+        script = samples(1, (5, "App.Work", True), (5, "App.Call", False))
+        without_waiting_rounds = [line for number, line in enumerate(script) if not 5 <= number % 10 < 9]
+        path = self.record(without_waiting_rounds, clock(1, 6))
+        self.assertEqual(self.cpu(path), {"App.Work": 100, "App.Call": 20})
+
     def test_a_clock_that_is_late_by_a_tick_loses_nothing(self):
         ticks = [reading(ms + 10, 1, 12 if ms % 20 else 8) for ms in range(0, 200, 10)]
         self.assertEqual(self.cpu(self.record(working(1, "App.Work"), ticks)), {"App.Work": 200})

@@ -10,6 +10,9 @@ enum { LONGEST_DELAY = 500000000, DELAY_FACTOR = 20 };
 /* The span cuts a sample that stands for more time than this. A shorter one is wholly inside it or outside. */
 enum { LONGEST_UNCUT_SAMPLE = 10000000 };
 
+/* The sampler's thread has no name, and shows only by its clock. No other suspends this often, except for the GC. */
+enum { SUSPENSIONS_OF_SAMPLER = 20 };
+
 /* The suspension that is in effect. Only one is at a time, though its end may be logged after the next one's start. */
 struct stop {
     struct tm_thread_id thread; /* that asked for it; 0 if there is none */
@@ -39,6 +42,7 @@ struct thread {
     /* The suspension that it has asked for. */
     bool suspends_for_gc, has_suspended;
     int64_t suspension_start;
+    uint64_t other_suspensions; /* not for the GC */
     bool has_paused; /* the runtime for a collection, since its last sample */
 };
 
@@ -165,6 +169,8 @@ static struct tm_stay stay_of(struct tm_tally_key key, const struct thread *thre
     if (has_stayed && stay.is_external && !thread->has_paused)
         stay.time += parts.paused;
     stay.unbroken = has_stayed ? stay.time : 0;
+    if (stay.is_external && !has_stayed)
+        stay.late = TM_MAX(stay.time - TM_NOMINAL_INTERVAL, 0);
     return stay;
 }
 
@@ -270,6 +276,8 @@ static void take_suspension(struct tm_session *session, struct sampler *sampler,
         thread->suspension_start = 0;
         thread->has_suspended = true;
         thread->has_paused |= thread->suspends_for_gc;
+        if (session->clock_log && !thread->suspends_for_gc && ++thread->other_suspensions == SUSPENSIONS_OF_SAMPLER)
+            tm_summary_thread(&session->summary, id)->name = ".NET Sampler";
     } else if (kind == TM_EVENT_GC_TRIGGERED && sampler->stop.for_gc && sampler->round) {
         sampler->stop.trigger = tm_place_on(session, id, event, TM_FROM_PAUSES);
     } else if (kind == TM_EVENT_GC_TRIGGERED && !sampler->stop.for_gc) {

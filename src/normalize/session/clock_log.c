@@ -64,6 +64,7 @@ static void join_stays(struct tm_stay *stay, const struct tm_stay *other)
     stay->time = tm_add(stay->time, other->time);
     stay->in_span = tm_add(stay->in_span, other->in_span);
     stay->unbroken = tm_add(stay->unbroken, other->unbroken);
+    stay->late = tm_add(stay->late, other->late);
     stay->is_external |= other->is_external;
 }
 
@@ -160,6 +161,8 @@ static struct tm_stay split_off(const struct tm_clock_log *log, struct open_stay
     part.time = TM_MAX(TM_MIN(open->end, time) - start, 0);
     part.in_span = length_in_span(log, start, start + part.time);
     part.unbroken = part_of(open->stay.unbroken, part.time, open->stay.time);
+    part.late = part_of(open->stay.late, part.time, open->stay.time);
+    open->stay.late -= part.late;
     open->stay.time -= part.time;
     open->stay.unbroken -= part.unbroken;
     return part;

@@ -14,6 +14,7 @@ struct tm_stay {
     int64_t time;
     int64_t in_span;  /* the part between --from and --to */
     int64_t unbroken; /* the part between two samples with the same stack */
+    int64_t late;     /* the part by which the sampler was late, where it then found the thread newly in native code */
     bool is_pause;    /* the thread held the runtime still for a collection, which the site triggered */
     bool is_external;
 };

@@ -4,6 +4,9 @@
 
 #include "profiles/cpu/clock_review.h"
 
+/* The stretch of a thread's time within which step 5 moves processor time, in nanoseconds. */
+enum { NEIGHBOURHOOD = 100000000 };
+
 /* Of one reading, in nanoseconds. */
 struct account {
     double working; /* the length of its working stays */
@@ -70,6 +73,33 @@ static void give_to_short_work(struct account *accounts, const struct tm_judgeme
     }
 }
 
+/* The share of a stay's time that counts. */
+static double trusted_share(const struct tm_judgement *judgement, const struct tm_stay *stay)
+{
+    if (!tm_stay_works(judgement, stay))
+        return 0;
+    bool is_short_call = !stay->is_pause && judgement->verdicts[stay->site.index] == TM_VERDICT_SHORT_CALLS;
+    return is_short_call ? 1 - (double)stay->late / (double)stay->time : 1;
+}
+
+/* Raises the rates of neighbouring readings, so that the time that counts has all that they were given. */
+static void make_up_for_late_samples(struct tm_reading_shares *shares, const struct tm_judgement *judgement,
+                                     const struct tm_clock *clock)
+{
+    const struct tm_clock_reading *readings = clock->readings.at;
+    for (size_t first = 0, next = 0; first < clock->readings.count; first = next) {
+        double given = 0, trusted = 0;
+        do {
+            given += shares[next].rate * tm_working_time(judgement, clock, &readings[next]);
+            TM_EACH_STAY(stay, clock, &readings[next])
+                trusted += shares[next].rate * (double)stay->time * trusted_share(judgement, stay);
+            next++;
+        } while (next < clock->readings.count && readings[next].to - readings[first].from <= NEIGHBOURHOOD);
+        for (size_t i = first; trusted > 0 && i < next; i++)
+            shares[i].rate *= given / trusted;
+    }
+}
+
 static struct tm_reading_shares *share_clock(const struct tm_result *result, const struct tm_judgement *judgement,
                                              const struct tm_clock *clock)
 {
@@ -85,6 +115,7 @@ static struct tm_reading_shares *share_clock(const struct tm_result *result, con
         if (reading->running)
             shares[i].unsampled = accounts[i].left * (double)reading->in_span / (double)reading->running;
     }
+    make_up_for_late_samples(shares, judgement, clock);
     tm_pool_destroy(scratch);
     return shares;
 }
@@ -101,7 +132,7 @@ static void add_to_places(struct tm_table *places, const struct tm_result *resul
             if (result->tally.by_thread)
                 key.thread = stay->thread;
             struct place *place = tm_table_put(places, &key);
-            place->cpu += shares[i].rate * (double)stay->in_span;
+            place->cpu += shares[i].rate * (double)stay->in_span * trusted_share(judgement, stay);
         }
     }
 }

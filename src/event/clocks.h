@@ -12,9 +12,9 @@ struct tm_thread_clock {
 };
 
 struct tm_process_usage {
-    int64_t cpu; /* since the process started */
-    int64_t resident_bytes;
-    int64_t recorder_cpu; /* since the recorder started */
+    int64_t cpu;            /* since the process started */
+    int64_t resident_bytes; /* 0 once the process has exited */
+    int64_t recorder_cpu;   /* since the recorder started */
 };
 
 /* False if the payload is short. No figure is negative. */

@@ -130,7 +130,8 @@ static bool read_name(const struct tm_thread_clocks *clocks, uint64_t tid, char 
     return exists;
 }
 
-/* A thread gets its name soon after its start, and seldom another. Until then it has the process's, which says nothing. */
+/* A thread gets its name soon after its start, and seldom another. Until then it has the process's, which says nothing.
+ */
 static void record_name(struct tm_thread_clocks *clocks, struct thread *thread)
 {
     char name[LONGEST_NAME];

@@ -1,5 +1,6 @@
 """`cpu` from thread samples beside the threads' own CPU clocks, as `record` stores them without perf events."""
 import json
+import re
 
 import support
 from builders import clr
@@ -109,6 +110,12 @@ class TestAmounts(ClockTest):
                            clr.pause(START + 100.001, START + 100.002, START + 150.001, tid=1))
         self.assertEqual(self.cpu(path), {"App.Work": 120, "[GC]": 40})
 
+    def test_a_new_thread_that_holds_up_the_sampler_has_that_time(self):
+        hold_up = clr.pause(START + 10.1, START + 1010.1, START + 1010.2, reason=0, tid=99)
+        path = self.record(calling(1, SLEEP, last=10), hold_up, calling(1, SLEEP, first=1010, last=1020),
+                           working(2, "App.Spin", first=1010, last=1020), clock(2, 10, first=60, last=1020))
+        self.assertEqual(self.cpu(path), {"App.Spin": 960})
+
     def test_a_long_trace_keeps_its_sums(self):
         last = 2_700_000
         coarse = [(START + ms, clr.sample(), {"stack": "App.Work", "tid": 1, "capture": 99})
@@ -138,3 +145,31 @@ class TestVerdicts(ClockTest):
     def test_the_user_has_the_last_word_and_the_total_stays(self):
         path = self.record(calling(1, "Vendor.Alpha"), clock(1, 10))
         self.assertEqual(self.cpu(path, "--wait-frame", "Alpha"), {UNSAMPLED: 200})
+
+
+class TestRecording(ClockTest):
+    """Seven busy threads and 17 waiting ones on a crowded machine, against the clocks that they read themselves."""
+
+    path = support.trace("clocks-denied")
+
+    def test_each_busy_thread_has_its_own_clocks_time(self):
+        stacks = self.cpu(self.path)
+        printed = re.findall(r"^((?:Work\.|Plugin\.Run[BS][at])\w+)=(.*)$", support.printed("clocks-denied"), re.MULTILINE)
+        self.assertEqual(len(printed), 7)
+        for method, milliseconds in printed:
+            self.assertAlmostEqual(support.weight_under(stacks, method), float(milliseconds), delta=2, msg=method)
+
+    def test_the_total_is_that_of_the_process(self):
+        lines = support.run("events", self.path, "--match", "*/ProcessUsage", "-f", "jsonl").stdout.splitlines()
+        used = [json.loads(line)["fields"]["CpuNanoseconds"] for line in lines]
+        stacks = support.folded(self.path, "-p", "cpu", "--weight", "time")
+        self.assertAlmostEqual(sum(stacks.values()), (used[-1] - used[0]) / 1000, delta=1000)
+
+    def test_the_runtimes_threads_are_unsampled_under_their_names(self):
+        for name in (".NET Sampler", ".NET Tiered Com"):
+            self.assertEqual(list(self.cpu(self.path, "--thread", name)), [UNSAMPLED])
+
+    def test_unknown_calls_are_told_apart(self):
+        verdicts = self.verdicts(self.path)
+        self.assertEqual([verdicts["Clocks.Plugin." + name] for name in ("RunBatch", "RunSession", "RunTicks")],
+                         ["clock-work", "clock-wait", "clock-wait"])

@@ -43,7 +43,7 @@ struct thread {
     bool suspends_for_gc, has_suspended;
     int64_t suspension_start;
     uint64_t other_suspensions; /* not for the GC */
-    bool has_paused; /* the runtime for a collection, since its last sample */
+    bool has_paused;            /* the runtime for a collection, since its last sample */
 };
 
 struct state {
@@ -182,6 +182,9 @@ static void take_sample(struct tm_session *session, struct sampler *sampler, str
     if (thread->round == sampler->round)
         begin_round(session, process, sampler, time);
     struct sample_time parts = weigh(sampler, thread, time);
+    /* A new thread may itself have held up the round of its first sample, and its clock will tell. */
+    if (!thread->round && session->clock_log)
+        parts.held = sampler->current.held;
     struct tm_tally_key key = tm_place_on(session, id, event, TM_FROM_THREAD_SAMPLES);
     bool managed = tm_thread_sample_is_managed(event);
     struct tm_round_log *log = &session->round_logs.at[process.index];

@@ -92,7 +92,7 @@ static void make_up_for_late_samples(struct tm_reading_shares *shares, const str
         do {
             given += shares[next].rate * tm_working_time(judgement, clock, &readings[next]);
             TM_EACH_STAY(stay, clock, &readings[next])
-                trusted += shares[next].rate * (double)stay->time * trusted_share(judgement, stay);
+            trusted += shares[next].rate * (double)stay->time * trusted_share(judgement, stay);
             next++;
         } while (next < clock->readings.count && readings[next].to - readings[first].from <= NEIGHBOURHOOD);
         for (size_t i = first; trusted > 0 && i < next; i++)

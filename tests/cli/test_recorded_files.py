@@ -4,6 +4,8 @@ import re
 import subprocess
 
 import support
+from builders.event import Event, pack
+from builders.nettrace import PID, Trace
 from support import folded, info, printed, run, trace, weight_under
 
 NAME = "recorded-service"
@@ -80,3 +82,43 @@ class Sample(support.TestCase):
         subprocess.run([support.need_dotnet("dotnet-trace"), "convert", path, "--format", "speedscope"],
                        capture_output=True, check=True, timeout=support.HANG_SECONDS)
         self.assertIn("RecountYear", (self.tmp / "a.speedscope.json").read_text())
+
+
+def recorded(number, name, *parts):
+    return Event("Tracemill", number, 1, parts, name)
+
+
+def symbol(start, size, name):
+    return recorded(4, "Symbol", pack("QQ", start, size), name.encode() + b"\0")
+
+
+SAMPLE = recorded(1, "CpuSample", pack("Qq", 10**6, 10**6))
+
+
+class Built(support.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.trace = Trace()
+        self.trace.add(0, recorded(3, "Mapping", pack("5Q", 0x1000, 0x1000, 0, 0, 0), b"/app/libwork.so\0\0"),
+                       symbol(0x1000, 0x10, "Fails"), symbol(0x1010, 0x10, "Next"), symbol(0x1100, 0x10, "Leaf"))
+
+    def path(self):
+        return self.write("a.nettrace", self.trace.bytes())
+
+    def test_a_call_at_the_end_of_a_function_is_not_its_neighbours(self):
+        self.trace.add(1, SAMPLE, stack=[0x1100, 0x1010])
+        self.assertEqual(folded(self.path()), {"libwork.so!Fails;libwork.so!Leaf": 1})
+
+    def test_unnamed_native_code_is_warned_of_only_where_it_does_the_work(self):
+        self.trace.add(1, SAMPLE, stack=[0x1100, 0x1800, 0x1900])
+        self.assertEqual(run("top", self.path()).stderr, "")
+        self.trace.add(2, SAMPLE, stack=[0x1800, 0x1900])
+        self.assertIn("have no name", run("top", self.path()).stderr)
+
+    def test_lost_samples_are_warned_of(self):
+        self.trace.add(1, SAMPLE, SAMPLE, SAMPLE, stack=[0x1100]).add(2, recorded(2, "LostSamples", pack("Q", 1)))
+        self.assertIn("the kernel lost 1 CPU samples (25.0%)", run("top", self.path()).stderr)
+
+    def test_without_a_command_line_the_main_thread_names_the_process(self):
+        self.trace.add(1, recorded(5, "ThreadName", b"\0work\0"), SAMPLE, tid=PID)
+        self.assertEqual([process["name"] for process in info(self.path())["processes"]], ["work"])

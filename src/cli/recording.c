@@ -124,7 +124,7 @@ static void follow_recorder(struct job *job)
     struct signalfd_siginfo first_signal = {0};
     struct pollfd signals = {.fd = run->signals.fd, .events = POLLIN};
     while (tm_recorder_step(job->recorder, &signals, 1)) {
-        if (signals.revents && tm_take_stop_signal(&run->signals)) {
+        if (tm_take_stop_signal(&run->signals)) {
             tm_recorder_interrupt(job->recorder);
             first_signal = first_signal.ssi_signo ? first_signal : run->signals.last;
         }

@@ -82,7 +82,7 @@ static void record(void *context)
             relay->is_asked_to_stop = true;
             tm_recorder_stop(relay->recorder);
         }
-        if (others[1].revents && tm_take_stop_signal(&relay->signals))
+        if (tm_take_stop_signal(&relay->signals))
             tm_recorder_interrupt(relay->recorder);
         send_backlog(relay);
         limit_backlog(relay);

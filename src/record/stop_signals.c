@@ -30,10 +30,14 @@ bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals
 
 bool tm_take_stop_signal(struct tm_stop_signals *signals)
 {
-    if (read(signals->fd, &signals->last, sizeof signals->last) <= 0)
-        return false;
     int64_t now = tm_monotonic_now();
-    if (signals->last_counted && now - signals->last_counted < A_MOMENT)
+    if (read(signals->fd, &signals->last, sizeof signals->last) <= 0) {
+        signals->last_quiet = now;
+        return false;
+    }
+    /* A signal has no time, and may have waited while tracemill was busy. It came after the last call that found none.
+     */
+    if (signals->last_counted && signals->last_quiet - signals->last_counted < A_MOMENT)
         return false;
     signals->last_counted = now;
     return true;

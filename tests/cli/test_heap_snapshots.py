@@ -7,6 +7,7 @@ from collections import Counter
 
 from builders import clr, etl, managed_heap, nettrace
 from builders.managed_heap import HANDLE, STACK, gcdump
+from builders.event import Event, pack
 from support import TESTDATA, TestCase, corpus, folded, info, need, run, third_party, trace
 
 STATICS = (TESTDATA / "statics.gcdump.zst", trace("statics"))
@@ -117,6 +118,14 @@ class Wholeness(TestCase):
         for container in CONTAINERS:
             self.assert_whole(self.write("dump", recording(container, dump_without())))
             self.assert_whole(self.write("dump", recording(container, dump_without("start", "end"))))
+
+    def test_young_collections_around_the_one_that_record_forces_are_no_snapshots(self):
+        ours = Event("Tracemill", 6, 1, (pack("QQQ", 0, 0, 0),), "ThreadClock")
+        young = [clr.gc_start(2, 0), TYPES, managed_heap.objects((0x100, 5000, 3, 0)), clr.gc_end(2, 0)]
+        for events, size in (([*young, *dump_without(), *young], 1120), (young, 5000)):
+            path = self.write("dump", recording("nettrace", [ours, *events]))
+            heap = json.loads(run("heap", path, "--json").stdout)["heaps"][0]
+            self.assertEqual((heap["bytes"], len(heap["snapshots"])), (size, 1))
 
     def test_a_dump_whose_start_was_lost_is_not_added_to_the_one_before(self):
         path = self.write("dump", recording("nettrace", dump_without() + dump_without("start")))

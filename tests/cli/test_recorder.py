@@ -197,14 +197,20 @@ class Readers(Case):
 
 
 class Real(Case):
+    def running(self):
+        """A program whose first methods were compiled before any recording that follows."""
+        program = self.workload("cpu", "200")
+        self.wait_for(lambda: program.pid in self.listed())
+        self.wait_for(lambda: self.watch(program.pid, "--duration", "500ms", status=None).status == 0)
+        return program
+
     def has_names(self, path):
         lines = run("convert", path, "-p", "wall", "-f", "folded", "-o", "-", status=None).stdout
         return "Shop.Program.Main" in lines and "Shop.Cpu.Sixty" in lines
 
     def test_a_trace_has_names_whoever_is_killed(self):
         for number, ((command, option), kills_recorder) in enumerate(zip(COMMANDS, (True, False), strict=True)):
-            program, saved = self.workload("cpu", "200"), self.tmp / f"{number}.nettrace.zst"
-            self.watch(program.pid, "--duration", "500ms")  # its methods are compiled before the recording
+            program, saved = self.running(), self.tmp / f"{number}.nettrace.zst"
             recorder = self.start(command, program.pid, "-p", "wall", option, saved)
             self.wait_for(lambda saved=saved: self.has_names(saved))
             (recorder if kills_recorder else program).kill()
@@ -215,8 +221,7 @@ class Real(Case):
             program.kill()
 
     def test_a_snapshot_ends_the_recording(self):
-        program = self.workload("cpu", "200")
-        self.watch(program.pid, "--duration", "500ms")
+        program = self.running()
         self.assertNotIn("snapshot", self.record(program.pid, "-p", "heap", "-o", "a.nettrace").stderr)
         self.assertIsNone(program.poll())
         self.assertGreater(support.weight_under(folded(self.tmp / "a.nettrace", "-p", "heap"), "System.String"), 0)

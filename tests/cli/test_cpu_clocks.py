@@ -154,7 +154,8 @@ class TestRecording(ClockTest):
 
     def test_each_busy_thread_has_its_own_clocks_time(self):
         stacks = self.cpu(self.path)
-        printed = re.findall(r"^((?:Work\.|Plugin\.Run[BS][at])\w+)=(.*)$", support.printed("clocks-denied"), re.MULTILINE)
+        busy = r"^((?:Work\.|Plugin\.Run[BS][at])\w+)=(.*)$"
+        printed = re.findall(busy, support.printed("clocks-denied"), re.MULTILINE)
         self.assertEqual(len(printed), 7)
         for method, milliseconds in printed:
             self.assertAlmostEqual(support.weight_under(stacks, method), float(milliseconds), delta=2, msg=method)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -104,19 +105,24 @@ static void remove_if_unused(void *resource)
         unlink(file->path);
 }
 
-static bool open_path(struct tm_pool *pool, struct tm_trace_file *file)
+/* NULL, or why the path cannot be used. */
+static const char *open_path(struct tm_pool *pool, struct tm_trace_file *file)
 {
     file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE);
     file->is_new = file->fd >= 0;
     if (file->fd < 0 && errno == EEXIST)
         file->fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC, PRIVATE);
     if (file->fd < 0)
-        return false;
+        return strerror(errno);
     tm_close_with(pool, file->fd);
-    tm_pool_defer(pool, remove_if_unused, file);
     struct stat status;
     file->is_regular = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
-    return fcntl(file->fd, F_SETFL, O_NONBLOCK) == 0;
+    if (file->is_regular && !file->is_new && status.st_uid != geteuid())
+        return "it belongs to another user, who could read the trace";
+    if (file->is_regular && flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return "another recording is being written to it";
+    tm_pool_defer(pool, remove_if_unused, file);
+    return fcntl(file->fd, F_SETFL, O_NONBLOCK) == 0 ? NULL : strerror(errno);
 }
 
 struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path, uint64_t size_limit,
@@ -124,9 +130,9 @@ struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path,
 {
     struct tm_trace_file *file = TM_NEW(pool, struct tm_trace_file);
     *file = (struct tm_trace_file){.text.pool = pool, .waiting.pool = pool, .path = path, .size_limit = size_limit};
-    if (!open_path(pool, file)) {
-        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; choose another place", path,
-                     strerror(errno));
+    const char *refusal = open_path(pool, file);
+    if (refusal) {
+        tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; choose another place", path, refusal);
         return NULL;
     }
     file->disk_room = room_on_disk(file);

@@ -14,7 +14,8 @@ enum tm_file_room {
 
 struct tm_trace_file;
 
-/* Compresses as the name's ending asks. `size_limit` may be 0. NULL on failure, also if the disk is nearly full.
+/* Compresses as the name's ending asks. `size_limit` may be 0. NULL on failure, also if the disk is nearly full,
+ * or the file is another user's or another recording's.
  * Until the first bytes come, an older file stays as it is, and destroying the pool removes a new one. */
 struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path, uint64_t size_limit,
                                          struct tm_error *error);

@@ -79,6 +79,23 @@ class Outputs(Case):
             self.record(*self.mock(refuse=True)[1], "-o", name, status=1)
         self.assertEqual((self.files(), (self.tmp / "old.nettrace").read_bytes()), (["old.nettrace"], unpacked("gc")))
 
+    def test_a_trace_that_is_being_recorded_is_not_replaced(self):
+        runtime, target = self.mock()
+        first = self.start("record", *target, "-o", self.tmp / "a.nettrace")
+        self.assertTrue(runtime.started.wait(support.HANG_SECONDS))
+        self.assertIn("another recording", self.record(*self.mock()[1], "-o", "a.nettrace", status=1).stderr)
+        first.terminate()
+        self.ended(first)
+        self.assert_has_all_of(self.tmp / "a.nettrace", "gc")
+
+    def test_a_file_of_another_user_gets_no_trace(self):
+        if os.geteuid() != 0:
+            self.skipTest("only root can give a file away")
+        (self.tmp / "a.nettrace").touch()
+        os.chown(self.tmp / "a.nettrace", 65534, 65534)
+        self.assertIn("another user", self.record(*self.mock()[1], "-o", "a.nettrace", status=1).stderr)
+        self.assertEqual((self.tmp / "a.nettrace").stat().st_size, 0)
+
     def test_a_terminal_sees_progress_and_then_the_file_and_the_next_command(self):
         ours, theirs = pty.openpty()
         with open(ours, "rb", buffering=0) as terminal:

@@ -89,10 +89,7 @@ static bool check_usage(struct tm_call *call, const struct options *options, str
 /* `dotnet app.dll` is named after its assembly. */
 static const char *program_name(struct tm_pool *pool, const struct tm_record_run *run)
 {
-    tm_strings words = run->command;
-    const char *line = run->target.pid ? tm_running_line(pool, run->target.pid, "cmdline") : NULL;
-    if (line)
-        tm_split(pool, line, ' ', &words);
+    tm_strings words = run->target.pid ? tm_running_words(pool, run->target.pid) : run->command;
     const char *name = words.count ? tm_base_name(words.at[0]) : "trace";
     for (size_t i = 1; i < words.count && strcmp(name, "dotnet") == 0; i++)
         if (tm_ends_with(words.at[i], ".dll"))

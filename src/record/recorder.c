@@ -338,7 +338,8 @@ static void advance(struct tm_live_recorder *recorder, int64_t now)
         recorder->phase = ENDED;
 }
 
-/* Room is kept for what still waits, and for the last rundown, which is about as large as the one before it. */
+/* Room is kept for what still waits, and for the last rundown, which is about as large as the one before it.
+ * A snapshot grows with the heap, so it is cut off too, though the recording is ending by then. */
 static void flush_when_due(struct tm_live_recorder *recorder, int64_t now)
 {
     if (!recorder->file || !recorder->sessions[TM_SESSION_MAIN].size)
@@ -350,9 +351,12 @@ static void flush_when_due(struct tm_live_recorder *recorder, int64_t now)
     }
     uint64_t ending_size = recorder->names_size + tm_trace_writer_totals(recorder->writer).waiting_bytes;
     enum tm_file_room room = tm_trace_file_room(recorder->file, ending_size);
-    if (room == TM_FILE_HAS_ROOM || recorder->ending)
+    bool can_be_cut = !recorder->ending || is_open(recorder, TM_SESSION_HEAP);
+    if (room == TM_FILE_HAS_ROOM || !can_be_cut)
         return;
     end_because(recorder, TM_ENDING_FILE);
+    stop_session(recorder, TM_SESSION_HEAP);
+    close_session(recorder, TM_SESSION_HEAP);
     double seconds = (double)(now - recorder->began) / SECOND;
     if (room == TM_FILE_AT_LIMIT)
         tm_warn(recorder->notes, "the recording ends after %.1f s, to stay within --max-size", seconds);

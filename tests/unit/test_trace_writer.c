@@ -211,6 +211,28 @@ POOL_TEST(samples_of_any_depth_are_written_as_they_come_and_readable_when_cut)
     assert_in_range(whole->sequence_points, 4, 8);
 }
 
+POOL_TEST(events_wait_for_a_silent_heap_session_but_only_up_to_the_limit)
+{
+    enum { SAMPLES = 10000, DEPTH = 500, LIMIT = 32 << 20 };
+    static const uint64_t addresses[DEPTH] = {0x1000};
+    struct tm_text file = {.pool = pool};
+    struct tm_trace_writer *writer = create(&file, SECOND);
+    feed(writer, TM_SESSION_HEAP, (struct tm_span){0});
+    uint64_t most_waiting = 0;
+    for (int64_t i = 0; i < SAMPLES; i++) {
+        int64_t now = 2 * SECOND + i * SECOND / 500;
+        tm_trace_writer_add_sample(writer,
+                                   &(struct tm_recorded_sample){.time = now, .addresses = addresses, .count = DEPTH});
+        tm_trace_writer_flush(writer, now);
+        most_waiting = TM_MAX(most_waiting, tm_trace_writer_totals(writer).waiting_bytes);
+    }
+    assert_in_range(most_waiting, LIMIT - (1 << 20), LIMIT);
+    tm_trace_writer_finish(writer);
+    const struct reading *whole = read_trace(pool, tm_text_span(&file));
+    assert_int_equal(whole->counts[TM_EVENT_PERF_CPU], SAMPLES);
+    assert_int_equal(whole->out_of_order, 0);
+}
+
 POOL_TEST(a_stream_of_another_form_is_refused)
 {
     struct tm_text file = {.pool = pool};
@@ -226,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_names_session_lists_each_method_once_as_there_at_the_start),
         cmocka_unit_test(a_heap_session_gives_only_the_heap_and_tells_when_it_is_whole),
         cmocka_unit_test(samples_of_any_depth_are_written_as_they_come_and_readable_when_cut),
+        cmocka_unit_test(events_wait_for_a_silent_heap_session_but_only_up_to_the_limit),
         cmocka_unit_test(a_stream_of_another_form_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,7 +73,9 @@ static int64_t sessions_watermark(const struct tm_trace_writer *writer, int64_t 
     for (const struct session *session = writer->sessions; session < writer->sessions + TM_SESSION_ROLES; session++) {
         if (!session->is_open)
             continue;
-        bool is_silent = !session->has_new_input && now - session->last_input >= SILENCE;
+        /* A heap's events come only after its collection, however long that takes. */
+        bool is_silent =
+            session->role != TM_SESSION_HEAP && !session->has_new_input && now - session->last_input >= SILENCE;
         int64_t promised = session->stream.watermark ? tm_add(session->stream.watermark, writer->clock_offset) : 0;
         watermark = TM_MIN(watermark, is_silent ? now - SILENCE : promised);
     }

@@ -134,6 +134,10 @@ class TestVerdicts(ClockTest):
         path = self.record(calling(1, "Vendor.Alpha"), clock(1, 1, runnable=9))
         self.assertEqual(self.cpu(path), {"Vendor.Alpha": 20})
 
+    def test_it_works_too_where_the_kernel_does_not_count_that_wait(self):
+        path = self.record(calling(1, "Vendor.Alpha"), clock(1, 1))
+        self.assertEqual(self.cpu(path), {"Vendor.Alpha": 20})
+
     def test_a_short_wait_between_work_takes_nothing_from_it(self):
         path = self.record(samples(1, (4, "App.Work", True), (6, "Vendor.Delta", False)), clock(1, 4))
         self.assertEqual(self.cpu(path), {"App.Work": 80})

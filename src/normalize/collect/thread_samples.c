@@ -10,7 +10,8 @@ enum { LONGEST_DELAY = 500000000, DELAY_FACTOR = 20 };
 /* The span cuts a sample that stands for more time than this. A shorter one is wholly inside it or outside. */
 enum { LONGEST_UNCUT_SAMPLE = 10000000 };
 
-/* The sampler's thread has no name, and shows only by its clock. No other suspends this often, except for the GC. */
+/* The sampler's thread has no name of its own, and shows only by its clock. No other suspends this often, except for
+ * the GC. */
 enum { SUSPENSIONS_OF_SAMPLER = 20 };
 
 /* The suspension that is in effect. Only one is at a time, though its end may be logged after the next one's start. */
@@ -279,7 +280,7 @@ static void take_suspension(struct tm_session *session, struct sampler *sampler,
         thread->suspension_start = 0;
         thread->has_suspended = true;
         thread->has_paused |= thread->suspends_for_gc;
-        if (session->clock_log && !thread->suspends_for_gc && ++thread->other_suspensions == SUSPENSIONS_OF_SAMPLER)
+        if (session->clock_log && !thread->suspends_for_gc && ++thread->other_suspensions >= SUSPENSIONS_OF_SAMPLER)
             tm_summary_thread(&session->summary, id)->name = ".NET Sampler";
     } else if (kind == TM_EVENT_GC_TRIGGERED && sampler->stop.for_gc && sampler->round) {
         sampler->stop.trigger = tm_place_on(session, id, event, TM_FROM_PAUSES);

@@ -59,6 +59,8 @@ static enum tm_verdict reviewed_verdict(enum tm_verdict verdict, const struct ev
     const double least_chance = 0.1;
     double chance = fmax(evidence->unbroken - evidence->runnable, least_chance * evidence->unbroken);
     bool is_known_wait = !info->is_work && !info->is_guess;
+    if (evidence->runnable <= 0 && !is_known_wait) /* not every kernel counts that wait */
+        chance = least_chance * evidence->unbroken;
     if (evidence->running >= (is_known_wait ? WAIT_WORKS : GUESS_WORKS) * chance)
         return info->is_work && !info->is_guess ? verdict : TM_VERDICT_CLOCK_RUNS;
     if (evidence->running + evidence->runnable < WAITS * evidence->unbroken)

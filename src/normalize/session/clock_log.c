@@ -120,7 +120,7 @@ static void coarsen(struct tm_clock_log *log, struct tm_clock *clock)
             join_readings(reading, &clock->readings.at[next]);
         for (size_t i = first; i < next; i++)
             TM_EACH_STAY(stay, clock, &clock->readings.at[i])
-        add_stay(log->pool, &joined, *stay);
+                add_stay(log->pool, &joined, *stay);
         join_equal_stays(log->pool, &joined);
     }
     tm_release(log->pool, clock->readings.at);

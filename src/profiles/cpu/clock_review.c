@@ -23,7 +23,7 @@ double tm_working_time(const struct tm_judgement *judgement, const struct tm_clo
 {
     double time = 0;
     TM_EACH_STAY(stay, clock, reading)
-    time += tm_stay_works(judgement, stay) ? (double)stay->time : 0;
+        time += tm_stay_works(judgement, stay) ? (double)stay->time : 0;
     return time;
 }
 
@@ -32,11 +32,10 @@ static void weigh_reading(struct evidence *sites, const struct tm_judgement *jud
 {
     double working = tm_working_time(judgement, clock, reading), seen = 0;
     TM_EACH_STAY(stay, clock, reading)
-    seen += (double)stay->time;
+        seen += (double)stay->time;
     /* What ran while the thread had no samples, as before its first, says nothing of its sites. */
     double running = (double)reading->running - fmax((double)(reading->to - reading->from) - seen, 0);
-    TM_EACH_STAY(stay, clock, reading)
-    {
+    TM_EACH_STAY(stay, clock, reading) {
         if (!stay->unbroken)
             continue;
         double time = (double)stay->time;

@@ -29,8 +29,8 @@ static bool has_wait(const struct tm_judgement *judgement, const struct tm_clock
                      const struct tm_clock_reading *reading)
 {
     TM_EACH_STAY(stay, clock, reading)
-    if (!tm_stay_works(judgement, stay))
-        return true;
+        if (!tm_stay_works(judgement, stay))
+            return true;
     return false;
 }
 
@@ -92,7 +92,7 @@ static void make_up_for_late_samples(struct tm_reading_shares *shares, const str
         do {
             given += shares[next].rate * tm_working_time(judgement, clock, &readings[next]);
             TM_EACH_STAY(stay, clock, &readings[next])
-            trusted += shares[next].rate * (double)stay->time * trusted_share(judgement, stay);
+                trusted += shares[next].rate * (double)stay->time * trusted_share(judgement, stay);
             next++;
         } while (next < clock->readings.count && readings[next].to - readings[first].from <= NEIGHBOURHOOD);
         for (size_t i = first; trusted > 0 && i < next; i++)
@@ -124,8 +124,7 @@ static void add_to_places(struct tm_table *places, const struct tm_result *resul
                           const struct tm_clock *clock, const struct tm_reading_shares *shares)
 {
     for (size_t i = 0; i < clock->readings.count; i++) {
-        TM_EACH_STAY(stay, clock, &clock->readings.at[i])
-        {
+        TM_EACH_STAY(stay, clock, &clock->readings.at[i]) {
             if (!tm_stay_works(judgement, stay))
                 continue;
             struct place_key key = {.site = stay->site, .is_pause = stay->is_pause};

@@ -3,7 +3,15 @@
 #include "base/text.h"
 
 /* What a prefix says of a name that starts with it. */
-enum { FUNCTION = 1, GENERATED_FUNCTION = 2, MODULE = 4, CORE_MODULE = 8, C_LIBRARY = 16, NATIVE_RUNTIME = 32 };
+enum {
+    FUNCTION = 1,
+    GENERATED_FUNCTION = 2,
+    MODULE = 4,
+    CORE_MODULE = 8,
+    C_LIBRARY = 16,
+    NATIVE_RUNTIME = 32,
+    NATIVE_SUPPORT = 64, /* the host, the framework's shims, and what they use of the system */
+};
 
 static const struct {
     const char *prefix;
@@ -28,6 +36,19 @@ static const struct {
     {.prefix = "libclrjit.so", .marks = NATIVE_RUNTIME},
     {.prefix = "libclrgc", .marks = NATIVE_RUNTIME},
     {.prefix = "libSystem.Native.so", .marks = NATIVE_RUNTIME},
+    {.prefix = "libSystem.", .marks = NATIVE_SUPPORT},
+    {.prefix = "libhostfxr.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libhostpolicy.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libcrypto.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libssl.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libicu", .marks = NATIVE_SUPPORT},
+    {.prefix = "libz.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libm.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libstdc++.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "libgcc_s.so", .marks = NATIVE_SUPPORT},
+    {.prefix = "ld-linux", .marks = NATIVE_SUPPORT},
+    {.prefix = "[vdso]", .marks = NATIVE_SUPPORT},
+    {.prefix = "vmlinux", .marks = NATIVE_SUPPORT},
 };
 
 static bool is_marked(const char *name, unsigned mark)
@@ -66,4 +87,9 @@ bool tm_is_c_library(const char *module)
 bool tm_is_native_runtime(const char *module)
 {
     return is_marked(module, NATIVE_RUNTIME);
+}
+
+bool tm_is_native_platform(const char *module)
+{
+    return is_marked(module, C_LIBRARY | NATIVE_RUNTIME | NATIVE_SUPPORT);
 }

@@ -14,3 +14,5 @@ bool tm_is_core_module(const char *module);
 /* These two know the native modules of Linux: those of glibc and musl, and those of the .NET runtime. */
 bool tm_is_c_library(const char *module);
 bool tm_is_native_runtime(const char *module);
+/* Either of those, or another native module that .NET ships or uses on Linux, such as its host or OpenSSL. */
+bool tm_is_native_platform(const char *module);

@@ -1,5 +1,7 @@
 #include "profiles/gaps.h"
 
+#include "names/platform.h"
+
 /* Shares of all frames, in percent. Stubs leave a few frames unnamed in every trace. */
 static const double least_gap = 0.05, most_stubs = 2;
 
@@ -38,6 +40,22 @@ static struct unnamed_frames weigh_unnamed_frames(const struct tm_profile *profi
         .in_modules = in_modules * scale, .leaves = leaves * scale, .callers = callers * scale};
 }
 
+static bool is_recorded_by_tracemill(const struct tm_profile *profile)
+{
+    return profile->summary && profile->summary->traits.recorder == TM_RECORDER_TRACEMILL;
+}
+
+/* Our recorder's stacks go through the runtime's stubs, and through the libraries of the runtime and the system, which
+ * ship without most names. Nothing is amiss there, and the module and the caller tell what such a frame does. */
+static bool is_usual_gap(const struct tm_profile *profile, struct tm_frame frame)
+{
+    if (frame.kind != TM_FRAME_UNNAMED || !is_recorded_by_tracemill(profile))
+        return false;
+    if (!frame.module)
+        return profile->summary->has_rundown;
+    return tm_is_native_platform(tm_tree_text(profile->tree, frame.module));
+}
+
 /* The share of the self weight. Deep stacks have few unnamed frames even if none of their work has a name. */
 static double percent_of_unnamed_leaves(const struct tm_profile *profile)
 {
@@ -46,7 +64,8 @@ static double percent_of_unnamed_leaves(const struct tm_profile *profile)
     int64_t unnamed = 0;
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
         struct tm_node_id stack = sample->key.stack;
-        while (stack.index && tm_tree_leaf(tree, stack).kind == TM_FRAME_MARK)
+        while (stack.index &&
+               (tm_tree_leaf(tree, stack).kind == TM_FRAME_MARK || is_usual_gap(profile, tm_tree_leaf(tree, stack))))
             stack = tm_tree_node(tree, stack).parent;
         if (tm_tree_leaf(tree, stack).kind == TM_FRAME_UNNAMED)
             unnamed = tm_add(unnamed, sample->values[column]);
@@ -123,13 +142,13 @@ static const char *naming_advice(const struct tm_profile_context *context, const
 }
 
 static void warn_of_unnamed_frames(const struct tm_profile_context *context, const struct tm_trace_arguments *arguments,
-                                   const struct tm_profile *profile, double percent)
+                                   const struct tm_profile *profile, const char *finding)
 {
     const char *advice = naming_advice(context, arguments, profile);
     if (!advice)
         return;
     tm_note_local_path(context->notes, escape_quotes(profile->tree->pool, arguments->path));
-    tm_warn(context->notes, "%.1f%% of the frames in %s have no name: %s", percent, profile->name, advice);
+    tm_warn(context->notes, "%s: %s", finding, advice);
 }
 
 static size_t count_name(const struct tm_stack_tree *tree, const tm_ids *path, uint32_t name)
@@ -178,11 +197,6 @@ static bool may_be_repaired(const struct tm_profile *profile)
     return false;
 }
 
-static bool is_recorded_by_tracemill(const struct tm_profile *profile)
-{
-    return profile->summary && profile->summary->traits.recorder == TM_RECORDER_TRACEMILL;
-}
-
 static void warn_of_truncated_stacks(const struct tm_profile_context *context, const struct tm_profile *profile,
                                      double percent)
 {
@@ -208,23 +222,26 @@ static void warn_of_unnamed_types(const struct tm_profile_context *context, cons
                 profile->summary->aot_advice);
 }
 
-/* Our recorder's stacks start in the host and the runtime, which ship without symbols. Such callers hide no work. */
-static double percent_of_telling_unnamed_frames(const struct tm_profile *profile, struct tm_profile_quality quality)
+/* NULL if too little lacks a name. Our recorder's stacks start in the host, so the share of frames says nothing. */
+static const char *describe_unnamed(const struct tm_profile *profile, struct tm_profile_quality quality)
 {
-    if (!is_recorded_by_tracemill(profile))
-        return quality.unnamed_frames;
-    struct unnamed_frames unnamed = weigh_unnamed_frames(profile);
-    return unnamed.leaves + unnamed.callers;
+    struct tm_pool *pool = profile->tree->pool;
+    double of_weight = percent_of_unnamed_leaves(profile);
+    bool is_ours = is_recorded_by_tracemill(profile);
+    if (is_ours && of_weight >= TM_NOTABLE_PERCENT)
+        return tm_format(pool, "%.1f%% of %s is in functions that have no name", of_weight, profile->name);
+    if (!is_ours && (of_weight >= TM_NOTABLE_PERCENT || quality.unnamed_frames >= TM_NOTABLE_PERCENT))
+        return tm_format(pool, "%.1f%% of the frames in %s have no name", quality.unnamed_frames, profile->name);
+    return NULL;
 }
 
 void tm_warn_of_stacks(const struct tm_profile_context *context, const struct tm_trace_arguments *arguments,
                        const struct tm_profile *profile)
 {
     struct tm_profile_quality quality = tm_profile_quality(profile);
-    bool lacks_names = percent_of_telling_unnamed_frames(profile, quality) >= TM_NOTABLE_PERCENT ||
-                       percent_of_unnamed_leaves(profile) >= TM_NOTABLE_PERCENT;
-    if (lacks_names)
-        warn_of_unnamed_frames(context, arguments, profile, quality.unnamed_frames);
+    const char *unnamed = describe_unnamed(profile, quality);
+    if (unnamed)
+        warn_of_unnamed_frames(context, arguments, profile, unnamed);
     else if (profile->summary && profile->summary->aot_advice)
         warn_of_unnamed_types(context, profile);
     if (quality.truncated_stacks >= TM_NOTABLE_PERCENT && !context->notes->explains_truncation)

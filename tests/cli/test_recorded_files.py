@@ -38,7 +38,7 @@ class Sample(support.TestCase):
         self.assertEqual(weight_under(self.cpu, "Shop.Pricing.Simulate"), 21)
         self.assertEqual(weight_under(self.cpu, "Shop.ReportsController.RecountYear"), 58)
         self.assertEqual(folded(self.path, "-p", "wall").total(), 34341)
-        self.assertNotRegex(run("top", self.path).stderr, "safe point|guess|rundown")
+        self.assertNotRegex(run("top", self.path).stderr, "safe point|guess|rundown|no name")
 
     def test_a_stack_has_native_managed_and_kernel_names_from_the_file(self):
         whole = r"^libc\.so\.6!clone3;libc\.so\.6!start_thread;.*;Shop\..*;libc\.so\.6!madvise;.*;vmlinux!do_madvise;"
@@ -113,7 +113,14 @@ class Built(support.TestCase):
         self.trace.add(1, SAMPLE, stack=[0x1100, 0x1800, 0x1900])
         self.assertEqual(run("top", self.path()).stderr, "")
         self.trace.add(2, SAMPLE, stack=[0x1800, 0x1900])
-        self.assertIn("have no name", run("top", self.path()).stderr)
+        self.assertIn("50.0% of cpu is in functions that have no name", run("top", self.path()).stderr)
+
+    def test_the_stripped_libraries_of_the_runtime_count_as_their_caller(self):
+        self.trace.add(0, recorded(3, "Mapping", pack("5Q", 0x8000, 0x1000, 0, 0, 0), b"/dotnet/libclrjit.so\0\0"))
+        self.trace.add(1, SAMPLE, SAMPLE, SAMPLE, stack=[0x8100, 0x8200, 0x1101, 0x1900])
+        self.assertEqual(run("top", self.path()).stderr, "")
+        self.trace.add(2, SAMPLE, stack=[0x8100, 0x1900])
+        self.assertIn("25.0% of cpu is in functions that have no name", run("top", self.path()).stderr)
 
     def test_lost_samples_are_warned_of(self):
         self.trace.add(1, SAMPLE, SAMPLE, SAMPLE, stack=[0x1100]).add(2, recorded(2, "LostSamples", pack("Q", 1)))

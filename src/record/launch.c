@@ -17,9 +17,10 @@
 #include "record/launch/keeper.h"
 #include "record/launch/sdk.h"
 #include "record/ports.h"
+#include "record/stop_signals.h"
 
 #define MILLISECOND INT64_C(1000000)
-enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED_BY = 128 }; /* a shell's exit codes */
+enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 }; /* a shell's exit codes */
 enum { WAIT_MS = 20, SEARCH_EVERY_MS = 500, BACKGROUND_START_MS = 3000 };
 
 struct tm_launch {
@@ -138,12 +139,6 @@ static void leave(void *context)
     tm_keeper_leave(&launch->keeper);
 }
 
-static bool fail_to_fork(struct tm_error *error)
-{
-    return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
-                   "cannot start a process: %s; check the limits on processes and open files", strerror(errno));
-}
-
 static bool fork_command(struct tm_launch *launch, const tm_strings *words, struct tm_error *error)
 {
     char **list = TM_ARRAY(launch->pool, char *, words->count + 1);
@@ -151,7 +146,7 @@ static bool fork_command(struct tm_launch *launch, const tm_strings *words, stru
     char *const *variables = variables_with(launch->pool, launch->keeper.port);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_to_fork(error);
+        return tm_fail_to_fork(errno, error);
     launch->gate = ends[0];
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the kernel discards the status */
     pid_t pid = fork();
@@ -159,7 +154,7 @@ static bool fork_command(struct tm_launch *launch, const tm_strings *words, stru
         close(ends[0]);
         become_command(ends[1], list, variables);
     }
-    bool has_forked = pid > 0 || fail_to_fork(error);
+    bool has_forked = pid > 0 || tm_fail_to_fork(errno, error);
     close(ends[1]);
     launch->pid = TM_MAX(pid, 0);
     return has_forked;
@@ -393,13 +388,6 @@ int tm_launch_pass_status(int status)
 {
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);
-    int number = WTERMSIG(status);
     prctl(PR_SET_DUMPABLE, 0); /* a core of tracemill's could replace the command's */
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
-    return KILLED_BY + number;
+    tm_die_of_signal(WTERMSIG(status));
 }

@@ -111,7 +111,7 @@ static void serve_reader(struct tm_relay *relay)
         if (poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) != 0)
             last_writable = tm_monotonic_now();
         if (tm_take_stop_signal(&relay->signals) || (must_go && tm_monotonic_now() - last_writable > LONGEST_STALL))
-            tm_die_of_signal(&relay->signals);
+            tm_die_of_signal((int)relay->signals.last.ssi_signo);
     }
 }
 

@@ -43,13 +43,13 @@ bool tm_take_stop_signal(struct tm_stop_signals *signals)
     return true;
 }
 
-void tm_die_of_signal(const struct tm_stop_signals *signals)
+void tm_die_of_signal(int number)
 {
-    int number = (int)signals->last.ssi_signo;
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
     raise(number);
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     _exit(STATUS_OF_SIGNALS + number);
 }

@@ -23,15 +23,13 @@ bool tm_target_of_pid(struct tm_pool *pool, uint64_t pid, struct tm_target *targ
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
                        "is stopped, and cannot answer; continue it with `kill -CONT %" PRIu64 "`, or in its debugger",
                        pid);
-    *target = (struct tm_target){.socket = socket, .pid = pid, .own_pid = process.own_pid};
+    *target = (struct tm_target){.socket = socket, .pid = pid};
     return true;
 }
 
 struct tm_target tm_target_of_socket(struct tm_pool *pool, const char *path)
 {
-    struct tm_running process = {0};
-    tm_running_find(pool, tm_find_port_owner(pool, path), &process);
-    return (struct tm_target){.socket = path, .pid = process.pid, .own_pid = process.own_pid};
+    return (struct tm_target){.socket = path, .pid = tm_find_port_owner(pool, path)};
 }
 
 /* A runtime can wait on its own socket and on ours at once, and goes on when both have let it. */

@@ -8,7 +8,6 @@ struct tm_keeper;
 struct tm_target {
     const char *socket;             /* for the commands of ipc.h */
     uint64_t pid;                   /* as tracemill sees it. 0 if it is out of sight, behind a socket that was given */
-    uint64_t own_pid;               /* as the runtime's events have it, which differs in a container */
     const struct tm_keeper *keeper; /* what holds it at its start, or NULL */
 };
 

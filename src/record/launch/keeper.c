@@ -292,7 +292,7 @@ static _Noreturn void fork_keeper(const struct tm_keeper *keeper, int channel, c
     _exit(EXIT_SUCCESS);
 }
 
-static bool fail_to_start(int cause, struct tm_error *error)
+bool tm_fail_to_fork(int cause, struct tm_error *error)
 {
     return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
                    "cannot start a process: %s; check the limits on processes and open files", strerror(cause));
@@ -302,7 +302,7 @@ bool tm_keeper_start(struct tm_keeper *keeper, const struct tm_running *command,
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return fail_to_start(errno, error);
+        return tm_fail_to_fork(errno, error);
     pid_t child = fork();
     if (child == 0)
         fork_keeper(keeper, ends[1], command);
@@ -310,7 +310,7 @@ bool tm_keeper_start(struct tm_keeper *keeper, const struct tm_running *command,
     close(ends[1]);
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0) {
         close(ends[0]);
-        return fail_to_start(cause, error);
+        return tm_fail_to_fork(cause, error);
     }
     close(keeper->listener);
     keeper->listener = -1;

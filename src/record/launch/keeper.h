@@ -43,3 +43,5 @@ bool tm_has_port(struct tm_pool *pool, uint64_t pid, const char *port);
 /* The oldest process that has `port`, or the command itself. False if none is left. */
 bool tm_find_port_user(struct tm_pool *pool, const char *port, const struct tm_running *command,
                        struct tm_running *user);
+/* Puts an errno of starting a process, and its remedy, into `error`. Returns false. */
+bool tm_fail_to_fork(int cause, struct tm_error *error);

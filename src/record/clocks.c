@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "event/clocks.h"
 #include "record/process.h"
+#include "record/tasks.h"
 #include "record/thread_clocks.h"
 
 enum { MILLISECOND = 1000000, USAGE_INTERVAL = 1000 * MILLISECOND };

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "event/clocks.h"
 #include "record/process.h"
+#include "record/tasks.h"
 
 #define SECOND INT64_C(1000000000)
 
@@ -18,7 +19,6 @@
 enum { LATELY = 200000000, NEGLIGIBLE = 200000 };
 /* An open file is read several times as fast, but a process may usually have only 1,024. */
 enum { MOST_OPEN_FILES = 256 };
-enum { STATE_FIELD = 3, USER_TIME_FIELD = 14 }; /* of `stat`, as proc(5) counts them; the system time follows */
 enum { LONGEST_LINE = 512, LONGEST_NAME = 64 };
 
 struct times {
@@ -49,12 +49,6 @@ struct tm_thread_clocks {
     int64_t before, now; /* the times of the last two readings */
     int64_t explained;   /* the part of the process's clock that is in events, or is from before the first reading */
 };
-
-int64_t tm_read_cpu_clock(clockid_t clock)
-{
-    struct timespec time;
-    return clock_gettime(clock, &time) == 0 ? time.tv_sec * SECOND + time.tv_nsec : TM_UNKNOWN;
-}
 
 static int open_file(const struct tm_thread_clocks *clocks, uint64_t tid, const char *name)
 {
@@ -88,15 +82,10 @@ static struct times parse_schedstat(const char *line)
 
 static struct times parse_stat(const char *line)
 {
-    const char *field = strrchr(line, ')'); /* the name may hold spaces and brackets */
-    for (int number = STATE_FIELD; field && number <= USER_TIME_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    if (!field)
+    struct tm_task_status status;
+    if (!tm_parse_task_status(line, &status))
         return (struct times){0};
-    char *rest;
-    int64_t ticks = strtoll(field, &rest, 10);
-    ticks += strtoll(rest, NULL, 10);
-    return (struct times){.running = ticks * (SECOND / sysconf(_SC_CLK_TCK))};
+    return (struct times){.running = status.user_time + status.kernel_time};
 }
 
 static void close_file(struct tm_thread_clocks *clocks, struct thread *thread)
@@ -185,15 +174,6 @@ static void read_threads(struct tm_thread_clocks *clocks, int64_t since)
     clocks->threads.count = kept;
 }
 
-/* 0 if the thread has ended. */
-static uint64_t find_own_id(const struct tm_thread_clocks *clocks, uint64_t tid)
-{
-    struct tm_pool *scratch = tm_pool_child(clocks->pool);
-    uint64_t own_tid = tm_running_own_tid(scratch, clocks->pid, tid);
-    tm_pool_destroy(scratch);
-    return own_tid;
-}
-
 static void find_new_threads(struct tm_thread_clocks *clocks)
 {
     size_t known = clocks->threads.count;
@@ -203,7 +183,7 @@ static void find_new_threads(struct tm_thread_clocks *clocks)
         size_t place = tm_count_up_to(clocks->threads.at, known, sizeof(struct thread), tid);
         if (!tid || (place && clocks->threads.at[place - 1].tid == tid))
             continue;
-        uint64_t own_tid = clocks->is_in_namespace ? find_own_id(clocks, tid) : tid;
+        uint64_t own_tid = clocks->is_in_namespace ? tm_running_own_tid(clocks->pool, clocks->pid, tid) : tid;
         if (own_tid)
             TM_PUSH(clocks->pool, &clocks->threads,
                     (struct thread){.tid = tid, .own_tid = (uint32_t)own_tid, .file = -1});
@@ -264,7 +244,7 @@ struct tm_thread_clocks *tm_thread_clocks_open(struct tm_pool *pool, uint64_t pi
     tm_pool_defer(pool, close_all, clocks);
     read_name(clocks, pid, clocks->process_name);
     clocks->has_schedstat = has_schedstat(clocks);
-    clocks->is_in_namespace = find_own_id(clocks, pid) != pid;
+    clocks->is_in_namespace = tm_running_own_tid(pool, pid, pid) != pid;
     find_new_threads(clocks);
     TM_EACH(struct thread, thread, &clocks->threads)
         read_times(clocks, thread, &thread->times);

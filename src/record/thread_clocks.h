@@ -16,6 +16,3 @@ struct tm_thread_clocks *tm_thread_clocks_open(struct tm_pool *pool, uint64_t pi
                                                struct tm_trace_writer *writer);
 /* Writes an event for each clock that has grown since the last call. */
 void tm_thread_clocks_read(struct tm_thread_clocks *clocks);
-
-/* In nanoseconds; TM_UNKNOWN if the clock's process is gone. */
-int64_t tm_read_cpu_clock(clockid_t clock);

@@ -333,7 +333,6 @@ void tm_trace_writer_add_sample(struct tm_trace_writer *writer, const struct tm_
 
 void tm_trace_writer_add_lost_samples(struct tm_trace_writer *writer, int64_t time, uint64_t count)
 {
-    writer->totals.lost_samples += count;
     tm_trace_writer_add(writer, TM_RECORDED_LOST_SAMPLES, time, writer->header.pid,
                         (struct tm_span){.data = (const uint8_t *)&count, .size = sizeof count});
 }
@@ -376,6 +375,8 @@ void tm_trace_writer_add_symbol(struct tm_trace_writer *writer, int64_t time, ui
 void tm_trace_writer_add_thread_name(struct tm_trace_writer *writer, int64_t time, uint32_t tid, const char *name)
 {
     uint8_t renaming = TM_PERF_RENAMED;
-    start_payload(writer, &renaming, sizeof renaming, name);
+    struct tm_pool *scratch = tm_pool_child(writer->pool);
+    start_payload(writer, &renaming, sizeof renaming, tm_from_utf8(scratch, tm_span_of(name)));
+    tm_pool_destroy(scratch);
     add_name(writer, TM_RECORDED_THREAD_NAME, time, tid);
 }

@@ -52,7 +52,7 @@ void tm_trace_writer_finish(struct tm_trace_writer *writer);
 
 struct tm_trace_writer_totals {
     uint64_t events, samples; /* taken so far; `events` are the runtime's */
-    uint64_t lost_events, lost_samples;
+    uint64_t lost_events;
     uint64_t waiting_bytes; /* not yet written */
 };
 struct tm_trace_writer_totals tm_trace_writer_totals(const struct tm_trace_writer *writer);
@@ -84,6 +84,7 @@ void tm_trace_writer_add_mapping(struct tm_trace_writer *writer, int64_t time,
  * mapping of its file, after that mapping, with the time of the first sample that has it. */
 void tm_trace_writer_add_symbol(struct tm_trace_writer *writer, int64_t time, uint64_t start, uint64_t size,
                                 const char *name);
+/* The kernel cuts a name at any byte, so this one need not be valid UTF-8. */
 void tm_trace_writer_add_thread_name(struct tm_trace_writer *writer, int64_t time, uint32_t tid, const char *name);
 
 /* Any of the recorder's events that has no stack. `payload` has the fields of its row in event/recorder.c. */

@@ -7,7 +7,7 @@
 
 #include "base/table.h"
 #include "io/source.h"
-#include "record/kernel/threads.h"
+#include "record/tasks.h"
 
 /* With its other fields, a sample then takes less than a sixteenth of the usual ring. */
 enum { STACK_COPY_SIZE = 31 << 10 };

@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 
 #include "io/source.h"
-#include "record/kernel/threads.h"
+#include "record/tasks.h"
 
 /* Opening one takes some 20 µs. The kernel's timer is not exact for shorter delays. */
 enum { MOST_EVENTS = 8192, SHORTEST_DELAY = 50000 };

@@ -1,66 +1,13 @@
 #include "record/kernel/threads.h"
 
-#include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-#include "base/text.h"
 #include "record/process.h"
-
-enum { FIELDS_FROM_NAME_TO_KERNEL_TIME = 13, PATH_SIZE = 64, SECOND = 1000000000 };
-
-bool tm_read_task_status(uint32_t pid, uint32_t tid, struct tm_task_status *status)
-{
-    char path[PATH_SIZE], line[512];
-    if (tid)
-        snprintf(path, sizeof path, "/proc/%u/task/%u/stat", pid, tid);
-    else
-        snprintf(path, sizeof path, "/proc/%u/stat", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, line, sizeof line - 1);
-    close(fd);
-    line[TM_MAX(size, 0)] = '\0';
-    const char *name = strchr(line, '('), *field = strrchr(line, ')');
-    if (!name || !field)
-        return false;
-    snprintf(status->name, sizeof status->name, "%.*s", (int)(field - name - 1), name + 1);
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_KERNEL_TIME; i++)
-        field = strchr(field + 1, ' ');
-    status->kernel_time = field ? strtoll(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)) : 0;
-    return true;
-}
-
-static void close_folder(void *folder)
-{
-    closedir(folder);
-}
-
-bool tm_list_threads(struct tm_pool *pool, uint32_t pid, tm_ids *tids)
-{
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%u/task", pid);
-    tids->count = 0;
-    struct tm_pool *scratch = tm_pool_child(pool);
-    DIR *folder = opendir(path);
-    if (folder)
-        tm_pool_defer(scratch, close_folder, folder);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
-            TM_PUSH(pool, tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
-    tm_pool_destroy(scratch);
-    return folder != NULL;
-}
 
 /* A thread that has already ended gets an id that no other can have. */
 static uint32_t own_id_of(struct tm_pool *pool, uint32_t pid, uint32_t tid)
 {
-    struct tm_pool *scratch = tm_pool_child(pool);
-    uint32_t own = (uint32_t)tm_running_own_tid(scratch, pid, tid);
-    tm_pool_destroy(scratch);
+    uint32_t own = (uint32_t)tm_running_own_tid(pool, pid, tid);
     return own ? own : TM_THREAD_ID_LIMIT + tid;
 }
 
@@ -90,9 +37,7 @@ void tm_sampled_thread_rename(struct tm_sampled_threads *threads, uint32_t tid, 
     if (strcmp(thread->name, name) == 0)
         return;
     snprintf(thread->name, sizeof thread->name, "%s", name);
-    struct tm_pool *scratch = tm_pool_child(threads->pool);
-    tm_trace_writer_add_thread_name(threads->writer, time, thread->own_tid, tm_from_utf8(scratch, tm_span_of(name)));
-    tm_pool_destroy(scratch);
+    tm_trace_writer_add_thread_name(threads->writer, time, thread->own_tid, name);
 }
 
 void tm_sampled_thread_remove(struct tm_sampled_threads *threads, uint32_t tid)

@@ -3,8 +3,8 @@
 
 #include "base/vec.h"
 #include "record/file/writer.h"
+#include "record/tasks.h"
 
-enum { TM_THREAD_NAME_SIZE = 16 };
 /* The kernel gives no thread this id, or a higher one. */
 enum { TM_THREAD_ID_LIMIT = 1 << 22 };
 
@@ -30,17 +30,6 @@ struct tm_sampled_threads {
     uint64_t first_samples;
     TM_VEC(struct tm_sampled_thread) list; /* by id */
 };
-
-/* What /proc/PID/stat says of a process, or its like of a thread. */
-struct tm_task_status {
-    char name[TM_THREAD_NAME_SIZE];
-    int64_t kernel_time; /* nanoseconds, in steps of 10 ms */
-};
-
-/* `tid` is 0 for the whole process. False if it has ended. */
-bool tm_read_task_status(uint32_t pid, uint32_t tid, struct tm_task_status *status);
-/* Replaces the content of `tids` by the threads that the process has now. False, with errno set, on failure. */
-bool tm_list_threads(struct tm_pool *pool, uint32_t pid, tm_ids *tids);
 
 struct tm_sampled_threads tm_sampled_threads_make(struct tm_pool *pool, uint32_t pid, struct tm_trace_writer *writer);
 /* Finds or adds. The pointer holds until a thread is added or removed. */

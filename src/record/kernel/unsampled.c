@@ -14,10 +14,8 @@ enum {
 
 int64_t tm_unsampled_read_clock(const struct tm_unsampled *unsampled)
 {
-    struct timespec reading;
-    if (!unsampled->has_clock || clock_gettime(unsampled->clock, &reading) != 0)
-        return 0;
-    return reading.tv_sec * SECOND + reading.tv_nsec - unsampled->clock_at_start;
+    int64_t reading = unsampled->has_clock ? tm_read_cpu_clock(unsampled->clock) : TM_UNKNOWN;
+    return reading == TM_UNKNOWN ? 0 : reading - unsampled->clock_at_start;
 }
 
 static int64_t kernel_time_of_process(const struct tm_unsampled *self)

@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <time.h>
 
-#define SECOND INT64_C(1000000000)
+#include "base/time_units.h"
 
 static int64_t from_calendar(struct tm fields)
 {
@@ -12,7 +12,7 @@ static int64_t from_calendar(struct tm fields)
     int64_t seconds = timegm(&fields);
     bool normal = given.tm_mon == fields.tm_mon && given.tm_mday == fields.tm_mday && given.tm_hour == fields.tm_hour &&
                   given.tm_min == fields.tm_min;
-    return normal && given.tm_year >= 70 && given.tm_year <= 300 ? seconds * SECOND : TM_UNKNOWN;
+    return normal && given.tm_year >= 70 && given.tm_year <= 300 ? seconds * TM_SECOND : TM_UNKNOWN;
 }
 
 int64_t tm_read_system_time(struct tm_cursor *in)
@@ -37,18 +37,18 @@ int64_t tm_from_file_time(uint64_t file_time)
 void tm_put_utc(struct tm_text *out, int64_t time)
 {
     time = TM_MAX(time, 0);
-    time_t seconds = time / SECOND;
+    time_t seconds = time / TM_SECOND;
     struct tm fields = {0};
     gmtime_r(&seconds, &fields);
     tm_putf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday,
-            fields.tm_hour, fields.tm_min, fields.tm_sec, (int)(time % SECOND / 1000));
+            fields.tm_hour, fields.tm_min, fields.tm_sec, (int)(time % TM_SECOND / 1000));
 }
 
 int64_t tm_monotonic_now(void)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
+    return now.tv_sec * TM_SECOND + now.tv_nsec;
 }
 
 static const char *skip_spaces(const char *text)
@@ -116,13 +116,13 @@ static bool parse_clock_form(const char *text, double *nanoseconds)
         size_t digits = strspn(text, "0123456789");
         if (!digits || text[digits] != ':')
             return false;
-        *nanoseconds += strtod(text, NULL) * seconds_in_part[part] * SECOND;
+        *nanoseconds += strtod(text, NULL) * seconds_in_part[part] * TM_SECOND;
         text += digits + 1;
     }
     double seconds;
     if (!read_decimal(&text, &seconds) || *text)
         return false;
-    *nanoseconds += seconds * SECOND;
+    *nanoseconds += seconds * TM_SECOND;
     return true;
 }
 
@@ -146,12 +146,12 @@ bool tm_parse_iso_time(const char *text, int64_t *time)
         return false;
     int64_t fraction = 0;
     if (*at == '.' || *at == ',')
-        for (int64_t scale = SECOND / 10; *++at >= '0' && *at <= '9'; scale /= 10)
+        for (int64_t scale = TM_SECOND / 10; *++at >= '0' && *at <= '9'; scale /= 10)
             fraction += (*at - '0') * scale;
     if (*at && strcmp(at, "z") != 0 && (!(at = strptime(at, "%z", &zone)) || *at))
         return false;
     int64_t whole = from_calendar(fields);
-    *time = whole + fraction - zone.tm_gmtoff * SECOND;
+    *time = whole + fraction - zone.tm_gmtoff * TM_SECOND;
     return whole != TM_UNKNOWN;
 }
 

@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "normalize/pass.h"
 #include "record/stop_signals.h"
 
-#define MILLISECOND INT64_C(1000000)
 enum { TICK_MS = 100, IDLE_MS = 300 };
 
 struct following {
@@ -69,10 +69,10 @@ static size_t fill(struct tm_source *source, uint8_t *out, size_t room)
     for (;;) {
         struct pollfd input = {.fd = fd, .events = POLLIN};
         int64_t now = tm_monotonic_now();
-        if (now - following->last_tick >= TICK_MS * MILLISECOND) {
+        if (now - following->last_tick >= TICK_MS * TM_MILLISECOND) {
             following->last_tick = now;
             /* Input that waits while the output is slow is no silence. */
-            bool idle = now - following->last_input >= IDLE_MS * MILLISECOND && poll(&input, 1, 0) == 0;
+            bool idle = now - following->last_input >= IDLE_MS * TM_MILLISECOND && poll(&input, 1, 0) == 0;
             bool goes_on = tick(following, idle);
             if (!goes_on && !following->relay)
                 return 0;

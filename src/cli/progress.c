@@ -6,9 +6,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "io/source.h"
 
-#define REDRAW_INTERVAL INT64_C(200000000) /* in nanoseconds */
+#define REDRAW_INTERVAL (200 * TM_MILLISECOND)
 #define CLEAR_LINE "\r\033[K"
 
 bool tm_shows_progress(const struct tm_call *call)

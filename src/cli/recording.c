@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "cli/progress.h"
 #include "record/kernel/sampler.h"
 #include "record/recorder.h"
 
-#define USUAL_START_UP INT64_C(5000000000) /* in nanoseconds */
+#define USUAL_START_UP (5 * TM_SECOND)
 enum { POLL_MS = 50 };
 
 bool tm_call_find_target(struct tm_call *call, const char *socket, struct tm_target *target, struct tm_error *error)

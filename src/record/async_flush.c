@@ -4,9 +4,8 @@
 #include "record/async_flush.h"
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/async_profiler.h"
-
-#define MILLISECOND INT64_C(1000000)
 
 enum { LONG_SESSION_MS = 1150, SHORT_SESSION_MS = 60, SHORT_SESSIONS = 2, BETWEEN_SESSIONS_MS = 200 };
 enum { BUFFER_MB = 1, INFORMATIONAL = 4 };
@@ -23,7 +22,7 @@ bool tm_flush_async_profiler(struct tm_pool *pool, const char *socket, struct tm
         tm_stop_tracing(pool, &flush->tracing, &refused);
         flush->is_open = false;
         flush->sessions++;
-        flush->due = tm_monotonic_now() + BETWEEN_SESSIONS_MS * MILLISECOND;
+        flush->due = tm_monotonic_now() + BETWEEN_SESSIONS_MS * TM_MILLISECOND;
         return false;
     }
     struct tm_provider provider = {
@@ -33,6 +32,6 @@ bool tm_flush_async_profiler(struct tm_pool *pool, const char *socket, struct tm
         !tm_start_tracing(pool, socket, &providers, BUFFER_MB, false, &flush->tracing, &refused))
         return true;
     flush->is_open = true;
-    flush->due = tm_monotonic_now() + (flush->sessions ? SHORT_SESSION_MS : LONG_SESSION_MS) * MILLISECOND;
+    flush->due = tm_monotonic_now() + (flush->sessions ? SHORT_SESSION_MS : LONG_SESSION_MS) * TM_MILLISECOND;
     return false;
 }

@@ -4,16 +4,17 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/clocks.h"
 #include "record/process.h"
 #include "record/tasks.h"
 #include "record/thread_clocks.h"
 
-enum { MILLISECOND = 1000000, USAGE_INTERVAL = 1000 * MILLISECOND };
+enum { USAGE_INTERVAL = TM_SECOND };
 
 /* The kernel adds to a running thread's clock at each of its ticks, 1 to 10 ms apart, so shorter intervals would tell
  * no more. They grow where reading would take more than one part in COST_DIVISOR of a processor. */
-enum { SHORTEST_INTERVAL = 10 * MILLISECOND, LONGEST_INTERVAL = 500 * MILLISECOND, COST_DIVISOR = 100 };
+enum { SHORTEST_INTERVAL = 10 * TM_MILLISECOND, LONGEST_INTERVAL = 500 * TM_MILLISECOND, COST_DIVISOR = 100 };
 
 struct tm_clocks {
     struct tm_pool *pool;
@@ -78,7 +79,7 @@ int tm_clocks_tick(struct tm_clocks *clocks, int64_t now)
     if (now >= clocks->threads_due)
         read_threads(clocks, now);
     int64_t wait = TM_MIN(TM_MIN(clocks->usage_due, clocks->threads_due) - now, USAGE_INTERVAL);
-    return (int)((wait + MILLISECOND - 1) / MILLISECOND);
+    return (int)((wait + TM_MILLISECOND - 1) / TM_MILLISECOND);
 }
 
 void tm_clocks_finish(struct tm_clocks *clocks)

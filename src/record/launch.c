@@ -13,13 +13,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "record/ipc.h"
 #include "record/launch/keeper.h"
 #include "record/launch/sdk.h"
 #include "record/ports.h"
 #include "record/stop_signals.h"
 
-#define MILLISECOND INT64_C(1000000)
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127 }; /* a shell's exit codes */
 enum { WAIT_MS = 20, SEARCH_EVERY_MS = 500, BACKGROUND_START_MS = 3000 };
 
@@ -198,7 +198,7 @@ bool tm_launch_run(struct tm_launch *launch, struct tm_error *error)
     send(launch->gate, "", 1, MSG_NOSIGNAL);
     bool has_failed = recv(launch->gate, &cause, sizeof cause, MSG_WAITALL) == sizeof cause;
     close_gate(launch);
-    launch->next_search = tm_monotonic_now() + SEARCH_EVERY_MS * MILLISECOND;
+    launch->next_search = tm_monotonic_now() + SEARCH_EVERY_MS * TM_MILLISECOND;
     return !has_failed || tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot be run: %s; %s", strerror(cause),
                                   advice_to_run(launch, cause));
 }
@@ -243,7 +243,7 @@ static uint64_t search_for_stray_runtime(struct tm_launch *launch)
             found = port->pid;
     }
     tm_pool_destroy(scratch);
-    launch->next_search = tm_monotonic_now() + SEARCH_EVERY_MS * MILLISECOND;
+    launch->next_search = tm_monotonic_now() + SEARCH_EVERY_MS * TM_MILLISECOND;
     return found;
 }
 
@@ -258,7 +258,7 @@ static bool may_yet_start_a_runtime(struct tm_launch *launch)
     struct tm_running user;
     bool has_left_something = tm_find_port_user(scratch, launch->keeper.port, &launch->command, &user);
     tm_pool_destroy(scratch);
-    return has_left_something && tm_monotonic_now() - launch->ended_at < BACKGROUND_START_MS * MILLISECOND;
+    return has_left_something && tm_monotonic_now() - launch->ended_at < BACKGROUND_START_MS * TM_MILLISECOND;
 }
 
 static void explain_absence(const struct tm_launch *launch, struct tm_error *error)

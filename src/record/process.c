@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/time_units.h"
 #include "io/source.h"
 
-#define SECOND INT64_C(1000000000)
 enum { LONGEST_LINE = 4096, LONGEST_FILE = 64 << 20 };
 enum { STATE_FIELD = 3, PARENT_FIELD = 4, START_TIME_FIELD = 22 }; /* of /proc/PID/stat, as proc(5) counts them */
 
@@ -157,5 +157,5 @@ int64_t tm_running_age(const struct tm_running *process)
 {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec * SECOND + now.tv_nsec - (int64_t)process->start_time * (SECOND / sysconf(_SC_CLK_TCK));
+    return now.tv_sec * TM_SECOND + now.tv_nsec - (int64_t)process->start_time * (TM_SECOND / sysconf(_SC_CLK_TCK));
 }

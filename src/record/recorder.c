@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/async_profiler.h"
 #include "event/catalog.h"
 #include "record/async_flush.h"
@@ -13,18 +14,15 @@
 #include "record/ipc.h"
 #include "record/kernel/sampler.h"
 
-#define MILLISECOND INT64_C(1000000)
-#define SECOND (1000 * MILLISECOND)
-
-#define FLUSH_INTERVAL (250 * MILLISECOND)
-#define LONGEST_SILENCE (30 * SECOND) /* of a session that was told to stop */
+#define FLUSH_INTERVAL (250 * TM_MILLISECOND)
+#define LONGEST_SILENCE (30 * TM_SECOND) /* of a session that was told to stop */
 /* Precompiled methods have no event when they are first called, so the names are taken again, ever more rarely. */
-#define FIRST_NAMES (100 * MILLISECOND)
-#define LONGEST_WAIT_FOR_NAMES (3 * SECOND)
-#define FIRST_NAMES_AT_START SECOND
-#define FIRST_NAMES_INTERVAL (60 * SECOND)
+#define FIRST_NAMES (100 * TM_MILLISECOND)
+#define LONGEST_WAIT_FOR_NAMES (3 * TM_SECOND)
+#define FIRST_NAMES_AT_START TM_SECOND
+#define FIRST_NAMES_INTERVAL (60 * TM_SECOND)
 /* A program that starts is still calling new methods, and Ctrl-C ends it without a last rundown. */
-#define FIRST_NAMES_INTERVAL_AT_START (5 * SECOND)
+#define FIRST_NAMES_INTERVAL_AT_START (5 * TM_SECOND)
 
 #define HEAP_COLLECT_KEYWORD UINT64_C(0x800000)
 
@@ -306,7 +304,7 @@ static void give_up_on_silent_sessions(struct tm_live_recorder *recorder, int64_
         bool waits_in_line = role == TM_SESSION_MAIN && now - last_input <= LONGEST_SILENCE;
         if (session->pool && session->is_stopping && now - session->last_input > LONGEST_SILENCE && !waits_in_line) {
             tm_warn(recorder->notes, "the process has not answered for %d seconds, so the last events may be missing",
-                    (int)(LONGEST_SILENCE / SECOND));
+                    (int)(LONGEST_SILENCE / TM_SECOND));
             close_session(recorder, role);
         }
     }
@@ -357,7 +355,7 @@ static void flush_when_due(struct tm_live_recorder *recorder, int64_t now)
     end_because(recorder, TM_ENDING_FILE);
     stop_session(recorder, TM_SESSION_HEAP);
     close_session(recorder, TM_SESSION_HEAP);
-    double seconds = (double)(now - recorder->began) / SECOND;
+    double seconds = (double)(now - recorder->began) / TM_SECOND;
     if (room == TM_FILE_AT_LIMIT)
         tm_warn(recorder->notes, "the recording ends after %.1f s, to stay within --max-size", seconds);
     if (room == TM_FILE_DISK_NEARLY_FULL)

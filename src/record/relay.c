@@ -8,11 +8,12 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "io/source.h"
 #include "record/stop_signals.h"
 
 /* After a signal that asks tracemill to go, the reader of its output gets this long to take more. */
-#define LONGEST_STALL INT64_C(3000000000)
+#define LONGEST_STALL (3 * TM_SECOND)
 enum { WAIT_MS = 100, BYTES_IN_MB = 1 << 20 };
 
 /* The two threads share only a pair of sockets and `elapsed`. The reader asks to stop by shutting down its writing. */

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "io/source.h"
 
-#define A_MOMENT INT64_C(1000000000) /* in nanoseconds */
+#define A_MOMENT TM_SECOND
 enum { STATUS_OF_SIGNALS = 128 };
 
 bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals, struct tm_error *error)

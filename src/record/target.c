@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <poll.h>
 
+#include "base/time_units.h"
 #include "record/ipc.h"
 #include "record/launch/keeper.h"
 #include "record/ports.h"
 #include "record/process.h"
 
-#define MILLISECOND INT64_C(1000000)
 enum { EXEC_MS = 200 };
 
 bool tm_target_of_pid(struct tm_pool *pool, uint64_t pid, struct tm_target *target, struct tm_error *error)
@@ -47,7 +47,7 @@ void tm_resume_if_waiting(struct tm_pool *pool, uint64_t pid)
     if (!tm_running_find(pool, pid, &process))
         return;
     int64_t age = tm_running_age(&process);
-    if (age >= 0 && age < EXEC_MS * MILLISECOND)
+    if (age >= 0 && age < EXEC_MS * TM_MILLISECOND)
         poll(NULL, 0, EXEC_MS); /* until a shell's child has made its exec, it has the shell's environment */
     struct tm_target target;
     struct tm_error gone;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/time_units.h"
 
-#define SECOND INT64_C(1000000000)
 enum { STATE_FIELD = 3, USER_TIME_FIELD = 14 }; /* of `stat`, as proc(5) counts them; the kernel's time follows */
 enum { PATH_SIZE = 64 };
 
@@ -23,7 +23,7 @@ bool tm_parse_task_status(const char *line, struct tm_task_status *status)
         field = strchr(field + 1, ' ');
     if (!field)
         return false;
-    int64_t tick = SECOND / sysconf(_SC_CLK_TCK);
+    int64_t tick = TM_SECOND / sysconf(_SC_CLK_TCK);
     char *rest;
     status->user_time = strtoll(field, &rest, 10) * tick;
     status->kernel_time = strtoll(rest, NULL, 10) * tick;
@@ -70,5 +70,5 @@ bool tm_list_threads(struct tm_pool *pool, uint32_t pid, tm_ids *tids)
 int64_t tm_read_cpu_clock(clockid_t clock)
 {
     struct timespec time;
-    return clock_gettime(clock, &time) == 0 ? time.tv_sec * SECOND + time.tv_nsec : TM_UNKNOWN;
+    return clock_gettime(clock, &time) == 0 ? time.tv_sec * TM_SECOND + time.tv_nsec : TM_UNKNOWN;
 }

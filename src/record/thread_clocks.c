@@ -8,11 +8,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/clocks.h"
 #include "record/process.h"
 #include "record/tasks.h"
-
-#define SECOND INT64_C(1000000000)
 
 /* A thread is read every time until it has been idle for this long. Less unexplained time than NEGLIGIBLE waits for a
  * later reading. In nanoseconds. */
@@ -209,7 +208,8 @@ void tm_thread_clocks_read(struct tm_thread_clocks *clocks)
     find_new_threads(clocks);
     read_threads(clocks, 0);
     /* `stat` rounds both times of each thread down to a tick. */
-    int64_t rounding = clocks->has_schedstat ? 0 : 2 * (int64_t)clocks->threads.count * SECOND / sysconf(_SC_CLK_TCK);
+    int64_t rounding =
+        clocks->has_schedstat ? 0 : 2 * (int64_t)clocks->threads.count * TM_SECOND / sysconf(_SC_CLK_TCK);
     int64_t of_ended_threads = total - clocks->explained - rounding;
     if (of_ended_threads >= NEGLIGIBLE)
         record_growth(clocks, 0, (struct times){.running = of_ended_threads});

@@ -2,10 +2,11 @@
 
 #include <time.h>
 
+#include "base/time_units.h"
 #include "event/nettrace.h"
 #include "event/recorder.h"
 
-enum { FORMAT_VERSION = 4, BLOCK_VERSION = 2, BLOCK_ALIGNMENT = 4, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { FORMAT_VERSION = 4, BLOCK_VERSION = 2, BLOCK_ALIGNMENT = 4 };
 /* A block ends at this size, as the runtime's do. */
 enum { FULL_BLOCK = 100 << 10 };
 /* After so many bytes of stacks and events, a sequence point lets readers and the writer forget the stacks. */
@@ -220,10 +221,10 @@ uint32_t tm_blocks_define_type(struct tm_blocks *blocks, const struct tm_event_t
 
 static void put_system_time(struct tm_text *out, int64_t utc)
 {
-    time_t seconds = utc / NANOSECONDS_PER_SECOND;
+    time_t seconds = utc / TM_SECOND;
     struct tm date = {0};
     gmtime_r(&seconds, &date);
-    int milliseconds = (int)(utc % NANOSECONDS_PER_SECOND / 1000000);
+    int milliseconds = (int)(utc % TM_SECOND / TM_MILLISECOND);
     const int fields[] = {date.tm_year + 1900, date.tm_mon + 1, date.tm_wday, date.tm_mday,
                           date.tm_hour,        date.tm_min,     date.tm_sec,  milliseconds};
     for (size_t i = 0; i < TM_COUNT(fields); i++)
@@ -238,7 +239,7 @@ void tm_blocks_start(struct tm_blocks *blocks, const struct tm_file_header *head
     put_object_head(out, "Trace", FORMAT_VERSION);
     put_system_time(out, header->start_utc);
     put_u64(out, (uint64_t)header->start);
-    put_u64(out, NANOSECONDS_PER_SECOND);
+    put_u64(out, TM_SECOND);
     put_u32(out, header->pointer_size);
     put_u32(out, header->pid);
     put_u32(out, header->processors);

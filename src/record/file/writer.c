@@ -4,24 +4,24 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/catalog.h"
 #include "event/perf_payloads.h"
 #include "record/file/queue.h"
 #include "record/file/runtime_stream.h"
 
-#define MILLISECONDS INT64_C(1000000)
 /* How much older than the last write the recorder's own events may be. Counting from then allows for a recorder that
  * was held up between taking its samples and this write. */
-#define OWN_DELAY (500 * MILLISECONDS)
+#define OWN_DELAY (500 * TM_MILLISECOND)
 /* The runtime sends what it has ten times a second, and nothing while it has nothing. So a session that has been silent
  * for this long is taken to hold no older event. One that comes all the same is written with its true time. */
-#define SILENCE (1000 * MILLISECONDS)
+#define SILENCE (1000 * TM_MILLISECOND)
 /* A process in a time namespace has another clock, which shows in the start of its first session. */
-#define CLOCK_TOLERANCE (2000 * MILLISECONDS)
+#define CLOCK_TOLERANCE (2000 * TM_MILLISECOND)
 /* The header waits for the first session, which tells the process's id, but a launched command may have no runtime. */
-#define LONGEST_WAIT_FOR_RUNTIME (10000 * MILLISECONDS)
+#define LONGEST_WAIT_FOR_RUNTIME (10000 * TM_MILLISECOND)
 /* Sorting the queue more often would cost time and write nothing sooner. */
-#define WRITE_INTERVAL (200 * MILLISECONDS)
+#define WRITE_INTERVAL (200 * TM_MILLISECOND)
 
 /* The runtime puts its events in order within every 10 MB. Beyond this the oldest are written without waiting. */
 enum { MOST_WAITING_BYTES = 32 << 20 };
@@ -218,11 +218,11 @@ struct tm_trace_writer *tm_trace_writer_create(struct tm_pool *pool, const struc
         .options = *options,
         .listed = tm_table_make(pool, sizeof(struct tm_wide_hash), sizeof(struct tm_wide_hash)),
         .header = {.start = options->start ? options->start : tm_monotonic_now(),
-                   .start_utc = utc.tv_sec * 1000 * MILLISECONDS + utc.tv_nsec,
+                   .start_utc = utc.tv_sec * TM_SECOND + utc.tv_nsec,
                    .pointer_size = sizeof(uint64_t),
                    .pid = options->pid,
                    .processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
-                   .sample_interval = MILLISECONDS},
+                   .sample_interval = TM_MILLISECOND},
         .blocks = tm_blocks_create(pool, options->write, options->context),
         .queue = tm_event_queue_make(pool),
         .payload = {.pool = pool}};

@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 #include "base/table.h"
+#include "base/time_units.h"
 #include "io/source.h"
 #include "record/tasks.h"
 
 /* With its other fields, a sample then takes less than a sixteenth of the usual ring. */
 enum { STACK_COPY_SIZE = 31 << 10 };
-enum { MOST_LISTINGS = 8, CLONE_NANOSECONDS = 2000000, SECOND = 1000000000 };
+enum { MOST_LISTINGS = 8, CLONE_NANOSECONDS = 2000000 };
 
 /* 0, or why the kernel refuses such an event. */
 static int refusal_of(const struct perf_event_attr *event)
@@ -30,7 +31,7 @@ bool tm_choose_sampling_event(uint32_t rate, struct perf_event_attr *event, stru
     *event = (struct perf_event_attr){.size = sizeof *event,
                                       .type = PERF_TYPE_SOFTWARE,
                                       .config = PERF_COUNT_SW_CPU_CLOCK,
-                                      .sample_period = SECOND / rate,
+                                      .sample_period = TM_SECOND / rate,
                                       .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                                      PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
                                                      PERF_SAMPLE_STACK_USER,

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/time_units.h"
 #include "io/source.h"
 
 enum {
@@ -21,7 +22,6 @@ enum {
     LARGEST_BATCH = 64 << 20,
     RINGS_PER_SECOND = 4, /* so many times may a busy processor fill its ring */
     WAKE_UPS_PER_RING = 4,
-    SECOND = 1000000000,
 };
 
 struct batch {
@@ -266,7 +266,7 @@ struct tm_rings *tm_rings_open(struct tm_pool *pool, const struct perf_event_att
     self->copy_size = event->sample_stack_user;
     pthread_mutex_init(&self->lock, NULL);
     tm_pool_defer(pool, release, self);
-    size_t bytes_per_second = self->copy_size * (SECOND / event->sample_period);
+    size_t bytes_per_second = self->copy_size * (TM_SECOND / event->sample_period);
     if (!map_largest_rings(self, event->clockid, bytes_per_second, error))
         return NULL;
     /* Only as much of a batch becomes resident as is ever filled. */

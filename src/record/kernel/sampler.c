@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "event/clr_runtime.h"
 #include "io/line_reader.h"
 #include "record/kernel/events.h"
@@ -13,10 +14,9 @@
 #include "record/process.h"
 
 enum {
-    SECOND = 1000000000,
     /* The unwinder needs the methods that a sample is in, and the runtime sends its events every 100 ms. */
-    HOLD_TIME = SECOND / 8,
-    NOTABLE_TIME = SECOND / 10,
+    HOLD_TIME = TM_SECOND / 8,
+    NOTABLE_TIME = TM_SECOND / 10,
     SPARE_FILES = 256, /* for the sockets, the trace, and the process's libraries */
 };
 
@@ -267,7 +267,7 @@ void tm_sampler_drain(struct tm_sampler *sampler)
     hold_new_records(sampler);
     if (sampler->has_missed_records && now >= sampler->next_refresh) {
         sampler->has_missed_records = false;
-        sampler->next_refresh = now + SECOND;
+        sampler->next_refresh = now + TM_SECOND;
         read_mappings(sampler);
         tm_sampled_threads_refresh(&sampler->threads, now, false);
     }
@@ -321,7 +321,7 @@ static void warn_of_missing_samples(const struct tm_sampler *self)
                 "%" PRId64
                 "%% of the processor time is under [unsampled], since the kernel samples a thread only once it has "
                 "run for %.1f ms on one processor; raise --rate, or record for longer",
-                unsampled * 100 / total, (double)self->attribute.period * 1000 / SECOND);
+                unsampled * 100 / total, (double)self->attribute.period * 1000 / TM_SECOND);
 }
 
 void tm_sampler_finish(struct tm_sampler *sampler)

@@ -1,12 +1,12 @@
 #include "record/kernel/unsampled.h"
 
 #include "base/clock.h"
+#include "base/time_units.h"
 
 enum {
-    SECOND = 1000000000,
-    SHORTEST_INTERVAL = SECOND / 4,
-    INTERVAL_PER_THREAD = SECOND / 200, /* a reading takes some 10 µs */
-    OLDEST_SAMPLE = SECOND / 3,         /* that the writer still takes in order */
+    SHORTEST_INTERVAL = TM_SECOND / 4,
+    INTERVAL_PER_THREAD = TM_SECOND / 200, /* a reading takes some 10 µs */
+    OLDEST_SAMPLE = TM_SECOND / 3,         /* that the writer still takes in order */
     /* Samples and the clock differ a little by chance, and by the periods that are under way. */
     TOLERATED_PERCENT = 2,
     TOLERATED_PERIODS = 4,

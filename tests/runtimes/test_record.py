@@ -52,7 +52,8 @@ class Record(RuntimeTest):
         self.assertGreater(once, 0)
 
         self.assertLess(matching(stacks, r"^\[truncated\]"), 0.05 * sum(stacks.values()), "stacks are not whole")
-        self.assertLess(matching(stacks, r"(^|;)\?;"), 0.05 * sum(stacks.values()), "frames have no name")
+        # Older runtimes do not list the precompiled stub by which a method calls a native library.
+        self.assertLess(matching(stacks, r"(^|;)\?;(?!lib)"), 0.05 * sum(stacks.values()), "frames have no name")
         self.assertGreater(matching(stacks, r"!hostfxr_main !coreclr_execute_assembly; Program.Main"),
                            0.5 * sum(true_ms.values()), "the removed runtime's functions have no names")
 

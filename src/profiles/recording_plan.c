@@ -1,7 +1,5 @@
 #include "profiles/recording_plan.h"
 
-#include <strings.h>
-
 #include "event/catalog.h"
 #include "profiles/advice.h"
 #include "profiles/builder.h"
@@ -63,14 +61,6 @@ static bool parse_specs(struct tm_pool *pool, const tm_strings *specs, tm_provid
     return true;
 }
 
-static bool has_sampler(const tm_providers *providers)
-{
-    TM_EACH(const struct tm_provider, provider, providers)
-        if (strcasecmp(provider->name, TM_SAMPLER_PROVIDER) == 0)
-            return true;
-    return false;
-}
-
 bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *choice, struct tm_recording_plan *plan,
                        struct tm_notes *notes, struct tm_error *error)
 {
@@ -97,7 +87,6 @@ bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *c
         provider->skipped = tm_unused_events(provider->name);
     if (!parse_specs(pool, &specs.of_user, &plan->providers, notes, error))
         return false;
-    plan->samples_threads = has_sampler(&plan->providers);
     return !plan->takes_snapshot ||
            tm_parse_providers(pool, tm_recipes[TM_RECIPE_HEAP].providers, &plan->snapshot_providers, notes, error);
 }

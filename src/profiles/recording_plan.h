@@ -13,7 +13,6 @@ struct tm_recording_choice {
 struct tm_recording_plan {
     tm_providers providers; /* of the session that lasts as long as the recording */
     uint32_t buffer_mb;     /* of that session */
-    bool samples_threads;   /* the runtime's sampler is among the providers */
     /* A snapshot has a short session of its own. Its start forces a blocking collection of generation 2, and the
      * snapshot is whole when that ends. While it lasts, the start or end of any other session forces another. */
     bool takes_snapshot;

@@ -69,16 +69,24 @@ POOL_TEST(the_plan_for_each_recipe_has_all_that_the_recipe_needs)
     }
 }
 
+static bool has_sampler(struct tm_recording_plan plan)
+{
+    TM_EACH(const struct tm_provider, provider, &plan.providers)
+        if (strcmp(provider->name, TM_SAMPLER_PROVIDER) == 0)
+            return true;
+    return false;
+}
+
 POOL_TEST(the_runtimes_sampler_runs_only_where_it_is_needed)
 {
-    assert_false(plan_of(pool, NULL, NULL).samples_threads);
-    assert_false(plan_of(pool, "cpu,Alloc,live,waits,heap", NULL).samples_threads);
-    assert_true(plan_of(pool, "wall", NULL).samples_threads);
-    assert_true(plan_of(pool, "latency", NULL).samples_threads);
-    assert_true(plan_of(pool, NULL, TM_SAMPLER_PROVIDER).samples_threads);
+    assert_false(has_sampler(plan_of(pool, NULL, NULL)));
+    assert_false(has_sampler(plan_of(pool, "cpu,Alloc,live,waits,heap", NULL)));
+    assert_true(has_sampler(plan_of(pool, "wall", NULL)));
+    assert_true(has_sampler(plan_of(pool, "latency", NULL)));
+    assert_true(has_sampler(plan_of(pool, NULL, TM_SAMPLER_PROVIDER)));
     struct tm_recording_plan denied;
     assert_true(try_plan(pool, NULL, NULL, false, &denied));
-    assert_true(denied.samples_threads);
+    assert_true(has_sampler(denied));
 }
 
 POOL_TEST(only_the_snapshots_session_forces_a_collection)

@@ -130,3 +130,20 @@ size_t tm_display_width(const char *plain)
         width += tm_rune_width(tm_next_rune(&in));
     return width;
 }
+
+void tm_put_shell_word(struct tm_text *out, const char *string)
+{
+    static const char harmless[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:=@%";
+    if (*string && !string[strspn(string, harmless)]) {
+        tm_put(out, string);
+        return;
+    }
+    tm_put_char(out, '\'');
+    for (; *string; string++) {
+        if (*string == '\'')
+            tm_put(out, "'\\''");
+        else
+            tm_put_char(out, *string);
+    }
+    tm_put_char(out, '\'');
+}

@@ -1,0 +1,55 @@
+/* finder.h: how a topic brings its findings to the summary.
+ *
+ * A topic's row lists its finders. The summary plans all of them, reads the trace once, and lets each one search it. */
+#pragma once
+
+#include "model/finding.h"
+#include "topics/topic.h"
+
+/* One summary's search through one trace. */
+struct tm_search {
+    struct tm_pool *pool; /* the trace's */
+    struct tm_trace *trace;
+    /* The user's naming and own code, and a few rows. Copy it, and set the profile's name or the details. */
+    struct tm_question question;
+    tm_findings findings;
+};
+
+struct tm_finder {
+    /* Adds to `read` what `find` needs, with tm_plan_topic or tm_plan_profile. `question` is that of the search. What
+     * the pass keeps a pointer to must be static or in `pool`. Every summary pays for it, so ask for little. */
+    void (*plan)(struct tm_pool *pool, const struct tm_question *question, struct tm_read_options *read);
+    /* Adds what it finds, which may be several of one kind: the summary keeps the one with the most at stake. A trace
+     * that has nothing on the subject is no failure. Warnings that arise here are dropped. */
+    void (*find)(struct tm_search *search);
+    bool takes_stored_profiles; /* otherwise `find` sees only recorded traces */
+};
+
+void tm_add_finding(struct tm_search *search, struct tm_finding finding);
+
+/* The topic's answer to `question`, or to the search's own for NULL. NULL if the trace has none. */
+const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question);
+/* The profile of that name, with time or bytes as its text column where it has them. NULL if the trace lacks it. */
+const struct tm_profile *tm_search_profile(struct tm_search *search, const char *name);
+
+/* The user's own method that answers for the most of a profile: each stack counts for its innermost own frame. */
+struct tm_culprit {
+    const char *method; /* NULL if no stack has own code */
+    const char *leaf;   /* the heaviest function in which those stacks end; NULL if that is the method itself */
+    const char *type;   /* the heaviest type that those stacks allocated or threw, or NULL */
+    int64_t weight;     /* of the method, in the profile's text column */
+    int64_t total;      /* of the profile */
+};
+
+struct tm_culprit tm_find_culprit(struct tm_search *search, const struct tm_profile *profile);
+
+/* `tracemill COMMAND TRACE`, the options that chose what the summary is about, and then `arguments`, which end with
+ * NULL. Each word is quoted for a shell as needed. NULL if the input cannot be read again, as with a pipe. */
+const char *tm_search_command(const struct tm_search *search, const char *command, const char *const *arguments);
+/* As in TM_COMMAND(search, "top", "-p", "alloc"), or TM_COMMAND(search, "gc", NULL). */
+#define TM_COMMAND(search, command, ...) tm_search_command(search, command, (const char *const[]){__VA_ARGS__, NULL})
+
+/* Figures as all findings write them: "412 ms" or "2.4 s", "69 MB", and "2,345". */
+const char *tm_time_in_words(struct tm_pool *pool, int64_t nanoseconds);
+const char *tm_bytes_in_words(struct tm_pool *pool, int64_t bytes);
+const char *tm_count_in_words(struct tm_pool *pool, int64_t count);

@@ -43,6 +43,8 @@ static enum tm_request_source source_of(const struct tm_event_type *type, size_t
         return TM_SOURCE_KESTREL;
     if (has_stem(type, stem, SPAN_PROVIDER, "Activity"))
         return TM_SOURCE_SPAN;
+    if (has_stem(type, stem, TM_BENCHMARK_PROVIDER, "Benchmark"))
+        return TM_SOURCE_NONE; /* it would hide the iterations, which are all inside it */
     return is_platform(type->provider) ? TM_SOURCE_NONE : TM_SOURCE_PAIR;
 }
 

@@ -3,6 +3,8 @@
 
 #include "event/event.h"
 
+#define TM_BENCHMARK_PROVIDER "BenchmarkDotNet.EngineEventSource"
+
 enum tm_request_source {
     TM_SOURCE_NONE,
     TM_SOURCE_HOSTING, /* ASP.NET Core */

@@ -135,6 +135,7 @@ static bool describe(struct tm_session *session, struct state *state, const stru
     if (event->activity)
         request->key = tm_activity_key_of(event->activity->own);
     request->is_key_on_events = request->key.length > 0;
+    request->covers_process = role.source == TM_SOURCE_PAIR && strcmp(request->provider, TM_BENCHMARK_PROVIDER) == 0;
     if (role.source == TM_SOURCE_HOSTING || role.source == TM_SOURCE_KESTREL)
         return describe_http(session, state, event, role, request);
     if (session->summary.requests->is_http)

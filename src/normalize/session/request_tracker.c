@@ -24,6 +24,7 @@ struct tm_request_tracker {
     struct ends lists[2][BUCKETS];
     size_t open_by_length[TM_WHOLE_ACTIVITY_ID + 1]; /* of their keys */
     uint64_t last_serial;
+    struct tm_request_ref covering; /* the latest that covers its process */
     struct tm_route_table routes;
     struct tm_tickets *tickets;
     uint32_t first_valid_route; /* those before it were taken back */
@@ -193,11 +194,23 @@ static bool is_kept_for_good(unsigned origin)
     return origin == TM_FROM_PAUSES || origin == TM_FROM_INDUCED_GC;
 }
 
+/* A request that covers the thread's process gets what no other has, and everything if --request chose it. */
+static struct tm_tracked_request *request_to_charge(const struct tm_request_tracker *tracker,
+                                                    struct tm_thread_id thread, const struct tm_event *event)
+{
+    struct tm_tracked_request *own = request_at(tracker, thread, event);
+    struct tm_tracked_request *covering = tracker ? tm_request_resolve(tracker->covering) : NULL;
+    if (!covering || !tm_route_is_real(covering->open.route) || (own && !tracker->routes.filters.count))
+        return own;
+    struct tm_process_id process = tm_summary_thread(&tracker->session->summary, thread)->process;
+    return process.index == covering->open.process.index ? covering : own;
+}
+
 struct tm_route_id tm_route_for_key(struct tm_session *session, struct tm_thread_id thread,
                                     const struct tm_event *event, unsigned origin)
 {
     struct tm_request_tracker *tracker = session->request_tracker;
-    struct tm_tracked_request *request = request_at(tracker, thread, event);
+    struct tm_tracked_request *request = request_to_charge(tracker, thread, event);
     if (!request)
         return (struct tm_route_id){TM_ROUTE_NONE};
     if (request->has_route)
@@ -260,6 +273,8 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
     request->path_at = request->label.size;
     tm_put(&request->label, start->path);
     request->open.path = tm_text_string(&request->label) + request->path_at;
+    if (start->covers_process)
+        tracker->covering = tm_request_refer(request);
     link_into(tracker, request, OF_BUCKET);
     link_into(tracker, request, OF_KIND);
     tracker->open_by_length[request->key.length]++;

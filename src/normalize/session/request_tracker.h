@@ -19,6 +19,7 @@ struct tm_request_opening {
     const char *method;   /* NULL unless it is an HTTP request, which may get a template later */
     const char *path;
     bool is_key_on_events; /* other events carry its key as their activity id */
+    bool covers_process;   /* every thread of its process works for it, as for an iteration of a benchmark */
 };
 
 struct tm_tracked_request {

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "cli/recording.h"
 #include "cli/urls.h"
 #include "profiles/kinds.h"
@@ -185,15 +186,9 @@ static bool convert(const struct tm_record_run *run, const struct options *optio
 static const char *as_shell_word(struct tm_pool *pool, const char *path)
 {
     struct tm_text word = {.pool = pool};
-    bool is_plain = true;
     tm_put(&word, *path == '-' ? "./" : "");
-    for (const char *at = path; *at; at++) {
-        is_plain &= isalnum((unsigned char)*at) || strchr(PLAIN_MARKS "/", *at);
-        if (*at == '\'')
-            tm_put(&word, "'\\'");
-        tm_put_char(&word, *at);
-    }
-    return is_plain ? tm_text_string(&word) : tm_format(pool, "'%s'", tm_text_string(&word));
+    tm_put_shell_word(&word, path);
+    return tm_text_string(&word);
 }
 
 static const char *next_command(struct tm_pool *pool, const char *path, const char *profile)

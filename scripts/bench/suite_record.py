@@ -22,7 +22,7 @@ HEAVIEST = 20
 MOST_MISPLACED_PERCENT = 5
 LEAST_WHOLE_PERCENT = 99
 MOST_ADDED_PERCENT = 5
-DURATIONS_SECONDS = (10, 60)
+DURATIONS_SECONDS = (10, 50)
 TIMES_THE_MEMORY = 1.2
 PATIENCE_SECONDS = 60
 
@@ -107,12 +107,15 @@ def check_self_time(bench: Bench, shop: Shop) -> None:
     perfs = Counter(map(perfs_function, script.stdout.splitlines()))
     ours: Counter[str] = Counter()
     stacks = cpu_stacks(bench, trace)
+    # This is what the process's clock counted beyond the samples. It is no sample, and perf has nothing like it.
+    unsampled = stacks.pop("[unsampled]", 0)
     for stack, samples in stacks.items():
         ours[our_function(stack.rpartition(";")[2])] += samples
     if not ours or not perfs["Shop.Pricing.Simulate"]:
         raise BenchError(f"the service's methods are missing from {trace} or {data}")
 
-    print(f"self time in {perfs.total():,} samples of perf and {ours.total():,} of tracemill")
+    print(f"self time in {perfs.total():,} samples of perf and {ours.total():,} of tracemill, "
+          f"which adds {unsampled / (unsampled + ours.total()):.1%} as [unsampled]")
     errors = []
     for function, samples in perfs.most_common(HEAVIEST):
         true_share, our_share = samples / perfs.total(), ours[function] / ours.total()

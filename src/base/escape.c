@@ -147,3 +147,9 @@ void tm_put_shell_word(struct tm_text *out, const char *string)
     }
     tm_put_char(out, '\'');
 }
+
+void tm_put_shell_path(struct tm_text *out, const char *path)
+{
+    tm_put(out, *path == '-' ? "./" : "");
+    tm_put_shell_word(out, path);
+}

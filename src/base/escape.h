@@ -17,6 +17,8 @@ void tm_put_folded(struct tm_text *out, const char *string);
 void tm_put_file_name(struct tm_text *out, const char *string);
 /* One word of a POSIX shell, in quotes if it needs them. Its bytes stay as they are, so escape the whole command. */
 void tm_put_shell_word(struct tm_text *out, const char *string);
+/* Likewise the name of a file, so that no program takes it for an option. */
+void tm_put_shell_path(struct tm_text *out, const char *path);
 
 /* The columns that text from tm_put_plain takes on a terminal. */
 size_t tm_display_width(const char *plain);

@@ -2,7 +2,7 @@
 
 /* Each row stands for the tm_NAME_command of commands/NAME.c. */
 // clang-format off
-#define EVERYDAY(ROW) ROW(record) ROW(convert) ROW(top) ROW(gc) ROW(requests) ROW(diff) ROW(watch) ROW(info)
+#define EVERYDAY(ROW) ROW(record) ROW(summary) ROW(convert) ROW(top) ROW(gc) ROW(requests) ROW(diff) ROW(watch) ROW(info)
 #define STACKS(ROW) ROW(tree) ROW(lines) ROW(timeline) ROW(threads) ROW(samples) ROW(report)
 #define RUNTIME(ROW) ROW(heap) ROW(suspensions) ROW(jit) ROW(events)
 #define MANY_TRACES(ROW) ROW(batch) ROW(merge) ROW(trend) ROW(query) ROW(gather)

@@ -35,8 +35,9 @@ static void put_entry(struct tm_text *out, const char *term, const char *text)
 void tm_put_overview(struct tm_text *out, const struct tm_command_group *groups)
 {
     const char *example = groups->commands[0]->example;
-    tm_put(out, "Usage: tracemill COMMAND [OPTION]... [FILE]...\nTurns .NET and Windows traces into profiles, tables "
-                "and answers.\n");
+    tm_put(out, "Usage: tracemill COMMAND [OPTION]... [FILE]...\n"
+                "       tracemill TRACE [OPTION]...\n"
+                "Turns .NET and Windows traces into profiles, tables and answers.\n");
     for (const struct tm_command_group *group = groups; group->heading; group++) {
         tm_putf(out, "\n%s:\n", group->heading);
         for (const struct tm_command *const *command = group->commands; *command; command++)

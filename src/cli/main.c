@@ -33,6 +33,16 @@ static const struct tm_command *find_command(struct tm_pool *pool, const char *n
     return NULL;
 }
 
+/* `tracemill TRACE` stands for `tracemill summary TRACE`. A command goes before a file of its name, and a plain word
+ * that names no file is a mistyped command. */
+static bool starts_with_input(const char *word)
+{
+    for (size_t i = 0; tm_commands[i]; i++)
+        if (strcmp(word, tm_commands[i]->name) == 0)
+            return false;
+    return strcmp(word, "-") == 0 || (*word != '-' && strpbrk(word, "./")) || access(word, F_OK) == 0;
+}
+
 static bool print_help(struct tm_pool *pool, const struct tm_command *command, bool version, struct tm_error *error)
 {
     struct tm_sink *sink = tm_sink_open(pool, "-", TM_PACK_NONE, error);
@@ -55,20 +65,23 @@ static bool run(struct tm_pool *pool, void *context, struct tm_error *error)
     call->commands = tm_commands;
     tm_track_inputs(call->lasting);
     if (invocation->count < 2)
-        return tm_fail_usage(error, "name a command, as in `tracemill convert app.nettrace`");
+        return tm_fail_usage(error, "name a trace or a command, as in `tracemill app.nettrace`");
     const char *first = invocation->words[1];
     if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)
         return print_help(pool, NULL, true, error);
     bool asks_for_help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0;
     if (asks_for_help && invocation->count == 2)
         return print_help(pool, NULL, false, error);
-    const struct tm_command *command = find_command(pool, asks_for_help ? invocation->words[2] : first, error);
+    bool is_bare = !asks_for_help && starts_with_input(first);
+    const char *name = asks_for_help ? invocation->words[2] : first;
+    const struct tm_command *command = find_command(pool, is_bare ? "summary" : name, error);
     if (!command)
         return false;
     call->command = command;
     if (asks_for_help)
         return print_help(pool, command, false, error);
-    void *options = tm_parse_command_line(call, invocation->count - 2, invocation->words + 2, error);
+    int skipped = is_bare ? 1 : 2;
+    void *options = tm_parse_command_line(call, invocation->count - skipped, invocation->words + skipped, error);
     if (!options)
         return false;
     if (call->help)

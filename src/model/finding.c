@@ -1,5 +1,8 @@
 #include "model/finding.h"
 
+/* Allocating a gigabyte takes about a second. Memory that stays is worse: ten megabytes count as much. */
+enum { PER_ALLOCATED_BYTE = 1, PER_KEPT_BYTE = 100 };
+
 static const struct {
     const char *name;
     bool is_alarm;
@@ -28,4 +31,11 @@ const char *tm_finding_kind_name(enum tm_finding_kind kind)
 bool tm_finding_is_alarm(enum tm_finding_kind kind)
 {
     return kinds[kind].is_alarm;
+}
+
+double tm_finding_stake(const struct tm_finding *finding)
+{
+    bool is_kept = finding->kind == TM_FINDING_HEAP_GROWTH || finding->kind == TM_FINDING_NATIVE_GROWTH;
+    double of_memory = (double)finding->bytes * (is_kept ? PER_KEPT_BYTE : PER_ALLOCATED_BYTE);
+    return TM_MAX((double)finding->time, of_memory);
 }

@@ -45,3 +45,5 @@ typedef TM_VEC(struct tm_finding) tm_findings;
 const char *tm_finding_kind_name(enum tm_finding_kind kind);
 /* Whether the kind says that something is wrong. The others may describe a healthy program. */
 bool tm_finding_is_alarm(enum tm_finding_kind kind);
+/* Its time or its memory, whichever weighs more, as nanoseconds. It serves only to rank findings. */
+double tm_finding_stake(const struct tm_finding *finding);

@@ -71,8 +71,8 @@ static bool check_strictly(const struct tm_trace *trace, struct tm_error *error)
                    "is not whole, and --strict was given; leave that out to keep what is readable");
 }
 
-static bool import(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
-                   struct tm_error *error)
+static bool check_needs_of_profile(const struct tm_trace *trace, const struct tm_recording *recording,
+                                   struct tm_error *error)
 {
     const struct tm_read_options *options = trace->options;
     const char *kind = recording->reader->description;
@@ -90,6 +90,14 @@ static bool import(struct tm_trace *trace, struct tm_input *input, const struct 
         return tm_fail(
             error, TM_ERROR_MISSING, TM_NO_OFFSET,
             "is %s, which has no processes, threads, requests or times; give the trace that it was made from", kind);
+    return true;
+}
+
+static bool import(struct tm_trace *trace, struct tm_input *input, const struct tm_recording *recording,
+                   struct tm_error *error)
+{
+    if (!trace->options->takes_stored_profiles && !check_needs_of_profile(trace, recording, error))
+        return false;
     return decode(trace, NULL, input, recording, error) && check_strictly(trace, error);
 }
 

@@ -15,6 +15,7 @@ struct tm_read_options {
     tm_strings processes, threads, symbol_paths;
     tm_strings own; /* prefixes that overrule what the input says of own code */
     struct tm_gc_filter gc_filter;
+    bool takes_stored_profiles; /* none of the needs is a reason to refuse one */
     bool strict;
     bool takes_fingerprint;
     const char *sample_type; /* a -p that names no profile, and so needs pprof input; or NULL */

@@ -37,7 +37,7 @@ static void put_text(struct tm_text *out, const char *plain)
     }
 }
 
-void tm_put_markdown_line(struct tm_text *out, const char *mark, const char *plain)
+void tm_put_markdown_prose(struct tm_text *out, const char *mark, const char *plain)
 {
     plain += strspn(plain, " ");
     size_t digits = strspn(plain, "0123456789");
@@ -48,7 +48,29 @@ void tm_put_markdown_line(struct tm_text *out, const char *mark, const char *pla
     if (starts_block)
         tm_putf(out, "%.*s\\", (int)digits, plain);
     put_text(out, starts_block ? rest : plain);
+}
+
+void tm_put_markdown_line(struct tm_text *out, const char *mark, const char *plain)
+{
+    tm_put_markdown_prose(out, mark, plain);
     tm_put_char(out, '\n');
+}
+
+static void put_backticks(struct tm_text *out, size_t count)
+{
+    while (count--)
+        tm_put_char(out, '`');
+}
+
+void tm_put_markdown_code(struct tm_text *out, const char *plain)
+{
+    size_t longest_run = 0;
+    for (const char *at = strchr(plain, '`'); at; at = strchr(at + strspn(at, "`"), '`'))
+        longest_run = TM_MAX(longest_run, strspn(at, "`"));
+    const char *padding = longest_run ? " " : "";
+    put_backticks(out, longest_run + 1);
+    tm_putf(out, "%s%s%s", padding, plain, padding);
+    put_backticks(out, longest_run + 1);
 }
 
 static void put_rule(struct tm_text *out, const struct tm_grid *grid)

@@ -195,6 +195,21 @@ void tm_report_name(struct tm_report *report, const char *name)
         put_line(report, report->width ? tm_fit_name(report->pool, plain, report->width) : plain);
 }
 
+void tm_report_item(struct tm_report *report, const struct tm_item *item, size_t width)
+{
+    if (report->data)
+        return;
+    flush_cells(report);
+    if (report->format == TM_TABLE_MARKDOWN) {
+        begin_line(report);
+        tm_put_markdown_item(report->pool, report->out, item);
+        return;
+    }
+    tm_strings lines = tm_item_lines(report->pool, item, width);
+    TM_EACH(const char *, line, &lines)
+        put_line(report, *line);
+}
+
 void tm_report_section(struct tm_report *report, const char *key, const char *title)
 {
     if (report->data)

@@ -41,6 +41,7 @@ struct tm_topic {
 /* Ends with NULL. */
 extern const struct tm_topic *const tm_topics[];
 
+extern const struct tm_topic tm_summary_topic;
 extern const struct tm_topic tm_events_topic;
 extern const struct tm_topic tm_info_topic;
 extern const struct tm_topic tm_top_topic;

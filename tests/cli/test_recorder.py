@@ -111,7 +111,7 @@ class Outputs(Case):
                 shown += terminal.read(4096)
             self.assertEqual(process.wait(), 0)
         self.assertIn(b"\x1b[Ktracemill: wrote my app.nettrace (", shown)
-        self.assertIn(b"next: tracemill top 'my app.nettrace' -p alloc", shown)
+        self.assertIn(b"next: tracemill summary 'my app.nettrace'", shown)
 
 
 class Endings(Case):

@@ -183,24 +183,12 @@ static bool convert(const struct tm_record_run *run, const struct options *optio
            tm_write_output(call->pool, conversion->output.format, &output, conversion->sink, &call->notes, error);
 }
 
-static const char *as_shell_word(struct tm_pool *pool, const char *path)
+static const char *summary_command(struct tm_pool *pool, const char *path)
 {
-    struct tm_text word = {.pool = pool};
-    tm_put(&word, *path == '-' ? "./" : "");
-    tm_put_shell_word(&word, path);
-    return tm_text_string(&word);
-}
-
-static const char *next_command(struct tm_pool *pool, const char *path, const char *profile)
-{
-    const char *trace = as_shell_word(pool, path);
-    if (!profile)
-        return tm_format(pool, "tracemill top %s", trace);
-    if (strcmp(profile, "heap") == 0)
-        return tm_format(pool, "tracemill heap %s", trace);
-    if (strcmp(profile, "latency") == 0)
-        return tm_format(pool, "tracemill requests %s", trace);
-    return tm_format(pool, "tracemill top %s -p %s", trace, as_shell_word(pool, profile));
+    struct tm_text command = {.pool = pool};
+    tm_put(&command, "tracemill summary ");
+    tm_put_shell_path(&command, path);
+    return tm_text_string(&command);
 }
 
 /* A name that the user did not choose is said even without a terminal. */
@@ -224,8 +212,7 @@ static bool write_outputs(struct tm_record_run *run, const struct options *optio
             return false;
         tm_call_tell(call, tm_format(call->pool, "wrote %s", conversion->path));
     }
-    const char *next = next_command(call->pool, run->path, chosen_profile(call->pool, options));
-    tm_call_tell(call, tm_format(call->pool, "next: %s", next));
+    tm_call_tell(call, tm_format(call->pool, "next: %s", summary_command(call->pool, run->path)));
     return true;
 }
 

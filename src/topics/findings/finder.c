@@ -1,28 +1,68 @@
 #include "topics/findings/finder.h"
 
+#include <sys/stat.h>
+
 #include "base/escape.h"
 #include "topics/functions/ranking.h"
+
+struct tm_known_profile {
+    const char *name; /* empty for the default */
+    const struct tm_profile *profile;
+};
 
 void tm_add_finding(struct tm_search *search, struct tm_finding finding)
 {
     TM_PUSH(search->pool, &search->findings, finding);
 }
 
+/* A stored profile is shaped in place, so each question gets a copy of it. NULL if it cannot be the one named. */
+static struct tm_trace *trace_for(const struct tm_search *search, const char *name)
+{
+    if (search->trace->kind == TM_TRACE_RECORDED)
+        return search->trace;
+    const struct tm_profile *stored = search->trace->imported;
+    if (tm_profile_is_untyped(stored) && name && strcmp(name, "cpu") != 0)
+        return NULL;
+    struct tm_profile *copy = tm_copy(search->pool, stored, sizeof *stored);
+    copy->samples = tm_table_make(search->pool, sizeof(struct tm_sample_key), stored->samples.row_size);
+    copy->timelines = (tm_timelines){0};
+    TM_EACH_ROW(const struct tm_sample, sample, &stored->samples)
+        tm_profile_add(copy, sample->key, sample->values);
+    struct tm_trace *trace = tm_copy(search->pool, search->trace, sizeof *trace);
+    trace->imported = copy;
+    return trace;
+}
+
 const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question)
 {
     struct tm_error ignored = {0};
-    return tm_ask_topic(topic, search->trace, question ? question : &search->question, &ignored);
+    if (!question)
+        question = &search->question;
+    struct tm_trace *trace = trace_for(search, question->profile.name);
+    return trace ? tm_ask_topic(topic, trace, question, &ignored) : NULL;
 }
 
-const struct tm_profile *tm_search_profile(struct tm_search *search, const char *name)
+static const struct tm_profile *make_profile(const struct tm_search *search, const char *name)
 {
     struct tm_error ignored = {0};
     struct tm_profile_options options = search->question.profile;
     options.name = name;
-    struct tm_profile *profile = tm_trace_profile(search->trace, &options, &ignored);
+    struct tm_trace *trace = trace_for(search, name);
+    struct tm_profile *profile = trace ? tm_trace_profile(trace, &options, &ignored) : NULL;
     if (profile && !tm_profile_choose(profile, TM_WEIGHT_TIME, &ignored))
         tm_profile_choose(profile, TM_WEIGHT_BYTES, &ignored);
     return profile;
+}
+
+const struct tm_profile *tm_search_profile(struct tm_search *search, const char *name)
+{
+    const char *key = name ? name : "";
+    TM_EACH(const struct tm_known_profile, known, &search->profiles)
+        if (strcmp(known->name, key) == 0)
+            return known->profile;
+    struct tm_known_profile made = {.name = key, .profile = make_profile(search, name)};
+    TM_PUSH(search->pool, &search->profiles, made);
+    return made.profile;
 }
 
 /* The heaviest `second` that goes with `name` in a sorted ranking, or NULL if that is none or the name itself. */
@@ -72,13 +112,36 @@ static void put_word(struct tm_text *line, const char *word)
     tm_put_shell_word(line, word);
 }
 
+static bool can_be_read_again(const char *path)
+{
+    bool is_descriptor = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0 ||
+                         tm_starts_with(path, "/dev/fd/") || tm_starts_with(path, "/proc/self/");
+    struct stat status;
+    return !is_descriptor && stat(path, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+}
+
+static bool has_word(const char *const *words, const char *word)
+{
+    while (*words && strcmp(*words, word) != 0)
+        words++;
+    return *words;
+}
+
 const char *tm_search_command(const struct tm_search *search, const char *command, const char *const *arguments)
 {
-    if (strcmp(search->trace->path, "-") == 0)
+    if (!can_be_read_again(search->trace->path))
         return NULL;
     struct tm_text line = {.pool = search->pool};
-    tm_putf(&line, "tracemill %s", command);
-    put_word(&line, search->trace->path);
+    tm_putf(&line, "tracemill %s ", command);
+    tm_put_shell_path(&line, search->trace->path);
+    tm_strings options = search->options_for ? search->options_for(search->context, command) : (tm_strings){0};
+    for (size_t i = 0; i + 1 < options.count; i += 2) {
+        /* A second filter of one kind would widen the finder's choice. */
+        if (has_word(arguments, options.at[i]))
+            continue;
+        put_word(&line, options.at[i]);
+        put_word(&line, options.at[i + 1]);
+    }
     for (; *arguments; arguments++)
         put_word(&line, *arguments);
     return tm_text_string(&line);

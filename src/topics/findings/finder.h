@@ -13,6 +13,10 @@ struct tm_search {
     /* The user's naming and own code, and a few rows. Copy it, and set the profile's name or the details. */
     struct tm_question question;
     tm_findings findings;
+    /* Private. */
+    tm_strings (*options_for)(void *context, const char *command); /* see tm_summary_question; may be NULL */
+    void *context;
+    TM_VEC(struct tm_known_profile) profiles;
 };
 
 struct tm_finder {
@@ -29,7 +33,8 @@ void tm_add_finding(struct tm_search *search, struct tm_finding finding);
 
 /* The topic's answer to `question`, or to the search's own for NULL. NULL if the trace has none. */
 const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question);
-/* The profile of that name, with time or bytes as its text column where it has them. NULL if the trace lacks it. */
+/* The profile of that name, or the default for NULL, with time or bytes as its text column where it has them. It is
+ * made once for all finders. NULL if the trace lacks it. Folded stacks have no unit, and count as `cpu`. */
 const struct tm_profile *tm_search_profile(struct tm_search *search, const char *name);
 
 /* The user's own method that answers for the most of a profile: each stack counts for its innermost own frame. */

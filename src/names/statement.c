@@ -1,0 +1,417 @@
+#include "names/statement.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define SPACES " \t\r\n\f\v"
+
+enum backslash { BACKSLASH_UNKNOWN, BACKSLASH_IS_PLAIN, BACKSLASH_ESCAPES };
+
+struct dialect {
+    const char *system; /* the start of its name */
+    enum backslash backslash;
+    bool has_double_quoted_strings;
+    bool has_hash_comments;
+    bool has_bare_values; /* it is not SQL, and any word after the command may be a value */
+};
+
+static const struct dialect dialects[] = {
+    {"postgresql", .backslash = BACKSLASH_IS_PLAIN},
+    {"sqlite", .backslash = BACKSLASH_IS_PLAIN},
+    {"mssql", .backslash = BACKSLASH_IS_PLAIN},
+    {"microsoft.sql_server", .backslash = BACKSLASH_IS_PLAIN},
+    {"oracle", .backslash = BACKSLASH_IS_PLAIN},
+    {"mysql", .backslash = BACKSLASH_ESCAPES, .has_double_quoted_strings = true, .has_hash_comments = true},
+    {"mariadb", .backslash = BACKSLASH_ESCAPES, .has_double_quoted_strings = true, .has_hash_comments = true},
+    {"redis", .has_bare_values = true},
+    {"valkey", .has_bare_values = true},
+    {"memcached", .has_bare_values = true},
+    {"mongodb", .has_bare_values = true},
+    {"elasticsearch", .has_bare_values = true},
+    {"opensearch", .has_bare_values = true},
+};
+
+struct masker {
+    struct tm_text *out;
+    size_t start;        /* of the statement in `out` */
+    size_t first_string; /* where its first string was put, or SIZE_MAX */
+    size_t list;         /* just after the last opening bracket, or SIZE_MAX once that is closed */
+    bool is_among_tags;
+    bool lists_values; /* the last keyword was IN or VALUES */
+    struct dialect dialect;
+};
+
+static struct dialect dialect_of(struct tm_statement statement)
+{
+    if (!statement.system) {
+        bool is_mysql = strchr(statement.text, '`') != NULL;
+        return (struct dialect){.has_double_quoted_strings = is_mysql, .has_hash_comments = is_mysql};
+    }
+    for (size_t i = 0; i < TM_COUNT(dialects); i++)
+        if (tm_starts_with(statement.system, dialects[i].system))
+            return dialects[i];
+    return (struct dialect){.has_double_quoted_strings = true};
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_word_char(char c)
+{
+    return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+}
+
+static bool is_one_of(char c, const char *set)
+{
+    return c && strchr(set, c);
+}
+
+static const char *word_end(const char *at)
+{
+    while (is_word_char(*at))
+        at++;
+    return at;
+}
+
+static bool is_word(const char *start, const char *end, const char *const *words)
+{
+    size_t size = (size_t)(end - start);
+    for (; *words; words++)
+        if (strlen(*words) == size && strncasecmp(start, *words, size) == 0)
+            return true;
+    return false;
+}
+
+/* The end of what was put before `position`, without a space. */
+static size_t end_before(const struct masker *masker, size_t position)
+{
+    return position > masker->start && masker->out->data[position - 1] == ' ' ? position - 1 : position;
+}
+
+static bool word_before_is(const struct masker *masker, size_t position, const char *const *words)
+{
+    size_t end = end_before(masker, position), start = end;
+    while (start > masker->start && is_word_char(masker->out->data[start - 1]))
+        start--;
+    return start < end && is_word(masker->out->data + start, masker->out->data + end, words);
+}
+
+static bool follows_word(const struct masker *masker, const char *const *words)
+{
+    return word_before_is(masker, masker->out->size, words);
+}
+
+static bool follows_sign(const struct masker *masker, const char *signs)
+{
+    size_t end = end_before(masker, masker->out->size);
+    return end > masker->start && is_one_of(masker->out->data[end - 1], signs);
+}
+
+static void put_space(struct masker *masker)
+{
+    if (masker->out->size > masker->start && masker->out->data[masker->out->size - 1] != ' ')
+        tm_put_char(masker->out, ' ');
+}
+
+/* Each of the following takes one token at `at`, and returns what follows it, or NULL if the statement ends there. */
+
+static const char *give_up(struct masker *masker)
+{
+    tm_put(masker->out, "? [cut]");
+    return NULL;
+}
+
+/* With a quote too many or too few, what was taken for code since the first string may have been inside one. */
+static const char *give_up_on_quotes(struct masker *masker)
+{
+    masker->out->size = TM_MIN(masker->out->size, masker->first_string);
+    return give_up(masker);
+}
+
+/* `end` is NULL if the string has none. */
+static const char *put_string(struct masker *masker, const char *end)
+{
+    if (!end || is_word_char(*end))
+        return give_up_on_quotes(masker);
+    masker->first_string = TM_MIN(masker->first_string, masker->out->size);
+    tm_put_char(masker->out, '?');
+    return end;
+}
+
+/* NULL if there is no closing quote, or if it depends on what a backslash means. */
+static const char *quoted_end(const char *at, enum backslash backslash)
+{
+    char quote = *at++;
+    for (; *at; at++) {
+        bool is_escape = *at == '\\' && at[1] && backslash != BACKSLASH_IS_PLAIN;
+        if (is_escape && at[1] == quote && backslash == BACKSLASH_UNKNOWN)
+            return NULL;
+        if (is_escape || (*at == quote && at[1] == quote))
+            at++;
+        else if (*at == quote)
+            return at + 1;
+    }
+    return NULL;
+}
+
+static const char *take_string(struct masker *masker, const char *at)
+{
+    enum backslash backslash = masker->dialect.backslash;
+    if (backslash == BACKSLASH_UNKNOWN && follows_word(masker, WORDS("ESCAPE")))
+        backslash = BACKSLASH_IS_PLAIN;
+    return put_string(masker, quoted_end(at, backslash));
+}
+
+/* SQLite reads "text" as a string if no column has that name, so it is masked wherever a value is likely. */
+static const char *take_quoted_name(struct masker *masker, const char *at)
+{
+    const char *end = quoted_end(at, BACKSLASH_IS_PLAIN);
+    if (!end)
+        return give_up_on_quotes(masker);
+    bool is_in_list = masker->lists_values && follows_sign(masker, "(,");
+    bool is_operand = follows_sign(masker, "=<>|") || follows_word(masker, WORDS("LIKE", "GLOB", "THEN", "ELSE"));
+    if (*at == '"' && *end != '.' && (is_in_list || is_operand))
+        return take_string(masker, at);
+    tm_put_bytes(masker->out, at, (size_t)(end - at));
+    return end;
+}
+
+/* Oracle's q'[text]', from its quote on. */
+static const char *take_bracketed_string(struct masker *masker, const char *at)
+{
+    static const char opening[] = "[({<", closing[] = "])}>";
+    if (!at[1])
+        return give_up_on_quotes(masker);
+    char ending[] = {at[1], '\'', 0};
+    const char *bracket = strchr(opening, at[1]);
+    if (bracket)
+        ending[0] = closing[bracket - opening];
+    const char *end = strstr(at + 2, ending);
+    return put_string(masker, end ? end + 2 : NULL);
+}
+
+/* PostgreSQL's $tag$text$tag$. */
+static const char *take_dollar_string(struct masker *masker, const char *at)
+{
+    size_t size = (size_t)(word_end(at + 1) + 1 - at);
+    const char *end = strchr(at + size, '$');
+    while (end && strncmp(end, at, size) != 0)
+        end = strchr(end + 1, '$');
+    return put_string(masker, end ? end + size : NULL);
+}
+
+static bool starts_guid(const char *at)
+{
+    for (const char *shape = "xxxxxxxx-xxxx-xxxx-xxxx-"; *shape; shape++, at++)
+        if (*shape == '-' ? *at != '-' : !isxdigit((unsigned char)*at))
+            return false;
+    return true;
+}
+
+static bool starts_number(const struct masker *masker, const char *at)
+{
+    if (is_one_of(*at, "+-") && (follows_sign(masker, "=<>(,[") || follows_word(masker, WORDS("SELECT"))))
+        at++;
+    bool is_money = *at == '$' && is_digit(at[1]) && *word_end(at + 1) == '.';
+    return is_digit(*at) || (*at == '.' && is_digit(at[1])) || is_money || starts_guid(at);
+}
+
+static const char *take_number(struct masker *masker, const char *at)
+{
+    const char *signs = starts_guid(at) ? "-" : ".";
+    at++;
+    while (is_word_char(*at) || is_one_of(*at, signs) ||
+           (is_one_of(*at, "+-") && is_one_of(at[-1], "eE") && is_digit(at[1])))
+        at++;
+    tm_put_char(masker->out, '?');
+    return at;
+}
+
+static const char *take_word(struct masker *masker, const char *at)
+{
+    const char *end = word_end(at + 1);
+    if (*end == '\'' && is_word(at, end, WORDS("E")))
+        return put_string(masker, quoted_end(end, BACKSLASH_ESCAPES));
+    if (*end == '\'' && is_word(at, end, WORDS("Q", "NQ")))
+        return take_bracketed_string(masker, end);
+    if (*end == '\'' && is_word(at, end, WORDS("N", "X", "B")))
+        return take_string(masker, end);
+    if (follows_word(masker, WORDS("IDENTIFIED"))) /* a password needs no quotes there */
+        return give_up(masker);
+    if (is_word(at, end, WORDS("TRUE", "FALSE")) && !follows_word(masker, WORDS("IS", "NOT"))) {
+        tm_put_char(masker->out, '?');
+        return end;
+    }
+    if (is_word(at, end, WORDS("IN", "VALUES")))
+        masker->lists_values = true;
+    else if (is_word(at, end, WORDS("SELECT", "INSERT", "FROM", "ON", "AND", "OR", "ORDER", "GROUP", "RETURNING")))
+        masker->lists_values = false;
+    tm_put_bytes(masker->out, at, (size_t)(end - at));
+    return end;
+}
+
+/* The end of the key if `at` starts `, key:`, as a span's next tag does; otherwise NULL. */
+static const char *next_tag(const struct masker *masker, const char *at)
+{
+    if (!masker->is_among_tags || at[0] != ',' || at[1] != ' ')
+        return NULL;
+    at += 2;
+    while (is_word_char(*at) || is_one_of(*at, ".-/ "))
+        at++;
+    return *at == ':' && is_word_char(at[-1]) && !is_one_of(at[1], ":=") ? at : NULL;
+}
+
+static const char *take_line_comment(struct masker *masker, const char *at)
+{
+    for (; *at && *at != '\n'; at++) {
+        const char *key_end = next_tag(masker, at);
+        if (key_end && memchr(at, '.', (size_t)(key_end - at)))
+            return NULL;
+    }
+    return at;
+}
+
+static const char *take_block_comment(struct masker *masker, const char *at)
+{
+    size_t depth = 0;
+    do {
+        if (!*at)
+            return give_up(masker);
+        bool opens = tm_starts_with(at, "/*"), closes = tm_starts_with(at, "*/");
+        depth = depth + opens - closes;
+        at += opens || closes ? 2 : 1;
+    } while (depth);
+    put_space(masker);
+    return at;
+}
+
+/* Whether all that was put since the opening bracket is values and parameters. */
+static bool is_list_of_values(const struct masker *masker)
+{
+    const char *at = tm_text_string(masker->out) + masker->list;
+    if (!*at)
+        return false;
+    while (*at) {
+        if (is_one_of(*at, "?@$:"))
+            at = word_end(at + 1);
+        else if (is_one_of(*at, ", "))
+            at++;
+        else
+            return false;
+    }
+    return true;
+}
+
+/* Drops the row that was just put if the one before it looks the same, as in VALUES (?, ?), (?, ?). */
+static void drop_repeated_row(struct masker *masker)
+{
+    struct tm_text *out = masker->out;
+    size_t row = masker->list - 1, size = out->size - row, comma = end_before(masker, row);
+    if (comma <= masker->start + size || out->data[comma - 1] != ',')
+        return;
+    if (memcmp(out->data + comma - 1 - size, out->data + row, size) == 0)
+        out->size = comma - 1;
+}
+
+/* A list's length depends on the values too, so lists of any length get one spelling. */
+static void close_list(struct masker *masker, char bracket)
+{
+    bool has_values = masker->list != SIZE_MAX && is_list_of_values(masker);
+    if (has_values && word_before_is(masker, masker->list - 1, WORDS("IN", "ARRAY"))) {
+        masker->out->size = masker->list;
+        tm_put_char(masker->out, '?');
+    }
+    tm_put_char(masker->out, bracket);
+    if (has_values && masker->lists_values)
+        drop_repeated_row(masker);
+    masker->list = SIZE_MAX;
+}
+
+static const char *take_sign(struct masker *masker, const char *at)
+{
+    if (is_one_of(*at, SPACES))
+        put_space(masker);
+    else if (is_one_of(*at, ")]"))
+        close_list(masker, *at);
+    else
+        tm_put_char(masker->out, *at);
+    if (is_one_of(*at, "(["))
+        masker->list = masker->out->size;
+    return at + 1;
+}
+
+static const char *take_token(struct masker *masker, const char *at)
+{
+    if (next_tag(masker, at))
+        return NULL;
+    if (*at == '\'' || (*at == '"' && masker->dialect.has_double_quoted_strings))
+        return take_string(masker, at);
+    if (*at == '"' || *at == '`')
+        return take_quoted_name(masker, at);
+    if (*at == '$' && !is_digit(at[1]) && *word_end(at + 1) == '$')
+        return take_dollar_string(masker, at);
+    bool is_hash_comment = *at == '#' && (masker->dialect.has_hash_comments || at[1] == ' ');
+    if (tm_starts_with(at, "--") || is_hash_comment)
+        return take_line_comment(masker, at);
+    if (tm_starts_with(at, "/*"))
+        return take_block_comment(masker, at);
+    if (starts_number(masker, at))
+        return take_number(masker, at);
+    bool is_parameter = is_one_of(*at, "@$") && is_word_char(at[1]);
+    if (is_word_char(*at) || is_parameter)
+        return take_word(masker, at);
+    return take_sign(masker, at);
+}
+
+static void put_command(struct tm_text *out, const char *text)
+{
+    const char *end = text;
+    while (isalpha((unsigned char)*end))
+        end++;
+    tm_put_bytes(out, text, (size_t)(end - text));
+    if (*end && *end != ',')
+        tm_put(out, end > text ? " ?" : "?");
+}
+
+void tm_put_statement(struct tm_text *out, struct tm_statement statement)
+{
+    struct masker masker = {.out = out,
+                            .start = out->size,
+                            .first_string = SIZE_MAX,
+                            .list = SIZE_MAX,
+                            .is_among_tags = statement.is_among_tags,
+                            .dialect = dialect_of(statement)};
+    const char *at = statement.text + strspn(statement.text, SPACES);
+    if (masker.dialect.has_bare_values || *at == '{') {
+        put_command(out, at);
+        return;
+    }
+    while (at && *at)
+        at = take_token(&masker, at);
+    while (out->size > masker.start && is_one_of(out->data[out->size - 1], " ;"))
+        out->size--;
+}
+
+bool tm_is_statement(const char *text)
+{
+    text += strspn(text, SPACES "(");
+    if (tm_starts_with(text, "--") || tm_starts_with(text, "/*"))
+        return true;
+    const char *end = word_end(text);
+    return is_one_of(*end, SPACES "(*'\"") &&
+           is_word(text, end,
+                   WORDS("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "UPSERT", "REPLACE", "WITH", "CALL", "EXEC",
+                         "EXECUTE", "CREATE", "ALTER", "DROP", "SET", "DECLARE", "BEGIN", "DO", "COPY", "EXPLAIN",
+                         "GRANT", "NOTIFY", "PRAGMA", "VALUES"));
+}
+
+void tm_put_display_name(struct tm_text *out, const char *name)
+{
+    if (tm_is_statement(name))
+        tm_put_statement(out, (struct tm_statement){.text = name});
+    else
+        tm_put(out, name);
+}

@@ -1,0 +1,21 @@
+/* statement.h: spells a database statement without its values, so that it can be shown and its runs can be added up.
+ *
+ *   SELECT * FROM "Lines" WHERE note = 'it''s' AND id IN (1, 2, 3) -- for Ann
+ *   SELECT * FROM "Lines" WHERE note = ? AND id IN (?)
+ *
+ * Where it is in doubt which text is a value, the rest of the statement is left out and the name ends in `[cut]`. */
+#pragma once
+
+#include "base/text.h"
+
+struct tm_statement {
+    const char *text;
+    const char *system; /* starts with OpenTelemetry's name of the database, such as `mysql`; NULL if it is unknown */
+    bool is_among_tags; /* `text` may go on with a span's other tags, as `, key:value` */
+};
+
+void tm_put_statement(struct tm_text *out, struct tm_statement statement);
+/* Whether the text starts as SQL does. */
+bool tm_is_statement(const char *text);
+/* A span's display name, which is masked if it is a statement. */
+void tm_put_display_name(struct tm_text *out, const char *name);

@@ -3,7 +3,15 @@
 
 #include "model/route_totals.h"
 
-enum tm_time_kind { TM_TIME_RUNNING, TM_TIME_AWAIT, TM_TIME_BLOCKED, TM_TIME_GC, TM_TIME_OTHER, TM_TIME_KINDS };
+enum tm_time_kind {
+    TM_TIME_RUNNING,
+    TM_TIME_AWAIT,
+    TM_TIME_BLOCKED,
+    TM_TIME_GC,
+    TM_TIME_OTHER,
+    TM_TIME_RECORDER, /* the request would not have had it without the recording */
+    TM_TIME_KINDS,
+};
 
 /* In nanoseconds. Each instant of a request is of one kind. */
 struct tm_time_split {
@@ -12,7 +20,7 @@ struct tm_time_split {
 
 struct tm_request_time {
     struct tm_time_split split;
-    enum tm_time_kind kind; /* that took the most time */
+    enum tm_time_kind kind; /* that took the most time, but never the recorder's */
     const char *method;     /* the innermost own method that had the most of it, as a source name; or NULL */
     int64_t method_time;    /* of that kind, in that method */
 };

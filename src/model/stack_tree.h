@@ -12,7 +12,14 @@
 #define TM_RUNNING_MARK "[running]"
 #define TM_BLOCKED_MARK "[blocked]"
 #define TM_GC_MARK "[GC]"
+#define TM_RECORDER_MARK "[recorder]"
 #define TM_UNSAMPLED_MARK "[unsampled]"
+
+/* Whether the leaf of this name keeps its weight when other leaves give theirs to the own code that called them. */
+static inline bool tm_is_charged_to_nobody(const char *leaf)
+{
+    return strcmp(leaf, TM_UNSAMPLED_MARK) == 0 || strcmp(leaf, TM_RECORDER_MARK) == 0;
+}
 
 /* A stack from a stored profile keeps this many frames, with the mark for those that it lost. */
 enum { TM_MOST_IMPORTED_FRAMES = 16384 };

@@ -9,6 +9,7 @@
 
 #define THREADING "System.Threading."
 #define COMPILER "System.Runtime.CompilerServices."
+#define TRACING "System.Diagnostics.Tracing."
 #define SOCKETS "System.Net.Sockets."
 #define CERTIFICATES "System.Security.Cryptography.X509Certificates."
 #define UNIX "Interop+Sys."
@@ -20,6 +21,7 @@ static const struct row {
     enum tm_call_kind call;
     enum tm_frame_role role;
     enum tm_async_role async;
+    enum tm_recorder_role recorder;
     const char *thread;
 } rows[] = {
     /* Sleeping and joining */
@@ -351,6 +353,46 @@ static const struct row {
     {"System.Net.Http.HttpTelemetry.*", .async = TM_ASYNC_LOGGING},
     {"System.Net.Http.HttpClient.StartSend", .async = TM_ASYNC_LOGGING},
     {"System.Net.Http.*", .async = TM_ASYNC_HTTP_CLIENT},
+    /* The program's own listeners */
+    {TRACING "EventListener.*", .recorder = TM_RECORDER_ROLE_LISTENER},
+    {TRACING "EventSource.*ToAllListeners", .recorder = TM_RECORDER_ROLE_LISTENER},
+    {TRACING "EventPipeEventDispatcher.*", .recorder = TM_RECORDER_ROLE_LISTENER},
+    {THREADING "Tasks.Task.RunContinuations", .recorder = TM_RECORDER_ROLE_RESUMER},
+    /* Turning providers on and off. An EventSource is constructed whether or not it is recorded. */
+    {TRACING "EventPipeEventProvider.*Callback", .recorder = TM_RECORDER_ROLE_SET_UP},
+    {TRACING "EventProvider*.*Callback*", .recorder = TM_RECORDER_ROLE_SET_UP},
+    {TRACING "EtwEventProvider.Callback", .recorder = TM_RECORDER_ROLE_SET_UP},
+    {TRACING "EventSource.DoCommand", .recorder = TM_RECORDER_ROLE_SET_UP},
+    {TRACING "EventSource.SendCommand", .recorder = TM_RECORDER_ROLE_SET_UP},
+    /* Writing events, and the bridges from spans, logs, meters and tasks */
+    {TRACING "EventSource.Write*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "EventSource.SetCurrentThreadActivityId", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "EventProvider.WriteEvent*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "EventPipeEventProvider.*EventWrite*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "EventPipeInternal.*WriteEventData*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "ActivityTracker.On*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "ActivityTracker.ActivityChanging", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "NativeRuntimeEventSource.*Log*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"System.Diagnostics.Dses*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"System.Diagnostics.DiagnosticSourceEventSource+*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"System.Diagnostics.Metrics.AggregationManager*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"Microsoft.Extensions.Logging.EventSource.EventSourceLogger.Log*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {THREADING "Tasks.TplEventSource.T*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {COMPILER "TaskAwaiter.OutputWaitEtwEvents", .recorder = TM_RECORDER_ROLE_WRITING},
+    {COMPILER "*.CreateDebugFinalizableAsyncStateMachineBox", .recorder = TM_RECORDER_ROLE_WRITING},
+    {COMPILER "AsyncProfiler+EventBuffer*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {TRACING "CounterGroup.OnTimer", .recorder = TM_RECORDER_ROLE_THREAD},
+    /* EventPipe's native code, where the runtime has symbols */
+    {"ep_write_event*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"ep_buffer_manager_write_event", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"EventPipeWriteEvent*", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"EventPipeInternal_WriteEventData", .recorder = TM_RECORDER_ROLE_WRITING},
+    {"sampling_thread", .recorder = TM_RECORDER_ROLE_THREAD},
+    {"streaming_thread", .recorder = TM_RECORDER_ROLE_THREAD},
+    {"ep_sample_profiler_*", .recorder = TM_RECORDER_ROLE_THREAD},
+    {"ep_session_write_all_buffers_to_file", .recorder = TM_RECORDER_ROLE_THREAD},
+    {"ep_disable", .recorder = TM_RECORDER_ROLE_THREAD},
+    {"ds_ipc_stream_factory_*", .recorder = TM_RECORDER_ROLE_THREAD},
     /* The starts of other threads */
     {THREADING "_ThreadPoolWaitCallback.PerformWaitCallback", .thread = TM_POOL_THREAD_NAME},
     {"System.GC.RunFinalizers", .thread = ".NET Finalizer"},
@@ -377,4 +419,13 @@ struct tm_known_frame tm_known_frame(const char *name)
             known.thread = row->thread;
     }
     return known;
+}
+
+enum tm_recorder_role tm_recorder_role(const char *name)
+{
+    struct tm_span bare = tm_bare_name(name);
+    for (const struct row *row = rows; row < rows + TM_COUNT(rows); row++)
+        if (row->recorder && tm_name_fits(row->pattern, bare))
+            return row->recorder;
+    return TM_RECORDER_ROLE_NONE;
 }

@@ -1,6 +1,9 @@
 /* known_frames.h: the one table of what the functions of the runtime and of common libraries mean. */
 #pragma once
 
+#include <stdbool.h>
+#include <string.h>
+
 /* What a thread is doing when the function is the innermost frame of its stack. */
 enum tm_call_kind {
     TM_CALL_UNKNOWN,
@@ -32,6 +35,16 @@ enum tm_async_role {
     TM_ASYNC_HTTP_CLIENT,
 };
 
+/* Whether the function, and all that it calls, runs only because the process is being recorded. */
+enum tm_recorder_role {
+    TM_RECORDER_ROLE_NONE,
+    TM_RECORDER_ROLE_WRITING,  /* one of the program's threads prepares or writes an event */
+    TM_RECORDER_ROLE_SET_UP,   /* a provider is turned on or off, which happens once */
+    TM_RECORDER_ROLE_THREAD,   /* a thread that only samples, polls or sends */
+    TM_RECORDER_ROLE_LISTENER, /* the program listens to events itself, and would do so without a recording */
+    TM_RECORDER_ROLE_RESUMER,  /* what it calls is the program's again */
+};
+
 struct tm_known_frame {
     enum tm_call_kind call;
     enum tm_frame_role role;
@@ -47,4 +60,13 @@ static inline enum tm_frame_role tm_frame_role(const char *name)
     return tm_known_frame(name).role;
 }
 
+/* This looks only at the few rows about the recorder, so it may be asked of every frame of a trace. */
+enum tm_recorder_role tm_recorder_role(const char *name);
+
 #define TM_POOL_THREAD_NAME ".NET TP Worker"
+
+/* The runtime's threads that sample, stream events and answer on its diagnostics socket. `name` may be NULL. */
+static inline bool tm_is_recorder_thread(const char *name)
+{
+    return name && (strcmp(name, ".NET EventPipe") == 0 || strcmp(name, ".NET Sampler") == 0);
+}

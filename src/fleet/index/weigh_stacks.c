@@ -61,7 +61,7 @@ struct tm_weigher *tm_weigher_create(struct tm_pool *pool, struct tm_indexed_fra
             frame->use == TM_USE_FUNCTION && is_own(own, name, tm_interned(&frames->modules, frame->module));
         weigher->meanings[i] = (struct meaning){.function = frame->function,
                                                 .is_listed = own.count ? own_code : frame->use != TM_USE_MARK,
-                                                .takes_self = own_code || strcmp(name, TM_UNSAMPLED_MARK) == 0,
+                                                .takes_self = own_code || tm_is_charged_to_nobody(name),
                                                 .is_focused = focus && strstr(name, focus)};
     }
     return weigher;

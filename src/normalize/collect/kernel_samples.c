@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "event/system.h"
+#include "names/known_frames.h"
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
@@ -25,8 +26,10 @@ static void take_sample(struct tm_session *session, struct state *state, const s
     if (!event->tid || !tm_session_covers(session, event->time)) /* thread 0 is idle */
         return;
     struct tm_tally_key key = tm_place_of(session, event, TM_FROM_CPU_SAMPLES);
-    struct tm_process *process =
-        tm_summary_process(&session->summary, tm_summary_thread(&session->summary, key.thread)->process);
+    const struct tm_thread *thread = tm_summary_thread(&session->summary, key.thread);
+    if (tm_is_recorder_thread(thread->name))
+        key.flags = TM_TALLY_RECORDER;
+    struct tm_process *process = tm_summary_process(&session->summary, thread->process);
     process->cpu_time = tm_add(process->cpu_time, weight);
     tm_tally_add(&session->tally, key, tm_whole_microseconds(event->time) - weight, 1, weight);
 }

@@ -14,6 +14,7 @@ enum {
     TM_TALLY_PINNED = 1,    /* an allocation on the pinned object heap */
     TM_TALLY_RETHROWN = 1,  /* a throw that the runtime flagged as a rethrow */
     TM_TALLY_AT_SWITCH = 1, /* time with the stack of a Linux context switch, not of a CPU sample */
+    TM_TALLY_RECORDER = 1,  /* a CPU sample of one of the recorder's threads */
     TM_TALLY_SNAPSHOT_SHIFT = 2,
 };
 

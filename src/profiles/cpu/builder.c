@@ -3,6 +3,7 @@
 #include "model/cpu_mix.h"
 #include "model/intervals.h"
 #include "names/frame_name.h"
+#include "names/recorder_frames.h"
 #include "profiles/cpu/working_stack.h"
 
 /* What the runs of a total claim of its processor time: all of them, and those that are already in a timeline. */
@@ -15,6 +16,7 @@ struct cpu_builder {
     const struct tm_result *result;
     const struct tm_cpu_estimate *estimate;
     struct tm_stack_trimmer trimmer;
+    struct tm_recorder_frames recorder;
     struct run_claims *claims;                              /* by total */
     tm_figures guessed_work, guessed_waits, at_safe_points; /* times by frame; see tm_estimate_facts */
 };
@@ -109,10 +111,21 @@ static void add_estimate(struct cpu_builder *builder, uint32_t index)
     bool is_pause = total->key.origin == TM_FROM_PAUSES;
     struct tm_node_id stack = tm_namer_stack(builder->base.context->namer, total->key.site);
     struct tm_charge charge = {.count = amount.count, .weight = amount.time};
-    charge.stack = is_pause ? tm_pause_stack(&builder->trimmer, stack) : tm_working_stack(&builder->trimmer, stack);
+    if (is_pause)
+        charge.stack = tm_pause_stack(&builder->trimmer, stack);
+    else
+        charge.stack = tm_mark_recorder(&builder->recorder, tm_working_stack(&builder->trimmer, stack), false);
     charge.labels = tm_builder_labels(&builder->base, total);
     if (builder->base.selection->with_state && !is_pause)
         charge.labels = tm_label_thread_state(builder->base.profile, charge.labels, builder->estimate, total);
+    tm_builder_add(&builder->base, index, charge);
+}
+
+static void add_kernel_samples(struct cpu_builder *builder, uint32_t index)
+{
+    const struct tm_total *total = tm_table_row(&builder->result->tally.totals, index);
+    struct tm_charge charge = tm_builder_charge(&builder->base, total);
+    charge.stack = tm_mark_recorder(&builder->recorder, charge.stack, total->key.flags & TM_TALLY_RECORDER);
     tm_builder_add(&builder->base, index, charge);
 }
 
@@ -190,7 +203,7 @@ static const tm_timelines *cut_working_runs(const struct cpu_builder *builder, s
     return timelines;
 }
 
-static void add_unsampled_time(const struct cpu_builder *builder, const struct tm_unsampled *unsampled)
+static void add_unsampled_time(struct cpu_builder *builder, const struct tm_unsampled *unsampled)
 {
     struct tm_profile *profile = builder->base.profile;
     const struct tm_result *result = builder->result;
@@ -198,6 +211,8 @@ static void add_unsampled_time(const struct cpu_builder *builder, const struct t
     struct tm_sample_key key = {.stack = tm_tree_push_named(profile->tree, (struct tm_node_id){0}, TM_UNSAMPLED_MARK),
                                 .labels = tm_profile_label_text(profile, 0, "process", process_name),
                                 .process = unsampled->process};
+    bool is_recorder = tm_is_recorder_thread(tm_summary_thread(&result->summary, unsampled->thread)->name);
+    key.stack = tm_mark_recorder(&builder->recorder, key.stack, is_recorder);
     if (result->tally.by_thread)
         key.thread = unsampled->thread;
     struct tm_cpu_amount amount = unsampled->amount;
@@ -221,7 +236,7 @@ static void line_up(struct tm_pool *pool, tm_runs *runs)
 }
 
 /* What was measured beyond the samples belongs to no request. */
-static void add_unsampled(const struct cpu_builder *builder)
+static void add_unsampled(struct cpu_builder *builder)
 {
     if (!tm_builder_takes_route(&builder->base, (struct tm_route_id){0}))
         return;
@@ -234,29 +249,35 @@ static void add_unsampled(const struct cpu_builder *builder)
             line_up(builder->base.scratch, runs);
 }
 
+static struct tm_profile *finish_measured(struct cpu_builder *builder)
+{
+    tm_builder_add_timelines(&builder->base, NULL);
+    struct tm_profile *profile = tm_builder_finish(&builder->base);
+    TM_PUSH(profile->tree->pool, &profile->comments, TM_CPU_MEASURED);
+    return profile;
+}
+
 struct tm_profile *tm_build_cpu(const struct tm_profile_context *context, const struct tm_selection *selection,
                                 struct tm_error *error)
 {
-    if (!tm_uses_origin(context, selection, TM_FROM_THREAD_SAMPLES)) {
-        struct tm_profile *measured = tm_build_from_totals(context, selection, error);
-        if (measured)
-            TM_PUSH(measured->tree->pool, &measured->comments, TM_CPU_MEASURED);
-        return measured;
-    }
+    bool is_estimated = tm_uses_origin(context, selection, TM_FROM_THREAD_SAMPLES);
     const struct tm_tally *tally = &context->result->tally;
     struct cpu_builder builder = {
         .result = context->result,
-        .estimate = estimate_for(context, selection),
+        .estimate = is_estimated ? estimate_for(context, selection) : NULL,
+        .recorder = {.tree = context->tree},
         .trimmer = {.tree = context->tree, .names_are_whole = context->result->summary.has_rundown},
     };
     builder.base = tm_builder_start(context, selection);
     for (uint32_t i = 0; i < tally->totals.count; i++) {
         const struct tm_total *total = tm_table_row(&tally->totals, i);
-        if (wants_estimate_of(&builder, total))
+        if (is_estimated && wants_estimate_of(&builder, total))
             add_estimate(&builder, i);
         else if (tm_builder_wants(&builder.base, total))
-            tm_builder_add(&builder.base, i, tm_builder_charge(&builder.base, total));
+            add_kernel_samples(&builder, i);
     }
+    if (!is_estimated)
+        return finish_measured(&builder);
     if (selection->intervals)
         builder.base.timelines = cut_working_runs(&builder, *selection->intervals);
     add_up_claims(&builder);

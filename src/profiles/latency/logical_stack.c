@@ -97,6 +97,9 @@ static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct t
     struct tm_stack_tree *tree = stacks->context->tree;
     struct tm_logical_stack stack = {.node = callers.node, .is_named = true, .in_http_client = callers.in_http_client};
     read_own_stack(stacks, place);
+    stacks->recorder.tree = tree;
+    if (place->kind == TM_PLACE_SAMPLE)
+        stack.in_recorder = tm_recorder_role_of_stack(&stacks->recorder, tm_namer_stack(stacks->context->namer, place->site));
     const tm_ids *path = &stacks->path;
     size_t first = 0;
     for (size_t i = 0; i < path->count; i++) {

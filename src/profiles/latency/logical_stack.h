@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "names/known_frames.h"
+#include "names/recorder_frames.h"
 #include "normalize/session/latency_log.h"
 #include "profiles/context.h"
 #include "profiles/cpu/working_stack.h"
@@ -28,6 +28,7 @@ struct tm_logical_stacks {
     tm_ids path;
     struct tm_text source_name;
     struct tm_stack_trimmer trimmer;
+    struct tm_recorder_frames recorder;
 };
 
 struct tm_logical_stack {
@@ -35,6 +36,7 @@ struct tm_logical_stack {
     unsigned awaiters;      /* its innermost frames that are the waiting methods of one task of runtime async */
     bool is_named;
     bool is_idle;        /* a thread of the pool that has no work item */
+    bool in_recorder;    /* a sample found its thread there */
     bool in_http_client; /* one of its frames is HttpClient's */
     bool waits_for_task; /* its thread is blocked in Task.Wait or the like */
 };

@@ -42,6 +42,8 @@ struct tm_latency_reading tm_read_latency(struct tm_latency_reader *reader, stru
 {
     struct tm_logical_stack stack = tm_logical_stack_of(&reader->stacks, key.place);
     enum tm_request_state state = key.state;
+    if (state == TM_REQUEST_ON_THREAD && stack.in_recorder)
+        return (struct tm_latency_reading){.kind = TM_TIME_RECORDER, .stack = stack.node, .leaf = TM_RECORDER_MARK};
     if (state == TM_REQUEST_ON_THREAD)
         state = state_on_thread(reader, key.place, stack);
     bool waits_for_call = key.host && (stack.in_http_client || stack.waits_for_task);

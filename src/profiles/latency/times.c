@@ -59,7 +59,7 @@ static struct tm_request_time split_request(const struct tm_profile_context *con
     TM_EACH(const struct tm_latency_total, part, parts) {
         enum tm_time_kind kind = tm_read_latency(reader, part->key).kind;
         request.split.of[kind] = tm_add(request.split.of[kind], part->time);
-        if (request.split.of[kind] > request.split.of[request.kind])
+        if (kind != TM_TIME_RECORDER && request.split.of[kind] > request.split.of[request.kind])
             request.kind = kind;
     }
     find_method(context, reader, parts, &request);

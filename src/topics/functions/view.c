@@ -104,7 +104,7 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
         .library = view->options.own.count ? library_of(tree, frame) : 0,
         .frame = id,
         .own = is_own(view, frame),
-        .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0,
+        .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0 || strcmp(name, TM_RECORDER_MARK) == 0,
         .named = frame.kind == TM_FRAME_CODE,
     };
     known->type = tm_starts_with(shown, TM_TYPE_MARK) ? tm_tree_add_text(tree, shown + strlen(TM_TYPE_MARK)) : 0;
@@ -209,8 +209,8 @@ uint32_t tm_view_innermost_own(struct tm_view *view, size_t count)
 
 uint32_t tm_view_self(struct tm_view *view)
 {
-    bool is_unsampled = strcmp(tm_view_text(view, view->steps.at[view->leaf].name), TM_UNSAMPLED_MARK) == 0;
-    if (view->options.own.count && !is_unsampled)
+    bool keeps_weight = tm_is_charged_to_nobody(tm_view_text(view, view->steps.at[view->leaf].name));
+    if (view->options.own.count && !keeps_weight)
         return tm_view_innermost_own(view, view->steps.count);
     return view->steps.at[view->leaf].name;
 }

@@ -11,6 +11,7 @@ static const struct cost {
     [TM_COST_GC] = {.key = "gc_ms", .title = "GC", .value = tm_ms},
     [TM_COST_ALLOC] = {.key = "alloc_bytes", .title = "allocated", .value = tm_bytes},
     [TM_COST_EXCEPTIONS] = {.key = "exceptions", .title = "throws", .value = tm_int},
+    [TM_COST_RECORDER] = {.key = "recorder_ms", .title = "recorder", .value = tm_ms},
 };
 
 static void report_cost_facts(struct tm_report *report, const int64_t *figures)
@@ -82,7 +83,7 @@ static void report_costs(struct tm_report *report, const struct tm_request_table
     bool has_costs = false;
     bool has_untied = false;
     for (size_t i = 0; i < TM_ROUTE_COSTS; i++) {
-        if (table->all_costs[i] == TM_UNKNOWN)
+        if (table->all_costs[i] == TM_UNKNOWN || (i == TM_COST_RECORDER && !table->all_costs[i]))
             continue;
         columns[NAMING_CELLS + i].title = costs[i].title;
         has_costs = true;
@@ -143,19 +144,22 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
         {.title = "mostly"},
         {.key = "method", .title = "in"},
         {.key = "method_ms"},
+        {.key = "recorder_ms"},
     };
     TM_REPORT_TABLE(report, "slowest", "Slowest requests", columns);
     for (size_t i = 0; i < count; i++) {
         const struct tm_slow_request *row = &table->slowest.at[i];
         const int64_t *times = row->times.of;
+        int64_t other = tm_add(times[TM_TIME_OTHER], TM_MAX(times[TM_TIME_RECORDER], 0));
         /* Both are rounded outwards to the microseconds that are printed, so that they take in the whole request. */
         int64_t from = row->start / 1000 * 1000;
         int64_t to = tm_add(tm_add(row->start, row->duration), 999) / 1000 * 1000;
         TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_int(row->pid), tm_instant(from),
                       tm_ms(row->duration), tm_instant(to), option_time(pool, from), option_time(pool, to),
                       tm_ms(times[TM_TIME_RUNNING]), tm_ms(times[TM_TIME_AWAIT]), tm_ms(times[TM_TIME_BLOCKED]),
-                      tm_ms(times[TM_TIME_GC]), tm_ms(times[TM_TIME_OTHER]), tm_string(time_kinds[row->mostly]),
-                      most_time(pool, row), tm_string(row->method), tm_ms(row->method_time));
+                      tm_ms(times[TM_TIME_GC]), tm_ms(other), tm_string(time_kinds[row->mostly]),
+                      most_time(pool, row), tm_string(row->method), tm_ms(row->method_time),
+ tm_ms(times[TM_TIME_RECORDER]));
     }
     tm_report_end(report);
 }

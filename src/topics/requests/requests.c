@@ -1,5 +1,6 @@
 #include "topics/requests/requests.h"
 
+#include "names/recorder_frames.h"
 #include "profiles/cpu/builder.h"
 #include "profiles/figures.h"
 #include "profiles/latency/times.h"
@@ -21,7 +22,8 @@ static void add_profile(struct maker *maker, enum tm_route_cost cost, const stru
         return;
     }
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
-        int64_t *sum = &maker->costs[sample->key.route.index][cost];
+        bool is_recorder = cost == TM_COST_CPU && tm_is_recorder_stack(profile->tree, sample->key.stack);
+        int64_t *sum = &maker->costs[sample->key.route.index][is_recorder ? TM_COST_RECORDER : cost];
         *sum = tm_add(*sum, sample->values[profile->column_count - 1]);
     }
 }
@@ -36,7 +38,7 @@ static struct tm_time_split known_part(const struct maker *maker, struct tm_time
     if (!maker->times->has_awaits)
         split.of[TM_TIME_AWAIT] = TM_UNKNOWN;
     if (!maker->times->has_samples)
-        split.of[TM_TIME_RUNNING] = TM_UNKNOWN;
+        split.of[TM_TIME_RUNNING] = split.of[TM_TIME_RECORDER] = TM_UNKNOWN;
     if (!shows_waits)
         split.of[TM_TIME_BLOCKED] = TM_UNKNOWN;
     if (!tm_trace_shows_pauses(maker->trace))
@@ -57,6 +59,8 @@ static bool add_costs(struct maker *maker, struct tm_profile_options options, st
     if (cpu && cpu->samples.count)
         tm_warn_of_guesses(maker->trace->notes, cpu);
     add_profile(maker, TM_COST_CPU, cpu);
+    if (!cpu)
+        add_profile(maker, TM_COST_RECORDER, NULL);
     add_profile(maker, TM_COST_ALLOC, alloc);
     add_profile(maker, TM_COST_EXCEPTIONS, exceptions);
     for (size_t i = 0; i < maker->requests->routes.count; i++) {

@@ -23,6 +23,7 @@ enum tm_route_cost {
     TM_COST_GC,
     TM_COST_ALLOC,
     TM_COST_EXCEPTIONS,
+    TM_COST_RECORDER, /* processor time inside the recorder, which TM_COST_CPU leaves out */
     TM_ROUTE_COSTS,
 };
 

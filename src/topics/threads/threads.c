@@ -42,7 +42,7 @@ static void add_roles(struct tm_pool *pool, struct tm_thread_use *threads, const
             role->outermost = tm_view_outermost_own(&view);
             role->innermost = tm_view_innermost_own(&view, view.steps.count);
             uint32_t leaf = view.steps.at[view.leaf].name;
-            if (strcmp(tm_view_text(&view, leaf), TM_UNSAMPLED_MARK) == 0)
+            if (tm_is_charged_to_nobody(tm_view_text(&view, leaf)))
                 role->outermost = role->innermost = leaf;
         }
         tm_ranking_add(&thread->roles, role->outermost, role->innermost, sample, tm_sample_time(profile, sample));

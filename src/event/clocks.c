@@ -14,3 +14,12 @@ bool tm_thread_clock_parse(const struct tm_event *event, struct tm_thread_clock 
     clock->runnable = read_figure(&in);
     return !in.failed;
 }
+
+bool tm_process_usage_parse(const struct tm_event *event, struct tm_process_usage *usage)
+{
+    struct tm_cursor in = tm_payload(event);
+    usage->cpu = read_figure(&in);
+    usage->resident_bytes = read_figure(&in);
+    usage->recorder_cpu = read_figure(&in);
+    return !in.failed;
+}

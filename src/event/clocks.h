@@ -19,3 +19,4 @@ struct tm_process_usage {
 
 /* False if the payload is short. No figure is negative. */
 bool tm_thread_clock_parse(const struct tm_event *event, struct tm_thread_clock *clock);
+bool tm_process_usage_parse(const struct tm_event *event, struct tm_process_usage *usage);

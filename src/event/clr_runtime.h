@@ -17,6 +17,15 @@ static inline bool tm_jit_start_parse(const struct tm_event *event, uint64_t *ou
     return !in.failed;
 }
 
+/* The full name, in UTF-16, of the assembly that AssemblyLoader/Start asks for. */
+static inline bool tm_assembly_load_parse(const struct tm_event *event, struct tm_span *name)
+{
+    struct tm_cursor in = tm_payload(event);
+    tm_skip(&in, TM_CLR_INSTANCE_SIZE);
+    *name = tm_read_utf16z(&in);
+    return !in.failed;
+}
+
 struct tm_managed_thread {
     uint32_t id;  /* as Thread.ManagedThreadId gives it; a later thread may get it again */
     uint32_t tid; /* the system's */

@@ -103,6 +103,16 @@ bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
     return !is_library && !tm_is_platform_function(function);
 }
 
+struct tm_node_id tm_innermost_own_node(const struct tm_stack_tree *tree, struct tm_node_id stack)
+{
+    for (; stack.index; stack = tm_tree_node(tree, stack).parent) {
+        struct tm_frame frame = tm_tree_leaf(tree, stack);
+        if (frame.kind == TM_FRAME_CODE && tm_is_own_frame(tree, frame))
+            break;
+    }
+    return stack;
+}
+
 bool tm_is_own_type(const struct tm_stack_tree *tree, const char *type)
 {
     if (tree->own.prefixes.count)

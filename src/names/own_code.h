@@ -16,6 +16,8 @@ void tm_carry_own_code(struct tm_stack_tree *to, const struct tm_stack_tree *fro
 bool tm_frame_has_prefix(const struct tm_stack_tree *tree, struct tm_frame frame, const tm_strings *prefixes);
 /* The tree's prefixes decide if it has any, and otherwise the frame's module and name. */
 bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame);
+/* The stack up to its innermost own frame; the empty one if it has none. */
+struct tm_node_id tm_innermost_own_node(const struct tm_stack_tree *tree, struct tm_node_id stack);
 /* A type has no module, so its namespace stands for one. */
 bool tm_is_own_type(const struct tm_stack_tree *tree, const char *type);
 

@@ -171,8 +171,8 @@ class TestRecording(ClockTest):
         self.assertAlmostEqual(sum(stacks.values()), (used[-1] - used[0]) / 1000, delta=1000)
 
     def test_the_runtimes_threads_are_unsampled_under_their_names(self):
-        for name in (".NET Sampler", ".NET Tiered Com"):
-            self.assertEqual(list(self.cpu(self.path, "--thread", name)), [UNSAMPLED])
+        self.assertEqual(list(self.cpu(self.path, "--thread", ".NET Tiered Com")), [UNSAMPLED])
+        self.assertEqual(list(self.cpu(self.path, "--thread", ".NET Sampler")), [f"{UNSAMPLED};[recorder]"])
 
     def test_unknown_calls_are_told_apart(self):
         verdicts = self.verdicts(self.path)

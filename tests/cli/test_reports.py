@@ -92,7 +92,7 @@ class Top(Case):
         top = report("top", path, "--group", "namespace")
         self.assertEqual(column(top["by_total"], "total"), {"Shop.Web": 2, "Shop.Data": 1})
         modules = report("top", trace("cpu"), "--group", "module")["by_self"]
-        self.assertEqual([row["name"] for row in modules[:2]], ["Workload", "System.Private.CoreLib"])
+        self.assertEqual([row["name"] for row in modules[:3]], ["Workload", "[recorder]", "System.Private.CoreLib"])
 
     def test_says_how_many_samples_cpu_kept(self):
         path = self.sampled("A.Main;A.Work", f"A.Main;{SLEEP}", "A.Main;A.Park")
@@ -147,7 +147,7 @@ class Tree(Case):
         self.assertEqual(paths(tree, "total"), {"A.Leaf": 3, "A.Leaf;A.F": 2, "A.Leaf;A.F;A.Main": 2})
 
     def test_finds_the_workloads_split(self):
-        burn, = report("tree", trace("cpu"), "--callers")["tree"]
+        burn = report("tree", trace("cpu"), "--callers")["tree"][0]
         self.assertEqual([node["name"] for node in burn["children"]], list(SPLIT))
 
     def test_text_indents_callees(self):

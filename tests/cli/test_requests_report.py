@@ -24,8 +24,9 @@ class Figures(TestCase):
 
     def test_costs_are_those_of_the_profiles_by_request(self):
         answer = report()
-        for key, unit, args in (("cpu_ms", 1000, ("cpu", "--weight", "time")), ("alloc_bytes", 1, ("alloc",)),
-                                ("exceptions", 1, ("exceptions",))):
+        for key, unit, args in (("cpu_ms", 1000, ("cpu", "--weight", "time", "--exclude", r"\[recorder\]")),
+                                ("recorder_ms", 1000, ("cpu", "--weight", "time", "--include", r"\[recorder\]")),
+                                ("alloc_bytes", 1, ("alloc",)), ("exceptions", 1, ("exceptions",))):
             stacks = folded(SERVICE, "--by", "request", "-p", *args)
             self.assertAlmostEqual(answer["no_request"][key], weight_under(stacks, "[no request]") / unit, delta=0.1)
             for row in answer["routes"]:

@@ -99,7 +99,8 @@ static struct tm_logical_stack extend(struct tm_logical_stacks *stacks, struct t
     read_own_stack(stacks, place);
     stacks->recorder.tree = tree;
     if (place->kind == TM_PLACE_SAMPLE)
-        stack.in_recorder = tm_recorder_role_of_stack(&stacks->recorder, tm_namer_stack(stacks->context->namer, place->site));
+        stack.in_recorder =
+            tm_recorder_role_of_stack(&stacks->recorder, tm_namer_stack(stacks->context->namer, place->site));
     const tm_ids *path = &stacks->path;
     size_t first = 0;
     for (size_t i = 0; i < path->count; i++) {

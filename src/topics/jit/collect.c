@@ -20,6 +20,8 @@ struct started {
     uint32_t row;       /* of its method, in `innermost` */
     size_t outer_depth; /* what that row said before */
     int64_t start, nested;
+    struct tm_site_id caller;
+    bool has_stack;
 };
 typedef TM_VEC(struct started) nesting;
 
@@ -44,20 +46,26 @@ static void take_start(struct tm_session *session, struct state *state, struct t
     nesting *open = &state->open.at[thread.index];
     uint32_t row = tm_table_index(&state->innermost, &key);
     struct innermost *innermost = tm_table_row(&state->innermost, row);
-    TM_PUSH(session->pool, open, (struct started){.row = row, .outer_depth = innermost->depth, .start = event->time});
+    struct tm_site_id caller = tm_sites_find(&session->sites, tm_process_of(session, event), event->stack, event->time);
+    TM_PUSH(session->pool, open,
+            (struct started){.row = row,
+                             .outer_depth = innermost->depth,
+                             .start = event->time,
+                             .caller = caller,
+                             .has_stack = event->stack.index != 0});
     innermost->depth = open->count;
 }
 
 /* The method's own time, or TM_UNKNOWN. Those that started inside it and never ended are dropped. */
-static int64_t close_method(struct state *state, struct compilation_key key, int64_t end, int64_t *began)
+static int64_t close_method(struct state *state, struct compilation_key key, int64_t end, struct started *began)
 {
     const struct innermost *found = tm_table_find(&state->innermost, &key);
     size_t depth = found ? found->depth : 0;
     if (!depth)
         return TM_UNKNOWN;
     nesting *open = &state->open.at[key.thread];
-    *began = open->at[depth - 1].start;
-    int64_t elapsed = TM_MAX(end - *began, 0), nested = 0;
+    *began = open->at[depth - 1];
+    int64_t elapsed = TM_MAX(end - began->start, 0), nested = 0;
     while (open->count >= depth) {
         const struct started *closed = &open->at[--open->count];
         struct innermost *innermost = tm_table_row(&state->innermost, closed->row);
@@ -67,6 +75,14 @@ static int64_t close_method(struct state *state, struct compilation_key key, int
     if (open->count)
         open->at[open->count - 1].nested = tm_add(open->at[open->count - 1].nested, elapsed);
     return TM_MAX(elapsed - nested, 0);
+}
+
+/* A method with a loop gets probes at its first call. Others get them on the JIT's thread, which has no stack. */
+static bool is_awaited(const struct tm_method *method, const struct started *began)
+{
+    enum { TIER1 = 4, TIER1_OSR, TIER0_INSTRUMENTED, TIER1_INSTRUMENTED };
+    uint32_t tier = tm_method_tier(method);
+    return tier == TIER0_INSTRUMENTED ? began->has_stack : tier < TIER1;
 }
 
 static void take(struct tm_session *session, void *context, const struct tm_event *event)
@@ -82,9 +98,10 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     if (!tm_method_parse_range(event, &method)) /* the collector of code reports that */
         return;
     struct compilation_key key = {.method = method.id, .thread = thread.index};
-    int64_t began = event->time, time = close_method(state, key, event->time, &began);
+    struct started began = {.start = event->time};
+    int64_t time = close_method(state, key, event->time, &began);
     bool compiled = time != TM_UNKNOWN || (method.flags & (TM_METHOD_JITTED | TM_METHOD_STUB)) == TM_METHOD_JITTED;
-    if (!compiled || !tm_session_covers(session, began))
+    if (!compiled || !tm_session_covers(session, began.start))
         return;
     /* As a stack of one frame, the method is spelt as it is in every profile. */
     struct tm_span address = {.data = (const uint8_t *)&method.start, .size = sizeof method.start};
@@ -93,12 +110,16 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     struct tm_site_id site = tm_sites_find(&session->sites, tm_process_of(session, event), stack, event->time);
     TM_PUSH(session->pool, &state->compilations,
             (struct tm_compilation){.time = time,
-                                    .start = began,
-                                    .end = TM_MAX(began, event->time),
+                                    .start = began.start,
+                                    .end = TM_MAX(began.start, event->time),
                                     .thread = thread,
                                     .size = method.size,
                                     .tier = tm_method_tier(&method),
-                                    .site = site});
+                                    .site = site,
+                                    .caller = began.caller,
+                                    .is_awaited = is_awaited(&method, &began),
+                                    .is_generated =
+                                        (method.flags & TM_METHOD_DYNAMIC) && !(method.flags & TM_METHOD_STUB)});
 }
 
 const struct tm_collector tm_jit_collector = {

@@ -8,7 +8,10 @@ struct tm_compilation {
     int64_t start, end; /* equal if its start was not logged */
     struct tm_thread_id thread;
     uint32_t size, tier;
-    struct tm_site_id site; /* of one frame, the method */
+    struct tm_site_id site;   /* of one frame, the method */
+    struct tm_site_id caller; /* the stack that needed it */
+    bool is_awaited;          /* the method could not run before it; the others optimise code that is running */
+    bool is_generated;        /* a dynamic method that is no stub of the runtime */
 };
 typedef TM_VEC(struct tm_compilation) tm_compilations;
 

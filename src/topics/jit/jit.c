@@ -3,8 +3,9 @@
 #include "base/number.h"
 #include "normalize/naming/stack_ends.h"
 #include "topics/jit/collect.h"
+#include "topics/jit/findings.h"
+#include "topics/recorder/finding.h"
 #include "topics/topic.h"
-#include "transform/rename.h"
 
 static void add(struct tm_jit_sum *sum, const struct tm_compilation *one)
 {
@@ -30,23 +31,42 @@ static void sort_by_cost(struct tm_table *sums)
     tm_sort(sums->pool, sums->rows, sums->count, sums->row_size, by_cost, NULL);
 }
 
-static struct tm_jit_costs sum_chosen(struct tm_trace *trace, const tm_compilations *compilations, bool source_names)
+static void add_awaited(struct tm_caller_namer *namer, struct tm_jit_costs *costs, const struct tm_compilation *one)
 {
+    add(&costs->awaited, one);
+    if (one->time == TM_UNKNOWN)
+        return;
+    const char *caller = tm_own_caller(namer, tm_namer_stack(namer->trace->namer, one->caller));
+    if (caller)
+        tm_shares_add(&costs->callers, caller, one->time, NULL);
+}
+
+static struct tm_jit_costs sum_chosen(struct tm_caller_namer *namer, const tm_compilations *compilations)
+{
+    struct tm_trace *trace = namer->trace;
     struct tm_pool *pool = trace->pool;
     const struct tm_stack_tree *tree = trace->tree;
-    struct tm_renamer renamer = {.tree = trace->tree};
     struct tm_table empty = tm_table_make(pool, sizeof(const char *), sizeof(struct tm_jit_sum));
-    struct tm_jit_costs costs = {.by_tier = empty, .by_module = empty, .by_method = empty};
+    struct tm_jit_costs costs = {.by_tier = empty,
+                                 .by_module = empty,
+                                 .by_method = empty,
+                                 .callers = tm_shares_make(pool),
+                                 .summary = trace->summary};
     struct tm_table methods = tm_table_make(pool, sizeof(const char *), sizeof(const char *)); /* as recorded */
     TM_EACH(const struct tm_compilation, one, compilations) {
         if (!tm_thread_is_chosen(trace->choice, one->thread))
             continue;
         struct tm_node_id stack = tm_event_stack(trace->namer, one->site);
-        struct tm_frame frame = tm_tree_leaf(tree, source_names ? tm_rename_stack(&renamer, stack) : stack);
+        struct tm_frame frame =
+            tm_tree_leaf(tree, namer->source_names ? tm_rename_stack(&namer->renamer, stack) : stack);
         const char *method = tm_tree_text(tree, frame.name),
                    *module = frame.module ? tm_tree_text(tree, frame.module) : "?";
         tm_table_index(&methods, &(const char *){tm_recorded_name(tree, frame)});
         add(&costs.total, one);
+        if (one->is_awaited)
+            add_awaited(namer, &costs, one);
+        if (one->is_generated)
+            add(&costs.generated, one);
         add(tm_table_put(&costs.by_tier, &tm_jit_tier_names[one->tier]), one);
         add(tm_table_put(&costs.by_module, &module), one);
         add(tm_table_put(&costs.by_method, &method), one);
@@ -55,6 +75,7 @@ static struct tm_jit_costs sum_chosen(struct tm_trace *trace, const tm_compilati
     sort_by_cost(&costs.by_tier);
     sort_by_cost(&costs.by_module);
     sort_by_cost(&costs.by_method);
+    tm_shares_sort(&costs.callers);
     return costs;
 }
 
@@ -72,7 +93,10 @@ static bool fail_as_empty(const struct tm_trace *trace, struct tm_error *error)
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
 {
     struct tm_jit_costs *costs = TM_NEW(trace->pool, struct tm_jit_costs);
-    *costs = sum_chosen(trace, tm_compilations_of(trace->result), question->profile.shaping.source_names);
+    struct tm_caller_namer namer = {
+        .trace = trace, .source_names = question->profile.shaping.source_names, .renamer = {.tree = trace->tree}};
+    *costs = sum_chosen(&namer, tm_compilations_of(trace->result));
+    costs->start_up = tm_measure_start_up(&namer, question);
     costs->rows = question->view.rows;
     if (!costs->total.count) {
         fail_as_empty(trace, error);
@@ -88,6 +112,8 @@ const struct tm_topic tm_jit_topic = {
     .name = "jit",
     .needs = TM_NEED_EVENTS | TM_NEED_TOTALS | TM_NEED_COLLECTIONS,
     .collectors = TM_COLLECTORS(&tm_jit_collector),
+    .plan = tm_plan_start_up,
     .answer = answer,
     .print = tm_print_jit,
+    .finders = TM_FINDERS(&tm_jit_finder, &tm_recorder_cost_finder),
 };

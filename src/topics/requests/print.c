@@ -157,9 +157,8 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
         TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_int(row->pid), tm_instant(from),
                       tm_ms(row->duration), tm_instant(to), option_time(pool, from), option_time(pool, to),
                       tm_ms(times[TM_TIME_RUNNING]), tm_ms(times[TM_TIME_AWAIT]), tm_ms(times[TM_TIME_BLOCKED]),
-                      tm_ms(times[TM_TIME_GC]), tm_ms(other), tm_string(time_kinds[row->mostly]),
-                      most_time(pool, row), tm_string(row->method), tm_ms(row->method_time),
- tm_ms(times[TM_TIME_RECORDER]));
+                      tm_ms(times[TM_TIME_GC]), tm_ms(other), tm_string(time_kinds[row->mostly]), most_time(pool, row),
+                      tm_string(row->method), tm_ms(row->method_time), tm_ms(times[TM_TIME_RECORDER]));
     }
     tm_report_end(report);
 }

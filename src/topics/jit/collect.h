@@ -11,7 +11,7 @@ struct tm_compilation {
     struct tm_site_id site;   /* of one frame, the method */
     struct tm_site_id caller; /* the stack that needed it */
     bool is_awaited;          /* the method could not run before it; the others optimise code that is running */
-    bool is_generated;        /* a dynamic method that is no stub of the runtime */
+    bool is_generated;        /* a dynamic method */
 };
 typedef TM_VEC(struct tm_compilation) tm_compilations;
 

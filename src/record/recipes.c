@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "event/async_profiler.h"
+#include "event/call_events.h"
 #include "event/catalog.h"
 #include "event/tasks.h"
 
@@ -25,11 +26,15 @@
  * level 5. */
 #define DEFAULTS RUNTIME("0x8000003C01D:5") "," COUNTERS
 
+/* Some databases, such as SQLite, have no spans, so EF Core's own events tell of their statements. */
+#define EF_COMMAND(step) "\\nMicrosoft.EntityFrameworkCore/" TM_EF_COMMAND step ":-CommandId"
+#define EF_COMMANDS \
+    EF_COMMAND("Executing") ";Command.CommandText" EF_COMMAND("Executed") EF_COMMAND("Error") EF_COMMAND("Canceled")
 /* Without the `-`, the runtime would format some thirty properties of every span, twice. The tags hold statements,
  * routes and hosts. Starts and stops cannot have different fields, since only one line for `*` takes effect. */
 #define SPANS \
     "Microsoft-Diagnostics-DiagnosticSource:0x2:4:" \
-    "FilterAndPayloadSpecs=\"[AS]*:-SpanId;ParentSpanId;DisplayName;TagObjects\""
+    "FilterAndPayloadSpecs=\"[AS]*:-SpanId;ParentSpanId;DisplayName;TagObjects" EF_COMMANDS "\""
 /* Activity ids 0x80, the ends of continuations 0x40, and tasks with their waits 0x3. */
 #define TASKS TM_TASK_PROVIDER ":0xC3:5," TM_ASYNC_PROFILER_RECORDING
 #define ROUTES \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "model/call_totals.h"
 #include "model/route_totals.h"
 
 /* Index 0 is nowhere. */
@@ -40,6 +41,7 @@ struct tm_latency_key {
     struct tm_place_id place;
     struct tm_thread_id thread; /* 0 unless totals are by thread */
     uint32_t host;              /* of an outgoing call, in the log's `hosts`; or 0 */
+    uint32_t call;              /* the statement or span that it was in, in the log's `call_names`; or 0 */
     uint32_t state;
     uint32_t is_counted; /* in its route's figures */
 };
@@ -51,9 +53,26 @@ struct tm_latency_total {
 
 typedef TM_VEC(struct tm_latency_total) tm_latency_totals;
 
+struct tm_call_name {
+    uint32_t text; /* in the log's `call_names` */
+    uint32_t kind; /* an enum tm_callee_kind */
+};
+
+/* It has no padding. The row without a place has all calls of that name, and the others those from one place. */
+struct tm_call_key {
+    struct tm_route_id route;
+    struct tm_call_name name;
+    struct tm_place_id place;
+};
+
+struct tm_call_total {
+    struct tm_call_key key;
+    struct tm_call_figures figures;
+};
+
 struct tm_latency_log {
-    struct tm_table places, totals;
-    struct tm_interner hosts;
+    struct tm_table places, totals, calls;
+    struct tm_interner hosts, call_names;
     tm_latency_totals slowest[TM_SLOWEST_KEPT]; /* by the `slot` of a request */
     bool has_samples, has_awaits;
 };

@@ -5,6 +5,7 @@
 #include "profiles/builder.h"
 #include "profiles/latency/reading.h"
 
+#define CALL_MARK "[call] "
 #define HOST_MARK "[http] "
 
 void tm_plan_latency(struct tm_pool *pool, const char *name, struct tm_session_options *options)
@@ -27,6 +28,8 @@ static struct tm_node_id whole_stack(struct tm_stack_tree *tree, const struct tm
                                      struct tm_pool *scratch)
 {
     struct tm_node_id stack = reading->stack;
+    if (reading->call)
+        stack = tm_tree_push_named(tree, stack, tm_format(scratch, CALL_MARK "%s", reading->call));
     if (reading->host)
         stack = tm_tree_push_named(tree, stack, tm_format(scratch, HOST_MARK "%s", reading->host));
     if (reading->leaf)

@@ -46,13 +46,15 @@ struct tm_latency_reading tm_read_latency(struct tm_latency_reader *reader, stru
         return (struct tm_latency_reading){.kind = TM_TIME_RECORDER, .stack = stack.node, .leaf = TM_RECORDER_MARK};
     if (state == TM_REQUEST_ON_THREAD)
         state = state_on_thread(reader, key.place, stack);
+    bool waits_in_call = key.call && (meanings[state].kind == TM_TIME_AWAIT || meanings[state].kind == TM_TIME_BLOCKED);
     bool waits_for_call = key.host && (stack.in_http_client || stack.waits_for_task);
-    return (struct tm_latency_reading){.kind = meanings[state].kind,
-                                       .stack = stack.node,
-                                       .host =
-                                           waits_for_call ? tm_interned(&reader->stacks.log->hosts, key.host) : NULL,
-                                       .leaf = meanings[state].leaf,
-                                       .is_unknown = state == TM_REQUEST_UNSEEN};
+    return (struct tm_latency_reading){
+        .kind = meanings[state].kind,
+        .stack = stack.node,
+        .call = waits_in_call ? tm_interned(&reader->stacks.log->call_names, key.call) : NULL,
+        .host = waits_for_call ? tm_interned(&reader->stacks.log->hosts, key.host) : NULL,
+        .leaf = meanings[state].leaf,
+        .is_unknown = state == TM_REQUEST_UNSEEN};
 }
 
 static bool has_runtime_async(const struct tm_summary *summary)

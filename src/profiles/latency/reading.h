@@ -13,6 +13,7 @@ struct tm_latency_reader {
 struct tm_latency_reading {
     enum tm_time_kind kind;
     struct tm_node_id stack; /* only code; it may be the empty one */
+    const char *call;        /* the statement or span that it waits in, or NULL */
     const char *host;        /* of an outgoing call, or NULL */
     const char *leaf;        /* NULL while running */
     bool is_unknown;

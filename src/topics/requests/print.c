@@ -1,4 +1,5 @@
 /* print.c: the tables of routes and of the slowest requests. */
+#include "topics/requests/print_calls.h"
 #include "topics/requests/requests.h"
 
 static const struct cost {
@@ -22,7 +23,7 @@ static void report_cost_facts(struct tm_report *report, const int64_t *figures)
 
 static void report_routes_json(struct tm_report *report, const struct tm_request_table *table, size_t count)
 {
-    tm_report_main(report, "routes");
+    tm_report_main(report, table->lists_all_calls ? NULL : "routes");
     tm_report_list(report, "routes", NULL);
     for (size_t i = 0; i < count; i++) {
         const struct tm_route_row *row = &table->routes.at[i];
@@ -35,6 +36,7 @@ static void report_routes_json(struct tm_report *report, const struct tm_request
         tm_report_fact(report, "p99_ms", NULL, tm_ms(row->p99));
         tm_report_fact(report, "max_ms", NULL, tm_ms(row->longest));
         report_cost_facts(report, row->costs);
+        tm_report_calls_of_route(report, row);
         tm_report_end(report);
     }
     tm_report_end(report);
@@ -180,5 +182,6 @@ void tm_print_requests(struct tm_report *report, const void *answer)
         report_durations(report, table, routes);
         report_costs(report, table, routes);
     }
+    tm_report_calls(report, table, routes);
     report_slowest(report, table, TM_MIN(table->slowest.count, table->shown_slowest));
 }

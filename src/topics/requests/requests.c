@@ -3,13 +3,16 @@
 #include "names/recorder_frames.h"
 #include "profiles/cpu/builder.h"
 #include "profiles/figures.h"
+#include "profiles/latency/route_calls.h"
 #include "profiles/latency/times.h"
+#include "topics/requests/call_findings.h"
 #include "topics/topic.h"
 
 struct maker {
     struct tm_trace *trace;
     const struct tm_request_times *times;
     const struct tm_requests *requests;
+    const tm_route_calls *calls;      /* by route */
     int64_t (*costs)[TM_ROUTE_COSTS]; /* by route */
 };
 
@@ -100,6 +103,7 @@ static void add_routes(const struct maker *maker, struct tm_request_table *table
             .p50 = tm_route_percentile(route, 50),
             .p99 = tm_route_percentile(route, 99),
             .longest = route->longest,
+            .calls = maker->calls[id.index],
         };
         memcpy(row.costs, maker->costs[id.index], sizeof row.costs);
         TM_PUSH(pool, &table->routes, row);
@@ -195,12 +199,14 @@ static bool fill_table(struct tm_trace *trace, const struct tm_question *questio
         .trace = trace,
         .times = tm_split_request_times(&context, &question->profile.frame_rules),
         .requests = requests,
+        .calls = tm_list_route_calls(&context),
         .costs = tm_alloc(trace->pool, requests->routes.count, sizeof *maker.costs),
     };
     if (!add_costs(&maker, question->profile, error))
         return false;
     *table = (struct tm_request_table){.open_at_start = requests->open_at_start,
                                        .open_at_end = requests->open_at_end,
+                                       .lists_all_calls = options->lists_all_calls,
                                        .shown_routes = question->view.rows,
                                        .shown_slowest = options->slowest};
     add_totals(&maker, table);
@@ -230,4 +236,5 @@ const struct tm_topic tm_requests_topic = {
     .plan = plan,
     .answer = answer,
     .print = tm_print_requests,
+    .finders = TM_FINDERS(&tm_call_finder),
 };

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/number.h"
+#include "model/call_totals.h"
 #include "model/request_times.h"
 #include "table/report.h"
 
@@ -13,6 +14,7 @@ enum { TM_USUAL_SLOWEST = 10 };
 struct tm_request_options {
     uint32_t slowest;
     bool shows_paths;        /* of the slowest, though they may hold secrets; otherwise their routes stand in */
+    bool lists_all_calls;    /* as the main table */
     bool is_beside_profiles; /* which already warn of what has no request */
 };
 
@@ -33,6 +35,7 @@ struct tm_route_row {
     uint32_t pid;
     int64_t count, total, p50, p99, longest;
     int64_t costs[TM_ROUTE_COSTS];
+    tm_route_calls calls;
 };
 
 struct tm_slow_request {
@@ -51,7 +54,7 @@ struct tm_request_table {
     TM_VEC(struct tm_slow_request) slowest; /* slowest first */
     int64_t count, total;                   /* of all routes */
     int64_t open_at_start, open_at_end;
-    bool has_several_processes;
+    bool has_several_processes, lists_all_calls;
     int64_t untied[TM_ROUTE_COSTS];       /* what could not be tied to a request; unknown for kinds of elapsed time */
     int64_t all_costs[TM_ROUTE_COSTS];    /* with that */
     uint32_t shown_routes, shown_slowest; /* how many were asked for */

@@ -12,15 +12,19 @@ int64_t tm_account_clock(const struct tm_session *session, int64_t time)
 void tm_account_open(struct tm_account *account, struct tm_session *session, const struct tm_open_request *request,
                      int64_t paused)
 {
-    if (!account->session)
+    if (!account->session) {
         account->totals = tm_table_make(session->pool, sizeof(struct tm_latency_key), sizeof(struct tm_latency_total));
+        account->call_totals = tm_table_make(session->pool, sizeof(struct tm_call_key), sizeof(struct tm_call_total));
+    }
     *account = (struct tm_account){.session = session,
                                    .first_thread = request->thread,
                                    .time = tm_account_clock(session, request->start),
                                    .paused = paused,
                                    .slices = account->slices,
                                    .waits = account->waits,
+                                   .http_calls = account->http_calls,
                                    .calls = account->calls,
+                                   .call_totals = account->call_totals,
                                    .children = account->children,
                                    .totals = account->totals};
 }
@@ -60,13 +64,36 @@ void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latenc
     total->time = tm_add(total->time, part.time);
 }
 
+struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t serial)
+{
+    for (size_t i = account->calls.count; i > 0 && account->calls.at[i - 1].serial >= serial; i--)
+        if (account->calls.at[i - 1].serial == serial)
+            return &account->calls.at[i - 1];
+    return NULL;
+}
+
+static void hold(struct tm_account *account, struct tm_open_call *call, struct tm_held_time part)
+{
+    if (!call->held.pool)
+        call->held = tm_table_make(account->session->pool, offsetof(struct tm_held_time, count), sizeof part);
+    struct tm_held_time *held = tm_table_put(&call->held, &part);
+    held->count++;
+    held->time = tm_add(held->time, part.time);
+}
+
+/* The key's `call` is the serial of an open call, not yet a name. */
 static void charge(struct tm_account *account, uint32_t child, struct tm_latency_key key, int64_t time)
 {
     if (time <= 0)
         return;
     if (!account->session->tally.by_thread)
         key.thread = (struct tm_thread_id){0};
-    tm_account_add(account, child, (struct tm_latency_total){.key = key, .count = 1, .time = time});
+    struct tm_open_call *call = key.call ? tm_account_call(account, key.call) : NULL;
+    key.call = 0;
+    if (call)
+        hold(account, call, (struct tm_held_time){.key = key, .child = child, .time = time});
+    else
+        tm_account_add(account, child, (struct tm_latency_total){.key = key, .count = 1, .time = time});
 }
 
 /* The thread that joined last, among those that are not blocked if there are any. */
@@ -90,7 +117,8 @@ void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused
         account->pending += elapsed;
     } else if (slice->blocks) {
         struct tm_latency_key key = {.place = slice->blocked, .thread = slice->thread, .state = TM_REQUEST_BLOCKED};
-        key.host = account->calls.count ? slice->host : 0;
+        key.host = account->http_calls.count ? slice->host : 0;
+        key.call = slice->call;
         charge(account, slice->child, key, elapsed);
     } else {
         slice->pending += elapsed - pause;
@@ -108,7 +136,8 @@ struct tm_slice *tm_account_slice(const struct tm_account *account, struct tm_th
 
 void tm_account_charge_slice(struct tm_account *account, struct tm_slice *slice)
 {
-    struct tm_latency_key key = {.place = slice->seen, .thread = slice->thread, .state = TM_REQUEST_ON_THREAD};
+    struct tm_latency_key key = {
+        .place = slice->seen, .thread = slice->thread, .call = slice->call, .state = TM_REQUEST_ON_THREAD};
     charge(account, slice->child, key, slice->pending);
     key.state = TM_REQUEST_PAUSED;
     charge(account, slice->child, key, slice->pending_pause);
@@ -126,7 +155,8 @@ void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wai
 {
     charge(
         account, wait->child,
-        (struct tm_latency_key){.place = wait->place, .thread = wait->thread, .host = wait->host, .state = wait->state},
+        (struct tm_latency_key){
+            .place = wait->place, .thread = wait->thread, .host = wait->host, .call = wait->call, .state = wait->state},
         account->pending);
     account->pending = 0;
 }
@@ -143,7 +173,7 @@ static const struct tm_task_wait *oldest_wait(const struct tm_account *account)
     TM_EACH(const struct tm_task_wait, wait, &account->waits)
         if (!wait->suspended)
             return wait;
-    return account->calls.count ? account->calls.at : NULL;
+    return account->http_calls.count ? account->http_calls.at : NULL;
 }
 
 const struct tm_task_wait *tm_account_charge_oldest(struct tm_account *account)
@@ -189,7 +219,7 @@ void tm_account_close(struct tm_account *account, const struct tm_open_request *
     while (account->slices.count)
         tm_account_leave(account, &account->slices.at[account->slices.count - 1]);
     tm_account_charge_oldest(account);
-    account->waits.count = account->calls.count = 0;
+    account->waits.count = account->http_calls.count = 0;
     release_children(account);
     bool reaches_into_span = tm_route_is_real(request->route) && request->start < account->session->from;
     if (request->is_counted || reaches_into_span)

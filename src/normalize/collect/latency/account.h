@@ -21,6 +21,8 @@
  * slice would have gone on, and taken the time since the await. */
 #pragma once
 
+#include "event/activity.h"
+#include "event/call_events.h"
 #include "normalize/session/latency_log.h"
 #include "normalize/session/open_requests.h"
 
@@ -29,6 +31,7 @@ enum { TM_MOST_WAITS = 4096 }; /* of one request, since they are searched one by
 /* An await, an outgoing call, or a delegate that waits for a thread. */
 struct tm_task_wait {
     uint32_t task, waiter, host;
+    uint32_t call;      /* the serial of the call that it is in, or 0 */
     uint32_t suspended; /* the task of runtime async that waits, in which case `task` is unknown; or 0 */
     uint32_t child;     /* the child task whose callers its places lack, or 0 */
     enum tm_request_state state;
@@ -46,7 +49,7 @@ struct tm_slice {
     struct tm_place_id seen;    /* its last sample, or else where it began */
     struct tm_place_id blocked; /* where it is blocked, while `blocks` is not 0 */
     unsigned blocks;            /* a lock or a task may in turn wait on a handle */
-    uint32_t waiter, host, child;
+    uint32_t waiter, host, child, call;
     int64_t since;    /* when it was resumed */
     bool was_resumed; /* it runs a continuation or a task, whose end an event will tell */
     int64_t pending, pending_pause;
@@ -67,6 +70,28 @@ struct tm_child_finish {
     int64_t time;
 };
 
+struct tm_held_time {
+    struct tm_latency_key key;
+    uint32_t child; /* it is part of the key */
+    int64_t count, time;
+};
+
+/* A statement, a span or a call of HTTP that has not ended. See calls.h. */
+struct tm_open_call {
+    uint32_t id;     /* a hash of what its start and its stop have in common */
+    uint32_t serial; /* in its request, from 1 */
+    uint32_t outer;  /* the serial of the call in which it was made, or 0 */
+    enum tm_call_source source;
+    struct tm_call_name name; /* so far */
+    struct tm_place_id place;
+    struct tm_activity_key activity;
+    bool outlasts_activity; /* events inside it no longer have that id */
+    bool is_of_driver;      /* it is a span that a command of EF Core began */
+    bool has_inner_statement;
+    int64_t start, inner_time;
+    struct tm_table held; /* of struct tm_held_time, until its name is known */
+};
+
 struct tm_account {
     struct tm_session *session;
     struct tm_thread_id first_thread;
@@ -76,7 +101,10 @@ struct tm_account {
     int64_t pending; /* while no thread worked for it */
     TM_VEC(struct tm_slice) slices;
     tm_task_waits waits;
-    tm_task_waits calls;                   /* of HTTP. A hash of a call's activity id serves as its task. */
+    TM_VEC(struct tm_open_call) calls; /* in the order of their starts */
+    uint32_t last_call;
+    struct tm_table call_totals;
+    tm_task_waits http_calls;              /* A hash of a call's activity id serves as its task. */
     TM_VEC(struct tm_child_task) children; /* in the order of their creation */
     struct tm_child_finish last_finish;
     struct tm_table totals;
@@ -91,6 +119,8 @@ void tm_account_open(struct tm_account *account, struct tm_session *session, con
 void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused);
 /* The child with this task, or NULL. */
 struct tm_child_task *tm_account_child(const struct tm_account *account, uint32_t task);
+/* The open call with this serial, or NULL. */
+struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t serial);
 /* Adds to the totals of that child task, or to the request's own if it has no such child. */
 void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latency_total part);
 /* The slice, or NULL. Adding or leaving one moves the others. */

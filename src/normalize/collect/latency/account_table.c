@@ -1,5 +1,7 @@
 #include "normalize/collect/latency/account_table.h"
 
+#include "normalize/collect/latency/calls.h"
+
 struct tm_account_ref tm_account_table_ref(const struct tm_account_table *accounts,
                                            const struct tm_open_request *request)
 {
@@ -36,6 +38,7 @@ void tm_account_table_close(struct tm_account_table *accounts, const struct tm_o
     struct tm_account *account = tm_account_of(accounts, tm_account_table_ref(accounts, request));
     if (!account)
         return;
+    tm_calls_close(account, request);
     tm_account_close(account, request);
     accounts->slots.at[request->slot].serial = 0;
 }

@@ -34,6 +34,8 @@ static void forget_ended_waits(struct tm_awaited_tasks *index)
         const struct tm_account_slot *slot = &accounts->slots.at[i];
         TM_EACH(const struct tm_task_wait, wait, &slot->account.waits)
             put(index, (struct tm_account_ref){.serial = slot->serial, .slot = i}, wait->task);
+        TM_EACH(const struct tm_open_call, call, &slot->account.calls)
+            put(index, (struct tm_account_ref){.serial = slot->serial, .slot = i}, call->id);
     }
     index->most_tasks = 2 * (size_t)index->tasks.count + accounts->slots.count + SPARE_TASKS;
 }

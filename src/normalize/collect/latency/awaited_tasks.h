@@ -1,4 +1,5 @@
-/* awaited_tasks.h: finds the request that waits for a task. Its memory follows the waits that are open. */
+/* awaited_tasks.h: finds the request that waits for a task, or for a call, whose id then serves as a task's.
+ * Its memory follows the waits and calls that are open. */
 #pragma once
 
 #include "normalize/collect/latency/account_table.h"

@@ -3,7 +3,9 @@
 #include "event/catalog.h"
 #include "event/tasks.h"
 #include "normalize/collect/latency/awaited_tasks.h"
+#include "normalize/collect/latency/call_names.h"
 #include "normalize/collect/latency/callers.h"
+#include "normalize/collect/latency/calls.h"
 #include "normalize/collect/latency/hosts.h"
 #include "normalize/collect/latency/places.h"
 #include "normalize/collect/latency/slices.h"
@@ -16,6 +18,7 @@ struct state {
     struct tm_account_table accounts;
     struct tm_slices slices;
     struct tm_awaited_tasks awaited_tasks;
+    struct tm_call_namer call_namer;
     struct tm_text host_name;
 };
 
@@ -73,6 +76,7 @@ static struct tm_slice *slice_for(struct state *state, struct tm_account_ref ref
     if (caller) {
         joined.resumed = joined.seen = caller->place;
         joined.host = caller->host;
+        joined.call = caller->call;
         joined.child = caller->child;
     }
     return tm_slices_join(&state->slices, ref, joined);
@@ -102,7 +106,8 @@ static void begin_wait(struct state *state, struct tm_account_ref ref, struct tm
     struct tm_slice *slice = slice_for(state, ref, id, wait.waiter);
     wait.thread = id;
     wait.child = slice->child;
-    wait.host = account->calls.count ? slice->host : 0;
+    wait.call = tm_calls_around(account, slice, event);
+    wait.host = account->http_calls.count ? slice->host : 0;
     wait.place = tm_place_of_event(state->session, slice->resumed, event);
     bool has_awaited_before = wait.waiter && wait.waiter == slice->waiter;
     wait.first_place = has_awaited_before ? slice->resumed : wait.place;
@@ -116,6 +121,7 @@ static void end_wait(struct state *state, struct tm_account_ref ref, struct tm_t
 {
     struct tm_account *account = tm_account_of(&state->accounts, ref);
     tm_account_charge_wait(account, wait);
+    tm_calls_take_wake(account, wait->call);
     if (wait->state == TM_REQUEST_AWAITING)
         tm_callers_take_wake(account, wait, id, state->accounts.now);
     struct tm_slice slice = {.thread = id,
@@ -123,6 +129,7 @@ static void end_wait(struct state *state, struct tm_account_ref ref, struct tm_t
                              .seen = wait->place,
                              .waiter = wait->waiter,
                              .host = wait->host,
+                             .call = wait->call,
                              .child = wait->child,
                              .since = state->accounts.now,
                              .was_resumed = true};
@@ -157,7 +164,8 @@ static void suspend_task(struct state *state, struct tm_account_ref ref, struct 
     add_wait(state, &account->waits,
              (struct tm_task_wait){.suspended = step.task,
                                    .child = step.task,
-                                   .host = account->calls.count ? slice->host : 0,
+                                   .call = tm_calls_around(account, slice, event),
+                                   .host = account->http_calls.count ? slice->host : 0,
                                    .state = TM_REQUEST_AWAITING,
                                    .thread = id,
                                    .place = place,
@@ -228,34 +236,104 @@ static uint32_t call_number(const struct tm_event *event)
     return event->activity ? (uint32_t)tm_stable_hash(event->activity->own, sizeof event->activity->own) : 0;
 }
 
-static void begin_call(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
-                       const struct tm_event *event, const struct tm_task_event *call)
+static void begin_http_call(struct state *state, struct tm_account_ref ref, struct tm_thread_id id,
+                            const struct tm_event *event, const struct tm_task_event *call)
 {
     struct tm_account *account = tm_account_of(&state->accounts, ref);
     if (!account)
         return;
     struct tm_slice *slice = slice_for(state, ref, id, 0);
     slice->host = tm_host_of_call(state->session, call, &state->host_name);
-    add_wait(state, &account->calls,
+    struct tm_place_id place = tm_place_of_event(state->session, slice->resumed, event);
+    add_wait(state, &account->http_calls,
              (struct tm_task_wait){.task = call_number(event),
                                    .host = slice->host,
                                    .child = slice->child,
+                                   .call = tm_calls_around(account, slice, event),
                                    .state = TM_REQUEST_AWAITING,
                                    .thread = id,
-                                   .place = tm_place_of_event(state->session, slice->resumed, event)});
+                                   .place = place});
+    tm_calls_begin(account, slice, event,
+                   (struct tm_open_call){.id = call_number(event),
+                                         .source = TM_CALL_FROM_HTTP_CLIENT,
+                                         .name = tm_name_http_call(&state->call_namer, slice->host),
+                                         .place = place});
 }
 
 /* Where HttpClient logs its own awaits, they have ended by now and taken the time. With runtime async it may log none,
  * and then the call is the innermost wait. */
-static void end_call(struct state *state, struct tm_account_ref ref, const struct tm_event *event)
+static void end_http_call(struct state *state, struct tm_account_ref ref, const struct tm_event *event)
 {
     struct tm_account *account = tm_account_of(&state->accounts, ref);
-    if (!account || !account->calls.count)
+    if (!account || !account->http_calls.count)
         return;
-    struct tm_task_wait *call = find_wait(&account->calls, call_number(event), TM_REQUEST_AWAITING);
+    struct tm_task_wait *call = find_wait(&account->http_calls, call_number(event), TM_REQUEST_AWAITING);
     if (call)
         tm_account_charge_wait(account, call);
-    remove_wait(&account->calls, call ? call : account->calls.at);
+    remove_wait(&account->http_calls, call ? call : account->http_calls.at);
+    struct tm_open_call *open = tm_calls_find(account, call_number(event));
+    if (!open)
+        open = tm_calls_find_from(account, TM_CALL_FROM_HTTP_CLIENT);
+    if (open)
+        tm_calls_end(account, open, event);
+}
+
+/* Where a recording has no span ids, the name pairs a start with its stop. The ids of tasks lack the highest bit. */
+static uint32_t call_id(const struct tm_call_event *call)
+{
+    struct tm_span text = call->id.size ? call->id : call->name;
+    return (uint32_t)tm_stable_hash(text.data, text.size) | 1U << 31;
+}
+
+static void begin_call(struct state *state, struct tm_thread_id id, const struct tm_event *event,
+                       const struct tm_call_event *call)
+{
+    const struct tm_open_request *request = tm_request_of_event(state->session, event);
+    struct tm_account_ref ref = tm_account_table_ref(&state->accounts, request);
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
+    if (!account || request->start == event->time)
+        return;
+    if (call->source == TM_CALL_FROM_HTTP_SPAN && account->http_calls.count)
+        return;
+    struct tm_slice *slice = slice_for(state, ref, id, 0);
+    tm_awaited_tasks_add(&state->awaited_tasks, ref, call_id(call));
+    tm_calls_begin(account, slice, event,
+                   (struct tm_open_call){.id = call_id(call),
+                                         .source = call->source,
+                                         .name = tm_name_call(&state->call_namer, call),
+                                         .place = tm_place_of_event(state->session, slice->resumed, event)});
+}
+
+/* A span's stop may have the activity id of an outer one, or none, so its own id tells its request. */
+static void end_call(struct state *state, struct tm_thread_id id, const struct tm_event *event,
+                     const struct tm_call_event *call)
+{
+    struct tm_account_ref ref = tm_account_table_ref(&state->accounts, tm_request_of_event(state->session, event));
+    if (call->id.size) {
+        struct tm_process_id process = tm_summary_thread(&state->session->summary, id)->process;
+        ref = tm_awaited_tasks_find(&state->awaited_tasks, process, call_id(call));
+    }
+    struct tm_account *account = tm_account_of(&state->accounts, ref);
+    struct tm_open_call *open = account ? tm_calls_find(account, call_id(call)) : NULL;
+    if (!open)
+        return;
+    if (call->source != TM_CALL_FROM_EF_CORE) {
+        struct tm_call_name name = tm_name_call(&state->call_namer, call);
+        if (name.kind == TM_CALLEE_STATEMENT || open->name.kind != TM_CALLEE_STATEMENT)
+            open->name = name;
+    }
+    tm_calls_end(account, open, event);
+}
+
+static void take_call_event(struct state *state, struct tm_thread_id id, const struct tm_event *event)
+{
+    struct tm_call_event call;
+    if (!tm_call_event_parse(event, &call) || !call.source)
+        return;
+    if (call.is_start)
+        begin_call(state, id, event, &call);
+    else
+        end_call(state, id, event, &call);
 }
 
 static void take_task_event(struct state *state, struct tm_thread_id id, const struct tm_event *event,
@@ -293,10 +371,10 @@ static void take_task_event(struct state *state, struct tm_thread_id id, const s
         tm_slices_end_interruption(&state->slices, id, task.task);
         break;
     case TM_TASK_HTTP_START:
-        begin_call(state, ref, id, event, &task);
+        begin_http_call(state, ref, id, event, &task);
         break;
     case TM_TASK_HTTP_STOP:
-        end_call(state, ref, event);
+        end_http_call(state, ref, event);
         break;
     case TM_TASK_OTHER:
         break;
@@ -360,6 +438,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
             take_start(state, id, event);
         else
             take_task_event(state, id, event, step);
+        if (step == TM_TASK_OTHER && tm_may_tell_of_call(event->type))
+            take_call_event(state, id, event);
     }
     }
 }
@@ -368,7 +448,8 @@ static enum tm_interest interest(struct tm_session *session, void *state, const 
 {
     bool may_start_request =
         !type->rundown && strcmp(type->provider, TM_RUNTIME_PROVIDER) != 0 && tm_ends_with(type->name, "Start");
-    return may_start_request || tm_task_step_of(type) != TM_TASK_OTHER ? TM_IN_ORDER : TM_IGNORE;
+    return may_start_request || tm_may_tell_of_call(type) || tm_task_step_of(type) != TM_TASK_OTHER ? TM_IN_ORDER
+                                                                                                    : TM_IGNORE;
 }
 
 static void began(struct tm_session *session, void *context, const struct tm_open_request *open)
@@ -404,6 +485,7 @@ static void routed(struct tm_session *session, void *context)
         total->time = tm_add(total->time, part->time);
     }
     tm_table_deinit(&early);
+    tm_calls_take_routes(session);
 }
 
 static void start(struct tm_session *session, void *context)
@@ -415,9 +497,12 @@ static void start(struct tm_session *session, void *context)
     state->slices.accounts = &state->accounts;
     state->awaited_tasks = tm_awaited_tasks_make(&state->accounts);
     state->host_name.pool = pool;
+    state->call_namer = (struct tm_call_namer){.session = session, .raw.pool = pool, .name.pool = pool};
     struct tm_latency_log *log = session->latency = TM_NEW(pool, struct tm_latency_log);
     log->places = tm_table_make(pool, sizeof(struct tm_place), sizeof(struct tm_place));
     log->totals = tm_table_make(pool, sizeof(struct tm_latency_key), sizeof(struct tm_latency_total));
+    log->calls = tm_table_make(pool, sizeof(struct tm_call_key), sizeof(struct tm_call_total));
+    log->call_names = tm_interner_make(pool);
     log->hosts = tm_interner_make(pool);
     tm_table_index(&log->places, &(struct tm_place){0});
     tm_requests_observe(

@@ -1,0 +1,106 @@
+#include "normalize/collect/latency/call_names.h"
+
+#include "names/statement.h"
+
+/* Together they bound the names at 20 MB. A statement of EF Core lists every column, so it can be long. */
+enum { MOST_NAMES = 5000, LONGEST_NAME = 4096 };
+
+/* Statements often differ only at their ends, so a hash of the whole name keeps the cut ones apart. */
+static void cut(struct tm_text *name)
+{
+    uint32_t hash = (uint32_t)tm_stable_hash(name->data, name->size);
+    name->size = LONGEST_NAME;
+    while (name->size && (name->data[name->size] & 0xC0) == 0x80)
+        name->size--;
+    tm_putf(name, " [cut %08x]", hash);
+}
+
+static struct tm_call_name number(struct tm_call_namer *namer, enum tm_callee_kind kind)
+{
+    struct tm_interner *names = &namer->session->latency->call_names;
+    struct tm_text *name = &namer->name;
+    if (!name->size)
+        tm_put(name, "[no name]");
+    if (name->size > LONGEST_NAME)
+        cut(name);
+    if (names->keys.count <= MOST_NAMES || tm_interner_find(names, name->data, name->size) != TM_ABSENT)
+        return (struct tm_call_name){.text = tm_intern(names, name->data, name->size), .kind = kind};
+    tm_warn(namer->session->stream.notes,
+            "requests make more than %d different calls, so the later ones are together under " TM_OTHER_CALLS
+            "; choose a part of the trace with --from",
+            MOST_NAMES);
+    return (struct tm_call_name){.text = tm_intern_string(names, TM_OTHER_CALLS), .kind = kind};
+}
+
+static const char *decode(struct tm_call_namer *namer, struct tm_span utf16)
+{
+    namer->raw.size = 0;
+    tm_put_utf16(&namer->raw, utf16);
+    return tm_text_string(&namer->raw);
+}
+
+/* The value of the first tag with this key, and the tags after it; or NULL. */
+static const char *find_tag(const char *tags, const char *key)
+{
+    size_t size = strlen(key);
+    for (const char *at = strstr(tags, key); at; at = strstr(at + size, key)) {
+        bool starts_tag = at == tags || (at - tags >= 2 && tm_starts_with(at - 2, ", "));
+        if (starts_tag && at[size] == ':')
+            return at + size + 1;
+    }
+    return NULL;
+}
+
+/* OpenTelemetry has renamed its keys, and both kinds are in use. */
+static const char *find_renamed_tag(const char *tags, const char *key, const char *old_key)
+{
+    const char *value = find_tag(tags, key);
+    return value ? value : find_tag(tags, old_key);
+}
+
+static void put_tag(struct tm_text *out, const char *value)
+{
+    tm_put_bytes(out, value, strcspn(value, ","));
+}
+
+static enum tm_callee_kind put_span_name(struct tm_call_namer *namer, const struct tm_call_event *call)
+{
+    const char *tags = decode(namer, call->tags);
+    const char *statement = find_renamed_tag(tags, "db.query.text", "db.statement");
+    if (statement) {
+        const char *system = find_renamed_tag(tags, "db.system.name", "db.system");
+        tm_put_statement(&namer->name, (struct tm_statement){statement, .system = system, .is_among_tags = true});
+        return TM_CALLEE_STATEMENT;
+    }
+    const char *method = find_tag(tags, "grpc.method");
+    if (call->source == TM_CALL_FROM_GRPC_SPAN && method) {
+        put_tag(&namer->name, method + (*method == '/'));
+        return TM_CALLEE_RPC;
+    }
+    const char *host = find_tag(tags, "server.address"), *port = find_tag(tags, "server.port");
+    if (call->source == TM_CALL_FROM_HTTP_SPAN && host && port) {
+        put_tag(&namer->name, host);
+        tm_put_char(&namer->name, ':');
+        put_tag(&namer->name, port);
+        return TM_CALLEE_HTTP;
+    }
+    const char *name = decode(namer, call->display_name.size ? call->display_name : call->name);
+    tm_put_display_name(&namer->name, name);
+    return call->source == TM_CALL_FROM_GRPC_SPAN ? TM_CALLEE_RPC : TM_CALLEE_SPAN;
+}
+
+struct tm_call_name tm_name_call(struct tm_call_namer *namer, const struct tm_call_event *call)
+{
+    namer->name.size = 0;
+    if (call->source != TM_CALL_FROM_EF_CORE)
+        return number(namer, put_span_name(namer, call));
+    tm_put_statement(&namer->name, (struct tm_statement){.text = decode(namer, call->statement)});
+    return number(namer, TM_CALLEE_STATEMENT);
+}
+
+struct tm_call_name tm_name_http_call(struct tm_call_namer *namer, uint32_t host)
+{
+    namer->name.size = 0;
+    tm_put(&namer->name, tm_interned(&namer->session->latency->hosts, host));
+    return number(namer, TM_CALLEE_HTTP);
+}

@@ -29,6 +29,7 @@ struct tm_selection {
     enum tm_origin origin; /* overrules the kind's order, unless it is TM_FROM_NOTHING */
     uint32_t snapshot;     /* counts from 1; 0 is the last */
     bool with_state;       /* thread samples get the labels `state`, managed or external, and `verdict` */
+    bool as_sampled;       /* an estimate of `cpu` counts the samples taken, not the periods that they stand for */
     unsigned heaps;        /* only allocations with one of these flags, TM_TALLY_LARGE and TM_TALLY_PINNED; 0 is all */
     bool unfiltered;       /* also the processes and threads that were not chosen */
     bool of_all_requests;  /* whatever --request chose */

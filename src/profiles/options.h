@@ -14,6 +14,7 @@ struct tm_profile_options {
     uint32_t snapshot; /* from 1; 0 for the last */
     bool large, pinned, with_state;
     bool no_rethrows;
+    bool as_sampled;                      /* see tm_selection */
     bool with_details;                    /* see tm_selection */
     const bool *merged_threads;           /* see tm_selection */
     const struct tm_intervals *intervals; /* see tm_selection */

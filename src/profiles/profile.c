@@ -29,6 +29,7 @@ static struct tm_selection selection_of(const struct tm_profile_kind *kind, cons
         .name = options->name ? options->name : kind->name,
         .snapshot = options->snapshot,
         .with_state = options->with_state,
+        .as_sampled = options->as_sampled,
         .no_rethrows = options->no_rethrows,
         .with_details = options->with_details,
         .source_names = options->shaping.source_names,

@@ -4,11 +4,14 @@
 #include "names/own_code.h"
 #include "names/source_name.h"
 #include "transform/common.h"
+#include "transform/sampling.h"
 
-/* The frames of either side that count as one function. */
+static const double VARIANCE_PARTS = 1e17;
+
+/* The frames of any side that count as one function. */
 struct function {
     struct function_key {
-        uint32_t name;           /* a text of the pair's tree */
+        uint32_t name;           /* a text of the aligned profile's tree */
         uint32_t is_source_name; /* so that an async method's body is not taken for the method that starts it */
     } key;
     const struct tm_stack_tree *tree; /* of the frame that stands for them all */
@@ -17,7 +20,7 @@ struct function {
 };
 
 struct matcher {
-    struct tm_stack_tree *tree; /* the pair's */
+    struct tm_stack_tree *tree; /* the aligned profile's */
     bool source_names;
     struct tm_table functions;
     struct tm_text name;
@@ -81,7 +84,7 @@ static uint32_t add_function(const struct matcher *matcher, uint32_t index)
     return tm_tree_add_frame(matcher->tree, frame);
 }
 
-/* The pair's frame for each frame of `side`. */
+/* The aligned profile's frame for each frame of `side`. */
 static const uint32_t *add_frames(const struct matcher *matcher, const struct tm_profile *side,
                                   const uint32_t *functions)
 {
@@ -91,56 +94,146 @@ static const uint32_t *add_frames(const struct matcher *matcher, const struct tm
     return frames;
 }
 
-static void add_side(struct tm_profile *pair, const struct tm_profile *side, const uint32_t *frames, size_t column,
-                     double scale)
+/* The aligned profile's stack for each stack of `side`. */
+static const struct tm_node_id *add_stacks(const struct matcher *matcher, const struct tm_profile *side,
+                                           const uint32_t *functions)
 {
-    size_t weight = tm_profile_is_untyped(side) ? 0 : tm_column_of(side, pair->columns[column]);
-    const struct tm_stack_tree *from = side->tree;
-    struct tm_node_id *stacks = TM_ARRAY(pair->tree->pool, struct tm_node_id, from->nodes.count);
-    for (struct tm_node_id stack = {1}; stack.index < from->nodes.count; stack.index++) {
-        struct tm_stack_node node = tm_tree_node(from, stack);
-        stacks[stack.index] = tm_tree_push(pair->tree, stacks[node.parent.index], frames[node.frame]);
+    const uint32_t *frames = add_frames(matcher, side, functions);
+    struct tm_node_id *stacks = TM_ARRAY(matcher->tree->pool, struct tm_node_id, side->tree->nodes.count);
+    for (struct tm_node_id stack = {1}; stack.index < side->tree->nodes.count; stack.index++) {
+        struct tm_stack_node node = tm_tree_node(side->tree, stack);
+        stacks[stack.index] = tm_tree_push(matcher->tree, stacks[node.parent.index], frames[node.frame]);
     }
-    TM_EACH_ROW(const struct tm_sample, sample, &side->samples) {
-        int64_t values[2] = {0};
-        values[column] = tm_round(scale * (double)sample->values[weight]);
-        tm_profile_add(pair, (struct tm_sample_key){.stack = stacks[sample->key.stack.index]}, values);
+    return stacks;
+}
+
+static void add_value(struct tm_profile *profile, struct tm_node_id stack, size_t column, int64_t value)
+{
+    struct tm_sample *sample = tm_table_put(&profile->samples, &(struct tm_sample_key){.stack = stack});
+    sample->values[column] = tm_add(sample->values[column], value);
+}
+
+static size_t weight_column(const struct tm_profile *side, struct tm_value_type type)
+{
+    return tm_profile_is_untyped(side) ? 0 : tm_column_of(side, type);
+}
+
+static void add_weights(struct tm_profile *all, const struct tm_profile *side, const struct tm_node_id *stacks,
+                        size_t column)
+{
+    size_t weight = weight_column(side, all->columns[column]);
+    bool is_in_microseconds = tm_profile_is_untyped(side) && tm_profile_is_time(all, column);
+    double scale = is_in_microseconds ? 1000 : 1;
+    TM_EACH_ROW(const struct tm_sample, sample, &side->samples)
+        add_value(all, stacks[sample->key.stack.index], column, tm_round(scale * (double)sample->values[weight]));
+}
+
+/* They are kept as parts of the square of the side's total, so that they fit a column whatever the unit. */
+static void add_variances(struct tm_profile *all, const struct tm_side *side, const struct tm_node_id *stacks,
+                          size_t column)
+{
+    const struct tm_profile *sampled = side->as_sampled ? side->as_sampled : side->profile;
+    size_t weight = side->as_sampled ? sampled->column_count - 1 : weight_column(sampled, all->columns[column]);
+    double total = (double)tm_profile_total(sampled, weight);
+    TM_EACH_ROW(const struct tm_sample, sample, &sampled->samples) {
+        double share = total != 0 ? (double)sample->values[weight] / total : 0;
+        double variance = share * share * tm_relative_variance(sampled, sample, weight);
+        add_value(all, stacks[sample->key.stack.index], column, tm_round(variance * VARIANCE_PARTS));
     }
+}
+
+/* Has no samples yet. NULL if the sides are unlike. */
+static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *sides, struct tm_error *error)
+{
+    struct tm_common common = {.pool = pool};
+    const struct tm_profile *typed = sides->at[0].profile;
+    TM_EACH(const struct tm_side, side, sides) {
+        if (!tm_common_add(&common, side->profile, error))
+            return NULL;
+        if (!tm_profile_is_untyped(side->profile))
+            typed = side->profile;
+    }
+    size_t column = tm_common_column(&common, typed), last = typed->column_count - 1;
+    bool wants_time = sides->at[0].work && !typed->shown_by_user; /* a fraction of a sample says little */
+    if (wants_time && tm_profile_is_time(typed, last))
+        column = last;
+    struct tm_value_type *columns = TM_ARRAY(pool, struct tm_value_type, 2 * sides->count);
+    for (size_t i = 0; i < 2 * sides->count; i++)
+        columns[i] = typed->columns[column];
+    struct tm_profile *all = tm_profile_create(tm_tree_create(pool), typed->name, columns, 2 * sides->count);
+    all->shown = sides->count - 1;
+    all->shown_by_user = true;
+    TM_EACH(const struct tm_side, side, sides)
+        tm_carry_own_code(all->tree, side->profile->tree);
+    return all;
+}
+
+static void add_sides(struct tm_profile *all, const tm_sides *sides, bool source_names)
+{
+    struct tm_pool *pool = all->tree->pool;
+    struct matcher matcher = {.tree = all->tree,
+                              .source_names = source_names,
+                              .functions = tm_table_make(pool, sizeof(struct function_key), sizeof(struct function)),
+                              .name.pool = pool};
+    const uint32_t **functions = TM_ARRAY(pool, const uint32_t *, sides->count);
+    for (size_t i = sides->count; i--;)
+        functions[i] = match_frames(&matcher, sides->at[i].profile);
+    for (size_t i = 0; i < sides->count; i++) {
+        const struct tm_node_id *stacks = add_stacks(&matcher, sides->at[i].profile, functions[i]);
+        add_weights(all, sides->at[i].profile, stacks, i);
+        add_variances(all, &sides->at[i], stacks, sides->count + i);
+    }
+}
+
+bool tm_align(struct tm_pool *pool, const tm_sides *sides, struct tm_comparison how, struct tm_aligned *aligned,
+              struct tm_error *error)
+{
+    struct tm_profile *all = create_aligned(pool, sides, error);
+    if (!all)
+        return false;
+    add_sides(all, sides, how.source_names);
+    size_t new = sides->count - 1;
+    double *scales = TM_ARRAY(pool, double, sides->count), *units = TM_ARRAY(pool, double, sides->count);
+    double new_total = (double)tm_profile_total(all, new);
+    for (size_t i = 0; i < sides->count; i++) {
+        double total = (double)tm_profile_total(all, i);
+        units[i] = total * total / VARIANCE_PARTS;
+        scales[i] = 1;
+        if (sides->at[i].work)
+            scales[i] = (double)sides->at[new].work / (double)sides->at[i].work;
+        else if (how.normalize && total != 0)
+            scales[i] = new_total / total;
+    }
+    *aligned = (struct tm_aligned){.profile = all, .sides = sides->count, .scales = scales, .variance_units = units};
+    return true;
+}
+
+struct tm_profile *tm_pair_of(const struct tm_aligned *aligned)
+{
+    const struct tm_profile *all = aligned->profile;
+    struct tm_profile *pair = tm_profile_create(all->tree, all->name, all->columns, 2);
+    pair->shown_by_user = true;
+    size_t baselines = aligned->sides - 1;
+    double carried = 0; /* from each rounding to the next, which keeps the total right however small the stacks */
+    TM_EACH_ROW(const struct tm_sample, sample, &all->samples) {
+        double mean = 0;
+        for (size_t i = 0; i < baselines; i++)
+            mean += aligned->scales[i] * (double)sample->values[i] / (double)baselines;
+        int64_t old = mean != 0 ? tm_round(mean + carried) : 0;
+        carried += mean - (double)old;
+        tm_profile_add(pair, sample->key, (int64_t[]){old, sample->values[baselines]});
+    }
+    return pair;
 }
 
 struct tm_profile *tm_compare(struct tm_pool *pool, const struct tm_profile *old, const struct tm_profile *new,
                               struct tm_comparison how, struct tm_error *error)
 {
-    struct tm_common common = {.pool = pool};
-    if (!tm_common_add(&common, old, error) || !tm_common_add(&common, new, error))
-        return NULL;
-    const struct tm_profile *typed = tm_profile_is_untyped(new) ? old : new;
-    size_t column = tm_common_column(&common, typed);
-    struct tm_value_type type = typed->columns[column];
-    struct tm_profile *pair =
-        tm_profile_create(tm_tree_create(pool), typed->name, (struct tm_value_type[]){type, type}, 2);
-    pair->shown_by_user = true;
-    tm_carry_own_code(pair->tree, old->tree);
-    tm_carry_own_code(pair->tree, new->tree);
-    double microsecond = tm_profile_is_time(typed, column) ? 1000 : 1;
-    struct matcher matcher = {.tree = pair->tree,
-                              .source_names = how.source_names,
-                              .functions = tm_table_make(pool, sizeof(struct function_key), sizeof(struct function)),
-                              .name.pool = pool};
-    const uint32_t *new_functions = match_frames(&matcher, new);
-    const uint32_t *old_functions = match_frames(&matcher, old);
-    add_side(pair, old, add_frames(&matcher, old, old_functions), TM_OLD, tm_profile_is_untyped(old) ? microsecond : 1);
-    add_side(pair, new, add_frames(&matcher, new, new_functions), TM_NEW, tm_profile_is_untyped(new) ? microsecond : 1);
-    int64_t old_total = tm_profile_total(pair, TM_OLD), new_total = tm_profile_total(pair, TM_NEW), scaled = 0;
-    double so_far = 0;
-    TM_EACH_ROW(struct tm_sample, sample, &pair->samples) {
-        if (!how.normalize || !old_total)
-            break;
-        /* Rounding the running sum keeps the totals equal, however small the stacks. */
-        so_far += (double)sample->values[TM_OLD];
-        scaled += sample->values[TM_OLD] = tm_round(so_far * (double)new_total / (double)old_total) - scaled;
-    }
-    return pair;
+    tm_sides sides = {0};
+    TM_PUSH(pool, &sides, (struct tm_side){.profile = old});
+    TM_PUSH(pool, &sides, (struct tm_side){.profile = new});
+    struct tm_aligned aligned;
+    return tm_align(pool, &sides, how, &aligned, error) ? tm_pair_of(&aligned) : NULL;
 }
 
 struct tm_profile *tm_difference(const struct tm_profile *pair)

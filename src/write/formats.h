@@ -7,6 +7,8 @@
 #include "model/profile.h"
 #include "write/overview.h"
 
+struct tm_diff;
+
 /* What a writer is given. What its format does not use may be NULL. */
 struct tm_output {
     const char *title; /* the input's name */
@@ -14,6 +16,7 @@ struct tm_output {
     const struct tm_summary *summary;
     const tm_collections *collections;
     const struct tm_overview *overview;
+    const struct tm_diff *diff;       /* the comparison that the profile is of */
     tm_strings warnings;              /* for a format that shows them; tm_write_output adds those of its notes */
     const struct tm_markers *markers; /* only of a recorded trace, and not with --aggregate */
     bool paired;                      /* the profile is from tm_compare, and folded lines get both values */

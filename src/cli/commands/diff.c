@@ -1,8 +1,8 @@
-/* diff.c: the command to compare a profile of two traces, pprof or folded files, or two snapshots of one trace. */
+/* diff.c: the command to compare a profile with its baselines, or two snapshots of one trace. */
 #include "cli/snapshot_choice.h"
 #include "model/cpu_mix.h"
-#include "topics/functions/print/changes.h"
-#include "transform/compare.h"
+#include "topics/diff/print.h"
+#include "topics/diff/work.h"
 #include "transform/roots.h"
 
 struct options {
@@ -11,12 +11,13 @@ struct options {
     struct tm_profile_options profile;
     struct tm_view_options view;
     bool normalize;
+    enum tm_work_unit per;
     struct tm_given_percent fail_above;
     tm_ids snapshots;
 };
 
 struct sides {
-    const struct tm_profile *old, *new;
+    tm_sides all; /* the new one last */
     struct tm_outer_snapshots snapshots; /* where both are of one trace, and otherwise zeros */
     tm_strings warnings;                 /* for an output to show */
 };
@@ -32,9 +33,18 @@ static const struct tm_option table[] = {
     {.name = "normalize",
      .help = "scale the old profile to the new one's total",
      TM_SETS(flag, struct options, normalize)},
+    {.name = "per",
+     .value = "UNIT",
+     .help = "divide each side by its BenchmarkDotNet operations, or by its requests",
+     .choices = TM_CHOICES({"operation", TM_PER_OPERATION}, {"request", TM_PER_REQUEST}),
+     .needs = TM_WITH_EVENTS,
+     .is_filter = true,
+     .without = TM_OPTION_NAMES("normalize"),
+     TM_SETS(choice, struct options, per)},
     {.name = "fail-above",
      .value = "PERCENT",
-     .help = "exit with 3 if the total, or a function's own weight, grew by more than this share of the old total",
+     .help = "exit with 3 if the total, or a function's own weight, grew beyond noise by more than this share of the "
+             "old total",
      TM_SETS(percent, struct options, fail_above)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},
@@ -60,7 +70,9 @@ static const char *title_of(const struct tm_call *call, const struct sides *side
     const char *name = tm_base_name(call->operands.at[0]);
     if (sides->snapshots.last)
         return tm_format(call->pool, "%s, snapshot %u to %u", name, sides->snapshots.first, sides->snapshots.last);
-    return tm_format(call->pool, "%s to %s", name, tm_base_name(call->operands.at[1]));
+    if (sides->all.count > 2)
+        name = tm_format(call->pool, "%zu baselines", sides->all.count - 1);
+    return tm_format(call->pool, "%s to %s", name, tm_base_name(call->operands.at[sides->all.count - 1]));
 }
 
 /* For a profile, only the sink is set. */
@@ -80,86 +92,83 @@ static bool open_output(struct tm_call *call, struct tm_printing_options *option
 }
 
 static bool write_file(struct tm_call *call, struct options *options, const struct tm_format *format,
-                       struct tm_sink *sink, const struct tm_profile *pair, const struct sides *sides,
+                       struct tm_sink *sink, const struct tm_diff *diff, const struct sides *sides,
                        struct tm_error *error)
 {
     struct tm_output output = {.title = title_of(call, sides),
                                .warnings = sides->warnings,
-                               .profile = format->pairs ? pair : tm_difference(pair),
+                               .profile = format->pairs ? diff->pair : tm_difference(diff->pair),
+                               .diff = diff,
                                .paired = format->pairs,
                                .style = options->read.naming.style};
     return tm_write_output(call->pool, format, &output, sink, &call->notes, error);
 }
 
-static bool print_report(struct tm_call *call, struct options *options, struct tm_printing *printing,
-                         const struct tm_profile *pair, const struct sides *sides, struct tm_error *error)
+static bool print_report(struct tm_call *call, struct tm_printing *printing, const struct tm_diff *diff,
+                         const struct sides *sides, struct tm_error *error)
 {
-    struct tm_diff diff = tm_diff_of(call->pool, pair, tm_printed_view(options->view, &options->printing));
-    diff.old_snapshot = sides->snapshots.first;
-    diff.new_snapshot = sides->snapshots.last;
-    tm_print_diff(printing->report, &diff);
+    tm_print_diff(printing->report, diff, &sides->warnings);
     return tm_call_end_report(call, printing, error);
 }
 
-static void check_growth(struct tm_call *call, struct options *options, const struct tm_profile *pair)
+static void tell_of_failure(struct tm_call *call, const struct tm_diff *diff)
 {
-    double limit = options->fail_above.value;
-    double growth = tm_largest_growth(call->pool, pair, options->view);
-    if (growth <= limit)
-        return;
     tm_call_about(call, NULL);
-    tm_print_diagnostic(NULL, NULL,
-                        tm_format(call->pool,
-                                  "%s grew by %.2f%% of the old total, in all or in one function, which is above %g%%",
-                                  pair->name, growth, limit));
+    tm_strings lines = tm_verdict_lines(call->pool, diff);
+    TM_EACH(const char *, line, &lines)
+        tm_print_diagnostic(NULL, NULL, *line);
     call->status = TM_EXIT_ABOVE_LIMIT;
 }
 
-static const struct tm_profile *take_side(struct tm_call *call, const struct options *options, struct tm_trace *trace,
-                                          uint32_t snapshot, struct tm_error *error)
+static bool take_side(struct tm_call *call, const struct options *options, struct tm_trace *trace, uint32_t snapshot,
+                      struct sides *sides, struct tm_error *error)
 {
-    const struct tm_profile *profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error);
-    if (!profile || !tm_check_profile(call, profile, error))
-        return NULL;
-    tm_call_check_own(call, profile, options->view);
-    return profile;
+    struct tm_side side = {.profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error)};
+    if (!side.profile || !tm_check_profile(call, side.profile, error) ||
+        !tm_complete_side(trace, options->profile, options->per, &side, error))
+        return false;
+    tm_call_check_own(call, side.profile, options->view);
+    tm_call_keep_warnings(call, &sides->warnings);
+    TM_PUSH(call->pool, &sides->all, side);
+    return true;
 }
 
-static const struct tm_profile *read_side(struct tm_call *call, const struct options *options, size_t place,
-                                          struct tm_error *error)
-{
-    struct tm_trace *trace = tm_call_read(call, call->operands.at[place], &options->read, error);
-    uint32_t snapshot = tm_snapshots_of_operand(call, options->snapshots, place).at[0];
-    return trace ? take_side(call, options, trace, snapshot, error) : NULL;
-}
-
-static void check_cpu_mix(struct tm_call *call, const struct tm_profile *old, const struct tm_profile *new)
-{
-    struct tm_cpu_mix mix = {0};
-    tm_cpu_mix_add(&mix, old, call->operands.at[0]);
-    tm_cpu_mix_add(&mix, new, call->operands.at[1]);
-    tm_warn_of_cpu_mix(&call->notes, &mix);
-}
-
-static bool read_two_files(struct tm_call *call, struct options *options, struct sides *sides, struct tm_error *error)
+static bool read_files(struct tm_call *call, struct options *options, struct sides *sides, struct tm_error *error)
 {
     if (!tm_check_snapshot_list(call, options->snapshots, error))
         return false;
+    if (options->per == TM_PER_OPERATION && options->read.session.request_filters.count)
+        return tm_fail_usage(error, "--request cannot act with --per operation, which takes the measured iterations; "
+                                    "give one of them, not both");
     tm_plan_profile(call->pool, &options->profile, &options->read);
-    sides->old = read_side(call, options, 0, error);
-    if (!sides->old)
-        return false;
+    tm_plan_work(call->pool, options->per, &options->read);
+    struct tm_cpu_mix mix = {0};
+    for (size_t place = 0; place < call->operands.count; place++) {
+        const char *path = call->operands.at[place];
+        struct tm_trace *trace = tm_call_read(call, path, &options->read, error);
+        if (!trace) {
+            tm_explain_lack_of_work(options->per, error);
+            return false;
+        }
+        uint32_t snapshot = tm_snapshots_of_operand(call, options->snapshots, place).at[0];
+        if (!take_side(call, options, trace, snapshot, sides, error))
+            return false;
+        const struct tm_profile *profile = sides->all.at[place].profile;
+        if (profile->summary)
+            options->profile.name = profile->name;
+        tm_cpu_mix_add(&mix, profile, path);
+    }
+    tm_warn_of_cpu_mix(&call->notes, &mix);
     tm_call_keep_warnings(call, &sides->warnings);
-    if (sides->old->summary)
-        options->profile.name = sides->old->name;
-    sides->new = read_side(call, options, 1, error);
-    return sides->new;
+    return true;
 }
 
 static bool read_two_snapshots(struct tm_call *call, struct options *options, struct sides *sides,
                                struct tm_error *error)
 {
     tm_ids numbers = options->snapshots;
+    if (options->per)
+        return tm_fail_usage(error, "diff needs OLD and NEW for --per");
     if (numbers.count && numbers.count != 2)
         return tm_fail_usage(error, "diff of one file compares two of its snapshots; name them as in --snapshot 1,3");
     if (!options->profile.name)
@@ -177,9 +186,8 @@ static bool read_two_snapshots(struct tm_call *call, struct options *options, st
         return tm_fail_usage(error, "diff needs OLD and NEW, or one trace with two snapshots of the same heap");
     if (numbers.count)
         sides->snapshots = (struct tm_outer_snapshots){.first = numbers.at[0], .last = numbers.at[1]};
-    sides->old = take_side(call, options, trace, sides->snapshots.first, error);
-    sides->new = sides->old ? take_side(call, options, trace, sides->snapshots.last, error) : NULL;
-    return sides->new;
+    return take_side(call, options, trace, sides->snapshots.first, sides, error) &&
+           take_side(call, options, trace, sides->snapshots.last, sides, error);
 }
 
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
@@ -198,40 +206,35 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct sides sides = {0};
     bool is_one_file = call->operands.count == 1;
     bool is_read =
-        is_one_file ? read_two_snapshots(call, options, &sides, error) : read_two_files(call, options, &sides, error);
+        is_one_file ? read_two_snapshots(call, options, &sides, error) : read_files(call, options, &sides, error);
     if (!is_read)
         return false;
-    if (format)
-        tm_call_keep_warnings(call, &sides.warnings);
-    const struct tm_profile *old = sides.old, *new = sides.new;
-    struct tm_comparison how = {.normalize = options->normalize, .source_names = source_names};
-    const struct tm_profile *pair = tm_compare(call->pool, old, new, how, error);
-    if (!pair)
+    struct tm_diff_question question = {
+        .how = {.normalize = options->normalize, .source_names = source_names},
+        .view = tm_printed_view(options->view, &options->printing),
+        .per = options->per,
+        .has_limit = options->fail_above.given,
+        .limit = options->fail_above.value,
+        .old_snapshot = sides.snapshots.first,
+        .new_snapshot = sides.snapshots.last,
+    };
+    const struct tm_diff *diff = tm_diff_of(call->pool, &sides.all, &question, error);
+    if (!diff)
         return false;
-    if (!is_one_file)
-        check_cpu_mix(call, old, new);
-    bool written = format ? write_file(call, options, format, printing.sink, pair, &sides, error)
-                          : print_report(call, options, &printing, pair, &sides, error);
-    if (!written)
-        return false;
-    if (!options->fail_above.given)
-        return true;
-    if (how.source_names) { /* the verdict must not depend on the style that is printed */
-        how.source_names = false;
-        pair = tm_compare(call->pool, old, new, how, error);
-    }
-    if (pair)
-        check_growth(call, options, pair);
-    return pair;
+    bool written = format ? write_file(call, options, format, printing.sink, diff, &sides, error)
+                          : print_report(call, &printing, diff, &sides, error);
+    if (written && diff->fails)
+        tell_of_failure(call, diff);
+    return written;
 }
 
 const struct tm_command tm_diff_command = {
     .name = "diff",
-    .operands = "OLD [NEW]",
-    .summary = "compare a profile of two files, or two heap snapshots of one",
+    .operands = "OLD... [NEW]",
+    .summary = "compare a profile with its baselines, or two heap snapshots of one file",
     .example = "tracemill diff before.nettrace after.nettrace -p alloc --fail-above 10",
     .fewest = 1,
-    .most = 2,
+    .most = SIZE_MAX,
     .options = table,
     .options_size = sizeof(struct options),
     .defaults = &defaults,

@@ -111,6 +111,8 @@ static void add_estimate(struct cpu_builder *builder, uint32_t index)
     bool is_pause = total->key.origin == TM_FROM_PAUSES;
     struct tm_node_id stack = tm_namer_stack(builder->base.context->namer, total->key.site);
     struct tm_charge charge = {.count = amount.count, .weight = amount.time};
+    if (builder->base.selection->as_sampled && !is_pause)
+        charge.count = total->count;
     if (is_pause)
         charge.stack = tm_pause_stack(&builder->trimmer, stack);
     else

@@ -1,31 +1,30 @@
-/* changes.h: what differs between the sides of a pair from tm_compare. */
+/* changes.h: what differs between the baselines and the new side of a comparison. */
 #pragma once
 
 #include "topics/functions/functions.h"
+#include "transform/compare.h"
 
-struct tm_pair_totals {
-    int64_t old, new;
-    int64_t stacks_only_old, stacks_only_new;
-};
-
-struct tm_pair_totals tm_pair_totals_of(const struct tm_profile *pair);
-
+/* Its weights are in the aligned profile's unit, for as much work as the new side did. */
 struct tm_change {
-    uint32_t name; /* a text of the tree */
-    int64_t old, new, change;
+    const char *name; /* NULL for the total */
+    double old;       /* the baselines' mean */
+    double new, change;
+    double noise; /* the change that runs of the same code may show */
 };
-
 typedef TM_VEC(struct tm_change) tm_changes;
 
-/* Returns the functions whose weight differs, with the largest change in either direction first. */
-tm_changes tm_find_changes(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options,
+static inline double tm_growth_beyond_noise(const struct tm_change *change)
+{
+    return change->change - change->noise;
+}
+
+struct tm_change tm_change_of_total(struct tm_pool *pool, const struct tm_aligned *aligned);
+/* Returns the functions whose weight differs, with the largest change in either direction first. With several
+ * baselines, changes beyond noise come before the others. */
+tm_changes tm_find_changes(struct tm_pool *pool, const struct tm_aligned *aligned, struct tm_view_options options,
                            enum tm_weight_kind kind);
-struct tm_diff {
-    const struct tm_profile *pair;
-    tm_changes of_self, of_total;
-    uint32_t rows;
-    uint32_t old_snapshot, new_snapshot; /* the caller sets these where both sides are of one trace */
+
+struct tm_lone_stacks {
+    int64_t only_old, only_new;
 };
-struct tm_diff tm_diff_of(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options);
-/* The most that the total, or one function's self weight, grew, in percent of the old total. */
-double tm_largest_growth(struct tm_pool *pool, const struct tm_profile *pair, struct tm_view_options options);
+struct tm_lone_stacks tm_count_lone_stacks(const struct tm_aligned *aligned);

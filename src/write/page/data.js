@@ -26,6 +26,7 @@
  * @property {Collection[]} collections
  * @property {Route[]} routes By total time, largest first.
  * @property {Finding[]} findings
+ * @property {string[]} comparison For a diff: its verdict, what was compared, and what grew beyond noise.
  */
 
 /**

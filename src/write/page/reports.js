@@ -75,6 +75,9 @@ function showReports(data, change) {
         const item = byId("findings").appendChild(make("li", "", severity));
         item.append(make("p", [severity, process].filter(Boolean).join(" · "), "quiet"), make("strong", message), make("p", advice));
     }
+    for (const line of data.comparison) {
+        byId("comparison").append(make("li", line));
+    }
     for (const warning of data.warnings) {
         byId("warnings").append(make("li", warning));
     }
@@ -83,6 +86,7 @@ function showReports(data, change) {
     }
     offerSection("functions", "Functions", data.profiles.length);
     offerSection("routes", `Routes (${data.routes.length})`, data.routes.length);
+    offerSection("comparison", "Comparison", data.comparison.length);
     offerSection("findings", `GC findings (${data.findings.length})`, data.findings.length);
     offerSection("warnings", `Warnings (${data.warnings.length})`, data.warnings.length);
     offerSection("facts", "About", data.facts.length);

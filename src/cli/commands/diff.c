@@ -43,8 +43,8 @@ static const struct tm_option table[] = {
      TM_SETS(choice, struct options, per)},
     {.name = "fail-above",
      .value = "PERCENT",
-     .help = "exit with 3 if the total, or a function's own weight, grew beyond noise by more than this share of the "
-             "old total",
+     .help = "exit with 3 if the total, or a function's own weight, grew by more than this share of the old total "
+             "and more than noise",
      TM_SETS(percent, struct options, fail_above)},
     {TM_INCLUDES(tm_naming_table, struct options, read)},
     {TM_INCLUDES(tm_trace_table, struct options, read)},

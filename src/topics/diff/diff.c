@@ -9,7 +9,7 @@ enum { NAMED_FOR_TOTAL = 5 };
 static bool is_above_limit(const struct tm_diff *diff, const struct tm_change *change)
 {
     double old_total = diff->total.old > 0 ? diff->total.old : 1;
-    return 100 * tm_growth_beyond_noise(change) / old_total > diff->question.limit;
+    return tm_grew_beyond_noise(change) && 100 * change->change / old_total > diff->question.limit;
 }
 
 static void add_regression(struct tm_pool *pool, struct tm_diff *diff, struct tm_change change)
@@ -45,6 +45,15 @@ static void judge(struct tm_pool *pool, const struct tm_aligned *aligned, struct
     }
 }
 
+/* One that is new may only have been renamed. */
+static const struct tm_change *find_growth_in_callees(const struct tm_diff *diff)
+{
+    TM_EACH(const struct tm_change, change, &diff->of_total)
+        if (change->old > 0 && is_above_limit(diff, change))
+            return change;
+    return NULL;
+}
+
 const struct tm_diff *tm_diff_of(struct tm_pool *pool, const tm_sides *sides, const struct tm_diff_question *question,
                                  struct tm_error *error)
 {
@@ -70,5 +79,7 @@ const struct tm_diff *tm_diff_of(struct tm_pool *pool, const tm_sides *sides, co
     if (question->how.source_names && !tm_align(pool, sides, as_recorded, &aligned, error))
         return NULL;
     judge(pool, &aligned, diff);
+    if (!diff->fails && !question->view.own.count)
+        diff->grew_in_callees = find_growth_in_callees(diff);
     return diff;
 }

@@ -27,6 +27,8 @@ struct tm_diff {
     bool fails, total_fails;
     /* The functions whose self weight is above the limit, or if only the total is, those that added most to it. */
     tm_changes regressions;
+    /* Where nothing fails and --own was not given: a function whose total weight is above the limit, or NULL. */
+    const struct tm_change *grew_in_callees;
 };
 
 /* `sides` has the baselines, and then the new one. NULL if they are unlike. */

@@ -27,7 +27,7 @@ static const char *verdict_of(struct tm_pool *pool, const struct tm_diff *diff)
 {
     const char *subject = subject_of(pool, diff);
     const char *limit = tm_format(pool, "more than %g%% of the old total%s", diff->question.limit,
-                                  scale_of(diff).has_noise ? ", beyond noise" : "");
+                                  scale_of(diff).has_noise ? " and more than noise" : "");
     if (!diff->fails)
         return tm_format(pool, "%s did not grow by %s", subject, limit);
     if (diff->total_fails)
@@ -64,10 +64,15 @@ static const char *caveat_of(struct tm_pool *pool, const struct tm_diff *diff)
     bool is_of_time = tm_profile_is_time(diff->pair, TM_NEW) || strcmp(diff->pair->columns[0].type, "samples") == 0;
     if (diff->fails && diff->baselines == 1 && is_of_time && scale.has_noise)
         return "one baseline cannot show how much the machine's speed varies; give three or more";
+    if (diff->grew_in_callees)
+        return tm_format(pool,
+                         "%s grew by %.2f%% of the old total with what it calls; with --own, library code counts for "
+                         "the function of yours that called it",
+                         diff->grew_in_callees->name, tm_change_percent(&scale, diff->grew_in_callees->change));
     double noise = tm_change_percent(&scale, diff->total.noise);
     if (!diff->fails && noise > diff->question.limit && !diff->question.how.normalize)
-        return tm_format(pool, "the total's noise of %.2f%% is above the limit, so growth of up to %.2f%% would pass",
-                         noise, noise + diff->question.limit);
+        return tm_format(pool, "growth of the total by less than %.2f%% cannot be told from noise; more samples or "
+                               "steadier baselines would show it", noise);
     return NULL;
 }
 
@@ -92,7 +97,7 @@ tm_strings tm_comparison_lines(struct tm_pool *pool, const struct tm_diff *diff)
     if (!diff->fails) {
         tm_changes grown = {0};
         TM_EACH(const struct tm_change, change, &diff->of_self)
-            if (tm_growth_beyond_noise(change) > 0)
+            if (tm_grew_beyond_noise(change))
                 TM_PUSH(pool, &grown, *change);
         describe_all(pool, diff, &grown, &lines);
     }

@@ -13,9 +13,9 @@ struct tm_change {
 };
 typedef TM_VEC(struct tm_change) tm_changes;
 
-static inline double tm_growth_beyond_noise(const struct tm_change *change)
+static inline bool tm_grew_beyond_noise(const struct tm_change *change)
 {
-    return change->change - change->noise;
+    return change->change > change->noise;
 }
 
 struct tm_change tm_change_of_total(struct tm_pool *pool, const struct tm_aligned *aligned);

@@ -4,8 +4,8 @@
 
 /* The chance that sampling alone takes the total beyond its noise, and again that it takes any function there. */
 static const double FALSE_ALARMS = 0.005;
-/* A few baselines give only a rough deviation, and Student's bound for three would hide a function that doubled. This
- * is enough because the deviation holds the sampling error a second time, and the user's limit comes on top. */
+/* A few baselines give only a rough deviation, and Student's bound for three would hide a function that doubled. The
+ * deviation holds the sampling error a second time, which makes up for part of that. */
 static const double SPREAD_DEVIATIONS = 2.5;
 
 /* Bonferroni's bound. The normal distribution's quantile is found by bisection. */

@@ -229,9 +229,8 @@ struct tm_profile *tm_pair_of(const struct tm_aligned *aligned)
 struct tm_profile *tm_compare(struct tm_pool *pool, const struct tm_profile *old, const struct tm_profile *new,
                               struct tm_comparison how, struct tm_error *error)
 {
-    tm_sides sides = {0};
-    TM_PUSH(pool, &sides, (struct tm_side){.profile = old});
-    TM_PUSH(pool, &sides, (struct tm_side){.profile = new});
+    struct tm_side both[] = {{.profile = old}, {.profile = new}};
+    tm_sides sides = {.at = both, .count = TM_COUNT(both)};
     struct tm_aligned aligned;
     return tm_align(pool, &sides, how, &aligned, error) ? tm_pair_of(&aligned) : NULL;
 }

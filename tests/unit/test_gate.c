@@ -45,7 +45,8 @@ static struct tm_side simulate_run(struct tm_pool *pool, struct setting setting,
             values[1] += setting.is_weighted ? tm_round(-log(uniform(seed)) * PERIOD) : PERIOD;
             arrival -= log(uniform(seed));
         }
-        struct tm_node_id stack = tm_tree_push_named(profile->tree, (struct tm_node_id){0}, tm_format(pool, "f%u", rank));
+        struct tm_node_id stack =
+            tm_tree_push_named(profile->tree, (struct tm_node_id){0}, tm_format(pool, "f%u", rank));
         tm_profile_add(profile, (struct tm_sample_key){.stack = stack}, values);
     }
     return (struct tm_side){.profile = profile};
@@ -89,7 +90,8 @@ POOL_TEST(sampling_error_is_no_growth)
 {
     assert_true(failures(pool, (struct setting){.baselines = 1, .samples = 200, .factor = 1}) <= 1);
     assert_true(failures(pool, (struct setting){.baselines = 1, .samples = 2000, .factor = 1}) <= 1);
-    assert_true(failures(pool, (struct setting){.baselines = 1, .samples = 2000, .is_weighted = true, .factor = 1}) <= 1);
+    assert_true(failures(pool, (struct setting){.baselines = 1, .samples = 2000, .is_weighted = true, .factor = 1}) <=
+                1);
 }
 
 POOL_TEST(baselines_show_what_the_machine_varies)

@@ -17,7 +17,7 @@ struct options {
 };
 
 struct sides {
-    tm_sides all; /* the new one last */
+    tm_sides all;                        /* the new one last */
     struct tm_outer_snapshots snapshots; /* where both are of one trace, and otherwise zeros */
     tm_strings warnings;                 /* for an output to show */
 };

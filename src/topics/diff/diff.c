@@ -37,7 +37,8 @@ static void judge(struct tm_pool *pool, const struct tm_aligned *aligned, struct
         return;
     double explained = 0;
     TM_EACH(const struct tm_change, change, &changes) {
-        bool is_enough = diff->regressions.count == NAMED_FOR_TOTAL || explained >= ENOUGH_EXPLAINED * diff->total.change;
+        bool is_enough =
+            diff->regressions.count == NAMED_FOR_TOTAL || explained >= ENOUGH_EXPLAINED * diff->total.change;
         if (change->change <= 0 || is_enough)
             continue;
         add_regression(pool, diff, *change);

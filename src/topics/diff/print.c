@@ -71,8 +71,10 @@ static const char *caveat_of(struct tm_pool *pool, const struct tm_diff *diff)
                          diff->grew_in_callees->name, tm_change_percent(&scale, diff->grew_in_callees->change));
     double noise = tm_change_percent(&scale, diff->total.noise);
     if (!diff->fails && noise > diff->question.limit && !diff->question.how.normalize)
-        return tm_format(pool, "growth of the total by less than %.2f%% cannot be told from noise; more samples or "
-                               "steadier baselines would show it", noise);
+        return tm_format(pool,
+                         "growth of the total by less than %.2f%% cannot be told from noise; more samples or "
+                         "steadier baselines would show it",
+                         noise);
     return NULL;
 }
 

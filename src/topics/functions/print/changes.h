@@ -8,8 +8,8 @@
 struct tm_change_scale {
     const struct tm_profile *profile; /* which gives them their unit */
     struct tm_change total;
-    int64_t work;    /* they are divided by this, unless it is 0 */
-    bool has_noise;  /* people are shown it */
+    int64_t work;   /* they are divided by this, unless it is 0 */
+    bool has_noise; /* people are shown it */
 };
 
 /* A weight, such as `14.3 ms` or `120 samples`. */

@@ -349,7 +349,7 @@ const struct tm_option tm_gc_filter_table[] = {
 const struct tm_option tm_follow_table[] = {
     {.name = "follow",
      .help = "print lines as they come, from a growing trace on standard input",
-     .without = TM_OPTION_NAMES("request", "member"),
+     .without = TM_OPTION_NAMES("request", "route-by", "member"),
      .take = tm_take_flag},
     {0},
 };
@@ -425,6 +425,12 @@ const struct tm_option tm_trace_table[] = {
      .heading = TM_HEADING_FILTERS,
      .is_filter = true,
      TM_SETS(another, struct tm_read_options, session.request_filters)},
+    {.name = "route-by",
+     .value = "FIELD",
+     .help = "divide routes by the value of this tag of spans, or field of events",
+     .needs = TM_WITH_EVENTS | TM_WITH_REQUESTS,
+     .heading = TM_HEADING_FILTERS,
+     TM_SETS(text, struct tm_read_options, session.route_field)},
     {.name = "from",
      .value = "TIME",
      .help = "start here: 1500ms, 1.5s or 2m into the trace, or an ISO 8601 time",

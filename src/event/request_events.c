@@ -62,6 +62,8 @@ struct tm_request_role tm_request_role_of(const struct tm_event_type *type)
         .is_start = tm_ends_with(type->name, "Start"),
         .is_log_message = tm_event_matches(type, "Microsoft-Extensions-Logging/FormattedMessage"),
         .leaves_activity = tm_event_matches(type, "System.Threading.Tasks.TplEventSource/TaskWaitContinuationComplete"),
+        .tells_upgrade = tm_event_matches(type, SPAN_PROVIDER "/Event"),
+        .is_programs = !is_platform(type->provider),
         .tells_activity = tells_activity(type),
     };
     if (!role.is_start && !tm_ends_with(type->name, "Stop"))
@@ -97,20 +99,79 @@ static bool utf16_starts_with(struct tm_span utf16, const char *ascii)
     return true;
 }
 
+static bool utf16_equals(struct tm_span utf16, const char *ascii)
+{
+    return utf16.size == 2 * strlen(ascii) && utf16_starts_with(utf16, ascii);
+}
+
+static bool utf16_contains(struct tm_span utf16, const char *ascii)
+{
+    for (size_t at = 0; at + 2 * strlen(ascii) <= utf16.size; at += 2)
+        if (utf16_starts_with((struct tm_span){utf16.data + at, utf16.size - at}, ascii))
+            return true;
+    return false;
+}
+
+static enum tm_span_role role_of_span(const struct tm_span_event *span, struct tm_span kind)
+{
+    if (utf16_starts_with(span->name, "System.Net.") || utf16_starts_with(span->name, "Experimental.System."))
+        return TM_SPAN_NETWORK;
+    if (utf16_equals(span->name, "Microsoft.AspNetCore.Hosting.HttpRequestIn"))
+        return TM_SPAN_HTTP;
+    if (utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Server"))
+        return TM_SPAN_HUB_CALL;
+    if (utf16_equals(kind, "Server") || utf16_equals(kind, "Consumer"))
+        return TM_SPAN_SERVES;
+    if (utf16_equals(kind, "Client") || utf16_equals(kind, "Producer"))
+        return TM_SPAN_CALLS;
+    bool looks_like_call = !kind.size && (utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Client") ||
+                                          utf16_contains(span->tags, "db.system"));
+    return looks_like_call ? TM_SPAN_CALLS : TM_SPAN_INTERNAL;
+}
+
 bool tm_span_event_parse(const struct tm_event *event, struct tm_span_event *span)
 {
+    static const char no_id[] = "0000000000000000";
     struct tm_cursor in = tm_payload(event);
     *span = (struct tm_span_event){0};
     span->source = tm_read_utf16z(&in);
     span->name = tm_read_utf16z(&in);
     if (in.failed)
         return false;
-    for (unsigned left = tm_read_u16(&in); left && !in.failed && !span->id.size; left--) {
+    struct tm_span kind = {0}, parent = {0};
+    for (unsigned left = tm_read_u16(&in); left && !in.failed; left--) {
         struct tm_span key = tm_read_utf16z(&in), value = tm_read_utf16z(&in);
-        if (utf16_starts_with(key, "SpanId"))
+        if (utf16_equals(key, "SpanId") && !utf16_equals(value, no_id))
             span->id = value;
+        else if (utf16_equals(key, "ParentSpanId"))
+            parent = value;
+        else if (utf16_equals(key, "DisplayName"))
+            span->display_name = value;
+        else if (utf16_equals(key, "TagObjects"))
+            span->tags = value;
+        else if (utf16_equals(key, "Kind"))
+            kind = value;
     }
+    span->role = role_of_span(span, kind);
+    span->is_root = span->id.size && utf16_equals(parent, no_id);
+    span->has_parent = parent.size && !utf16_equals(parent, no_id);
     return true;
+}
+
+enum tm_upgrade tm_upgrade_of(const struct tm_event *event)
+{
+    struct tm_cursor in = tm_payload(event);
+    tm_read_utf16z(&in); /* the listener */
+    tm_read_utf16z(&in); /* the event's name */
+    for (unsigned left = tm_read_u16(&in); left && !in.failed; left--) {
+        struct tm_span key = tm_read_utf16z(&in);
+        bool is_true = utf16_equals(tm_read_utf16z(&in), "True");
+        if (utf16_equals(key, "IsUpgradableRequest") && is_true)
+            return TM_UPGRADE_OFFERED;
+        if (utf16_equals(key, "IsUpgraded"))
+            return is_true ? TM_UPGRADE_MADE : TM_UPGRADE_NOT_MADE;
+    }
+    return TM_UPGRADE_NONE;
 }
 
 struct tm_span tm_routing_message(const struct tm_event *event)

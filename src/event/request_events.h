@@ -19,6 +19,8 @@ struct tm_request_role {
     size_t stem;          /* the length of its name without Start or Stop */
     bool is_log_message;  /* from ILogger */
     bool leaves_activity; /* after it, the thread no longer works for the event's activity */
+    bool tells_upgrade;   /* for tm_upgrade_of */
+    bool is_programs;     /* it is not from the system or from .NET's own libraries */
     bool tells_activity;  /* its activity id is that of its thread, which is not so for samples */
 };
 
@@ -29,10 +31,32 @@ struct tm_http_start {
 };
 bool tm_http_start_parse(const struct tm_event *event, enum tm_request_source source, struct tm_http_start *start);
 
+enum tm_span_role {
+    TM_SPAN_INTERNAL, /* or the recording does not say */
+    TM_SPAN_SERVES,   /* its kind is Server or Consumer */
+    TM_SPAN_HUB_CALL, /* SignalR serves it, over a connection that is an HTTP request */
+    TM_SPAN_HTTP,     /* ASP.NET Core's span around an HTTP request */
+    TM_SPAN_CALLS,    /* its kind is Client or Producer */
+    TM_SPAN_NETWORK,  /* of HttpClient, sockets, DNS or TLS */
+};
+
+/* What the recording left out is empty. A program may set the display name and the tags until the span stops. */
 struct tm_span_event {
-    struct tm_span source, name, id; /* the id is empty if the recording left it out */
+    struct tm_span source, name, display_name, id, tags;
+    enum tm_span_role role;
+    bool has_parent, is_root; /* neither, if the recording does not say */
 };
 bool tm_span_event_parse(const struct tm_event *event, struct tm_span_event *span);
+
+enum tm_upgrade {
+    TM_UPGRADE_NONE,
+    TM_UPGRADE_OFFERED, /* the request asks for it, as a WebSocket does. Some proxies make every request do so */
+    TM_UPGRADE_MADE,
+    TM_UPGRADE_NOT_MADE,
+};
+
+/* What an event of ASP.NET Core's DiagnosticListener says at the start or the end of a request. */
+enum tm_upgrade tm_upgrade_of(const struct tm_event *event);
 
 /* The message, if it is from ASP.NET Core's routing. Otherwise it is empty. */
 struct tm_span tm_routing_message(const struct tm_event *event);

@@ -50,6 +50,7 @@ struct tm_session_options {
     tm_strings event_profiles;    /* the patterns after `event:` */
     bool cuts_requests;           /* latency covers only what lies between `from` and `to` */
     tm_strings request_filters;   /* the globs of --request */
+    const char *route_field;      /* the tag or field of --route-by, or NULL */
     bool keeps_paths;             /* in the names of routes, though they may hold secrets */
 };
 

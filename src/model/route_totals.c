@@ -55,6 +55,8 @@ static void add_duration(struct tm_pool *pool, struct tm_route *route, int64_t d
 
 static void add_route(struct tm_pool *pool, struct tm_route *route, const struct tm_route *other)
 {
+    route->open_at_end += other->open_at_end;
+    route->is_connection |= other->is_connection;
     if (!other->histogram) {
         TM_EACH(const int64_t, duration, &other->durations)
             add_duration(pool, route, *duration);
@@ -102,8 +104,13 @@ static void move_quickest_last(struct tm_requests *requests)
 const struct tm_request *tm_requests_add(struct tm_pool *pool, struct tm_requests *requests, struct tm_request request)
 {
     request.duration = TM_MAX(request.duration, 0);
-    requests->count++;
-    add_duration(pool, tm_requests_route(requests, request.route), request.duration);
+    struct tm_route *route = tm_requests_route(requests, request.route);
+    if (!request.is_open) {
+        requests->count++;
+        add_duration(pool, route, request.duration);
+    }
+    if (route->is_connection)
+        return NULL;
     request.slot = (uint32_t)requests->slowest.count;
     char *path = NULL;
     if (requests->slowest.count == TM_SLOWEST_KEPT) {

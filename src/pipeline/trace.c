@@ -112,7 +112,7 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     wanted.needs |= options->needs_if_recorded;
     if (options->threads.count)
         wanted.needs |= TM_NEED_THREADS | TM_NEED_TOTALS;
-    if (wanted.request_filters.count)
+    if (wanted.request_filters.count || wanted.route_field)
         wanted.needs |= TM_NEED_REQUESTS;
     struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);
     tm_session_give_jitdumps(session, tm_jitdumps_for_pass(trace->pool, &options->symbol_paths, input, recording));

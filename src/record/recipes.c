@@ -30,11 +30,14 @@
 #define EF_COMMAND(step) "\\nMicrosoft.EntityFrameworkCore/" TM_EF_COMMAND step ":-CommandId"
 #define EF_COMMANDS \
     EF_COMMAND("Executing") ";Command.CommandText" EF_COMMAND("Executed") EF_COMMAND("Error") EF_COMMAND("Canceled")
+/* These tell a WebSocket from a slow request. */
+#define HTTP_REQUEST(step) "\\nMicrosoft.AspNetCore/Microsoft.AspNetCore.Hosting.HttpRequestIn." step
+#define UPGRADES HTTP_REQUEST("Start") ":-Features.IsUpgradableRequest" HTTP_REQUEST("Stop") ":-Features.IsUpgraded"
 /* Without the `-`, the runtime would format some thirty properties of every span, twice. The tags hold statements,
  * routes and hosts. Starts and stops cannot have different fields, since only one line for `*` takes effect. */
 #define SPANS \
     "Microsoft-Diagnostics-DiagnosticSource:0x2:4:" \
-    "FilterAndPayloadSpecs=\"[AS]*:-SpanId;ParentSpanId;DisplayName;TagObjects" EF_COMMANDS "\""
+    "FilterAndPayloadSpecs=\"[AS]*:-SpanId;ParentSpanId;Kind;DisplayName;TagObjects" EF_COMMANDS UPGRADES "\""
 /* Activity ids 0x80, the ends of continuations 0x40, and tasks with their waits 0x3. */
 #define TASKS TM_TASK_PROVIDER ":0xC3:5," TM_ASYNC_PROFILER_RECORDING
 #define ROUTES \

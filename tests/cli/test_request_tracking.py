@@ -130,15 +130,15 @@ class Tracking(TestCase):
         throw(recording, 2, "1c11")
         self.assertEqual(throws(recording), {"[no request]": 1})
 
-    def test_pairs_serve_only_without_http(self):
-        for has_http, expected in ((False, {"Jobs/Run": 1}), (True, {"[no request]": 1})):
+    def test_pairs_serve_with_and_without_http(self):
+        for has_http in (False, True):
             recording = Recording().add(1, Event("Jobs", 1, name="RunStart"), labels=activity("11"))
             recording.add(2, Event("Jobs", 3, name="StepStart"), labels=activity("111"))
             throw(recording, 3, "111")
             recording.add(4, Event("Jobs", 2, name="RunStop"), labels=activity("11"))
             if has_http:
                 recording.add(5, start("/a"), STOP, labels=activity("12"))
-            self.assertEqual(throws(recording), expected)
+            self.assertEqual(throws(recording), {"Jobs/Run": 1})
 
     def test_routes_beyond_the_limit_are_together_with_a_warning(self):
         recording = Recording()
@@ -151,11 +151,11 @@ class Tracking(TestCase):
         recording = Recording().add(1, start("/a")).add(21, STOP)
         self.assertEqual(folded("-", "-p", "latency", stdin=recording.bytes()), {"[unknown]": 20_000})
 
-    def test_pairs_before_the_first_http_request_have_no_latency(self):
+    def test_pairs_before_the_first_http_request_keep_their_latency(self):
         recording = Recording().add(1, Event("Jobs", 1, name="RunStart")).add(8, Event("Jobs", 2, name="RunStop"))
         recording.add(10, start("/a")).add(30, STOP)
         self.assertEqual(folded("-", "-p", "latency", "--by", "request", stdin=recording.bytes()),
-                         {"[request] GET /a;[unknown]": 20_000})
+                         {"[request] GET /a;[unknown]": 20_000, "[request] Jobs/Run;[unknown]": 7_000})
 
     def test_overlapping_spans_alone_are_requests(self):
         recording = Recording()

@@ -23,7 +23,7 @@ static bool is_worth_repeating(const struct tm_given_option *given)
     if (strcmp(name, "symbols") == 0)
         return !strstr(given->text, "://");
     return given->row.is_filter || strcmp(name, "member") == 0 || strcmp(name, "encoding") == 0 ||
-           strcmp(name, "own") == 0;
+           strcmp(name, "own") == 0 || strcmp(name, "route-by") == 0;
 }
 
 static tm_option_list options_of(const struct tm_call *call, const char *name)

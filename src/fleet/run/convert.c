@@ -130,6 +130,7 @@ static void plan_whole(struct conversion *conversion, struct tm_pool *pool)
         read->needs_if_recorded |= TM_NEED_THREADS;
     read->session.from = read->session.to = (struct tm_moment){0};
     read->session.request_filters = read->processes = read->threads = (tm_strings){0};
+    read->session.route_field = NULL;
     read->gc_filter = read->session.induced = (struct tm_gc_filter){0};
     read->naming = (struct tm_naming){0};
     read->takes_fingerprint = true;
@@ -223,7 +224,7 @@ static bool needs_own_pass(const struct conversion *conversion)
     const struct tm_read_options *read = &conversion->asked;
     bool is_refused = conversion->job.imported && (read->processes.count || read->threads.count);
     return is_refused || tm_gc_filter_is_set(&read->session.induced) || read->session.from.given ||
-           read->session.to.given || read->session.request_filters.count;
+           read->session.to.given || read->session.request_filters.count || read->session.route_field;
 }
 
 /* A member of an archive can be opened again. An input that is the trace itself has been used up. */

@@ -28,7 +28,7 @@ bool tm_batch_needs_events(const struct tm_batch_options *options)
     const struct tm_profile_options *profile = &options->output.profile;
     bool chooses = read->session.from.given || read->session.to.given || read->session.request_filters.count ||
                    read->processes.count || read->threads.count || tm_gc_filter_is_set(&read->gc_filter) ||
-                   profile->snapshot;
+                   profile->snapshot || read->session.route_field;
     bool judges = profile->frame_rules.waits.count || profile->frame_rules.work.count || profile->shaping.repair;
     bool adds_frames = read->naming.addresses || (profile->by != TM_BY_DEFAULT && profile->by != TM_BY_NONE);
     return chooses || judges || adds_frames;

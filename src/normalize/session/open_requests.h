@@ -17,6 +17,7 @@ struct tm_open_request {
     /* The rest is set when it ends. */
     struct tm_route_id route; /* TM_ROUTE_LEFT_OUT if it was not chosen */
     int64_t end;
+    bool is_open_at_end;            /* the trace ended before it did */
     bool is_counted;                /* in its route's figures: it is whole, chosen, and between --from and --to */
     const struct tm_request *among; /* its entry among the slowest so far, or NULL */
 };
@@ -26,8 +27,6 @@ struct tm_request_observer {
     void *state;
     void (*began)(struct tm_session *session, void *state, const struct tm_open_request *request);
     void (*ended)(struct tm_session *session, void *state, const struct tm_open_request *request);
-    /* The first HTTP request has come, so the spans and pairs that have ended were no requests after all. */
-    void (*started_over)(struct tm_session *session, void *state);
     /* All have ended, and some routes were merged: each that was kept must now pass through tm_final_route. */
     void (*routed)(struct tm_session *session, void *state);
 };

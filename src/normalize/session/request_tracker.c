@@ -1,10 +1,13 @@
 /* request_tracker.c: keeps the open requests, for both request_tracker.h and open_requests.h. */
 #include "normalize/session/request_tracker.h"
 #include "names/route_name.h"
+#include "names/span_name.h"
 #include "normalize/session/tickets.h"
 
 enum list { OF_BUCKET, OF_KIND };
 enum { BUCKETS = 1 << 14 };
+/* A server with many idle sockets would otherwise fill the list of the slowest with them. */
+enum { MOST_OPEN_LISTED = 10 /* of a route */ };
 
 struct ends {
     struct tm_tracked_request *newest, *oldest;
@@ -27,7 +30,6 @@ struct tm_request_tracker {
     struct tm_request_ref covering; /* the latest that covers its process */
     struct tm_route_table routes;
     struct tm_tickets *tickets;
-    uint32_t first_valid_route; /* those before it were taken back */
     struct tm_text name;
 };
 
@@ -144,6 +146,14 @@ struct tm_tracked_request *tm_tracker_pair(struct tm_request_tracker *tracker, s
     return found;
 }
 
+struct tm_tracked_request *tm_tracker_find_span(const struct tm_request_tracker *tracker, uint64_t kind)
+{
+    struct tm_tracked_request *found = tracker->lists[OF_KIND][kind % BUCKETS].newest;
+    while (found && found->kind != kind)
+        found = found->links[OF_KIND].older;
+    return found;
+}
+
 struct tm_tracked_request *tm_tracker_current(const struct tm_request_tracker *tracker, struct tm_thread_id thread)
 {
     return tracker && thread.index < tracker->threads.count
@@ -241,7 +251,7 @@ static struct tm_tracked_request *take_slot(struct tm_request_tracker *tracker)
     struct tm_pool *pool = tracker->session->pool;
     struct tm_tracked_request *request = TM_NEW(pool, struct tm_tracked_request);
     request->open.slot = (uint32_t)tracker->slots.count;
-    request->label.pool = request->template.pool = pool;
+    request->label.pool = request->template.pool = request->name.pool = request->value.pool = pool;
     TM_PUSH(pool, &tracker->slots, request);
     return request;
 }
@@ -258,14 +268,24 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
         .serial = ++tracker->last_serial,
         .key = start->key,
         .kind = start->kind,
+        .operation = start->operation,
         .provider = start->provider,
+        .is_connection = start->method && strcmp(start->method, "CONNECT") == 0, /* a WebSocket over HTTP/2 */
+        .has_span = start->name != NULL,
+        .span_role = start->span_role,
+        .doubt = start->doubt,
+        .last_step = time,
         .is_key_on_events = start->is_key_on_events,
         .is_http = start->method != NULL,
-        .outer = tm_request_refer(outer && outer->kind != start->kind ? outer : NULL),
+        .outer = tm_request_refer(outer && outer->operation != start->operation ? outer : NULL),
         .label = request->label,
         .template = request->template,
+        .name = request->name,
+        .value = request->value,
     };
-    request->label.size = request->template.size = 0;
+    request->label.size = request->template.size = request->name.size = 0;
+    tm_put(&request->name, start->name ? start->name : "");
+    tm_tracker_give_value(request, start->value, TM_VALUE_OF_ITS_OWN);
     if (start->method) {
         tm_put(&request->label, start->method);
         tm_put_char(&request->label, ' ');
@@ -279,18 +299,41 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
     link_into(tracker, request, OF_KIND);
     tracker->open_by_length[request->key.length]++;
     tm_tracker_enter(tracker, thread, request, NULL);
-    if (!request->is_http)
+    bool awaits_value = tracker->routes.field && !start->value && !start->covers_process;
+    if (!request->is_http && !request->has_span && !awaits_value)
         tm_tracker_assign_route(tracker, request);
     TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
         if (observer->began)
             observer->began(tracker->session, observer->state, &request->open);
 }
 
+void tm_tracker_rename(struct tm_tracked_request *request, const char *name)
+{
+    request->label.size = 0;
+    tm_put(&request->label, name);
+    request->open.path = tm_text_string(&request->label);
+}
+
+void tm_tracker_give_value(struct tm_tracked_request *request, const char *value, enum tm_value_source source)
+{
+    if (!value || source < request->value_source)
+        return;
+    bool disagrees = request->value_source == TM_VALUE_OF_A_STEP && source == TM_VALUE_OF_A_STEP &&
+                     strcmp(tm_text_string(&request->value), value) != 0;
+    request->value.size = 0;
+    tm_put(&request->value, disagrees ? "[several]" : value);
+    request->value_source = source;
+}
+
 static const char *route_name(struct tm_request_tracker *tracker, struct tm_tracked_request *request)
 {
-    if (!request->is_http)
+    if (!request->is_http && !request->has_span)
         return request->open.path;
     tracker->name.size = 0;
+    if (!request->is_http) {
+        tm_put_span_route(&tracker->name, request->open.path, tracker->routes.keeps_paths);
+        return tm_text_string(&tracker->name);
+    }
     tm_put_bytes(&tracker->name, request->label.data, request->path_at);
     if (request->template.size)
         tm_put(&tracker->name, tm_text_string(&request->template));
@@ -308,7 +351,13 @@ void tm_tracker_assign_route(struct tm_request_tracker *tracker, struct tm_track
     struct tm_route_request known = {.process = request->open.process,
                                      .has_endpoint = request->has_endpoint,
                                      .name = route_name(tracker, request),
-                                     .label = tm_text_string(&request->label)};
+                                     .label = tm_text_string(&request->label),
+                                     .value = request->value_source ? tm_text_string(&request->value) : NULL,
+                                     .doubt = request->doubt};
+    if (!request->is_http) {
+        known.source = request->has_span ? TM_ROUTE_FROM_SPAN : TM_ROUTE_FROM_NAME;
+        known.operation = request->has_span ? tm_text_string(&request->name) : known.label;
+    }
     if (request->is_http && !request->template.size)
         known.source = request->has_endpoint ? TM_ROUTE_FROM_PATH : TM_ROUTE_FROM_UNROUTED;
     request->open.route = tm_route_table_find(&tracker->routes, &known);
@@ -330,44 +379,39 @@ static void close_request(struct tm_request_tracker *tracker, struct tm_tracked_
     TM_PUSH(tracker->session->pool, &tracker->unused, request);
 }
 
-void tm_tracker_end(struct tm_request_tracker *tracker, struct tm_tracked_request *request, struct tm_thread_id thread,
-                    int64_t time)
+/* Gives it its route, and counts it there if it started between --from and --to. */
+static void settle(struct tm_request_tracker *tracker, struct tm_tracked_request *request, int64_t time)
 {
     struct tm_session *session = tracker->session;
     struct tm_open_request *open = &request->open;
     tm_tracker_assign_route(tracker, request);
-    open->is_counted = tm_route_is_real(open->route) && tm_session_covers(session, open->start);
-    if (open->is_counted)
-        open->among = tm_requests_add(session->pool, session->summary.requests,
-                                      (struct tm_request){.route = open->route,
-                                                          .process = open->process,
-                                                          .path = open->path,
-                                                          .start = open->start,
-                                                          .duration = time - open->start});
+    if (!tm_route_is_real(open->route))
+        return;
+    struct tm_route *route = tm_requests_route(session->summary.requests, open->route);
+    route->is_http = request->is_http;
+    route->is_connection |= request->is_connection;
+    route->open_at_end += open->is_open_at_end && open->start <= session->to;
+    if (!tm_session_covers(session, open->start) || (open->is_open_at_end && route->open_at_end > MOST_OPEN_LISTED))
+        return;
+    open->is_counted = !open->is_open_at_end;
+    open->among = tm_requests_add(session->pool, session->summary.requests,
+                                  (struct tm_request){.route = open->route,
+                                                      .process = open->process,
+                                                      .path = open->path,
+                                                      .start = open->start,
+                                                      .duration = time - open->start,
+                                                      .is_open = open->is_open_at_end,
+                                                      .quiet = time - request->last_step});
+}
+
+void tm_tracker_end(struct tm_request_tracker *tracker, struct tm_tracked_request *request, struct tm_thread_id thread,
+                    int64_t time)
+{
+    const struct tm_open_request *open = &request->open;
+    settle(tracker, request, time);
     close_request(tracker, request, time);
     tm_tracker_enter(tracker, thread, thread.index == open->thread.index ? tm_request_resolve(request->outer) : NULL,
                      NULL);
-}
-
-void tm_tracker_start_over(struct tm_request_tracker *tracker, int64_t time)
-{
-    TM_EACH(struct tm_tracked_request *, request, &tracker->slots) {
-        if (!(*request)->serial)
-            continue;
-        (*request)->open.route = (struct tm_route_id){TM_ROUTE_LEFT_OUT};
-        close_request(tracker, *request, time);
-    }
-    struct tm_requests *requests = tracker->session->summary.requests;
-    TM_EACH(struct tm_route, route, &requests->routes)
-        *route = (struct tm_route){.name = TM_NO_REQUEST};
-    requests->slowest.count = 0;
-    requests->count = requests->open_at_start = 0;
-    tracker->first_valid_route = (uint32_t)requests->routes.count;
-    tracker->routes.named_routes = 0;
-    tracker->routes.overflowed = 0;
-    TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
-        if (observer->started_over)
-            observer->started_over(tracker->session, observer->state);
 }
 
 struct tm_route_id tm_final_route(const struct tm_session *session, struct tm_route_id route)
@@ -375,26 +419,40 @@ struct tm_route_id tm_final_route(const struct tm_session *session, struct tm_ro
     const struct tm_request_tracker *tracker = session->request_tracker;
     if (route.index & TM_ROUTE_IS_TICKET)
         route = tm_ticket_route(tracker->tickets, route);
-    if (!tm_route_is_real(route))
-        return route;
-    bool was_taken_back = route.index < tracker->first_valid_route;
-    return was_taken_back ? (struct tm_route_id){TM_ROUTE_LEFT_OUT} : tracker->routes.final.at[route.index];
+    return tm_route_is_real(route) ? tracker->routes.final.at[route.index] : route;
 }
 
-void tm_tracker_finish(struct tm_request_tracker *tracker)
+static int oldest_first(const void *left, const void *right, void *unused)
+{
+    const struct tm_tracked_request *const *a = left, *const *b = right;
+    return TM_COMPARE((*a)->serial, (*b)->serial);
+}
+
+static void close_open_requests(struct tm_request_tracker *tracker, bool trusts_offers)
+{
+    struct tm_session *session = tracker->session;
+    TM_VEC(struct tm_tracked_request *) open = {0};
+    TM_EACH(struct tm_tracked_request *, slot, &tracker->slots)
+        if ((*slot)->serial)
+            TM_PUSH(session->pool, &open, *slot);
+    TM_SORT(session->pool, &open, oldest_first, NULL);
+    TM_EACH(struct tm_tracked_request *, request, &open) {
+        (*request)->open.is_open_at_end = true;
+        (*request)->is_connection |= trusts_offers && (*request)->offers_upgrade;
+        settle(tracker, *request, session->stream.last_active);
+        close_request(tracker, *request, session->stream.last_active);
+    }
+}
+
+void tm_tracker_finish(struct tm_request_tracker *tracker, bool trusts_offers)
 {
     struct tm_session *session = tracker->session;
     struct tm_requests *requests = session->summary.requests;
-    TM_EACH(struct tm_tracked_request *, slot, &tracker->slots) {
-        struct tm_tracked_request *request = *slot;
-        if (!request->serial)
-            continue;
-        tm_tracker_assign_route(tracker, request);
-        requests->open_at_end += tm_route_is_real(request->open.route) && request->open.start <= session->to;
-        close_request(tracker, request, session->stream.last_active);
-    }
+    close_open_requests(tracker, trusts_offers);
     tm_tickets_finish(tracker->tickets);
     tm_route_table_finish(&tracker->routes);
+    TM_EACH(const struct tm_route, route, &requests->routes)
+        requests->open_at_end += route->open_at_end;
     TM_EACH(const struct tm_request_observer, observer, &tracker->observers)
         if (observer->routed)
             observer->routed(session, observer->state);

@@ -3,15 +3,21 @@
 #include <fnmatch.h>
 
 #include "names/route_name.h"
+#include "names/span_name.h"
 
 #define NO_ENDPOINT "[no endpoint]"
 
 /* More different words in one place are values. A service has more names of its own at its top than further down. */
 enum { MOST_SIBLINGS = 16, MOST_SIBLINGS_AT_TOP = 64 };
 
+/* More display names for one operation hold values. A hub or a queue may well have dozens. */
+enum { MOST_DISPLAY_NAMES = 200 };
+
+/* It has no padding. */
 struct route_key {
     struct tm_process_id process;
-    uint16_t source;
+    uint32_t operation, value; /* in the table's interners, or 0 */
+    uint8_t source, doubt;
     uint16_t is_chosen; /* otherwise --request has to match its last name */
 };
 
@@ -24,6 +30,11 @@ struct tm_route_table tm_route_table_make(struct tm_pool *pool, struct tm_reques
                                    .keeps_paths = options->keeps_paths,
                                    .keys = tm_interner_make(pool),
                                    .paths = tm_interner_make(pool),
+                                   .field = options->route_field,
+                                   .values = tm_interner_make(pool),
+                                   .operations = tm_interner_make(pool),
+                                   .steps = tm_interner_make(pool),
+                                   .name.pool = pool,
                                    .key.pool = pool};
 }
 
@@ -57,27 +68,78 @@ static void set_key(struct tm_route_table *table, struct route_key key, const ch
     tm_put(&table->key, name);
 }
 
+/* It holds until `table->name` is used again. */
+static const char *safe_operation(struct tm_route_table *table, const char *operation)
+{
+    table->name.size = 0;
+    tm_put_span_route(&table->name, operation, table->keeps_paths);
+    return tm_text_string(&table->name);
+}
+
+/* 0 if it is new and there are `most` already. */
+static uint32_t intern_up_to(struct tm_interner *interner, const char *text, size_t most)
+{
+    if (interner->keys.count <= most)
+        return tm_intern_string(interner, text);
+    uint32_t id = tm_interner_find(interner, text, strlen(text));
+    return id == TM_ABSENT ? 0 : id;
+}
+
+void tm_route_table_note_step(struct tm_route_table *table, const char *operation)
+{
+    intern_up_to(&table->steps, safe_operation(table, operation), TM_MOST_ROUTES);
+}
+
+/* It holds until `table->name` is used again. */
+static const char *with_value(struct tm_route_table *table, const char *name, const char *value)
+{
+    if (!value)
+        return name;
+    table->name.size = 0;
+    tm_putf(&table->name, "%s %s=%s", name, table->field, value);
+    return tm_text_string(&table->name);
+}
+
+static uint32_t number_value(struct tm_route_table *table, const char *value)
+{
+    uint32_t id = intern_up_to(&table->values, value, TM_MOST_FIELD_VALUES);
+    table->other_values += !id;
+    return id ? id : tm_intern_string(&table->values, TM_OTHER_VALUES);
+}
+
+static bool chooses_request(struct tm_route_table *table, const struct tm_route_request *request)
+{
+    return tm_route_table_chooses(table, request->name) || tm_route_table_chooses(table, request->label) ||
+           tm_route_table_chooses(table, with_value(table, request->name, request->value)) ||
+           (request->operation && tm_route_table_chooses(table, request->operation));
+}
+
 struct tm_route_id tm_route_table_find(struct tm_route_table *table, const struct tm_route_request *request)
 {
     TM_COVER(table->pool, &table->logs_routing, request->process.index);
     table->logs_routing.at[request->process.index] |= request->has_endpoint;
-    bool is_from_path = request->source != TM_ROUTE_FROM_NAME;
-    bool may_be_renamed = is_from_path && !table->keeps_paths;
-    if (may_be_renamed && table->paths.keys.count <= TM_MOST_ROUTES)
+    bool is_from_path = request->source == TM_ROUTE_FROM_PATH || request->source == TM_ROUTE_FROM_UNROUTED;
+    bool may_be_renamed = request->source != TM_ROUTE_FROM_NAME && !table->keeps_paths;
+    if (may_be_renamed && is_from_path && table->paths.keys.count <= TM_MOST_ROUTES)
         tm_intern_string(&table->paths, request->name);
     struct route_key key = {
         .process = request->process,
-        .source = may_be_renamed ? (uint16_t)request->source : TM_ROUTE_FROM_NAME,
-        .is_chosen = tm_route_table_chooses(table, request->name) || tm_route_table_chooses(table, request->label),
+        .source = may_be_renamed ? (uint8_t)request->source : TM_ROUTE_FROM_NAME,
+        .doubt = table->filters.count ? TM_DOUBT_NONE : (uint8_t)request->doubt,
+        .is_chosen = chooses_request(table, request),
     };
     if (!key.is_chosen && !(may_be_renamed && may_choose_last_names(table)))
         return (struct tm_route_id){TM_ROUTE_LEFT_OUT};
+    if (request->operation)
+        key.operation = intern_up_to(&table->operations, safe_operation(table, request->operation), TM_MOST_ROUTES);
+    if (request->value)
+        key.value = number_value(table, *request->value ? request->value : "\"\"");
 
     size_t *used = is_from_path ? &table->path_routes : &table->named_routes;
     set_key(table, key, request->name);
     if (*used >= TM_MOST_ROUTES && tm_interner_find(&table->keys, table->key.data, table->key.size) == TM_ABSENT) {
         table->overflowed++;
-        key.source = TM_ROUTE_FROM_NAME;
+        key = (struct route_key){.process = key.process, .is_chosen = key.is_chosen};
         set_key(table, key, TM_OTHER_ROUTES);
     }
     uint32_t id = tm_intern(&table->keys, table->key.data, table->key.size);
@@ -151,32 +213,78 @@ static struct renaming *rename_paths(struct tm_route_table *table)
     return all;
 }
 
-static const char *last_name(struct tm_route_table *table, struct renaming *paths, struct route_key key,
+static struct route_key key_of(const struct tm_route_table *table, struct tm_route_id route)
+{
+    struct route_key key;
+    memcpy(&key, tm_interned(&table->keys, route.index - TM_FIRST_ROUTE + 1), sizeof key);
+    return key;
+}
+
+/* What only the whole table shows. */
+struct survey {
+    struct renaming *paths;
+    size_t *display_names; /* by operation */
+    bool has_more_than_calls;
+};
+
+static struct survey survey_routes(struct tm_route_table *table)
+{
+    struct survey survey = {.paths = rename_paths(table),
+                            .display_names = TM_ARRAY(table->pool, size_t, table->operations.keys.count + 1)};
+    struct tm_interner seen = tm_interner_make(table->pool);
+    for (struct tm_route_id id = {TM_FIRST_ROUTE}; id.index < table->requests->routes.count; id.index++) {
+        struct route_key key = key_of(table, id);
+        survey.has_more_than_calls |= key.doubt != TM_DOUBT_CALL;
+        set_key(table, (struct route_key){.operation = key.operation}, tm_requests_route(table->requests, id)->name);
+        size_t known = seen.keys.count;
+        tm_intern(&seen, table->key.data, table->key.size);
+        survey.display_names[key.operation] += seen.keys.count > known;
+    }
+    return survey;
+}
+
+static const char *last_name(struct tm_route_table *table, const struct survey *survey, struct route_key key,
                              const char *name)
 {
-    if (key.source == TM_ROUTE_FROM_NAME)
+    if (key.source == TM_ROUTE_FROM_SPAN && key.operation && survey->display_names[key.operation] > MOST_DISPLAY_NAMES)
+        return tm_format(table->pool, "%s " TM_ID_SEGMENT, tm_interned(&table->operations, key.operation));
+    if (key.source == TM_ROUTE_FROM_NAME || key.source == TM_ROUTE_FROM_SPAN)
         return name;
     if (key.source == TM_ROUTE_FROM_UNROUTED && table->logs_routing.at[key.process.index])
         return tm_format(table->pool, "%.*s " NO_ENDPOINT, (int)strcspn(name, " "), name);
     uint32_t id = tm_interner_find(&table->paths, name, strlen(name));
-    return id == TM_ABSENT ? TM_OTHER_ROUTES : tm_text_string(&paths[id].name);
+    return id == TM_ABSENT ? TM_OTHER_ROUTES : tm_text_string(&survey->paths[id].name);
+}
+
+static bool is_of_requests(const struct tm_route_table *table, const struct survey *survey, struct route_key key)
+{
+    if (key.doubt == TM_DOUBT_CALL)
+        return !survey->has_more_than_calls;
+    if (key.doubt == TM_DOUBT_NONE || !key.operation)
+        return true;
+    const char *operation = tm_interned(&table->operations, key.operation);
+    return tm_interner_find(&table->steps, operation, strlen(operation)) == TM_ABSENT;
 }
 
 void tm_route_table_finish(struct tm_route_table *table)
 {
-    struct renaming *paths = rename_paths(table);
+    struct survey survey = survey_routes(table);
     struct tm_interner names = tm_interner_make(table->pool);
     struct tm_route_id *first_with_name = TM_ARRAY(table->pool, struct tm_route_id, table->requests->routes.count);
     for (struct tm_route_id id = {0}; id.index < table->requests->routes.count; id.index++) {
         TM_PUSH(table->pool, &table->final, id);
-        struct tm_route *route = tm_requests_route(table->requests, id);
-        if (strcmp(route->name, TM_NO_REQUEST) == 0)
+        if (!tm_route_is_real(id))
             continue;
-        struct route_key key;
-        memcpy(&key, tm_interned(&table->keys, id.index - TM_FIRST_ROUTE + 1), sizeof key);
-        route->name = last_name(table, paths, key, route->name);
+        struct tm_route *route = tm_requests_route(table->requests, id);
+        struct route_key key = key_of(table, id);
+        const char *undivided = route->name = last_name(table, &survey, key, route->name);
+        if (key.value)
+            route->name =
+                tm_copy_string(table->pool, with_value(table, undivided, tm_interned(&table->values, key.value)));
+        bool is_chosen =
+            key.is_chosen || tm_route_table_chooses(table, undivided) || tm_route_table_chooses(table, route->name);
         struct tm_route_id into = {TM_ROUTE_LEFT_OUT};
-        if (key.is_chosen || tm_route_table_chooses(table, route->name)) {
+        if (is_chosen && is_of_requests(table, &survey, key)) {
             set_key(table, (struct route_key){.process = key.process}, route->name);
             struct tm_route_id *first = &first_with_name[tm_intern(&names, table->key.data, table->key.size)];
             if (!first->index)

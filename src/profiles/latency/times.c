@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "names/own_code.h"
 #include "names/source_name.h"
+#include "profiles/latency/connections.h"
 #include "profiles/latency/reading.h"
 
 struct method_time {
@@ -88,6 +89,7 @@ const struct tm_request_times *tm_split_request_times(const struct tm_profile_co
     }
     for (size_t slot = 0; slot < TM_SLOWEST_KEPT; slot++)
         times->slowest[slot] = split_request(context, &reader, &log->slowest[slot]);
+    times->is_connection = tm_find_connections(context, &reader);
     tm_warn_of_unknown_latency(context, unknown, all);
     return times;
 }

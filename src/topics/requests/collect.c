@@ -11,12 +11,6 @@ static void ended(struct tm_session *session, void *state, const struct tm_open_
                 (struct tm_request_span){.start = request->start, .end = request->end, .route = request->route});
 }
 
-static void started_over(struct tm_session *session, void *state)
-{
-    tm_request_spans *spans = state;
-    spans->count = 0;
-}
-
 static void routed(struct tm_session *session, void *state)
 {
     tm_request_spans *spans = state;
@@ -27,7 +21,7 @@ static void routed(struct tm_session *session, void *state)
 static void start(struct tm_session *session, void *state)
 {
     tm_requests_observe(session, (struct tm_request_observer){
-                                     .state = state, .ended = ended, .started_over = started_over, .routed = routed});
+                                     .state = state, .ended = ended, .routed = routed});
 }
 
 const struct tm_collector tm_request_span_collector = {.state_size = sizeof(tm_request_spans), .start = start};

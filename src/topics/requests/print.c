@@ -37,6 +37,7 @@ static void report_routes_json(struct tm_report *report, const struct tm_request
         tm_report_fact(report, "max_ms", NULL, tm_ms(row->longest));
         report_cost_facts(report, row->costs);
         tm_report_calls_of_route(report, row);
+        tm_report_fact(report, "connection", NULL, tm_bool(row->is_connection));
         tm_report_end(report);
     }
     tm_report_end(report);
@@ -60,7 +61,10 @@ static void report_durations(struct tm_report *report, const struct tm_request_t
     TM_REPORT_TABLE(report, NULL, NULL, columns);
     for (size_t i = 0; i < count; i++) {
         const struct tm_route_row *row = &table->routes.at[i];
-        TM_REPORT_ROW(report, tm_int(row->pid), tm_string(row->route), tm_int(row->count), tm_ms(row->total),
+        const char *name = row->route;
+        if (row->is_connection)
+            name = tm_format(tm_report_pool(report), "%s (connections)", name);
+        TM_REPORT_ROW(report, tm_int(row->pid), tm_string(name), tm_int(row->count), tm_ms(row->total),
                       tm_ms(row->p50), tm_ms(row->p99), tm_ms(row->longest));
     }
     tm_report_end(report);
@@ -130,7 +134,8 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
     struct tm_pool *pool = tm_report_pool(report);
     const struct tm_report_column columns[] = {
         {.key = "route"},
-        {.key = "path", .title = "path"},
+        {.key = "path"},
+        {.title = "path"},
         {.key = "pid", .title = pid_title(table)},
         {.key = "start_ms"},
         {.key = "duration_ms", .title = "duration"},
@@ -146,6 +151,7 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
         {.title = "mostly"},
         {.key = "method", .title = "in"},
         {.key = "method_ms"},
+        {.key = "open"},
         {.key = "recorder_ms"},
     };
     TM_REPORT_TABLE(report, "slowest", "Slowest requests", columns);
@@ -156,11 +162,12 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
         /* Both are rounded outwards to the microseconds that are printed, so that they take in the whole request. */
         int64_t from = row->start / 1000 * 1000;
         int64_t to = tm_add(tm_add(row->start, row->duration), 999) / 1000 * 1000;
-        TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_int(row->pid), tm_instant(from),
+        const char *marked = row->is_open ? tm_format(pool, "%s (still open)", row->path) : row->path;
+        TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_string(marked), tm_int(row->pid), tm_instant(from),
                       tm_ms(row->duration), tm_instant(to), option_time(pool, from), option_time(pool, to),
                       tm_ms(times[TM_TIME_RUNNING]), tm_ms(times[TM_TIME_AWAIT]), tm_ms(times[TM_TIME_BLOCKED]),
                       tm_ms(times[TM_TIME_GC]), tm_ms(other), tm_string(time_kinds[row->mostly]), most_time(pool, row),
-                      tm_string(row->method), tm_ms(row->method_time), tm_ms(times[TM_TIME_RECORDER]));
+                      tm_string(row->method), tm_ms(row->method_time), tm_bool(row->is_open), tm_ms(times[TM_TIME_RECORDER]));
     }
     tm_report_end(report);
 }

@@ -6,6 +6,7 @@
 #include "profiles/latency/route_calls.h"
 #include "profiles/latency/times.h"
 #include "topics/requests/call_findings.h"
+#include "topics/requests/slow_finding.h"
 #include "topics/topic.h"
 
 struct maker {
@@ -83,6 +84,8 @@ static bool is_chosen(const struct tm_chosen *choice, struct tm_process_id proce
 static int by_total_time(const void *left, const void *right, void *unused)
 {
     const struct tm_route_row *a = left, *b = right;
+    if (a->is_connection != b->is_connection)
+        return TM_COMPARE(a->is_connection, b->is_connection);
     return a->total != b->total ? TM_COMPARE(b->total, a->total) : strcmp(a->route, b->route);
 }
 
@@ -104,6 +107,7 @@ static void add_routes(const struct maker *maker, struct tm_request_table *table
             .p99 = tm_route_percentile(route, 99),
             .longest = route->longest,
             .calls = maker->calls[id.index],
+            .is_connection = maker->times->is_connection[id.index],
         };
         memcpy(row.costs, maker->costs[id.index], sizeof row.costs);
         TM_PUSH(pool, &table->routes, row);
@@ -118,7 +122,7 @@ static void add_slowest(const struct maker *maker, bool shows_paths, struct tm_r
 {
     const struct tm_summary *summary = maker->trace->summary;
     TM_EACH(const struct tm_request, request, &summary->requests->slowest) {
-        if (!is_chosen(maker->trace->choice, request->process))
+        if (!is_chosen(maker->trace->choice, request->process) || maker->times->is_connection[request->route.index])
             continue;
         const struct tm_request_time *time = &maker->times->slowest[request->slot];
         const char *route = tm_requests_route(summary->requests, request->route)->name;
@@ -128,6 +132,8 @@ static void add_slowest(const struct maker *maker, bool shows_paths, struct tm_r
             .pid = tm_summary_process(summary, request->process)->pid,
             .start = request->start,
             .duration = request->duration,
+            .is_open = request->is_open,
+            .quiet = request->quiet,
             .times = known_part(maker, time->split),
             .mostly = time->kind,
             .method = time->method,
@@ -236,5 +242,5 @@ const struct tm_topic tm_requests_topic = {
     .plan = plan,
     .answer = answer,
     .print = tm_print_requests,
-    .finders = TM_FINDERS(&tm_call_finder),
+    .finders = TM_FINDERS(&tm_slow_request_finder, &tm_call_finder),
 };

@@ -34,6 +34,7 @@ struct tm_route_row {
     const char *route;
     uint32_t pid;
     int64_t count, total, p50, p99, longest;
+    bool is_connection; /* its requests last for as long as a client likes, so none of them is slow */
     int64_t costs[TM_ROUTE_COSTS];
     tm_route_calls calls;
 };
@@ -42,6 +43,8 @@ struct tm_slow_request {
     const char *route, *path;
     uint32_t pid;
     int64_t start, duration;
+    bool is_open;  /* when the trace ended, which then ends its duration */
+    int64_t quiet; /* of an open one: the time since its last step, or since its start */
     struct tm_time_split times;
     enum tm_time_kind mostly;
     const char *method;  /* the own method that had the most of that kind of time, or NULL */
@@ -50,7 +53,7 @@ struct tm_slow_request {
 
 /* The answer of tm_requests_topic. */
 struct tm_request_table {
-    TM_VEC(struct tm_route_row) routes;     /* by total time, largest first */
+    TM_VEC(struct tm_route_row) routes;     /* by total time, largest first; connections come last */
     TM_VEC(struct tm_slow_request) slowest; /* slowest first */
     int64_t count, total;                   /* of all routes */
     int64_t open_at_start, open_at_end;

@@ -189,8 +189,6 @@ const struct tm_task_wait *tm_account_charge_oldest(struct tm_account *account)
 static void add_to_log(const struct tm_account *account, const struct tm_open_request *request)
 {
     struct tm_latency_log *log = account->session->latency;
-    if (request->among)
-        log->slowest[request->among->slot].count = 0;
     TM_EACH_ROW(struct tm_latency_total, part, &account->totals) {
         struct tm_latency_key key = part->key;
         key.route = request->route;
@@ -198,9 +196,15 @@ static void add_to_log(const struct tm_account *account, const struct tm_open_re
         struct tm_latency_total *total = tm_table_put(&log->totals, &key);
         total->count = tm_add(total->count, part->count);
         total->time = tm_add(total->time, part->time);
-        if (request->among)
-            TM_PUSH(account->session->pool, &log->slowest[request->among->slot], *part);
     }
+}
+
+static void keep_among_slowest(const struct tm_account *account, const struct tm_request *among)
+{
+    tm_latency_totals *parts = &account->session->latency->slowest[among->slot];
+    parts->count = 0;
+    TM_EACH_ROW(const struct tm_latency_total, part, &account->totals)
+        TM_PUSH(account->session->pool, parts, *part);
 }
 
 /* Nothing was seen to await these children, so their time stays without callers. */
@@ -221,8 +225,11 @@ void tm_account_close(struct tm_account *account, const struct tm_open_request *
     tm_account_charge_oldest(account);
     account->waits.count = account->http_calls.count = 0;
     release_children(account);
-    bool reaches_into_span = tm_route_is_real(request->route) && request->start < account->session->from;
-    if (request->is_counted || reaches_into_span)
+    bool is_cut =
+        request->start < account->session->from || (request->is_open_at_end && account->session->options.to.given);
+    if (request->is_counted || (is_cut && tm_route_is_real(request->route)))
         add_to_log(account, request);
+    if (request->among)
+        keep_among_slowest(account, request->among);
     tm_table_clear(&account->totals);
 }

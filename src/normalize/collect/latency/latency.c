@@ -465,13 +465,6 @@ static void ended(struct tm_session *session, void *context, const struct tm_ope
     tm_account_table_close(&state->accounts, open);
 }
 
-static void started_over(struct tm_session *session, void *context)
-{
-    tm_table_clear(&session->latency->totals);
-    for (size_t slot = 0; slot < TM_SLOWEST_KEPT; slot++)
-        session->latency->slowest[slot].count = 0;
-}
-
 static void routed(struct tm_session *session, void *context)
 {
     struct tm_table early = session->latency->totals;
@@ -507,7 +500,7 @@ static void start(struct tm_session *session, void *context)
     tm_table_index(&log->places, &(struct tm_place){0});
     tm_requests_observe(
         session, (struct tm_request_observer){
-                     .state = state, .began = began, .ended = ended, .routed = routed, .started_over = started_over});
+                     .state = state, .began = began, .ended = ended, .routed = routed});
 }
 
 const struct tm_collector tm_latency_collector = {

@@ -118,8 +118,7 @@ static void take(struct tm_session *session, void *context, const struct tm_even
                                     .site = site,
                                     .caller = began.caller,
                                     .is_awaited = is_awaited(&method, &began),
-                                    .is_generated =
-                                        method.flags & TM_METHOD_DYNAMIC});
+                                    .is_generated = method.flags & TM_METHOD_DYNAMIC});
 }
 
 const struct tm_collector tm_jit_collector = {

@@ -28,7 +28,8 @@ class Marks(support.TestCase):
         return found.endswith(MARK)
 
     def test_all_that_the_recorder_calls_is_its_own(self):
-        for inside in (WRITE, f"{WRITE};App.Order.ToString", f"{TRACING}.EventSource..ctor;{TRACING}.EventSource.DoCommand",
+        for inside in (WRITE, f"{WRITE};App.Order.ToString",
+                       f"{TRACING}.EventSource..ctor;{TRACING}.EventSource.DoCommand",
                        "System.Diagnostics.DsesActivitySourceListener.OnActivityStarted;System.Array.Copy",
                        "System.Diagnostics.DiagnosticSourceEventSource+FilterAndTransform.Morph"):
             self.assertTrue(self.is_marked(f"App.Main;{inside}"), inside)

@@ -16,7 +16,8 @@ def planted(name):
 
 
 def measured(name):
-    return {key: float(value) for key, value in (line.split("=") for line in support.printed(f"planted-{name}").split())}
+    pairs = (line.split("=") for line in support.printed(f"planted-{name}").split())
+    return {key: float(value) for key, value in pairs}
 
 
 def findings(path, *options):
@@ -44,8 +45,8 @@ class Planted(support.TestCase):
 
     def test_compiling_is_what_the_runtime_counted(self):
         for name in ("quick-start", "slow-start", "generated-code"):
-            start, truth = report("jit", planted(name))["start_up"], measured(name)
-            self.assertAlmostEqual(start["compiling_ms"], truth["compile_ms"], delta=0.03 * truth["compile_ms"], msg=name)
+            start, truth = report("jit", planted(name))["start_up"], measured(name)["compile_ms"]
+            self.assertAlmostEqual(start["compiling_ms"], truth, delta=0.03 * truth, msg=name)
 
     def test_a_slow_start_names_its_cause(self):
         for name, cause in (("static-constructor", "Planted.PrimeTable..cctor took 307 ms"),
@@ -96,8 +97,16 @@ class Built(Scripted):
         self.assertIn("under App.Configure", findings(self.play([STARTED, *compiling(10, 760)]))["start-up"]["message"])
 
     def test_a_constructor_that_waits_counts_and_a_lambda_made_in_one_does_not(self):
-        script = [*compiling(1, 2), *sampled(10, 210, "App.Main;App.Outer..cctor;App.Config..cctor;System.Threading.Thread.Sleep"),
+        script = [*compiling(1, 2),
+                  *sampled(10, 210, "App.Main;App.Outer..cctor;App.Config..cctor;System.Threading.Thread.Sleep"),
                   *sampled(210, 600, "App.Main;App.Rules+<>c.<.cctor>b__0_0")]
         self.assertEqual(pick(self.start_up(*script)["constructors"], "constructor", "time_ms", "caller"),
                          [("App.Config..cctor", 200, "App.Outer..cctor")])
         self.assertIn("App.Config..cctor took 200 ms", findings(self.play([STARTED, *script]))["start-up"]["message"])
+
+    def test_a_librarys_constructor_may_take_longer(self):
+        def kinds(milliseconds):
+            stack = "App.Main;System.Text.Json.JsonSerializer..cctor"
+            return findings(self.play([STARTED, *compiling(1, 2), *sampled(10, 10 + milliseconds, stack)]))
+        self.assertNotIn("start-up", kinds(290))
+        self.assertIn("start-up", kinds(310))

@@ -9,11 +9,13 @@
 static const int64_t least_compiling = 100 * MILLISECOND;
 /* Of the recording's length. Below it, compiling is the trickle that every warm service has. */
 static const double least_compiling_percent = 2;
-/* A person notices this delay, and the framework's slowest static constructors stay well below it. */
+/* A person notices this delay. */
 static const int64_t slow_constructor = 150 * MILLISECOND;
+/* The framework's slowest static constructors take about 100 ms on a busy machine. */
+static const int64_t slow_library_constructor = 300 * MILLISECOND;
 /* Loading an assembly takes about a millisecond, and a web service loads about a hundred. */
 static const int64_t slow_loading = 300 * MILLISECOND;
-/* A small web service spends a third of this on its start, or two thirds on a busy machine. */
+/* A small web service spends half of this on its start. */
 static const int64_t slow_preparing = 750 * MILLISECOND;
 /* Of the start. Below it, the program is slow for other reasons, or was long at work when it loaded more code. */
 static const double least_preparing_percent = 40;
@@ -66,9 +68,23 @@ static void find_compilation(struct tm_search *search, const struct tm_jit_costs
                                                .command = TM_COMMAND(search, "jit", NULL)});
 }
 
+static bool is_slow_constructor(const struct tm_time_share *constructor)
+{
+    return constructor->time >= (constructor->is_own ? slow_constructor : slow_library_constructor);
+}
+
+/* The longest of the slow ones, or else the longest; NULL if there is none. */
+static const struct tm_time_share *worst_constructor(const struct tm_start_up *start)
+{
+    TM_EACH_ROW(const struct tm_time_share, constructor, &start->constructors.rows)
+        if (is_slow_constructor(constructor))
+            return constructor;
+    return tm_largest_share(&start->constructors);
+}
+
 static void put_constructor(struct tm_text *message, const struct tm_start_up *start)
 {
-    const struct tm_time_share *slowest = tm_largest_share(&start->constructors);
+    const struct tm_time_share *slowest = worst_constructor(start);
     tm_put(message, tm_format(message->pool, "the static constructor %s took %s", slowest->name,
                               tm_time_in_words(message->pool, slowest->time)));
     if (start->constructors.time > 2 * slowest->time)
@@ -108,12 +124,12 @@ static int slow_and_long_first(const void *left, const void *right, void *unused
 
 static void find_start_up(struct tm_search *search, const struct tm_start_up *start)
 {
-    const struct tm_time_share *constructor = tm_largest_share(&start->constructors);
+    const struct tm_time_share *constructor = worst_constructor(start);
     int64_t constructing = constructor ? constructor->time : 0;
     bool prepares_long = start->preparing >= slow_preparing &&
                          tm_percent(start->preparing, start->to - start->from) >= least_preparing_percent;
     struct cause causes[] = {
-        {.is_slow = constructing >= slow_constructor,
+        {.is_slow = constructor && is_slow_constructor(constructor),
          .time = constructing,
          .put = put_constructor,
          .advice =

@@ -4,6 +4,7 @@
 #include "normalize/naming/stack_ends.h"
 #include "topics/jit/collect.h"
 #include "topics/jit/findings.h"
+#include "topics/jit/start_up.h"
 #include "topics/recorder/finding.h"
 #include "topics/topic.h"
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/table.h"
+#include "model/summary.h"
 #include "table/report.h"
-#include "topics/jit/start_up.h"
+#include "topics/jit/shares.h"
 
 enum { TM_JIT_TIERS = 8 };
 static const char *const tm_jit_tier_names[TM_JIT_TIERS] = {
@@ -13,6 +14,19 @@ struct tm_jit_sum {
     const char *name; /* the key; equal names have one address */
     int64_t count, timed, time, bytes;
     unsigned tiers; /* a bit for each */
+};
+
+/* What a program waited for while it started, in nanoseconds. The three kinds of time overlap: a static constructor
+ * compiles and loads, and the JIT loads. */
+struct tm_start_up {
+    struct tm_process_id process;
+    int64_t from, to;           /* from the start of its runtime until it stopped compiling and loading for a while */
+    int64_t preparing;          /* the part of that in which some thread was compiling or loading */
+    int64_t methods, compiling; /* only what a thread of the program had to wait for */
+    struct tm_shares callers;   /* of those compilations, by own method */
+    struct tm_shares assemblies;
+    struct tm_shares constructors; /* static ones, from samples */
+    const char *profile;           /* that has those samples; NULL if the trace has none */
 };
 
 /* The answer of tm_jit_topic. */

@@ -1,13 +1,16 @@
 #include "topics/jit/shares.h"
 
-#include "names/own_code.h"
+#include <string.h>
+
+#include "base/number.h"
+#include "base/vec.h"
 
 struct tm_shares tm_shares_make(struct tm_pool *pool)
 {
     return (struct tm_shares){.rows = tm_table_make(pool, sizeof(const char *), sizeof(struct tm_time_share))};
 }
 
-void tm_shares_add(struct tm_shares *shares, const char *name, int64_t time, const char *caller)
+struct tm_time_share *tm_shares_add(struct tm_shares *shares, const char *name, int64_t time, const char *caller)
 {
     struct tm_time_share *share = tm_table_put(&shares->rows, &name);
     share->count++;
@@ -18,6 +21,7 @@ void tm_shares_add(struct tm_shares *shares, const char *name, int64_t time, con
     }
     shares->count++;
     shares->time = tm_add(shares->time, time);
+    return share;
 }
 
 static int by_time(const void *left, const void *right, void *unused)
@@ -35,18 +39,4 @@ void tm_shares_sort(struct tm_shares *shares)
 const struct tm_time_share *tm_largest_share(const struct tm_shares *shares)
 {
     return shares->rows.count ? tm_table_row(&shares->rows, 0) : NULL;
-}
-
-const char *tm_name_of_leaf(struct tm_caller_namer *namer, struct tm_node_id stack)
-{
-    const struct tm_stack_tree *tree = namer->trace->tree;
-    if (namer->source_names)
-        stack = tm_rename_stack(&namer->renamer, stack);
-    return tm_tree_text(tree, tm_tree_leaf(tree, stack).name);
-}
-
-const char *tm_own_caller(struct tm_caller_namer *namer, struct tm_node_id stack)
-{
-    stack = tm_innermost_own_node(namer->trace->tree, stack);
-    return stack.index ? tm_name_of_leaf(namer, stack) : NULL;
 }

@@ -87,8 +87,9 @@ static void add_constructors(struct tm_caller_namer *namer, const struct tm_prof
         if (!constructor.index || !start->process.index || tm_recorder_role_of_stack(&recorder, sample->key.stack))
             continue;
         const char *caller = tm_own_caller(namer, tm_tree_node(trace->tree, constructor).parent);
-        tm_shares_add(&start->constructors, tm_name_of_leaf(namer, constructor), tm_sample_time(profile, sample),
-                      caller);
+        struct tm_time_share *share = tm_shares_add(&start->constructors, tm_name_of_leaf(namer, constructor),
+                                                    tm_sample_time(profile, sample), caller);
+        share->is_own = tm_is_own_frame(trace->tree, tm_tree_leaf(trace->tree, constructor));
     }
 }
 

@@ -8,7 +8,7 @@ enum { TM_MANIFEST_VERSION = 2 };
 
 /* How results are computed. Raise it when a release gives other figures for the same trace and options. An entry
  * without one has 0. A batch converts the traces of any other method again. */
-enum { TM_BATCH_METHOD = 4 };
+enum { TM_BATCH_METHOD = 5 };
 
 enum tm_status { TM_STATUS_OK, TM_STATUS_PARTIAL, TM_STATUS_SKIPPED, TM_STATUS_FAILED, TM_STATUSES };
 extern const char *const tm_status_names[TM_STATUSES];

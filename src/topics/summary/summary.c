@@ -2,7 +2,7 @@
 
 #include "model/route_totals.h"
 #include "topics/findings/finder.h"
-#include "topics/functions/ranking.h"
+#include "topics/functions/own.h"
 #include "topics/summary/blind_spots.h"
 #include "transform/roots.h"
 
@@ -107,6 +107,15 @@ static void warn_of_gaps(struct tm_trace *trace, struct tm_search *search, const
     }
 }
 
+static void warn_of_unmatched_own(struct tm_trace *trace, struct tm_search *search)
+{
+    const struct tm_profile *profile = trace->options->own.count ? tm_search_profile(search, NULL) : NULL;
+    if (!profile)
+        return;
+    struct tm_view view = tm_view_make(trace->pool, profile, (struct tm_view_options){.own = trace->options->own});
+    tm_warn_of_unmatched_own(&view, trace->notes);
+}
+
 /* A process with a runtime goes before any without. */
 static bool is_busier(const struct tm_process *process, const struct tm_process *other)
 {
@@ -183,6 +192,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     digest->blind_spots = tm_find_blind_spots(muted);
     digest->loss = shareable_loss(trace);
     warn_of_gaps(trace, &search, digest);
+    warn_of_unmatched_own(trace, &search);
     return digest;
 }
 

@@ -8,8 +8,8 @@ from builders.etl import Recording
 from support import run, trace
 
 FOLDED = b"a;b 1\n"
-# These read no file: `watch` attaches to a process, and the others print documentation.
-WITHOUT_INPUT = {"watch", "generate", "help"}
+# These read no file: `record` and `watch` attach to a process, and the others print documentation.
+WITHOUT_INPUT = {"record", "watch", "generate", "help"}
 # These read the folder that `batch` made of the input.
 ON_FOLDERS = {"gather", "query", "trend"}
 VARIANTS = [["events", "--match", "*"], ["events", "--match", "*", "--stacks"]]

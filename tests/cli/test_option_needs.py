@@ -10,8 +10,8 @@ import support
 from builders.etl import Recording
 from support import folded, gc_rows, run, trace
 
-# What follows the input. `watch` and `generate` read no file.
-COMMANDS_WITHOUT_INPUT = {"watch", "generate"}
+# What follows the input. `record`, `watch` and `generate` read no file.
+COMMANDS_WITHOUT_INPUT = {"record", "watch", "generate"}
 WORDS = {"convert": ["-f", "folded", "-o", "-"], "merge": ["-f", "folded", "-o", "-"], "report": ["topN"],
          "lines": ["--focus", "."], "query": ["select 1"], "batch": ["-f", "folded", "-o", "out"],
          "gather": ["-o", "out"]}

@@ -10,7 +10,7 @@ import subprocess
 from support import TESTDATA, TestCase, need, run, trace
 
 FORMATS = ("text", "json", "jsonl", "csv", "markdown")
-WRITES_FILES = {"convert", "merge", "batch", "generate", "help"}
+WRITES_FILES = {"record", "convert", "merge", "batch", "generate", "help"}
 HOSTILE = ["a|b", "a\\|b", "`code`", "<img src=x>", "[link](http://example.com)", "www.example.com", "a@example.com",
            "@@a", "*bold* _it_ ~~gone~~", "&copy", "$x$", "# title", "=1+1", 'say "a,b"', "List`1[[T]]", "back\\"]
 
@@ -35,6 +35,7 @@ class TableFormats(TestCase):
         folder = self.tmp / "batch"
         run("batch", trace("cpu"), trace("gc"), "-o", folder, "-f", "pprof,gc-csv", "--label", "host=a")
         return [
+            (["summary", trace("awaits")], "findings"),
             (["top", trace("cpu")], "by_self"),
             (["top", trace("cpu"), "--stacks"], "stacks"),
             (["top", trace("cpu"), "--focus", "Main"], None),

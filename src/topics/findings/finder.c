@@ -10,6 +10,11 @@ struct tm_known_profile {
     const struct tm_profile *profile;
 };
 
+struct tm_known_answer {
+    const struct tm_topic *topic;
+    const void *answer;
+};
+
 void tm_add_finding(struct tm_search *search, struct tm_finding finding)
 {
     TM_PUSH(search->pool, &search->findings, finding);
@@ -33,13 +38,23 @@ static struct tm_trace *trace_for(const struct tm_search *search, const char *na
     return trace;
 }
 
-const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question)
+static const void *ask(const struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question)
 {
     struct tm_error ignored = {0};
-    if (!question)
-        question = &search->question;
     struct tm_trace *trace = trace_for(search, question->profile.name);
     return trace ? tm_ask_topic(topic, trace, question, &ignored) : NULL;
+}
+
+const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question)
+{
+    if (question)
+        return ask(search, topic, question);
+    TM_EACH(const struct tm_known_answer, known, &search->answers)
+        if (known->topic == topic)
+            return known->answer;
+    struct tm_known_answer made = {.topic = topic, .answer = ask(search, topic, &search->question)};
+    TM_PUSH(search->pool, &search->answers, made);
+    return made.answer;
 }
 
 static const struct tm_profile *make_profile(const struct tm_search *search, const char *name)

@@ -17,6 +17,7 @@ struct tm_search {
     tm_strings (*options_for)(void *context, const char *command); /* see tm_summary_question; may be NULL */
     void *context;
     TM_VEC(struct tm_known_profile) profiles;
+    TM_VEC(struct tm_known_answer) answers;
 };
 
 struct tm_finder {
@@ -31,7 +32,8 @@ struct tm_finder {
 
 void tm_add_finding(struct tm_search *search, struct tm_finding finding);
 
-/* The topic's answer to `question`, or to the search's own for NULL. NULL if the trace has none. */
+/* The topic's answer to `question`, or for NULL to the search's own, which is worked out once for all finders. NULL if
+ * the trace has none. */
 const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic, const struct tm_question *question);
 /* The profile of that name, or the default for NULL, with time or bytes as its text column where it has them. It is
  * made once for all finders. NULL if the trace lacks it. Folded stacks have no unit, and count as `cpu`. */

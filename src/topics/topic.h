@@ -31,12 +31,9 @@ struct tm_topic {
     const void *(*answer_profile)(struct tm_pool *pool, struct tm_profile *profile, const struct tm_question *question,
                                   struct tm_notes *notes, struct tm_error *error);
     void (*print)(struct tm_report *report, const void *answer);
-    /* What it brings to the summary; see findings/finder.h. Ends with NULL. May be NULL. */
-    const struct tm_finder *const *finders;
 };
 
 #define TM_COLLECTORS(...) ((const struct tm_collector *const[]){__VA_ARGS__, NULL})
-#define TM_FINDERS(...) ((const struct tm_finder *const[]){__VA_ARGS__, NULL})
 
 /* Ends with NULL. */
 extern const struct tm_topic *const tm_topics[];

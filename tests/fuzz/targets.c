@@ -126,8 +126,13 @@ static void run_trace(struct tm_pool *pool, struct attempt *attempt, struct tm_e
     if (symbol_folders)
         tm_split(pool, symbol_folders, ':', &options.symbol_paths);
     struct tm_trace *trace = tm_trace_read(pool, &input, &recording, &options, &attempt->notes, error);
-    if (trace)
-        write_profiles(attempt, trace);
+    if (!trace)
+        return;
+    write_profiles(attempt, trace);
+    struct tm_text out = {.pool = pool};
+    struct tm_report *report = tm_report_open(pool, &out, TM_TABLE_TEXT, 0);
+    tm_summary_topic.print(report, tm_summary_topic.answer(trace, &(struct tm_question){0}, error));
+    tm_report_close(report);
 }
 
 /* Events without a container: provider and pointer size, id, version, thread, size, payload. */

@@ -1,6 +1,6 @@
 /* finder.h: how a topic brings its findings to the summary.
  *
- * A topic's row lists its finders. The summary plans all of them, reads the trace once, and lets each one search it. */
+ * A finder has a row in finders.c. The summary plans all of them, reads the trace once, and lets each one search it. */
 #pragma once
 
 #include "model/finding.h"
@@ -29,6 +29,9 @@ struct tm_finder {
     void (*find)(struct tm_search *search);
     bool takes_stored_profiles; /* otherwise `find` sees only recorded traces */
 };
+
+/* Ends with NULL. */
+extern const struct tm_finder *const tm_finders[];
 
 void tm_add_finding(struct tm_search *search, struct tm_finding finding);
 

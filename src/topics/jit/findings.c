@@ -1,6 +1,6 @@
-#include "topics/jit/findings.h"
-
+/* findings.c: the findings `compilation` and `start-up`, from the answer that `jit` prints. */
 #include "base/text.h"
+#include "topics/findings/finder.h"
 #include "topics/jit/jit.h"
 
 #define MILLISECOND INT64_C(1000000)

@@ -3,9 +3,7 @@
 #include "base/number.h"
 #include "normalize/naming/stack_ends.h"
 #include "topics/jit/collect.h"
-#include "topics/jit/findings.h"
 #include "topics/jit/start_up.h"
-#include "topics/recorder/finding.h"
 #include "topics/topic.h"
 
 static void add(struct tm_jit_sum *sum, const struct tm_compilation *one)
@@ -116,5 +114,4 @@ const struct tm_topic tm_jit_topic = {
     .plan = tm_plan_start_up,
     .answer = answer,
     .print = tm_print_jit,
-    .finders = TM_FINDERS(&tm_jit_finder, &tm_recorder_cost_finder),
 };

@@ -1,9 +1,9 @@
-#include "topics/recorder/finding.h"
-
+/* finding.c: finds a recording that cost so much that it changed what it measured. */
 #include "base/text.h"
 #include "names/own_code.h"
 #include "names/recorder_frames.h"
 #include "profiles/figures.h"
+#include "topics/findings/finder.h"
 #include "topics/recorder/collect.h"
 
 /* Writing events slows the program's own threads. From this share of their time on, it distorts the other figures. */

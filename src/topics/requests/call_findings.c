@@ -1,5 +1,5 @@
-#include "topics/requests/call_findings.h"
-
+/* call_findings.c: the findings `repeated-call` and `slow-call`. */
+#include "topics/findings/finder.h"
 #include "topics/requests/requests.h"
 
 enum {

@@ -5,8 +5,6 @@
 #include "profiles/figures.h"
 #include "profiles/latency/route_calls.h"
 #include "profiles/latency/times.h"
-#include "topics/requests/call_findings.h"
-#include "topics/requests/slow_finding.h"
 #include "topics/topic.h"
 
 struct maker {
@@ -242,5 +240,4 @@ const struct tm_topic tm_requests_topic = {
     .plan = plan,
     .answer = answer,
     .print = tm_print_requests,
-    .finders = TM_FINDERS(&tm_slow_request_finder, &tm_call_finder),
 };

@@ -1,7 +1,7 @@
-#include "topics/requests/slow_finding.h"
-
+/* slow_finding.c: the finding `slow-request`, for a route that is slow or a request that hangs. */
 #include "event/request_events.h"
 #include "names/recorder_frames.h"
+#include "topics/findings/finder.h"
 #include "topics/functions/view.h"
 #include "topics/requests/requests.h"
 
@@ -145,8 +145,8 @@ static void judge_route(struct tm_search *search, const struct tm_request_table 
     double own_share = 1 - tm_percent(why.recorder, why.total) / 100;
     if ((double)row->p50 * own_share < SLOW_MEDIAN)
         return;
-    bool is_computing = !why.first.time && row->costs[TM_COST_CPU] != TM_UNKNOWN &&
-                        row->costs[TM_COST_CPU] >= row->total / 2;
+    bool is_computing =
+        !why.first.time && row->costs[TM_COST_CPU] != TM_UNKNOWN && row->costs[TM_COST_CPU] >= row->total / 2;
     if (is_computing) { /* by the kernel's samples, which `latency` does not use */
         name = "cpu";
         profile = tm_search_profile(search, name);

@@ -26,10 +26,9 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
     struct tm_question *asked = TM_NEW(pool, struct tm_question);
     *asked = question_for_finders(question, read);
     tm_plan_profile(pool, &asked->profile, read);
-    for (const struct tm_topic *const *topic = tm_topics; *topic; topic++)
-        for (const struct tm_finder *const *finder = (*topic)->finders; finder && *finder; finder++)
-            if ((*finder)->plan)
-                (*finder)->plan(pool, asked, read);
+    for (const struct tm_finder *const *finder = tm_finders; *finder; finder++)
+        if ((*finder)->plan)
+            (*finder)->plan(pool, asked, read);
     read->takes_stored_profiles = true;
 }
 
@@ -59,10 +58,9 @@ tm_findings tm_rank_findings(struct tm_pool *pool, const tm_findings *found)
 static void run_finders(struct tm_search *search)
 {
     bool is_recorded = search->trace->kind == TM_TRACE_RECORDED;
-    for (const struct tm_topic *const *topic = tm_topics; *topic; topic++)
-        for (const struct tm_finder *const *finder = (*topic)->finders; finder && *finder; finder++)
-            if (is_recorded || (*finder)->takes_stored_profiles)
-                (*finder)->find(search);
+    for (const struct tm_finder *const *finder = tm_finders; *finder; finder++)
+        if (is_recorded || (*finder)->takes_stored_profiles)
+            (*finder)->find(search);
 }
 
 static struct tm_heaviest find_heaviest(struct tm_search *search)

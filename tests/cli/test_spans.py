@@ -70,6 +70,10 @@ class Recorded(TestCase):
         stacks = folded(trace("spans-worker"), "-p", "latency", "--request", "*invoice")
         self.assertGreater(sum(time for stack, time in stacks.items() if "FetchRateAsync" in stack), 355_000)
 
+    def test_a_job_that_computes_after_a_timer_has_its_samples(self):
+        stacks = folded(trace("spans-worker"), "-p", "cpu", "--by", "request", "--include", r"Pages\.Draw")
+        self.assertEqual({stack.split(";")[0] for stack in stacks}, {"[request] process render"})
+
     def test_connections_come_last_and_are_not_slow(self):
         answer = ask("requests", trace("spans-hub"), "--slowest", "100")
         self.assertEqual([row["route"] for row in answer["routes"] if row["connection"]], ["GET /feed", "GET /chat"])
@@ -119,6 +123,12 @@ class Built(TestCase):
             add_span(recording, 2 * number, 2 * number + 1, "work", "11", name)
         self.assertEqual(set(counts(recording)), set(names.values()))
         self.assertIn("login user=ann", counts(recording, "--paths"))
+
+    def test_the_names_of_steps_lose_their_values_too(self):
+        recording = add_span(Recording(), 1, None, "job", "11")
+        add_span(recording, 2, 3, "send", "111", "send to ann@example.com", ParentSpanId="1" * 16)
+        add_span(recording, None, 4, "job", "11")
+        self.assertEqual([call["name"] for call in ask("requests", recording)["routes"][0]["calls"]], ["send to {id}"])
 
     def test_hundreds_of_display_names_are_values(self):
         recording = Recording()

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "event/request_events.h"
+#include "event/tasks.h"
 #include "names/route_name.h"
 #include "normalize/collect/request_nesting.h"
 #include "normalize/collect/route_field.h"
@@ -18,6 +19,16 @@ enum { HTTP_KIND = 1, STEP_COUNTERS = 1024 };
 struct known_type {
     const struct tm_event_type *type;
     struct tm_request_role role;
+    enum tm_task_step step;
+};
+
+/* Tasks are numbered in order, so a table by the low bits loses only an await that thousands of others outlast. */
+enum { AWAIT_SLOTS = 1 << 14 };
+
+struct await {
+    uint32_t task;
+    uint32_t waiters;
+    struct tm_request_ref request; /* none if several wait for the task */
 };
 
 struct state {
@@ -30,6 +41,7 @@ struct state {
     struct tm_text method, path, name;
     uint32_t open_steps[STEP_COUNTERS]; /* pairs that are only part of a request, by their operation */
     int64_t early_http_spans; /* open at the start; they count only if no other events tell of HTTP requests */
+    struct await *awaits; /* AWAIT_SLOTS of them, once there is one */
     int64_t stops, guessed_stops;
     int64_t offers, declined_offers; /* of an upgrade */
 };
@@ -50,8 +62,10 @@ static enum tm_interest interest(struct tm_session *session, void *context, cons
     struct tm_request_role role = tm_request_role_of(type);
     state->has_hosting |= role.source == TM_SOURCE_HOSTING;
     bool may_have_field = role.is_programs && state->field.name;
-    if (role.source || role.is_log_message || role.leaves_activity || role.tells_upgrade || may_have_field)
-        ((struct known_type *)tm_table_put(&state->types, &type))->role = role;
+    enum tm_task_step step = tm_task_step_of(type);
+    bool is_of_await = step == TM_TASK_WAIT_BEGIN || step == TM_TASK_WAIT_END;
+    if (role.source || role.is_log_message || role.leaves_activity || role.tells_upgrade || may_have_field || is_of_await)
+        *(struct known_type *)tm_table_put(&state->types, &type) = (struct known_type){type, role, step};
     return role.tells_activity ? TM_IN_ORDER : TM_IGNORE;
 }
 
@@ -80,6 +94,32 @@ static void follow(struct tm_session *session, struct state *state, struct tm_th
     if (!request && current && !current->is_key_on_events)
         request = current;
     tm_tracker_enter(state->tracker, thread, request, leaves ? event : NULL);
+}
+
+/* The end of an await is logged before its method's activity is restored, and after a timer it has none. The method
+ * may then compute without another event, so the thread goes to the request that began the await. */
+static void follow_await(struct tm_session *session, struct state *state, struct tm_thread_id thread,
+                         const struct tm_event *event, enum tm_task_step step)
+{
+    struct tm_task_event task;
+    if (!tm_task_event_parse(event, step, &task))
+        return;
+    if (!state->awaits)
+        state->awaits = TM_ARRAY(session->pool, struct await, AWAIT_SLOTS);
+    struct await *await = &state->awaits[(task.task + event->pid) % AWAIT_SLOTS];
+    bool is_awaited = await->task == task.task && await->waiters;
+    if (step == TM_TASK_WAIT_BEGIN && is_awaited) {
+        *await = (struct await){.task = task.task, .waiters = await->waiters + 1};
+    } else if (step == TM_TASK_WAIT_BEGIN) {
+        struct tm_request_ref current = tm_request_refer(tm_tracker_current(state->tracker, thread));
+        *await = (struct await){.task = task.task, .waiters = 1, .request = current};
+    } else if (is_awaited) {
+        await->waiters--;
+        struct tm_tracked_request *request = tm_request_resolve(await->request);
+        struct tm_process_id process = tm_summary_thread(&session->summary, thread)->process;
+        if (request && request->is_key_on_events && request->open.process.index == process.index)
+            tm_tracker_enter(state->tracker, thread, request, NULL);
+    }
 }
 
 static void take_message(struct state *state, struct tm_thread_id thread, const struct tm_event *event)
@@ -288,6 +328,8 @@ static void take(struct tm_session *session, void *context, const struct tm_even
     follow(session, state, thread, event, known && known->role.leaves_activity);
     if (!known)
         return;
+    if (known->step == TM_TASK_WAIT_BEGIN || known->step == TM_TASK_WAIT_END)
+        follow_await(session, state, thread, event, known->step);
     if (known->role.is_log_message)
         take_message(state, thread, event);
     if (known->role.tells_upgrade)

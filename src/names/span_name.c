@@ -118,11 +118,21 @@ static void put_word(struct tm_text *text, const char *word)
     }
 }
 
+bool tm_span_name_is_sql(const char *name)
+{
+    const char *rest = name + strspn(name, CAPITALS);
+    bool is_http = tm_starts_with(rest, " /") || tm_starts_with(rest, " http");
+    return rest > name + 1 && !is_http && tm_is_statement(name);
+}
+
 void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
 {
-    struct tm_text copy = {.pool = text->pool};
-    tm_put_display_name(&copy, name);
-    char *words = (char *)tm_text_string(&copy);
+    if (tm_span_name_is_sql(name)) {
+        tm_put_display_name(text, name);
+        return;
+    }
+    size_t size = strlen(name) + 1;
+    char *words = memcpy(tm_resize(text->pool, NULL, size, 1), name, size);
     for (char *word = words; *word;) {
         bool is_quoted = !keeps_paths && word[strcspn(word, " '\"")] > ' ';
         char *opening = is_quoted ? strpbrk(word, "'\"") : NULL;
@@ -140,5 +150,5 @@ void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
         tm_put_char(text, ' ');
         word = end + 1;
     }
-    tm_release(text->pool, copy.data);
+    tm_release(text->pool, words);
 }

@@ -112,7 +112,9 @@ class Built(TestCase):
     def test_names_lose_their_values(self):
         kept = ("Shop.Api.OrdersHub/GetOrdersByCustomerIdAsync", "order-events process", "Sha256 of S3 file",
                 "Bestellung prüfen")
-        masked = {"order 12345": "order {id}", "job-42": "job-{id}", "GET /u/ann@x.org?t=1": "GET /u/{id}",
+        masked = {"order 12345": "order {id}", "job-42": "job-{id}",
+                  "DELETE /u/ann@x.org": "DELETE /u/{id}", "SELECT a FROM t WHERE b = 'c'": "SELECT a FROM t WHERE b = ?",
+                  "GET /u/ann@x.org?t=1": "GET /u/{id}",
                   "find 'Ann Lee' now": "find {id} now", "login user=ann": "login user={id}",
                   "pay sk_live_4eC39HqLyjWDarjtT1zd": "pay sk_live_{id}", "key aBcDeFgHiJ": "key {id}",
                   "get redis://ann:pw@cache:6379/0": "get redis://cache:6379/{id}",

@@ -1,5 +1,6 @@
 #include "normalize/collect/latency/call_names.h"
 
+#include "names/span_name.h"
 #include "names/statement.h"
 
 /* Together they bound the names at 20 MB. A statement of EF Core lists every column, so it can be long. */
@@ -85,7 +86,7 @@ static enum tm_callee_kind put_span_name(struct tm_call_namer *namer, const stru
         return TM_CALLEE_HTTP;
     }
     const char *name = decode(namer, call->display_name.size ? call->display_name : call->name);
-    tm_put_display_name(&namer->name, name);
+    tm_put_span_route(&namer->name, name, namer->session->options.keeps_paths);
     return call->source == TM_CALL_FROM_GRPC_SPAN ? TM_CALLEE_RPC : TM_CALLEE_SPAN;
 }
 

@@ -36,7 +36,8 @@ static void put_man_page(struct tm_text *out, const struct tm_command *const *co
     tm_put(out,
            ".TH TRACEMILL 1 \"\" \"tracemill " TM_VERSION
            "\"\n.nh\n.ad l\n.SH NAME\ntracemill \\- turn .NET and Windows traces into profiles, tables and answers\n"
-           ".SH SYNOPSIS\n\\fBtracemill\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR]... [\\fIFILE\\fR]...\n.SH DESCRIPTION\n"
+           ".SH SYNOPSIS\n\\fBtracemill\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR]... [\\fIFILE\\fR]...\n.br\n"
+           "\\fBtracemill\\fR \\fITRACE\\fR [\\fIOPTION\\fR]...\n.SH DESCRIPTION\n"
            "Reads nettrace, ETL, gcdump and perf files, bare, compressed or in archives. The kind of a file is told "
            "from its "
            "bytes, and \\- is standard input.\n"

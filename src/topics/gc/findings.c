@@ -132,11 +132,23 @@ static struct tm_gc_cause *sum_cause(const struct search *search, bool (*has_cau
     return cause->count ? cause : NULL;
 }
 
-static const char *describe_cause(const struct search *search, const struct tm_gc_cause *cause, const char *how)
+/* `result` says what the cause's profile shows. */
+static void add_cause(struct search *search, const char *kind, const struct tm_gc_cause *cause, const char *result)
 {
-    return tm_format(search->pool, "%" PRId64 " of %zu collections %s %s, and paused for %s.", cause->count,
-                     search->rows.count, cause->count == 1 ? "was" : "were", how,
-                     tm_value_text(search->pool, tm_ms(cause->pause)));
+    struct tm_pool *pool = search->pool;
+    struct tm_gc_finding finding = {
+        .kind = kind,
+        .severity = TM_SEVERITY_WARNING,
+        .process = search->process,
+        .message = tm_format(pool, "%" PRId64 " of %zu collections %s %s, and paused for %s.", cause->count,
+                     search->rows.count, cause->count == 1 ? "was" : "were", cause->how,
+                     tm_value_text(pool, tm_ms(cause->pause))),
+        .advice = tm_format(pool, "%s.", cause->remedy),
+        .cause = cause,
+    };
+    if (cause->profile)
+        finding.advice = advise_top(search, cause->remedy, tm_format(pool, "-p %s %s", cause->profile, cause->option), result);
+    TM_PUSH(pool, &search->findings, finding);
 }
 
 static void find_induced(struct search *search)
@@ -145,25 +157,18 @@ static void find_induced(struct search *search)
     if (!cause)
         return;
     offer_stacks(search, cause, &search->induced, "The stacks that asked, by pause");
-    const char *remedy = "remove the calls to GC.Collect";
-    bool has_stacks = cause->stacks_title;
-    const char *advice = has_stacks ? advise_top(search, remedy, "-p gc-induced --stacks", "lists them all")
-                                    : tm_format(search->pool, "%s.", remedy);
-    struct tm_gc_finding finding = {
-        .kind = "induced",
-        .severity = TM_SEVERITY_WARNING,
-        .process = search->process,
-        .message = describe_cause(search, cause, "induced"),
-        .advice = advice,
-        .cause = cause,
-    };
-    TM_PUSH(search->pool, &search->findings, finding);
+    cause->is_induced = true;
+    cause->how = "induced";
+    cause->remedy = "remove the calls to GC.Collect";
+    cause->profile = cause->stacks_title ? "gc-induced" : NULL;
+    cause->option = "--stacks";
+    add_cause(search, "induced", cause, "lists them all");
 }
 
 /* What is said of the large or the pinned heap. */
 struct heap_words {
     bool (*set_off)(const struct tm_collection *row);
-    const char *kind, *how, *allocators, *remedy, *options;
+    const char *kind, *how, *allocators, *remedy, *option;
 };
 
 static bool is_by_large_heap(const struct tm_collection *row)
@@ -182,7 +187,7 @@ static const struct heap_words large_words = {
     .how = "set off by large objects",
     .allocators = "The stacks that allocated large objects",
     .remedy = "reuse buffers of 85,000 bytes or more, as with ArrayPool",
-    .options = "-p alloc --large",
+    .option = "--large",
 };
 
 static const struct heap_words pinned_words = {
@@ -191,7 +196,7 @@ static const struct heap_words pinned_words = {
     .how = "set off by pinned arrays",
     .allocators = "The stacks that allocated pinned arrays",
     .remedy = "keep and reuse arrays made with pinned: true, since only a full collection frees them",
-    .options = "-p alloc --pinned",
+    .option = "--pinned",
 };
 
 static void find_full_heap(struct search *search, const struct heap_words *words, struct heap_witnesses *heap)
@@ -201,18 +206,11 @@ static void find_full_heap(struct search *search, const struct heap_words *words
         return;
     offer_stacks(search, cause, &heap->triggers, "The stacks that set them off, by pause");
     offer_stacks(search, cause, &heap->allocations, words->allocators);
-    const char *advice = has_samples(search, &heap->allocations)
-                             ? advise_top(search, words->remedy, words->options, "shows their types")
-                             : tm_format(search->pool, "%s.", words->remedy);
-    struct tm_gc_finding finding = {
-        .kind = words->kind,
-        .severity = TM_SEVERITY_WARNING,
-        .process = search->process,
-        .message = describe_cause(search, cause, words->how),
-        .advice = advice,
-        .cause = cause,
-    };
-    TM_PUSH(search->pool, &search->findings, finding);
+    cause->how = words->how;
+    cause->remedy = words->remedy;
+    cause->profile = has_samples(search, &heap->allocations) ? "alloc" : NULL;
+    cause->option = words->option;
+    add_cause(search, words->kind, cause, "shows their types");
 }
 
 /* The allocator is part of gc_heap too, so only the ways into a collection count. */
@@ -283,6 +281,42 @@ static void find_cpu_share(struct search *search)
     TM_PUSH(pool, &search->findings, finding);
 }
 
+static const char *describe_growth(struct tm_pool *pool, const char *subject, const struct tm_growth *growth)
+{
+    return tm_format(pool, "%s keeps growing by %s a second, from %s to %s in the last %s.", subject,
+                     tm_value_text(pool, tm_bytes(growth->per_second)), tm_value_text(pool, tm_bytes(growth->before)),
+                     tm_value_text(pool, tm_bytes(growth->after)), tm_value_text(pool, tm_ms(growth->to - growth->from)));
+}
+
+static void find_growth(struct search *search, const struct tm_trace *trace)
+{
+    struct tm_pool *pool = search->pool;
+    const struct tm_growth *heap = tm_heap_growth(trace, search->process_index, &search->rows);
+    if (heap) {
+        struct tm_gc_finding finding = {
+            .kind = "heap-growth",
+            .severity = TM_SEVERITY_WARNING,
+            .process = search->process,
+            .message = describe_growth(pool, "the heap after collections", heap),
+            .advice = "look for a cache, list or event that is only added to; two heap snapshots show what holds it.",
+            .heap_growth = heap,
+        };
+        TM_PUSH(pool, &search->findings, finding);
+    }
+    const struct tm_growth *native = tm_native_growth(trace, search->process_index, &search->rows);
+    if (native) {
+        struct tm_gc_finding finding = {
+            .kind = "native-growth",
+            .severity = TM_SEVERITY_WARNING,
+            .process = search->process,
+            .message = describe_growth(pool, "the memory outside the managed heap", native),
+            .advice = "look for native memory that is not freed, objects that are not disposed, and threads that pile up.",
+            .native_growth = native,
+        };
+        TM_PUSH(pool, &search->findings, finding);
+    }
+}
+
 static void find_lack(struct search *search, const char *kind, const char *message, const char *command)
 {
     struct tm_gc_finding finding = {
@@ -317,6 +351,15 @@ tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections
         find_induced(&search);
         find_full_heap(&search, &large_words, &search.large);
         find_full_heap(&search, &pinned_words, &search.pinned);
+        find_growth(&search, trace);
+    }
+    /* A process that never collected may have counters. */
+    search.rows = (tm_collections){0};
+    for (struct tm_process_id process = {0}; process.index < summary->processes.count; process.index++) {
+        search.process_index = process;
+        search.process = tm_summary_process(summary, process);
+        if (!collections->rows[process.index].count && tm_process_is_chosen(trace->choice, process))
+            find_growth(&search, trace);
     }
     struct tm_profile_context context = tm_profile_context_of(trace);
     if (!trace->collections->count && !tm_result_count(trace->result, TM_EVENT_GC_START))

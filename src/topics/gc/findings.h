@@ -3,6 +3,7 @@
 
 #include "model/gc_table.h"
 #include "topics/functions/ranking.h"
+#include "topics/gc/growth.h"
 
 struct tm_trace;
 
@@ -13,6 +14,11 @@ const char *tm_severity_name(enum tm_severity severity);
 /* The collections that had one cause. */
 struct tm_gc_cause {
     int64_t count, pause;
+    const char *how;     /* completes "collections were" */
+    const char *remedy;  /* the advice, without its command */
+    const char *profile; /* of `top`, that shows more; NULL if the recording has none */
+    const char *option;  /* that goes with the profile */
+    bool is_induced;
     struct tm_ranked_stacks stacks;
     const char *stacks_title; /* says what the stacks did; NULL if the recording has none */
 };
@@ -32,11 +38,12 @@ struct tm_gc_finding {
     /* A finding has at most one of these. */
     const struct tm_gc_cause *cause;
     const struct tm_gc_cpu_share *cpu_share;
+    const struct tm_growth *heap_growth, *native_growth;
 };
 
 typedef TM_VEC(struct tm_gc_finding) tm_gc_findings;
 
 /* Returns the findings of each process, and then what the trace lacks. The trace must have been read with its
- * collections, its totals and TM_NEED_PAUSED_CPU. */
+ * collections, its totals, TM_NEED_PAUSED_CPU, its counters and tm_resident_collector. */
 tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections_by_process *collections,
                              bool source_names);

@@ -1,7 +1,9 @@
 #include "topics/gc/gc.h"
 
 #include "topics/gc/collect.h"
+#include "topics/gc/memory_finder.h"
 #include "topics/gc/table.h"
+#include "topics/timeline/collect.h"
 #include "topics/topic.h"
 
 const tm_collections *tm_chosen_collections(const struct tm_trace *trace)
@@ -130,6 +132,8 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
         return;
     read->session.needs |= TM_NEED_TOTALS | TM_NEED_PAUSED_CPU;
     tm_add_collector(&read->session, &tm_heap_decision_collector, NULL);
+    tm_add_collector(&read->session, &tm_resident_collector, NULL);
+    tm_add_collector(&read->session, &tm_counter_collector, NULL);
 }
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)
@@ -161,4 +165,5 @@ const struct tm_topic tm_gc_topic = {
     .plan = plan,
     .answer = answer,
     .print = tm_print_gc,
+    .finders = TM_FINDERS(&tm_memory_finder),
 };

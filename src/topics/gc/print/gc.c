@@ -28,6 +28,15 @@ static void report_cpu_share(struct tm_report *report, const struct tm_gc_cpu_sh
     tm_report_fact(report, "cpu_ms", NULL, tm_ms(share->total));
 }
 
+static void report_growth(struct tm_report *report, const struct tm_growth *growth)
+{
+    tm_report_fact(report, "from_ms", NULL, tm_instant(growth->from));
+    tm_report_fact(report, "to_ms", NULL, tm_instant(growth->to));
+    tm_report_fact(report, "before_bytes", NULL, tm_bytes(growth->before));
+    tm_report_fact(report, "after_bytes", NULL, tm_bytes(growth->after));
+    tm_report_fact(report, "bytes_per_second", NULL, tm_bytes(growth->per_second));
+}
+
 static void report_finding(struct tm_report *report, const struct tm_gc_finding *finding)
 {
     struct tm_pool *pool = tm_report_pool(report);
@@ -46,6 +55,10 @@ static void report_finding(struct tm_report *report, const struct tm_gc_finding 
         report_cause(report, finding->cause);
     if (finding->cpu_share)
         report_cpu_share(report, finding->cpu_share);
+    if (finding->heap_growth)
+        report_growth(report, finding->heap_growth);
+    if (finding->native_growth)
+        report_growth(report, finding->native_growth);
     tm_report_end(report);
 }
 

@@ -283,9 +283,9 @@ static void find_cpu_share(struct search *search)
 
 static const char *describe_growth(struct tm_pool *pool, const char *subject, const struct tm_growth *growth)
 {
-    return tm_format(pool, "%s keeps growing by %s a second, from %s to %s in the last %s.", subject,
+    return tm_format(pool, "%s keeps growing by %s a second, from %s to %s in the last %s%s.", subject,
                      tm_value_text(pool, tm_bytes(growth->per_second)), tm_value_text(pool, tm_bytes(growth->before)),
-                     tm_value_text(pool, tm_bytes(growth->after)), tm_value_text(pool, tm_ms(growth->to - growth->from)));
+                     tm_value_text(pool, tm_bytes(growth->after)), tm_value_text(pool, tm_ms(growth->to - growth->from)), growth->may_be_garbage ? ", without a full collection" : "");
 }
 
 static void find_growth(struct search *search, const struct tm_trace *trace)

@@ -17,7 +17,7 @@ enum {
     LEAST_NATIVE_BYTES = 10 * 1000 * 1000,
     /* The GC's own tables, and its free regions, grow with the heap by up to one part in this many. */
     HEAP_OVERHEAD_DIVISOR = 3,
-    LEAST_READINGS = 4,
+    LEAST_READINGS = 3,
     LEAST_SECONDS = 2,
 };
 
@@ -147,7 +147,7 @@ static bool lasts_to_end(const readings *series, const struct tm_summary *summar
 }
 
 /* It changes the series. */
-static const struct tm_growth *steady_growth(const struct tm_trace *trace, readings *series)
+static struct tm_growth *steady_growth(const struct tm_trace *trace, readings *series)
 {
     if (series->count < LEAST_READINGS || !lasts_to_end(series, trace->summary))
         return NULL;
@@ -188,13 +188,18 @@ static readings heap_by_counters(const struct tm_trace *trace, struct tm_process
     return sums;
 }
 
-/* The rise since the last full collection may be garbage that waits for the next. That is likely while the heap is no
- * larger than it was before an earlier one. */
-static bool is_one_tooth(const readings *heap, const tm_collections *rows, const struct tm_growth *growth)
+static bool has_full_collection(const tm_collections *rows, int64_t since)
 {
     TM_EACH(const struct tm_collection, row, rows)
-        if (row->generation == TM_GEN2 && row->start >= growth->from)
-            return false;
+        if (row->generation == TM_GEN2 && row->start >= since)
+            return true;
+    return false;
+}
+
+/* The rise since the last full collection may be garbage that waits for the next. That is likely while the heap is no
+ * larger than it was before an earlier one. */
+static bool is_one_tooth(const readings *heap, const struct tm_growth *growth)
+{
     TM_EACH(const struct reading, reading, heap)
         if (reading->time < growth->from && !tm_is_notable_growth(reading->bytes, growth->after))
             return true;
@@ -205,14 +210,18 @@ const struct tm_growth *tm_heap_growth(const struct tm_trace *trace, struct tm_p
                                        const tm_collections *rows)
 {
     readings heap = {0}, floor = {0};
+    /* Generation 0 is left with free space, and with what was allocated during a background collection. */
     TM_EACH(const struct tm_collection, row, rows)
-        add_reading(trace->pool, &heap, row->start, (double)row->heap_after);
+        add_reading(trace->pool, &heap, row->start, (double)row->heap_after - (double)TM_MAX(row->after[TM_GEN0], 0));
     if (!heap.count)
         heap = heap_by_counters(trace, process);
     TM_EACH(const struct reading, reading, &heap)
         TM_PUSH(trace->pool, &floor, *reading);
-    const struct tm_growth *growth = steady_growth(trace, &floor);
-    return growth && !is_one_tooth(&heap, rows, growth) ? growth : NULL;
+    struct tm_growth *growth = steady_growth(trace, &floor);
+    if (!growth || has_full_collection(rows, growth->from))
+        return growth;
+    growth->may_be_garbage = rows->count;
+    return is_one_tooth(&heap, growth) ? NULL : growth;
 }
 
 /* The runtime's counter comes first, since it is read at the same moments as the heap's. */

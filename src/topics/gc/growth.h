@@ -10,9 +10,10 @@ struct tm_growth {
     int64_t from, to;
     int64_t before, after;
     int64_t per_second;
+    bool may_be_garbage; /* the trace shows that no full collection ran in that time */
 };
 
-/* Of the heap's size after collections; `rows` are those of the process. Without any, the runtime's counters
+/* Of the heap's size after collections, without generation 0; `rows` are those of the process. Without any, the runtime's counters
  * stand in. NULL if it does not keep growing. */
 const struct tm_growth *tm_heap_growth(const struct tm_trace *trace, struct tm_process_id process,
                                        const tm_collections *rows);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/time_units.h"
+#include "event/request_events.h"
 #include "topics/gc/gc.h"
 #include "topics/heap/heap.h"
 #include "transform/compare.h"
@@ -85,12 +86,6 @@ static struct tm_culprit culprit_in(struct tm_search *search, const struct tm_pr
 static bool is_blamed(int64_t part, int64_t whole)
 {
     return part > 0 && tm_percent(part, whole) >= BLAMED_PERCENT;
-}
-
-/* "System.String in Shop.Cart.Format", or the method alone. */
-static const char *describe_culprit(struct tm_pool *pool, const struct tm_culprit *culprit)
-{
-    return culprit->type ? tm_format(pool, "%s in %s", culprit->type, culprit->method) : culprit->method;
 }
 
 struct type_weight {
@@ -179,18 +174,22 @@ struct pause_evidence {
     int64_t paused, longest;
 };
 
-static bool has_snapshot(const struct tm_summary *summary, const struct tm_process *process)
+/* A tool that takes a snapshot induces collections, and so does BenchmarkDotNet between its iterations. Those are no
+ * fault of the program. */
+static bool has_inducing_tool(const struct tm_summary *summary, const struct tm_process *process)
 {
     TM_EACH(const struct tm_snapshot, snapshot, &summary->snapshots)
         if (snapshot->graph && tm_summary_process(summary, snapshot->process) == process)
             return true;
+    TM_EACH(const struct tm_event_count, events, &summary->counts)
+        if (strcmp(events->provider, TM_BENCHMARK_PROVIDER) == 0)
+            return true;
     return false;
 }
 
-/* The tool that takes a snapshot induces a long collection, which is no fault of the program. */
 static struct pause_evidence weigh_pauses(const struct tm_gc_answer *answer, const struct tm_gc_statistics *statistics)
 {
-    bool excuses_induced = has_snapshot(answer->summary, statistics->process);
+    bool excuses_induced = has_inducing_tool(answer->summary, statistics->process);
     struct pause_evidence evidence = {0};
     TM_EACH_ROW(const struct tm_gc_group, group, &statistics->by_reason) {
         if (excuses_induced && tm_reason_in((uint32_t)group->key, TM_REASONS_INDUCED))
@@ -235,7 +234,7 @@ static void blame_cause(struct tm_search *search, const struct tm_process *proce
     tm_putf(message, " %s %s %s (%s)", tm_count_in_words(pool, cause->count), cause->count == 1 ? "was" : "were",
             cause->how, tm_time_in_words(pool, cause->pause));
     if (is_blamed(culprit.weight, culprit.total)) {
-        tm_putf(message, ", above all %s %s", cause->is_induced ? "by" : "from", culprit.method);
+        tm_putf(message, ", %s%s %s", culprit.weight < culprit.total ? "above all " : "", cause->is_induced ? "by" : "from", culprit.method);
         finding->place.function = culprit.method;
     }
     tm_put_char(message, '.');
@@ -268,7 +267,7 @@ static void find_pauses(struct tm_search *search, const struct tm_gc_answer *ans
     struct tm_finding finding = {
         .kind = TM_FINDING_GC_PAUSES,
         .time = evidence.paused,
-        .advice = "Allocate less, and keep fewer objects alive: a pause lasts as long as it takes to trace the survivors.",
+        .advice = "Allocate less, and keep fewer objects alive: a pause grows with what survives it.",
         .command = command_for(search, process, "gc", NULL, NULL),
     };
     struct tm_text message = {.pool = pool};
@@ -291,11 +290,15 @@ static void find_pauses(struct tm_search *search, const struct tm_gc_answer *ans
 static struct tm_finding growth_finding(struct tm_search *search, enum tm_finding_kind kind,
                                         const struct tm_gc_finding *found, const struct tm_growth *growth)
 {
+    struct tm_pool *pool = search->pool;
+    const char *message = found->message;
+    if (has_several_processes(search))
+        message = tm_format(pool, "In %s, %s", tm_gc_process_title(pool, found->process), message);
     return (struct tm_finding){
         .kind = kind,
         .bytes = growth->after - growth->before,
-        .message = capitalized(search->pool, tm_format(search->pool, "%.*s%s.", (int)strlen(found->message) - 1, found->message, in_process(search, found->process))),
-        .advice = capitalized(search->pool, found->advice),
+        .message = capitalized(pool, message),
+        .advice = capitalized(pool, found->advice),
         .command = command_for(search, found->process, "gc", NULL, NULL),
         .place = {.from = growth->from, .to = growth->to},
     };
@@ -321,10 +324,12 @@ static void name_what_grows(struct tm_search *search, const struct tm_process *p
         finding->place.profile = "heap";
         finding->command = command_for(search, process, "heap", NULL, NULL);
     } else if (survivor.method) {
-        evidence = tm_format(pool, "The samples explain little of it; their largest survivor is %s.", describe_culprit(pool, &survivor));
+        evidence = tm_format(pool, "The samples explain little of it; of own code, %s has the most survivors.", survivor.method);
         finding->place.profile = "live";
         finding->place.function = survivor.method;
         finding->command = command_for(search, process, "top", "live", NULL);
+    } else if (search->trace->collections->count) {
+        finding->command = command_for(search, process, "gc", NULL, "--list");
     }
     if (evidence)
         finding->message = tm_format(pool, "%s %s", finding->message, evidence);

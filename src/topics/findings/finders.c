@@ -6,6 +6,7 @@
 #define FINDERS(ROW) \
     ROW(slow_request) ROW(call) \
     ROW(jit) \
+    ROW(memory) \
     ROW(recorder_cost)
 // clang-format on
 

@@ -1,7 +1,6 @@
 #include "topics/gc/gc.h"
 
 #include "topics/gc/collect.h"
-#include "topics/gc/memory_finder.h"
 #include "topics/gc/table.h"
 #include "topics/timeline/collect.h"
 #include "topics/topic.h"
@@ -165,5 +164,4 @@ const struct tm_topic tm_gc_topic = {
     .plan = plan,
     .answer = answer,
     .print = tm_print_gc,
-    .finders = TM_FINDERS(&tm_memory_finder),
 };

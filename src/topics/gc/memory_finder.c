@@ -1,10 +1,10 @@
-#include "topics/gc/memory_finder.h"
-
+/* memory_finder.c: what the summary says of allocation, pauses, and growth in the heap and outside it. */
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "base/time_units.h"
 #include "event/request_events.h"
+#include "topics/findings/finder.h"
 #include "topics/gc/gc.h"
 #include "topics/heap/heap.h"
 #include "transform/compare.h"

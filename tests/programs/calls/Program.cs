@@ -23,14 +23,14 @@ builder.WebHost.ConfigureKestrel(kestrel =>
 var app = builder.Build();
 Endpoints endpoints = null!;
 app.MapGrpcService<PriceService>();
-app.MapGet("/npgsql", () => endpoints.LoadLines());
+app.MapGet("/lines", () => endpoints.LoadLines());
 app.MapGet("/report", () => endpoints.BuildReport());
 app.MapGet("/blocking", () => endpoints.BuildReportBlocking());
 app.MapGet("/parallel", () => endpoints.AskTogether());
 app.MapGet("/literals", () => endpoints.SendLiterals());
-app.MapGet("/ef-npgsql", () => endpoints.LoadFromPostgres());
+app.MapGet("/ef-postgres", () => endpoints.LoadFromPostgres());
 app.MapGet("/ef-sqlite", () => endpoints.LoadFromSqlite());
-app.MapGet("/grpc", () => endpoints.AskPrices());
+app.MapGet("/prices", () => endpoints.AskPrices());
 app.MapGet("/http", () => endpoints.AskStock());
 app.MapGet("/span", () => endpoints.Render());
 app.MapGet("/stock", () => Task.Delay(20));

@@ -60,7 +60,7 @@ static void add(struct tm_search *search, struct suspect suspect, struct tm_find
 static const struct wording {
     const char *noun, *if_repeated, *if_slow;
 } wordings[TM_CALLEE_KINDS] = {
-    [TM_CALLEE_SPAN] = {"span", .if_slow = "Look at what runs or waits inside that span."},
+    [TM_CALLEE_SPAN] = {"span", "Do its work for all items at once, or overlap the spans.", "Look at what runs or waits inside that span."},
     [TM_CALLEE_STATEMENT] = {"statement", "Do it for all rows in one statement, with a join, Include or a batch.",
                              "Read its plan with EXPLAIN, and look for a missing index or a lock."},
     [TM_CALLEE_HTTP] = {"HTTP call", "Ask for all items in one call, or cache the answers.",
@@ -74,15 +74,18 @@ static void find_repeated(struct tm_search *search, struct suspect suspect)
     const struct tm_call_figures *figures = &suspect.call->figures;
     const struct wording *wording = &wordings[suspect.call->kind];
     int64_t repeats = figures->count / figures->requests;
-    bool matters = tm_percent(figures->time, suspect.route->total) >= REPEATED_PERCENT;
-    if (!wording->if_repeated || repeats < FEWEST_REPEATS || !matters)
+    double share = tm_percent(figures->own_time, suspect.route->total);
+    bool matters = share >= REPEATED_PERCENT;
+    if (suspect.call->kind == TM_CALLEE_SPAN) /* it may only mark the steps of ordinary work */
+        matters = share >= SLOW_PERCENT && suspect.route->p50 >= TM_SLOW_CALL_NS;
+    if (repeats < FEWEST_REPEATS || !matters)
         return;
     const char *deed = tm_format(search->pool, "repeats one %s %s times a request, for %s", wording->noun,
                                  tm_count_in_words(search->pool, repeats),
                                  tm_time_in_words(search->pool, figures->time / figures->requests));
     add(search, suspect,
         (struct tm_finding){
-            .kind = TM_FINDING_REPEATED_CALL, .time = figures->time, .message = deed, .advice = wording->if_repeated});
+            .kind = TM_FINDING_REPEATED_CALL, .time = figures->own_time, .message = deed, .advice = wording->if_repeated});
 }
 
 static bool is_slow(const struct tm_call_figures *figures)

@@ -87,7 +87,9 @@ static enum tm_callee_kind put_span_name(struct tm_call_namer *namer, const stru
     }
     const char *name = decode(namer, call->display_name.size ? call->display_name : call->name);
     tm_put_span_route(&namer->name, name, namer->session->options.keeps_paths);
-    return call->source == TM_CALL_FROM_GRPC_SPAN ? TM_CALLEE_RPC : TM_CALLEE_SPAN;
+    if (call->source == TM_CALL_FROM_GRPC_SPAN)
+        return TM_CALLEE_RPC;
+    return tm_is_statement(name) ? TM_CALLEE_STATEMENT : TM_CALLEE_SPAN;
 }
 
 struct tm_call_name tm_name_call(struct tm_call_namer *namer, const struct tm_call_event *call)

@@ -66,10 +66,11 @@ static void add_to(struct tm_table *table, struct tm_call_key key, struct tm_cal
 
 static void count(struct tm_account *account, const struct tm_open_call *call, int64_t time)
 {
-    struct tm_call_figures figures = {.count = 1, .time = time, .longest = time};
-    if (time - call->inner_time >= TM_SLOW_CALL_NS) {
+    int64_t own_time = TM_MAX(time - call->inner_time, 0);
+    struct tm_call_figures figures = {.count = 1, .time = time, .longest = time, .own_time = own_time};
+    if (own_time >= TM_SLOW_CALL_NS) {
         figures.slow_count = 1;
-        figures.slow_time = time - call->inner_time;
+        figures.slow_time = own_time;
     }
     add_to(&account->call_totals, (struct tm_call_key){.name = call->name}, figures);
     if (call->place.index)

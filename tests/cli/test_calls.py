@@ -118,7 +118,8 @@ class Request:
 
     def log(self, number, event, name, **arguments):
         pairs = [utf16(text) for pair in arguments.items() for text in pair]
-        self.add(Event(SOURCE, number, name=event, parts=(utf16("App"), utf16(name), pack("H", len(arguments)), *pairs)))
+        parts = (utf16("App"), utf16(name), pack("H", len(arguments)), *pairs)
+        self.add(Event(SOURCE, number, name=event, parts=parts))
 
     def start(self, span):
         self.log(16, "ActivityStart", "query", SpanId=span)

@@ -116,7 +116,7 @@ static void find(struct tm_search *search)
         return;
     TM_EACH(const struct tm_route_row, route, &table->routes) {
         TM_EACH(const struct tm_route_call, call, &route->calls) {
-            if (strcmp(call->name, TM_OTHER_CALLS) == 0)
+            if (route->is_connection || strcmp(call->name, TM_OTHER_CALLS) == 0)
                 continue;
             struct suspect suspect = {.table = table, .route = route, .call = call};
             find_repeated(search, suspect);

@@ -127,6 +127,14 @@ static void finish(struct tm_account *account, struct tm_open_call *call, int64_
     memmove(call, call + 1, (size_t)(last - call) * sizeof *call);
 }
 
+/* One layer's statements never nest. The next one may start while the rows of the last are still read or awaited. */
+static bool runs_beside(const struct tm_open_call *call, const struct tm_open_call *open)
+{
+    if (call->source == TM_CALL_FROM_EF_CORE)
+        return open->source == TM_CALL_FROM_EF_CORE || open->source == TM_CALL_FROM_NPGSQL_SPAN || open->is_of_driver;
+    return call->source == TM_CALL_FROM_NPGSQL_SPAN && open->source == TM_CALL_FROM_NPGSQL_SPAN;
+}
+
 void tm_calls_begin(struct tm_account *account, struct tm_slice *slice, const struct tm_event *event,
                     struct tm_open_call call)
 {
@@ -139,9 +147,7 @@ void tm_calls_begin(struct tm_account *account, struct tm_slice *slice, const st
     call.start = event->time;
     call.outer = tm_calls_around(account, slice, event);
     const struct tm_open_call *outer = tm_account_call(account, call.outer);
-    if (outer && outer->name.kind == TM_CALLEE_STATEMENT && call.source == TM_CALL_FROM_EF_CORE)
-        call.outer = outer->outer; /* the rows of one command are read, or awaited, while the next one starts */
-    else if (outer && outer->source == TM_CALL_FROM_NPGSQL_SPAN && call.source == TM_CALL_FROM_NPGSQL_SPAN)
+    if (outer && runs_beside(&call, outer))
         call.outer = outer->outer;
     else if (outer && outer->source == TM_CALL_FROM_EF_CORE)
         call.is_of_driver = !is_http(&call);

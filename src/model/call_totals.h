@@ -13,7 +13,7 @@ enum tm_callee_kind { TM_CALLEE_SPAN, TM_CALLEE_STATEMENT, TM_CALLEE_HTTP, TM_CA
 /* Times are in nanoseconds. Calls may overlap and nest, so their sum may exceed the time of their requests. */
 struct tm_call_figures {
     int64_t count, time, longest;
-    int64_t own_time; /* without the calls inside them */
+    int64_t own_time;              /* without the calls inside them */
     int64_t slow_count, slow_time; /* of those whose own time was TM_SLOW_CALL_NS or more */
     int64_t requests;              /* that made such a call */
 };

@@ -60,7 +60,8 @@ static void add(struct tm_search *search, struct suspect suspect, struct tm_find
 static const struct wording {
     const char *noun, *if_repeated, *if_slow;
 } wordings[TM_CALLEE_KINDS] = {
-    [TM_CALLEE_SPAN] = {"span", "Do its work for all items at once, or overlap the spans.", "Look at what runs or waits inside that span."},
+    [TM_CALLEE_SPAN] = {"span", "Do its work for all items at once, or overlap the spans.",
+                        "Look at what runs or waits inside that span."},
     [TM_CALLEE_STATEMENT] = {"statement", "Do it for all rows in one statement, with a join, Include or a batch.",
                              "Read its plan with EXPLAIN, and look for a missing index or a lock."},
     [TM_CALLEE_HTTP] = {"HTTP call", "Ask for all items in one call, or cache the answers.",
@@ -84,8 +85,10 @@ static void find_repeated(struct tm_search *search, struct suspect suspect)
                                  tm_count_in_words(search->pool, repeats),
                                  tm_time_in_words(search->pool, figures->time / figures->requests));
     add(search, suspect,
-        (struct tm_finding){
-            .kind = TM_FINDING_REPEATED_CALL, .time = figures->own_time, .message = deed, .advice = wording->if_repeated});
+        (struct tm_finding){.kind = TM_FINDING_REPEATED_CALL,
+                            .time = figures->own_time,
+                            .message = deed,
+                            .advice = wording->if_repeated});
 }
 
 static bool is_slow(const struct tm_call_figures *figures)

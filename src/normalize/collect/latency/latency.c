@@ -498,9 +498,8 @@ static void start(struct tm_session *session, void *context)
     log->call_names = tm_interner_make(pool);
     log->hosts = tm_interner_make(pool);
     tm_table_index(&log->places, &(struct tm_place){0});
-    tm_requests_observe(
-        session, (struct tm_request_observer){
-                     .state = state, .began = began, .ended = ended, .routed = routed});
+    tm_requests_observe(session,
+                        (struct tm_request_observer){.state = state, .began = began, .ended = ended, .routed = routed});
 }
 
 const struct tm_collector tm_latency_collector = {

@@ -128,7 +128,7 @@ bool tm_span_name_is_sql(const char *name)
 void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
 {
     if (tm_span_name_is_sql(name)) {
-        tm_put_display_name(text, name);
+        tm_put_statement(text, (struct tm_statement){.text = name});
         return;
     }
     size_t size = strlen(name) + 1;

@@ -241,6 +241,8 @@ static const char *take_word(struct masker *masker, const char *at)
         return take_string(masker, end);
     if (follows_word(masker, WORDS("IDENTIFIED"))) /* a password needs no quotes there */
         return give_up(masker);
+    if (*end == '@' && *word_end(end + 1) == '.') /* an address, in what only looked like a statement */
+        return give_up(masker);
     if (is_word(at, end, WORDS("TRUE", "FALSE")) && !follows_word(masker, WORDS("IS", "NOT"))) {
         tm_put_char(masker->out, '?');
         return end;
@@ -395,23 +397,29 @@ void tm_put_statement(struct tm_text *out, struct tm_statement statement)
         out->size--;
 }
 
+static bool has_clause(const char *at)
+{
+    for (const char *end; *at; at = *end ? end + 1 : end) {
+        end = word_end(at);
+        if (is_word(at, end, WORDS("WHERE", "VALUES")) || (is_word(at, end, WORDS("SET")) && strchr(end, '=')))
+            return true;
+    }
+    return false;
+}
+
 bool tm_is_statement(const char *text)
 {
     text += strspn(text, SPACES "(");
     if (tm_starts_with(text, "--") || tm_starts_with(text, "/*"))
         return true;
-    const char *end = word_end(text);
-    return is_one_of(*end, SPACES "(*'\"") &&
+    const char *end = word_end(text), *next = end + strspn(end, SPACES);
+    bool starts_with_verb = is_one_of(*end, SPACES "(*'\"") &&
            is_word(text, end,
                    WORDS("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "UPSERT", "REPLACE", "WITH", "CALL", "EXEC",
                          "EXECUTE", "CREATE", "ALTER", "DROP", "SET", "DECLARE", "BEGIN", "DO", "COPY", "EXPLAIN",
                          "GRANT", "NOTIFY", "PRAGMA", "VALUES"));
-}
-
-void tm_put_display_name(struct tm_text *out, const char *name)
-{
-    if (tm_is_statement(name))
-        tm_put_statement(out, (struct tm_statement){.text = name});
-    else
-        tm_put(out, name);
+    bool is_http = (*next == '/' && next[1] != '*') || tm_starts_with(word_end(next), "://");
+    if (!starts_with_verb || is_http)
+        return false;
+    return isupper((unsigned char)text[1]) || is_word(text, end, WORDS("SELECT")) || has_clause(end);
 }

@@ -15,7 +15,5 @@ struct tm_statement {
 };
 
 void tm_put_statement(struct tm_text *out, struct tm_statement statement);
-/* Whether the text starts as SQL does. */
+/* Whether the text looks like SQL. `Update order` and `DELETE /orders` do not. */
 bool tm_is_statement(const char *text);
-/* A span's display name, which is masked if it is a statement. */
-void tm_put_display_name(struct tm_text *out, const char *name);

@@ -81,6 +81,11 @@ class Recorded(support.TestCase):
         # The statement of 60 ms runs beside a delay of 40, so it keeps the last 20 of each of three requests.
         self.assertAlmostEqual(ms("/parallel", "AS long;[await]"), 60, delta=15)
 
+    def test_a_job_keeps_the_await_that_follows_its_statements(self):
+        stacks = folded(TRACE, "-p", "latency", "--request", "job")
+        delay = sum(us for stack, us in stacks.items() if stack.endswith("[await]") and "[call]" not in stack)
+        self.assertAlmostEqual(delay / 1000, self.clock["job"][1] - self.clock["job-statement"][1], delta=3)
+
     def test_every_format_has_the_calls_and_no_literal(self):
         commands = [("requests", "-f", form, "--calls") for form in ("text", "json", "jsonl", "csv", "markdown")]
         for command, *options in [*commands, ("requests",), ("summary",), ("top", "-p", "latency", "--json")]:
@@ -190,8 +195,11 @@ class Built(support.TestCase):
     def test_a_display_name_keeps_no_value(self):
         request = Request()
         request.span(name="SELECT a FROM t WHERE b = 'Ann'")
-        request.span(name="mail ann@example.org")
-        self.assertEqual(request.finish(), {"SELECT a FROM t WHERE b = ?": 1, "mail {id}": 1})
+        request.span(name="update t set b = $$Ann$$")
+        request.span(name="Create user ann@example.org")
+        request.span(name="DELETE /users/ann@example.org?key=Ann")
+        self.assertEqual(set(request.finish()), {"SELECT a FROM t WHERE b = ?", "update t set b = ?",
+                                                 "Create user {id}", "DELETE /users/{id}"})
 
     def test_a_statement_that_three_layers_see_counts_once(self):
         request = Request()

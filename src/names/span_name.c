@@ -118,16 +118,9 @@ static void put_word(struct tm_text *text, const char *word)
     }
 }
 
-bool tm_span_name_is_sql(const char *name)
-{
-    const char *rest = name + strspn(name, CAPITALS);
-    bool is_http = tm_starts_with(rest, " /") || tm_starts_with(rest, " http");
-    return rest > name + 1 && !is_http && tm_is_statement(name);
-}
-
 void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
 {
-    if (tm_span_name_is_sql(name)) {
+    if (tm_is_statement(name)) {
         tm_put_statement(text, (struct tm_statement){.text = name});
         return;
     }

@@ -3,9 +3,6 @@
 
 #include "base/text.h"
 
-/* Whether a display name is SQL, unlike `Update order` or `DELETE /orders/7`. */
-bool tm_span_name_is_sql(const char *name);
-
 /* Appends `name` with `{id}` for whatever may be a value: a number, an address, a token, or text in quotes. Paths and
  * URLs lose what a route loses. Names from code, such as `Shop.Chat/SendMessage`, stay. With `keeps_paths`, only
  * numbers, GUIDs and long runs of hex digits are replaced. SQL only loses its literals. */

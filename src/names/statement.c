@@ -414,12 +414,12 @@ bool tm_is_statement(const char *text)
         return true;
     const char *end = word_end(text), *next = end + strspn(end, SPACES);
     bool starts_with_verb = is_one_of(*end, SPACES "(*'\"") &&
-           is_word(text, end,
-                   WORDS("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "UPSERT", "REPLACE", "WITH", "CALL", "EXEC",
-                         "EXECUTE", "CREATE", "ALTER", "DROP", "SET", "DECLARE", "BEGIN", "DO", "COPY", "EXPLAIN",
-                         "GRANT", "NOTIFY", "PRAGMA", "VALUES"));
-    bool is_http = (*next == '/' && next[1] != '*') || tm_starts_with(word_end(next), "://");
-    if (!starts_with_verb || is_http)
+                            is_word(text, end,
+                                    WORDS("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "UPSERT", "REPLACE", "WITH",
+                                          "CALL", "EXEC", "EXECUTE", "CREATE", "ALTER", "DROP", "SET", "DECLARE",
+                                          "BEGIN", "DO", "COPY", "EXPLAIN", "GRANT", "NOTIFY", "PRAGMA", "VALUES"));
+    bool has_url = (*next == '/' && next[1] != '*') || tm_starts_with(word_end(next), "://");
+    if (!starts_with_verb || (has_url && is_word(text, end, WORDS("DELETE", "COPY", "MERGE"))))
         return false;
-    return isupper((unsigned char)text[1]) || is_word(text, end, WORDS("SELECT")) || has_clause(end);
+    return isupper((unsigned char)text[1]) || tm_starts_with(text, "select") || has_clause(end);
 }

@@ -41,7 +41,7 @@ struct state {
     struct tm_text method, path, name;
     uint32_t open_steps[STEP_COUNTERS]; /* pairs that are only part of a request, by their operation */
     int64_t early_http_spans; /* open at the start; they count only if no other events tell of HTTP requests */
-    struct await *awaits; /* AWAIT_SLOTS of them, once there is one */
+    struct await *awaits;     /* AWAIT_SLOTS of them, once there is one */
     int64_t stops, guessed_stops;
     int64_t offers, declined_offers; /* of an upgrade */
 };
@@ -64,7 +64,8 @@ static enum tm_interest interest(struct tm_session *session, void *context, cons
     bool may_have_field = role.is_programs && state->field.name;
     enum tm_task_step step = tm_task_step_of(type);
     bool is_of_await = step == TM_TASK_WAIT_BEGIN || step == TM_TASK_WAIT_END;
-    if (role.source || role.is_log_message || role.leaves_activity || role.tells_upgrade || may_have_field || is_of_await)
+    if (role.source || role.is_log_message || role.leaves_activity || role.tells_upgrade || may_have_field ||
+        is_of_await)
         *(struct known_type *)tm_table_put(&state->types, &type) = (struct known_type){type, role, step};
     return role.tells_activity ? TM_IN_ORDER : TM_IGNORE;
 }
@@ -91,7 +92,7 @@ static void follow(struct tm_session *session, struct state *state, struct tm_th
         if (!request && tm_activity_id_is_set(event->activity->related))
             request = tm_tracker_find(state->tracker, process, event->activity->related, current);
     }
-    if (!request && current && !current->is_key_on_events)
+    if (!request && current && (!current->is_key_on_events || current->outlasts_activity))
         request = current;
     tm_tracker_enter(state->tracker, thread, request, leaves ? event : NULL);
 }
@@ -280,6 +281,14 @@ static void count_open_at_start(struct tm_session *session, struct state *state,
         session->summary.requests->open_at_start++;
 }
 
+/* EventSource stops the innermost activity of the present context. Npgsql begins its span in a method that returns
+ * before the span stops, so that stop ends the activity of the span around it. */
+static void note_taken_activity(struct tm_tracked_request *around, const struct tm_request_opening *stop)
+{
+    if (around && !around->is_http && stop->has_span_id && around->kind != stop->kind)
+        around->outlasts_activity |= memcmp(&around->key, &stop->key, sizeof stop->key) == 0;
+}
+
 static void take_stop(struct tm_session *session, struct state *state, struct tm_thread_id thread, int64_t time,
                       const struct tm_request_opening *stop)
 {
@@ -287,6 +296,7 @@ static void take_stop(struct tm_session *session, struct state *state, struct tm
     struct tm_tracked_request *request =
         stop->has_span_id ? tm_tracker_find_span(state->tracker, stop->kind)
                           : tm_tracker_pair(state->tracker, thread, stop->key, stop->kind, &is_guess);
+    note_taken_activity(tm_tracker_current(state->tracker, thread), stop);
     uint32_t *open_steps = &state->open_steps[stop->operation % STEP_COUNTERS];
     if (request) {
         state->stops++;
@@ -367,8 +377,7 @@ static void finish(struct tm_session *session, void *context)
         tm_warn(session->stream.notes,
                 "has more than %d routes, so %" PRId64 " requests (%.1f%%) are together under " TM_OTHER_ROUTES
                 "; record with route templates, or choose some with --request",
-                TM_MOST_ROUTES, overflowed,
-                tm_percent(overflowed, state->stops + requests->open_at_end));
+                TM_MOST_ROUTES, overflowed, tm_percent(overflowed, state->stops + requests->open_at_end));
     if (tm_percent(state->guessed_stops, state->stops) >= TM_NOTABLE_PERCENT)
         tm_warn(session->stream.notes,
                 "%" PRId64 " requests (%.1f%%) overlap without an activity id, so their durations may be mixed up",

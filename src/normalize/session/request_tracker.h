@@ -25,8 +25,8 @@ struct tm_request_opening {
     enum tm_span_role span_role;
     enum tm_route_doubt doubt;
     bool has_span_id, is_root_span; /* with an id, its `kind` is its alone */
-    bool is_key_on_events; /* other events carry its key as their activity id */
-    bool covers_process;   /* every thread of its process works for it, as for an iteration of a benchmark */
+    bool is_key_on_events;          /* other events carry its key as their activity id */
+    bool covers_process;            /* every thread of its process works for it, as for an iteration of a benchmark */
 };
 
 enum tm_value_source { TM_VALUE_NONE, TM_VALUE_OF_A_STEP, TM_VALUE_OF_ITS_OWN };
@@ -38,8 +38,9 @@ struct tm_tracked_request {
     uint64_t kind, operation;
     const char *provider;
     bool is_key_on_events, is_http, has_endpoint, has_route;
-    bool has_span;      /* it is one, or ASP.NET Core's span for it was seen */
-    bool is_connection; /* it is a WebSocket, or carries hub calls */
+    bool outlasts_activity; /* the stop of a span inside it has ended its activity, so later events lack its key */
+    bool has_span;          /* it is one, or ASP.NET Core's span for it was seen */
+    bool is_connection;     /* it is a WebSocket, or carries hub calls */
     bool offers_upgrade;
     enum tm_span_role span_role;
     enum tm_route_doubt doubt;

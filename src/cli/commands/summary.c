@@ -1,7 +1,10 @@
-/* summary.c: the command to say what is wrong in a trace, and what to do about it. */
+/* summary.c: the command to say what is wrong in a trace or a batch's folder, and what to do about it. */
 #include "topics/summary/summary.h"
-#include "cli/call.h"
+#include "base/escape.h"
 #include "cli/command_line.h"
+#include "cli/inputs.h"
+#include "fleet/store/results.h"
+#include "fleet/survey/report.h"
 
 struct options {
     struct tm_printing_options printing;
@@ -50,9 +53,68 @@ static tm_strings options_for(void *context, const char *command)
     return words;
 }
 
+/* The commands that make a batch of the operands and summarize it. */
+static const char *batch_advice(const struct tm_call *call)
+{
+    enum { LONGEST_OPERANDS = 160 }; /* a message has limited room */
+    struct tm_text operands = {.pool = call->pool};
+    bool are_batches = true;
+    TM_EACH(const char *const, path, &call->operands) {
+        are_batches &= tm_is_batch_folder(call->pool, *path);
+        tm_put_char(&operands, ' ');
+        tm_put_shell_path(&operands, *path);
+    }
+    return tm_format(call->pool, "`tracemill %s%s -o results`, and then `tracemill results`",
+                     are_batches ? "gather" : "batch",
+                     operands.size <= LONGEST_OPERANDS ? tm_text_string(&operands) : " INPUTS...");
+}
+
+static bool is_for_one_trace(const struct tm_given_option *given)
+{
+    const char *name = given->row.name;
+    return (given->needs && strcmp(name, "own") != 0) || strcmp(name, "encoding") == 0;
+}
+
+static bool check_folder(struct tm_call *call, const char *folder, struct tm_error *error)
+{
+    if (!tm_check_not_perf_folder(call->pool, folder, error))
+        return false;
+    if (!tm_is_batch_folder(call->pool, folder))
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                       "is a folder that no batch wrote; name one trace in it, or run %s", batch_advice(call));
+    TM_EACH(const struct tm_given_option, given, &call->given)
+        if (is_for_one_trace(given))
+            return tm_fail_usage(error, "--%s cannot act on the summary of a folder; leave it out, or name one trace",
+                                 given->row.name);
+    return true;
+}
+
+static bool summarize_folder(struct tm_call *call, const struct options *options, struct tm_error *error)
+{
+    const char *folder = call->operands.at[0];
+    struct tm_printing printing;
+    tm_call_about(call, folder);
+    if (!check_folder(call, folder, error) || !tm_call_begin_report(call, &options->printing, &printing, error))
+        return false;
+    const struct tm_survey *survey = tm_survey_folder(call->pool, folder, options->read.own, &call->notes, error);
+    if (!survey)
+        return false;
+    if (options->read.strict && (survey->with_loss || survey->failed))
+        return tm_fail(error, TM_ERROR_DAMAGED, TM_NO_OFFSET,
+                       "%zu of its traces failed, were cut or lost events; without --strict the summary counts them",
+                       survey->with_loss + survey->failed);
+    tm_report_survey(printing.report, survey);
+    return tm_call_end_report(call, &printing, error);
+}
+
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
+    if (call->operands.count > 1)
+        return tm_fail_usage(error, "summary takes one trace or one batch's folder; for several, run %s",
+                             batch_advice(call));
+    if (tm_has_folder(&call->operands))
+        return summarize_folder(call, options, error);
     struct tm_summary_question details = {.options_for = options_for, .context = call};
     struct tm_question question = {.details = &details};
     return tm_call_ask(call, &tm_summary_topic, &question, &options->read, &options->printing, error);
@@ -60,11 +122,11 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 
 const struct tm_command tm_summary_command = {
     .name = "summary",
-    .operands = "TRACE",
+    .operands = "TRACE|DIR",
     .summary = "say what is wrong, and what to do; `tracemill TRACE` does the same",
     .example = "tracemill summary app.nettrace -f markdown",
     .fewest = 1,
-    .most = 1,
+    .most = SIZE_MAX,
     .options = table,
     .options_size = sizeof(struct options),
     .run = run,

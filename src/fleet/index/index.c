@@ -219,6 +219,11 @@ const char *tm_index_function_name(const struct tm_index *index, uint32_t functi
     return tm_interned(&index->frames->functions, function);
 }
 
+bool tm_index_has_module(const struct tm_index *index, const char *name)
+{
+    return tm_interner_find(&index->frames->modules, name, strlen(name)) != TM_ABSENT;
+}
+
 bool tm_index_scan(struct tm_index *index, const struct tm_index_scan *scan, struct tm_error *error)
 {
     enum { TRACE, UNIT, STACKS };

@@ -41,6 +41,8 @@ const tm_strings *tm_index_profiles(const struct tm_index *index);
 /* Functions have source names, and numbers from 0 to below this count. */
 uint32_t tm_index_function_count(const struct tm_index *index);
 const char *tm_index_function_name(const struct tm_index *index, uint32_t function);
+/* Whether any function is in a module of exactly this name. */
+bool tm_index_has_module(const struct tm_index *index, const char *name);
 
 struct tm_indexed_weight {
     uint32_t function;

@@ -1,0 +1,258 @@
+#include "fleet/survey/report.h"
+
+#include "fleet/survey/commands.h"
+#include "fleet/survey/outliers.h"
+#include "fleet/survey/wording.h"
+#include "fleet/trend/report.h"
+#include "fleet/trend/steps.h"
+#include "table/fit.h"
+#include "topics/findings/finder.h"
+
+enum {
+    MOST_LINES = 40,
+    WIDEST = 120,
+    LINES_OF_MESSAGE = 3,
+    LINES_OF_FACT = 2,
+    LINES_OF_HEADING = 2, /* with the gap above it */
+    MOST_SHOWN = 8,       /* of one section */
+    MOST_NAMES = 4,       /* of processes or labels */
+};
+
+struct section {
+    const char *title;
+    tm_survey_findings findings;
+    const char *if_empty;
+    size_t shown;
+};
+
+typedef TM_VEC(struct tm_item) items;
+
+static size_t width_of(const struct tm_report *report)
+{
+    size_t width = tm_report_width(report);
+    return width ? TM_MIN(width, WIDEST) : WIDEST;
+}
+
+static size_t count_lines(const struct tm_report *report, items list)
+{
+    size_t count = 0;
+    TM_EACH(const struct tm_item, item, &list)
+        count += tm_item_lines(tm_report_pool(report), item, width_of(report)).count;
+    return count;
+}
+
+static void print_items(struct tm_report *report, const char *title, items list)
+{
+    tm_report_section(report, NULL, title);
+    TM_EACH(const struct tm_item, item, &list)
+        tm_report_item(report, item, width_of(report));
+    tm_report_end(report);
+}
+
+static void put_names(struct tm_text *out, const char *what, const tm_strings *names)
+{
+    for (size_t i = 0; i < TM_MIN(names->count, MOST_NAMES); i++)
+        tm_putf(out, "%s %s", i ? "," : what, names->at[i]);
+    if (names->count > MOST_NAMES)
+        tm_putf(out, " and %zu more", names->count - MOST_NAMES);
+}
+
+static const char *describe_contents(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    struct tm_text text = {.pool = pool};
+    tm_putf(&text, "A batch of %s", tm_traces_in_words(pool, survey->counted));
+    put_names(&text, " of", &survey->processes);
+    if (survey->covered > 0)
+        tm_putf(&text, ", %s in all", tm_value_text(pool, tm_ms(survey->covered)));
+    if (survey->first_utc != TM_UNKNOWN)
+        tm_putf(&text, ", from %s", tm_trend_time(pool, survey->first_utc));
+    if (survey->last_utc != survey->first_utc)
+        tm_putf(&text, " to %s", tm_trend_time(pool, survey->last_utc));
+    put_names(&text, "; labels:", &survey->label_keys);
+    return tm_text_string(&text);
+}
+
+static items describe_folder(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    items list = {0};
+    TM_PUSH(pool, &list, (struct tm_item){.text = describe_contents(pool, survey), .most_lines = LINES_OF_FACT});
+    if (survey->not_stored.count) {
+        const char *lack =
+            tm_format(pool, "Not stored, so not compared: %s; `batch -p cpu,alloc,contention,exceptions` stores them",
+                      tm_value_text(pool, tm_list(&survey->not_stored)));
+        TM_PUSH(pool, &list, (struct tm_item){.text = lack, .most_lines = LINES_OF_FACT});
+    }
+    struct tm_text faults = {.pool = pool};
+    if (survey->with_loss)
+        tm_put_item(&faults, tm_format(pool, "%zu cut or with lost events", survey->with_loss));
+    if (survey->failed)
+        tm_put_item(&faults, tm_format(pool, "%zu more that failed", survey->failed));
+    if (survey->copies)
+        tm_put_item(&faults, tm_format(pool, "%zu left out as copies", survey->copies));
+    if (!faults.size)
+        return list;
+    struct tm_text query = tm_folder_command(pool, "query", survey->folder);
+    tm_put(&query, " 'SELECT trace, status, error, loss, same_as FROM traces'");
+    struct tm_item item = {.text = tm_format(pool, "Traces: %s", tm_text_string(&faults)),
+                           .command = tm_text_string(&query),
+                           .most_lines = LINES_OF_FACT};
+    TM_PUSH(pool, &list, item);
+    return list;
+}
+
+/* Steps that share a command have it once, after the last of them. */
+static items items_of(struct tm_pool *pool, const struct section *section)
+{
+    items list = {0};
+    for (size_t i = 0; i < section->shown; i++) {
+        const struct tm_survey_finding *finding = &section->findings.at[i];
+        bool shares_command = i + 1 < section->shown && strcmp(finding->command, finding[1].command) == 0;
+        struct tm_item item = {.text = finding->message,
+                               .command = shares_command ? NULL : finding->command,
+                               .most_lines = LINES_OF_MESSAGE};
+        TM_PUSH(pool, &list, item);
+    }
+    size_t left = section->findings.count - section->shown;
+    if (left)
+        TM_PUSH(pool, &list, (struct tm_item){.text = tm_format(pool, "%zu more: -f csv has all.", left)});
+    if (!section->findings.count)
+        TM_PUSH(pool, &list, (struct tm_item){.text = section->if_empty, .most_lines = LINES_OF_FACT});
+    return list;
+}
+
+/* The sections take turns at showing one more, for as long as there is room. */
+static void share_lines(const struct tm_report *report, struct section *sections, size_t count, size_t room)
+{
+    for (size_t turn = 0; turn < MOST_SHOWN * count; turn++) {
+        struct section *section = &sections[turn % count];
+        if (section->shown == section->findings.count)
+            continue;
+        section->shown++;
+        size_t lines = 0;
+        for (size_t i = 0; i < count; i++)
+            lines += LINES_OF_HEADING + count_lines(report, items_of(tm_report_pool(report), &sections[i]));
+        if (lines > room)
+            section->shown--;
+    }
+}
+
+static const char *lack_of_steps(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    if (survey->every)
+        return "No share made a lasting step.";
+    return tm_format(pool, "Cannot tell: that takes traces from %d different hours or days.", 2 * TM_LASTING);
+}
+
+static const char *lack_of_outliers(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    if (survey->compared)
+        return tm_format(pool, "None of the %s with peers does.", tm_traces_in_words(pool, survey->compared));
+    return tm_format(pool, "Cannot tell: that takes %d whole traces of one program.", TM_FEWEST_COMPARED);
+}
+
+static void report_findings(struct tm_report *report, const struct section *sections, size_t count)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "kind"},    {.key = "alarm"},   {.key = "message"},  {.key = "advice"},
+        {.key = "command"}, {.key = "profile"}, {.key = "function"}, {.key = "trace"},
+    };
+    TM_REPORT_TABLE(report, "findings", NULL, columns);
+    for (size_t i = 0; i < count; i++)
+        TM_EACH(const struct tm_survey_finding, finding, &sections[i].findings)
+            TM_REPORT_ROW(report, tm_string(finding->kind), tm_bool(finding->is_alarm), tm_string(finding->message),
+                          tm_string(finding->advice), tm_string(finding->command), tm_string(finding->profile),
+                          tm_string(finding->function), tm_string(finding->trace));
+    tm_report_end(report);
+}
+
+static void report_steps(struct tm_report *report, const tm_survey_steps *steps)
+{
+    static const struct tm_report_column columns[] = {
+        {.key = "profile"},       {.key = "by"},        {.key = "group"},     {.key = "other_groups"},
+        {.key = "function"},      {.key = "since_utc"}, {.key = "until_utc"}, {.key = "before_percent"},
+        {.key = "after_percent"}, {.key = "command"},
+    };
+    TM_REPORT_TABLE(report, "steps", NULL, columns);
+    TM_EACH(const struct tm_survey_step, step, steps) {
+        const struct tm_trend_change *change = &step->change;
+        TM_REPORT_ROW(report, tm_string(step->profile), tm_string(step->label), tm_string(change->group),
+                      tm_int((int64_t)step->other_groups), tm_string(change->function), tm_utc(change->since_utc),
+                      tm_utc(change->until_utc), tm_share(change->before_percent), tm_share(change->after_percent),
+                      tm_string(step->command));
+    }
+    tm_report_end(report);
+}
+
+static void report_outliers(struct tm_report *report, const tm_outliers *outliers)
+{
+    static const struct tm_report_column columns[] = {{.key = "trace"},  {.key = "figure"}, {.key = "value"},
+                                                      {.key = "median"}, {.key = "peers"},  {.key = "command"}};
+    TM_REPORT_TABLE(report, "outliers", NULL, columns);
+    TM_EACH(const struct tm_outlier, outlier, outliers)
+        TM_REPORT_ROW(report, tm_string(outlier->trace->entry.name), tm_string(tm_peer_figures[outlier->figure].key),
+                      tm_real(outlier->trace->figures[outlier->figure].per_second), tm_real(outlier->median),
+                      tm_int((int64_t)outlier->peers), tm_string(outlier->command));
+    tm_report_end(report);
+}
+
+static void report_trace(struct tm_report *report, const struct tm_surveyed_trace *trace)
+{
+    const struct tm_entry *entry = &trace->entry;
+    tm_report_section(report, NULL, NULL);
+    tm_report_fact(report, "trace", NULL, tm_string(entry->name));
+    tm_report_fact(report, "status", NULL, tm_string(tm_status_names[entry->status]));
+    tm_report_fact(report, "same_as", NULL, tm_string(entry->same_as));
+    tm_report_fact(report, "process", NULL, tm_string(entry->process));
+    tm_report_fact(report, "start_utc", NULL, tm_utc(entry->start_utc));
+    tm_report_fact(report, "covered_ms", NULL, tm_ms(entry->covered));
+    for (size_t i = 0; i < TM_FIGURES; i++)
+        tm_report_fact(report, tm_peer_figures[i].key, NULL, tm_real(trace->figures[i].per_second));
+    tm_report_fact(report, "error", NULL, tm_string(entry->error));
+    tm_report_fact(report, "warnings", NULL, tm_list(&entry->warnings));
+    tm_report_section(report, "labels", NULL);
+    TM_EACH(const struct tm_entry_label, label, &entry->labels)
+        tm_report_fact(report, label->key, NULL, tm_string(label->value));
+    tm_report_end(report);
+    tm_report_end(report);
+}
+
+static void report_data(struct tm_report *report, const struct tm_survey *survey, const struct section *sections,
+                        size_t count)
+{
+    tm_report_main(report, "findings");
+    tm_report_fact(report, "folder", NULL, tm_string(survey->folder));
+    tm_report_fact(report, "trace_count", NULL, tm_int((int64_t)survey->counted));
+    tm_report_fact(report, "compared", NULL, tm_int((int64_t)survey->compared));
+    tm_report_fact(report, "every_ms", NULL, tm_ms(survey->every ? survey->every : TM_UNKNOWN));
+    tm_report_fact(report, "not_stored", NULL, tm_list(&survey->not_stored));
+    report_findings(report, sections, count);
+    report_steps(report, &survey->steps);
+    report_outliers(report, &survey->outliers);
+    tm_report_list(report, "traces", NULL);
+    TM_EACH(const struct tm_surveyed_trace, trace, &survey->traces)
+        report_trace(report, trace);
+    tm_report_end(report);
+}
+
+void tm_report_survey(struct tm_report *report, const struct tm_survey *survey)
+{
+    struct tm_pool *pool = tm_report_pool(report);
+    struct section sections[] = {
+        {.title = "Lasting steps", .findings = tm_word_steps(pool, survey), .if_empty = lack_of_steps(pool, survey)},
+        {.title = "Traces that stand out",
+         .findings = tm_word_outliers(pool, survey),
+         .if_empty = lack_of_outliers(pool, survey)},
+        {.title = "All traces together",
+         .findings = tm_word_sums(pool, survey),
+         .if_empty = "The batch stored no profile and no collection."},
+    };
+    if (tm_report_is_data(report)) {
+        report_data(report, survey, sections, TM_COUNT(sections));
+        return;
+    }
+    items facts = describe_folder(pool, survey);
+    print_items(report, tm_fit_name(pool, tm_value_text(pool, tm_string(survey->folder)), width_of(report)), facts);
+    share_lines(report, sections, TM_COUNT(sections), MOST_LINES - 1 - count_lines(report, facts));
+    for (size_t i = 0; i < TM_COUNT(sections); i++)
+        print_items(report, sections[i].title, items_of(pool, &sections[i]));
+}

@@ -1,5 +1,5 @@
-/* collect.h: what server GC decided about its number of heaps, and how large `record` found the process. The collections themselves are in the result, since
- * profiles are made from them. */
+/* collect.h: what server GC decided about its number of heaps, and how large `record` found the process. The
+ * collections themselves are in the result, since profiles are made from them. */
 #pragma once
 
 #include "normalize/result.h"

@@ -141,13 +141,14 @@ static void add_cause(struct search *search, const char *kind, const struct tm_g
         .severity = TM_SEVERITY_WARNING,
         .process = search->process,
         .message = tm_format(pool, "%" PRId64 " of %zu collections %s %s, and paused for %s.", cause->count,
-                     search->rows.count, cause->count == 1 ? "was" : "were", cause->how,
-                     tm_value_text(pool, tm_ms(cause->pause))),
+                             search->rows.count, cause->count == 1 ? "was" : "were", cause->how,
+                             tm_value_text(pool, tm_ms(cause->pause))),
         .advice = tm_format(pool, "%s.", cause->remedy),
         .cause = cause,
     };
     if (cause->profile)
-        finding.advice = advise_top(search, cause->remedy, tm_format(pool, "-p %s %s", cause->profile, cause->option), result);
+        finding.advice =
+            advise_top(search, cause->remedy, tm_format(pool, "-p %s %s", cause->profile, cause->option), result);
     TM_PUSH(pool, &search->findings, finding);
 }
 
@@ -285,7 +286,9 @@ static const char *describe_growth(struct tm_pool *pool, const char *subject, co
 {
     return tm_format(pool, "%s keeps growing by %s a second, from %s to %s in the last %s%s.", subject,
                      tm_value_text(pool, tm_bytes(growth->per_second)), tm_value_text(pool, tm_bytes(growth->before)),
-                     tm_value_text(pool, tm_bytes(growth->after)), tm_value_text(pool, tm_ms(growth->to - growth->from)), growth->may_be_garbage ? ", without a full collection" : "");
+                     tm_value_text(pool, tm_bytes(growth->after)),
+                     tm_value_text(pool, tm_ms(growth->to - growth->from)),
+                     growth->may_be_garbage ? ", without a full collection" : "");
 }
 
 static void find_growth(struct search *search, const struct tm_trace *trace)
@@ -310,7 +313,8 @@ static void find_growth(struct search *search, const struct tm_trace *trace)
             .severity = TM_SEVERITY_WARNING,
             .process = search->process,
             .message = describe_growth(pool, "the memory outside the managed heap", native),
-            .advice = "look for native memory that is not freed, objects that are not disposed, and threads that pile up.",
+            .advice =
+                "look for native memory that is not freed, objects that are not disposed, and threads that pile up.",
             .native_growth = native,
         };
         TM_PUSH(pool, &search->findings, finding);

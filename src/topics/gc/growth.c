@@ -254,7 +254,10 @@ const struct tm_growth *tm_native_growth(const struct tm_trace *trace, struct tm
                                          const tm_collections *rows)
 {
     series_list peaks = read_counters(trace, process, managed_counters, TM_COUNT(managed_counters));
-    bool has_counters = peaks.count;
+    /* Without counters, nothing tells how far the heap grew after the last collection. */
+    int64_t known_until = INT64_MAX;
+    if (!peaks.count && rows->count)
+        known_until = rows->at[rows->count - 1].start;
     readings collected = {0};
     TM_EACH(const struct tm_collection, row, rows)
         add_reading(trace->pool, &collected, row->start, (double)TM_MAX(row->heap_before, row->heap_after));
@@ -265,7 +268,7 @@ const struct tm_growth *tm_native_growth(const struct tm_trace *trace, struct tm
     readings resident = resident_memory(trace, process), outside = {0};
     TM_EACH(const struct reading, reading, &resident) {
         int64_t managed = largest_at(&peaks, reading->time);
-        if (managed != TM_UNKNOWN && (has_counters || reading->time <= end_of(&collected)))
+        if (managed != TM_UNKNOWN && reading->time <= known_until)
             add_reading(trace->pool, &outside, reading->time, (double)TM_MAX(reading->bytes - managed, 0));
     }
     const struct tm_growth *growth = steady_growth(trace, &outside);

@@ -13,8 +13,8 @@ struct tm_growth {
     bool may_be_garbage; /* the trace shows that no full collection ran in that time */
 };
 
-/* Of the heap's size after collections, without generation 0; `rows` are those of the process. Without any, the runtime's counters
- * stand in. NULL if it does not keep growing. */
+/* Of the heap's size after collections, without generation 0; `rows` are those of the process. Without any, the
+ * runtime's counters stand in. NULL if it does not keep growing. */
 const struct tm_growth *tm_heap_growth(const struct tm_trace *trace, struct tm_process_id process,
                                        const tm_collections *rows);
 /* Of the resident memory less the most that the heap has needed so far. NULL if that does not keep growing, or if the

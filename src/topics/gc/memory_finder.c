@@ -146,7 +146,8 @@ static void find_allocation(struct tm_search *search)
     tm_putf(&message, "%s were allocated%s", tm_bytes_in_words(pool, culprit.total), in_process(search, process));
     int64_t time = time_covered(search->trace);
     if (time > 0)
-        tm_putf(&message, ", %s a second", tm_bytes_in_words(pool, tm_round((double)culprit.total * 1e9 / (double)time)));
+        tm_putf(&message, ", %s a second",
+                tm_bytes_in_words(pool, tm_round((double)culprit.total * 1e9 / (double)time)));
     tm_put_char(&message, '.');
     if (!is_blamed(culprit.weight, culprit.total)) {
         struct type_weight type = heaviest_type(search, profile);
@@ -158,13 +159,13 @@ static void find_allocation(struct tm_search *search)
         tm_putf(&message, " %s allocates %.0f%%%s.", culprit.method, tm_percent(culprit.weight, culprit.total),
                 culprit.type ? tm_format(pool, ", above all %s", culprit.type) : "");
     tm_add_finding(search, (struct tm_finding){
-        .kind = TM_FINDING_ALLOCATION,
-        .bytes = culprit.total,
-        .message = tm_text_string(&message),
-        .advice = "If collections cost too much, reuse these objects or make fewer of them.",
-        .command = command_for(search, process, "top", "alloc", NULL),
-        .place = {.profile = "alloc", .function = names_method ? culprit.method : NULL},
-    });
+                               .kind = TM_FINDING_ALLOCATION,
+                               .bytes = culprit.total,
+                               .message = tm_text_string(&message),
+                               .advice = "If collections cost too much, reuse these objects or make fewer of them.",
+                               .command = command_for(search, process, "top", "alloc", NULL),
+                               .place = {.profile = "alloc", .function = names_method ? culprit.method : NULL},
+                           });
 }
 
 /* What the findings of `gc` say of one process's collections. */
@@ -234,7 +235,8 @@ static void blame_cause(struct tm_search *search, const struct tm_process *proce
     tm_putf(message, " %s %s %s (%s)", tm_count_in_words(pool, cause->count), cause->count == 1 ? "was" : "were",
             cause->how, tm_time_in_words(pool, cause->pause));
     if (is_blamed(culprit.weight, culprit.total)) {
-        tm_putf(message, ", %s%s %s", culprit.weight < culprit.total ? "above all " : "", cause->is_induced ? "by" : "from", culprit.method);
+        tm_putf(message, ", %s%s %s", culprit.weight < culprit.total ? "above all " : "",
+                cause->is_induced ? "by" : "from", culprit.method);
         finding->place.function = culprit.method;
     }
     tm_put_char(message, '.');
@@ -250,7 +252,8 @@ static void blame_allocation(struct tm_search *search, const struct tm_process *
     struct tm_culprit culprit = culprit_in(search, profile_of(search, "alloc", process));
     if (!is_blamed(culprit.weight, culprit.total))
         return;
-    tm_putf(message, " %.0f%% of the allocations are by %s.", tm_percent(culprit.weight, culprit.total), culprit.method);
+    tm_putf(message, " %.0f%% of the allocations are by %s.", tm_percent(culprit.weight, culprit.total),
+            culprit.method);
     if (!finding->place.function)
         finding->place = (struct tm_finding_place){.profile = "alloc", .function = culprit.method};
 }
@@ -314,17 +317,20 @@ static void name_what_grows(struct tm_search *search, const struct tm_process *p
     struct type_weight largest = heap ? heaviest_type(search, heap) : (struct type_weight){0};
     const char *evidence = NULL;
     if (is_blamed(survivor.weight, survivor.total)) {
-        evidence = tm_format(pool, "%.0f%% of what stays alive is from %s%s.", tm_percent(survivor.weight, survivor.total),
-                             survivor.method, survivor.type ? tm_format(pool, ", above all %s", survivor.type) : "");
+        evidence =
+            tm_format(pool, "%.0f%% of what stays alive is from %s%s.", tm_percent(survivor.weight, survivor.total),
+                      survivor.method, survivor.type ? tm_format(pool, ", above all %s", survivor.type) : "");
         finding->place.profile = "live";
         finding->place.function = survivor.method;
         finding->command = command_for(search, process, "top", "live", NULL);
     } else if (largest.name) {
-        evidence = tm_format(pool, "The snapshot's largest type is %s, with %s.", largest.name, tm_bytes_in_words(pool, largest.bytes));
+        evidence = tm_format(pool, "The snapshot's largest type is %s, with %s.", largest.name,
+                             tm_bytes_in_words(pool, largest.bytes));
         finding->place.profile = "heap";
         finding->command = command_for(search, process, "heap", NULL, NULL);
     } else if (survivor.method) {
-        evidence = tm_format(pool, "The samples explain little of it; of own code, %s has the most survivors.", survivor.method);
+        evidence = tm_format(pool, "The samples explain little of it; of own code, %s has the most survivors.",
+                             survivor.method);
         finding->place.profile = "live";
         finding->place.function = survivor.method;
         finding->command = command_for(search, process, "top", "live", NULL);
@@ -349,19 +355,20 @@ static void find_snapshot_growth(struct tm_search *search)
     if (!tm_is_notable_growth(before, after))
         return;
     struct tm_text message = {.pool = pool};
-    tm_putf(&message, "The %s heap grew from %s to %s between its snapshots.", last->contents.is_managed ? "managed" : "native",
-            tm_bytes_in_words(pool, before), tm_bytes_in_words(pool, after));
+    tm_putf(&message, "The %s heap grew from %s to %s between its snapshots.",
+            last->contents.is_managed ? "managed" : "native", tm_bytes_in_words(pool, before),
+            tm_bytes_in_words(pool, after));
     struct type_weight type = heaviest_type(search, tm_difference(last->change));
     if (type.name)
         tm_putf(&message, " %s of that is %s.", tm_bytes_in_words(pool, type.bytes), type.name);
     tm_add_finding(search, (struct tm_finding){
-        .kind = last->contents.is_managed ? TM_FINDING_HEAP_GROWTH : TM_FINDING_NATIVE_GROWTH,
-        .bytes = after - before,
-        .message = tm_text_string(&message),
-        .advice = "See what grew and what holds it, and let go of what is no longer needed.",
-        .command = TM_COMMAND(search, "heap", NULL),
-        .place = {.profile = "heap"},
-    });
+                               .kind = last->contents.is_managed ? TM_FINDING_HEAP_GROWTH : TM_FINDING_NATIVE_GROWTH,
+                               .bytes = after - before,
+                               .message = tm_text_string(&message),
+                               .advice = "See what grew and what holds it, and let go of what is no longer needed.",
+                               .command = TM_COMMAND(search, "heap", NULL),
+                               .place = {.profile = "heap"},
+                           });
 }
 
 static void find(struct tm_search *search)

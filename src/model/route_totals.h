@@ -22,7 +22,7 @@ struct tm_route {
     const char *name; /* such as `GET /orders/{id}`; valid UTF-8, but from a client */
     struct tm_process_id process;
     int64_t count, total, longest;
-    int64_t open_at_end;       /* requests that are in none of the other figures */
+    int64_t open_at_end; /* requests that are in none of the other figures */
     bool is_http;
     bool is_connection;        /* its requests are WebSockets or carry hub calls, so their length says nothing */
     TM_VEC(int64_t) durations; /* all of them, until there are so many that `histogram` takes over */
@@ -62,8 +62,8 @@ static inline bool tm_route_is_real(struct tm_route_id route)
 
 /* A table that has only the routes before TM_FIRST_ROUTE. */
 struct tm_requests *tm_requests_create(struct tm_pool *pool);
-/* Counts a request under its route, unless it is open. If it is among the slowest so far, this returns a copy of it, which has taken the
- * slot of the one that it displaced. Otherwise it returns NULL. */
+/* Counts a request under its route, unless it is open. If it is among the slowest so far, this returns a copy of it,
+ * which has taken the slot of the one that it displaced. Otherwise it returns NULL. */
 const struct tm_request *tm_requests_add(struct tm_pool *pool, struct tm_requests *requests, struct tm_request request);
 /* Moves the figures of `from` to `into`, or drops them if that is no real route. `from` is left without a name. */
 void tm_requests_merge(struct tm_pool *pool, struct tm_requests *requests, struct tm_route_id from,

@@ -45,7 +45,7 @@ void tm_warn_of_requests(const struct tm_profile_context *context, const struct 
 
 bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error)
 {
-    const char *others = result->summary.requests ? result->summary.requests->other_fields : NULL;
+    const char *others = result->options.route_field ? result->summary.requests->other_fields : NULL;
     if (others)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "no request has a tag or a field '%s'; %s%s",
                        result->options.route_field, *others ? "--route-by can take " : "leave out --route-by", others);

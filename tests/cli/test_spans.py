@@ -113,7 +113,8 @@ class Built(TestCase):
         kept = ("Shop.Api.OrdersHub/GetOrdersByCustomerIdAsync", "order-events process", "Sha256 of S3 file",
                 "Bestellung prüfen")
         masked = {"order 12345": "order {id}", "job-42": "job-{id}",
-                  "DELETE /u/ann@x.org": "DELETE /u/{id}", "SELECT a FROM t WHERE b = 'c'": "SELECT a FROM t WHERE b = ?",
+                  "DELETE /u/ann@x.org": "DELETE /u/{id}",
+                  "SELECT a FROM t WHERE b = 'c'": "SELECT a FROM t WHERE b = ?",
                   "GET /u/ann@x.org?t=1": "GET /u/{id}",
                   "find 'Ann Lee' now": "find {id} now", "login user=ann": "login user={id}",
                   "pay sk_live_4eC39HqLyjWDarjtT1zd": "pay sk_live_{id}", "key aBcDeFgHiJ": "key {id}",

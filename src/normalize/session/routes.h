@@ -44,7 +44,7 @@ struct tm_route_table {
     TM_VEC(bool) logs_routing;        /* by process */
     TM_VEC(struct tm_route_id) final; /* by route, once the pass is over */
     size_t path_routes, named_routes;
-    int64_t overflowed; /* requests that went to TM_OTHER_ROUTES */
+    int64_t overflowed;   /* requests that went to TM_OTHER_ROUTES */
     int64_t other_values; /* requests that went to TM_OTHER_VALUES */
 };
 

@@ -20,8 +20,7 @@ static void routed(struct tm_session *session, void *state)
 
 static void start(struct tm_session *session, void *state)
 {
-    tm_requests_observe(session, (struct tm_request_observer){
-                                     .state = state, .ended = ended, .routed = routed});
+    tm_requests_observe(session, (struct tm_request_observer){.state = state, .ended = ended, .routed = routed});
 }
 
 const struct tm_collector tm_request_span_collector = {.state_size = sizeof(tm_request_spans), .start = start};

@@ -64,8 +64,8 @@ static void report_durations(struct tm_report *report, const struct tm_request_t
         const char *name = row->route;
         if (row->is_connection)
             name = tm_format(tm_report_pool(report), "%s (connections)", name);
-        TM_REPORT_ROW(report, tm_int(row->pid), tm_string(name), tm_int(row->count), tm_ms(row->total),
-                      tm_ms(row->p50), tm_ms(row->p99), tm_ms(row->longest));
+        TM_REPORT_ROW(report, tm_int(row->pid), tm_string(name), tm_int(row->count), tm_ms(row->total), tm_ms(row->p50),
+                      tm_ms(row->p99), tm_ms(row->longest));
     }
     tm_report_end(report);
     if (count < table->routes.count)
@@ -163,11 +163,12 @@ static void report_slowest(struct tm_report *report, const struct tm_request_tab
         int64_t from = row->start / 1000 * 1000;
         int64_t to = tm_add(tm_add(row->start, row->duration), 999) / 1000 * 1000;
         const char *marked = row->is_open ? tm_format(pool, "%s (still open)", row->path) : row->path;
-        TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_string(marked), tm_int(row->pid), tm_instant(from),
-                      tm_ms(row->duration), tm_instant(to), option_time(pool, from), option_time(pool, to),
-                      tm_ms(times[TM_TIME_RUNNING]), tm_ms(times[TM_TIME_AWAIT]), tm_ms(times[TM_TIME_BLOCKED]),
-                      tm_ms(times[TM_TIME_GC]), tm_ms(other), tm_string(time_kinds[row->mostly]), most_time(pool, row),
-                      tm_string(row->method), tm_ms(row->method_time), tm_bool(row->is_open), tm_ms(times[TM_TIME_RECORDER]));
+        TM_REPORT_ROW(report, tm_string(row->route), tm_string(row->path), tm_string(marked), tm_int(row->pid),
+                      tm_instant(from), tm_ms(row->duration), tm_instant(to), option_time(pool, from),
+                      option_time(pool, to), tm_ms(times[TM_TIME_RUNNING]), tm_ms(times[TM_TIME_AWAIT]),
+                      tm_ms(times[TM_TIME_BLOCKED]), tm_ms(times[TM_TIME_GC]), tm_ms(other),
+                      tm_string(time_kinds[row->mostly]), most_time(pool, row), tm_string(row->method),
+                      tm_ms(row->method_time), tm_bool(row->is_open), tm_ms(times[TM_TIME_RECORDER]));
     }
     tm_report_end(report);
 }

@@ -10,7 +10,8 @@ with subprocess.Popen(["dotnet", assembly, mode], stdin=subprocess.PIPE, stdout=
                       bufsize=1, cwd=Path(assembly).parent) as program:
     assert program.stdin and program.stdout
     program.stdout.readline()
-    with subprocess.Popen([tracemill, "record", str(program.pid), "-p", "latency", "-o", f"{stem}.nettrace.zst"]) as recorder:
+    command = [tracemill, "record", str(program.pid), "-p", "latency", "-o", f"{stem}.nettrace.zst"]
+    with subprocess.Popen(command) as recorder:
         time.sleep(1)
         program.stdin.write("\n")
         Path(f"{stem}.printed.txt").write_text("".join(iter(program.stdout.readline, "done\n")))

@@ -25,7 +25,8 @@ VALUES = {
     "alloc-source": "profiler", "include": "nosuch", "exclude": ".", "hide": ".", "root": "nosuch", "leaf": "nosuch",
     "focus": "nosuch", "type": "nosuch", "group": "module", "min-percent": "100", "own": "nosuch", "match": "*",
     "at": "1h", "every": "1ms", "min": "0", "number": "1", "slowest": "1", "fail-above": "0", "names": "short",
-    "per": "request", "route-by": "nosuch", "wait-frame": ".", "work-frame": ".", "symbols": "nosuch", "source": "nosuch",
+    "per": "request", "wait-frame": ".", "work-frame": ".", "symbols": "nosuch", "source": "nosuch",
+    "route-by": "nosuch",
 }
 # These say where to write, how to run, or what to do about a fault that these inputs do not have.
 NOT_ABOUT_THE_ANSWER = {"output", "format", "json", "plot", "quiet", "help", "max-memory", "strict", "encoding", "jobs",

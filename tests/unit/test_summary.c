@@ -10,9 +10,9 @@
 POOL_TEST(alarms_lead_and_each_kind_keeps_its_worst)
 {
     const struct tm_finding all[] = {
-        {.kind = TM_FINDING_ALLOCATION, .bytes = 2000 * MB},  {.kind = TM_FINDING_HOT_CODE, .time = 60 * SECOND},
-        {.kind = TM_FINDING_CONTENTION, .time = SECOND},      {.kind = TM_FINDING_HEAP_GROWTH, .bytes = 50 * MB},
-        {.kind = TM_FINDING_CONTENTION, .time = 9 * SECOND},  {.kind = TM_FINDING_EXCEPTIONS},
+        {.kind = TM_FINDING_ALLOCATION, .bytes = 2000 * MB}, {.kind = TM_FINDING_HOT_CODE, .time = 60 * SECOND},
+        {.kind = TM_FINDING_CONTENTION, .time = SECOND},     {.kind = TM_FINDING_HEAP_GROWTH, .bytes = 50 * MB},
+        {.kind = TM_FINDING_CONTENTION, .time = 9 * SECOND}, {.kind = TM_FINDING_EXCEPTIONS},
     };
     tm_findings found = {0};
     for (size_t i = 0; i < TM_COUNT(all); i++)

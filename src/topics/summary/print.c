@@ -92,7 +92,7 @@ void tm_print_findings(struct tm_report *report, const tm_findings *findings, si
                 });
     }
     size_t others = list.count - alarms;
-    size_t headings = LINES_OF_HEADING * (alarms && others ? 2U : 1U);
+    size_t headings = alarms && others ? 2 * LINES_OF_HEADING : LINES_OF_HEADING;
     if (tm_report_format(report) == TM_TABLE_TEXT)
         shorten(report, &list, most_lines - TM_MIN(headings, most_lines));
     print_items(report, "Alarms", list.at, alarms);

@@ -80,6 +80,14 @@ const struct tm_profile *tm_search_profile(struct tm_search *search, const char 
     return made.profile;
 }
 
+int64_t tm_search_duration(const struct tm_search *search)
+{
+    const struct tm_trace *trace = search->trace;
+    int64_t duration =
+        trace->kind == TM_TRACE_RECORDED ? trace->summary->to - trace->summary->from : trace->imported->duration;
+    return TM_MAX(duration, 0);
+}
+
 /* The heaviest `second` that goes with `name` in a sorted ranking, or NULL if that is none or the name itself. */
 static const char *heaviest_second(const struct tm_view *view, const struct tm_table *ranking, uint32_t name)
 {

@@ -42,6 +42,9 @@ const void *tm_search_ask(struct tm_search *search, const struct tm_topic *topic
  * made once for all finders. NULL if the trace lacks it. Folded stacks have no unit, and count as `cpu`. */
 const struct tm_profile *tm_search_profile(struct tm_search *search, const char *name);
 
+/* Nanoseconds of the recording that the filters chose; 0 if that is unknown. */
+int64_t tm_search_duration(const struct tm_search *search);
+
 /* The user's own method that answers for the most of a profile: each stack counts for its innermost own frame. */
 struct tm_culprit {
     const char *method; /* NULL if no stack has own code */

@@ -5,6 +5,7 @@
 // clang-format off
 #define FINDERS(ROW) \
     ROW(slow_request) ROW(call) \
+    ROW(hot_code) ROW(contention) ROW(exceptions) ROW(starvation) \
     ROW(jit) \
     ROW(memory) \
     ROW(recorder_cost)

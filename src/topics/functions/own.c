@@ -4,25 +4,32 @@
 
 enum { SUGGESTIONS = 5 };
 
-/* The direct callee is often a framework's dispatcher, and the leaf a helper that all libraries share. What tells most
- * lies between them: the first function of the innermost library. `first` is the step below the own code. */
-static uint32_t telling_callee(const struct tm_view *view, size_t first)
+size_t tm_telling_step(const struct tm_view *view, size_t first)
 {
     const struct tm_step *steps = view->steps.at;
     if (strcmp(tm_view_text(view, steps[view->leaf].function), TM_GC_MARK) == 0)
-        return steps[view->leaf].function;
+        return view->leaf;
     size_t innermost = view->leaf;
     while (innermost > first && !steps[innermost].library)
         innermost--;
     /* Without own code or a library, the first step is only the start of a thread, and the leaf tells more. */
     bool is_runtime_alone = !steps[innermost].library && !(first && steps[first - 1].own);
     if (is_runtime_alone)
-        return steps[view->leaf].name;
+        return view->leaf;
     size_t entry = first;
     while (steps[entry].library != steps[innermost].library)
         entry++;
-    bool is_bare = strcmp(tm_view_text(view, steps[entry].function), "?") == 0;
-    return is_bare ? tm_tree_add_text(view->profile->tree, TM_UNNAMED_CODE) : steps[entry].function;
+    return entry;
+}
+
+static uint32_t telling_callee(const struct tm_view *view, size_t first)
+{
+    const struct tm_step *step = &view->steps.at[tm_telling_step(view, first)];
+    bool is_under_own_code = first && view->steps.at[first - 1].own;
+    if (!is_under_own_code && !step->library)
+        return step->name;
+    bool is_bare = strcmp(tm_view_text(view, step->function), "?") == 0;
+    return is_bare ? tm_tree_add_text(view->profile->tree, TM_UNNAMED_CODE) : step->function;
 }
 
 struct tm_table tm_weigh_library_callees(struct tm_view *view)

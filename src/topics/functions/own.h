@@ -4,6 +4,11 @@
 #include "base/notes.h"
 #include "topics/functions/ranking.h"
 
+/* The direct callee is often a framework's dispatcher, and the leaf a helper that all libraries share. What tells most
+ * lies between them: the first function of the innermost library. This is its step in the stack last loaded. `first` is
+ * the step below the own code, and not past the leaf. */
+size_t tm_telling_step(const struct tm_view *view, size_t first);
+
 /* The part of each own function's self weight that was spent in code that it called, sorted, heaviest first. `name` is
  * the own function. `second` is the function through which the stack entered the library that did the work. */
 struct tm_table tm_weigh_library_callees(struct tm_view *view);

@@ -101,7 +101,7 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
     known->step = (struct tm_step){
         .name = frame.name,
         .function = frame.name,
-        .library = view->options.own.count ? library_of(tree, frame) : 0,
+        .library = view->options.own.count || view->options.with_libraries ? library_of(tree, frame) : 0,
         .frame = id,
         .own = is_own(view, frame),
         .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0 || strcmp(name, TM_RECORDER_MARK) == 0,
@@ -184,6 +184,14 @@ bool tm_view_waits(struct tm_view *view)
     while (depth > 1 && tm_caller_decides(view->frames.at[view->path.at[depth - 1]].call))
         depth--;
     return depth && view->frames.at[view->path.at[depth - 1]].call == TM_CALL_WAIT;
+}
+
+bool tm_view_is_inside_wait(const struct tm_view *view)
+{
+    for (size_t i = view->steps.count; i-- && !view->steps.at[i].own;)
+        if (view->frames.at[view->steps.at[i].frame].call == TM_CALL_WAIT)
+            return true;
+    return false;
 }
 
 bool tm_view_serves_pool(const struct tm_view *view)

@@ -13,7 +13,8 @@ struct tm_view_options {
     tm_strings own; /* prefixes of names or modules; without any, names/own_code.h decides */
     enum tm_grouping group;
     uint32_t rows;
-    bool for_text; /* a frame that is only `?` is named after its caller */
+    bool for_text;       /* a frame that is only `?` is named after its caller */
+    bool with_libraries; /* steps know their library, as they do with prefixes */
 };
 
 struct tm_step {
@@ -50,6 +51,8 @@ void tm_view_set_profile(struct tm_view *view, const struct tm_profile *profile)
 void tm_view_load(struct tm_view *view, struct tm_node_id stack);
 /* Whether the stack last loaded is blocked, or ends in a known wait. */
 bool tm_view_waits(struct tm_view *view);
+/* Whether it has a known wait below its own code. A thread that runs there is on its way into a wait, or out of one. */
+bool tm_view_is_inside_wait(const struct tm_view *view);
 /* Whether it is at work for the thread pool. */
 bool tm_view_serves_pool(const struct tm_view *view);
 /* The innermost own function among the first `count` steps, or the outermost of all; else a name that says so. */

@@ -92,6 +92,13 @@ static void report_starvation(struct tm_report *report, const struct tm_starvati
                    tm_int(pool.blocked));
     tm_report_fact(report, "most_threads", "Most worker threads",
                    tm_int(pool.most_threads ? pool.most_threads : TM_UNKNOWN));
+    struct tm_stalls stalls = starvation->stalls;
+    tm_report_fact(report, "stalled_ms", stalls.time ? "Work waited beside free processors" : NULL,
+                   tm_ms(stalls.is_known ? stalls.time : TM_UNKNOWN));
+    tm_report_fact(report, "longest_queue", stalls.time ? "Most work items that waited" : NULL,
+                   tm_int(stalls.time ? stalls.longest_queue : TM_UNKNOWN));
+    tm_report_fact(report, "likely_blocker", starvation->likely_blocker ? "Sampled entering a wait" : NULL,
+                   tm_string(starvation->likely_blocker));
     tm_report_fact(report, "blocked_ms", shown ? "Work items were blocked for" : NULL, tm_ms(starvation->blocked));
     tm_report_fact(report, "blocked_percent", shown && share.kind != TM_VALUE_NONE ? "Share of their time" : NULL,
                    share);

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "profiles/trace.h"
+
 /* Without a word from the pool itself, work items must be blocked for most of their time, and for long. */
 enum { BLOCKED_PERCENT = 50, LONG_BLOCKED = 100000000 };
-enum { TIME_COLUMN = 1 };
 
 enum pool_state { UNSEEN, IDLE, RUNNING, BLOCKED };
 
@@ -37,7 +38,7 @@ static struct blocking measure(struct tm_view *view, bool all_are_waits)
             meaning->state = state_of(view, all_are_waits);
             meaning->own_frame = tm_view_innermost_own(view, view->steps.count);
         }
-        int64_t time = sample->values[TIME_COLUMN];
+        int64_t time = tm_sample_time(view->profile, sample);
         if (meaning->state != IDLE)
             found.working += time;
         if (meaning->state == BLOCKED) {
@@ -47,6 +48,25 @@ static struct blocking measure(struct tm_view *view, bool all_are_waits)
     }
     tm_ranking_sort(view, &found.blockers);
     return found;
+}
+
+/* A wait spins and calls the kernel before it blocks, and a sample of running threads may fall there. */
+static const char *find_likely_blocker(struct tm_pool *pool, const struct tm_profile *cpu,
+                                       struct tm_view_options options)
+{
+    struct tm_view view = tm_view_make(pool, cpu, options);
+    struct tm_table callers = tm_ranking_make(pool);
+    uint32_t nobody = tm_tree_add_text(cpu->tree, TM_NO_OWN_CODE);
+    TM_EACH_ROW(const struct tm_sample, sample, &cpu->samples) {
+        tm_view_load(&view, sample->key.stack);
+        uint32_t caller = tm_view_innermost_own(&view, view.steps.count);
+        if (caller != nobody && tm_view_serves_pool(&view) && tm_view_is_inside_wait(&view))
+            tm_ranking_add(&callers, caller, 0, sample, tm_sample_time(cpu, sample));
+    }
+    if (!callers.count)
+        return NULL;
+    tm_ranking_sort(&view, &callers);
+    return tm_view_text(&view, ((const struct tm_rank *)tm_table_row(&callers, 0))->name);
 }
 
 static struct tm_pool_counts sum_counts(const struct tm_chosen *choice)
@@ -63,18 +83,23 @@ static struct tm_pool_counts sum_counts(const struct tm_chosen *choice)
     return sum;
 }
 
-struct tm_starvation tm_find_starvation(struct tm_pool *pool, const struct tm_chosen *choice,
-                                        struct tm_thread_profiles profiles, struct tm_view_options options)
+struct tm_starvation tm_find_starvation(const struct tm_trace *trace, struct tm_thread_profiles profiles, struct tm_view_options options)
 {
-    struct tm_pool_counts counts = sum_counts(choice);
+    struct tm_pool *pool = trace->pool;
+    bool is_recorded = trace->kind == TM_TRACE_RECORDED;
+    struct tm_pool_counts counts = is_recorded ? sum_counts(trace->choice) : (struct tm_pool_counts){0};
+    struct tm_stalls stalls = is_recorded ? tm_find_stalls(trace->result, trace->choice) : (struct tm_stalls){0};
     struct tm_starvation starvation = {
-        .is_starved = counts.starved || counts.blocked,
-        .has_pool = counts.most_threads != 0,
+        .is_starved = counts.starved || counts.blocked || stalls.time,
+        .has_pool = counts.most_threads || stalls.time,
         .counts = counts,
+        .stalls = stalls,
         .blocked = TM_UNKNOWN,
         .blocked_percent = NAN,
     };
     const struct tm_profile *profile = profiles.wall ? profiles.wall : profiles.waits;
+    if (starvation.is_starved && profiles.cpu && !profiles.wall)
+        starvation.likely_blocker = find_likely_blocker(pool, profiles.cpu, options);
     if (!profile)
         return starvation;
     struct tm_view view = tm_view_make(pool, profile, options);

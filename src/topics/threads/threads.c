@@ -3,6 +3,7 @@
 #include "profiles/figures.h"
 #include "topics/functions/own.h"
 #include "topics/functions/states.h"
+#include "topics/timeline/collect.h"
 #include "topics/topic.h"
 #include "transform/roots.h"
 
@@ -149,7 +150,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     }
     struct tm_thread_uses *uses = TM_NEW(trace->pool, struct tm_thread_uses);
     *uses = weigh_threads(trace->pool, trace->summary, profiles, question->view);
-    uses->starvation = tm_find_starvation(trace->pool, trace->choice, profiles, question->view);
+    uses->starvation = tm_find_starvation(trace, profiles, question->view);
     return uses;
 }
 
@@ -161,6 +162,7 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
 const struct tm_topic tm_threads_topic = {
     .name = "threads",
     .needs = TM_NEED_THREADS | TM_NEED_COLLECTIONS,
+    .collectors = TM_COLLECTORS(&tm_counter_collector),
     .plan = plan,
     .answer = answer,
     .print = tm_print_threads,

@@ -39,6 +39,7 @@ DEPEND_ON_DATA = {
     **dict.fromkeys(["addresses", "repair-stacks", "wait-frame", "work-frame"], WITHOUT_EVENTS),
     "symbols": STORED,
     "paths": WITHOUT_EVENTS,
+    "calls": WITHOUT_EVENTS,
     **dict.fromkeys(["number", "slowest", "min", "every", "source", "verbose", "inclusive", "normalize", "fail-above",
                      "weight", "names", "own", "min-percent"], set()),
 }

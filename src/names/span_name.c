@@ -89,6 +89,13 @@ static void put_names(struct tm_text *text, const char *at, const char *end)
     }
 }
 
+/* A password with a `/` or a `?` in it ends the host early, and then stands where the port does. */
+static bool has_password_for_port(const char *host, const char *end)
+{
+    const char *colon = memrchr(host, ':', (size_t)(end - host));
+    return colon && end[-1] != ']' && colon + 1 + strspn(colon + 1, DIGITS) < end && strchr(end, '@');
+}
+
 /* The scheme and the host stay, without a user or a password. */
 static void put_url(struct tm_text *text, const char *url, const char *host)
 {
@@ -96,6 +103,10 @@ static void put_url(struct tm_text *text, const char *url, const char *host)
     const char *path = host + strcspn(host, "/?#"), *at_sign = memrchr(host, '@', (size_t)(path - host));
     if (at_sign)
         host = at_sign + 1;
+    if (has_password_for_port(host, path)) {
+        tm_put(text, TM_ID_SEGMENT);
+        return;
+    }
     tm_put_bytes(text, host, (size_t)(path - host));
     if (*path == '/')
         tm_put_path_route(text, path, false);
@@ -120,7 +131,7 @@ static void put_word(struct tm_text *text, const char *word)
 
 void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
 {
-    if (tm_is_statement(name)) {
+    if (tm_is_statement(name) && tm_has_sql_syntax(name)) {
         tm_put_statement(text, (struct tm_statement){.text = name});
         return;
     }

@@ -44,14 +44,17 @@ struct masker {
 
 static struct dialect dialect_of(struct tm_statement statement)
 {
-    if (!statement.system) {
-        bool is_mysql = strchr(statement.text, '`') != NULL;
-        return (struct dialect){.has_double_quoted_strings = is_mysql, .has_hash_comments = is_mysql};
-    }
-    for (size_t i = 0; i < TM_COUNT(dialects); i++)
-        if (tm_starts_with(statement.system, dialects[i].system))
+    for (size_t i = 0; statement.system && i < TM_COUNT(dialects); i++)
+        if (strncasecmp(statement.system, dialects[i].system, strlen(dialects[i].system)) == 0)
             return dialects[i];
-    return (struct dialect){.has_double_quoted_strings = true};
+    /* One word, such as the name of a procedure, has no value after it. */
+    bool is_one_word = strcspn(statement.text, SPACES) >= strcspn(statement.text, ",");
+    if (statement.is_among_tags && !is_one_word && !tm_has_sql_syntax(statement.text))
+        return (struct dialect){.has_bare_values = true};
+    if (statement.system)
+        return (struct dialect){.has_double_quoted_strings = true};
+    bool is_mysql = strchr(statement.text, '`') != NULL;
+    return (struct dialect){.has_double_quoted_strings = is_mysql, .has_hash_comments = is_mysql};
 }
 
 static bool is_digit(char c)
@@ -266,9 +269,17 @@ static const char *next_tag(const struct masker *masker, const char *at)
     return *at == ':' && is_word_char(at[-1]) && !is_one_of(at[1], ":=") ? at : NULL;
 }
 
+/* Dialects differ in where a comment starts and ends, so a quote in one may really open a string. */
+static void note_comment_char(struct masker *masker, char c)
+{
+    if (c == '\'')
+        masker->first_string = TM_MIN(masker->first_string, masker->out->size);
+}
+
 static const char *take_line_comment(struct masker *masker, const char *at)
 {
     for (; *at && *at != '\n'; at++) {
+        note_comment_char(masker, *at);
         const char *key_end = next_tag(masker, at);
         if (key_end && memchr(at, '.', (size_t)(key_end - at)))
             return NULL;
@@ -282,6 +293,7 @@ static const char *take_block_comment(struct masker *masker, const char *at)
     do {
         if (!*at)
             return give_up(masker);
+        note_comment_char(masker, *at);
         bool opens = tm_starts_with(at, "/*"), closes = tm_starts_with(at, "*/");
         depth = depth + opens - closes;
         at += opens || closes ? 2 : 1;
@@ -356,7 +368,7 @@ static const char *take_token(struct masker *masker, const char *at)
     if (*at == '$' && !is_digit(at[1]) && *word_end(at + 1) == '$')
         return take_dollar_string(masker, at);
     bool is_hash_comment = *at == '#' && (masker->dialect.has_hash_comments || at[1] == ' ');
-    if (tm_starts_with(at, "--") || is_hash_comment)
+    if (tm_starts_with(at, "--") || tm_starts_with(at, "//") || is_hash_comment)
         return take_line_comment(masker, at);
     if (tm_starts_with(at, "/*"))
         return take_block_comment(masker, at);
@@ -405,6 +417,18 @@ static bool has_clause(const char *at)
             return true;
     }
     return false;
+}
+
+bool tm_has_sql_syntax(const char *text)
+{
+    if (strpbrk(text, "('`") || strstr(text, "$$") || strstr(text, "--") || strstr(text, "/*"))
+        return true;
+    for (const char *at = text, *end; *at; at = *end ? end + 1 : end) {
+        end = word_end(at);
+        if (is_one_of(*end, SPACES) && is_word(at, end, WORDS("SELECT", "FROM", "INTO", "TABLE")))
+            return true;
+    }
+    return has_clause(text);
 }
 
 bool tm_is_statement(const char *text)

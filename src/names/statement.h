@@ -17,3 +17,5 @@ struct tm_statement {
 void tm_put_statement(struct tm_text *out, struct tm_statement statement);
 /* Whether the text looks like SQL. `Update order` and `DELETE /orders` do not. */
 bool tm_is_statement(const char *text);
+/* Whether it has more of SQL than a verb. `SET session:7 yes` has not, so any of its words may be a value. */
+bool tm_has_sql_syntax(const char *text);

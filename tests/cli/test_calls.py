@@ -9,6 +9,7 @@ import support
 from builders import nettrace
 from builders.event import Event, pack, utf16
 from support import folded, run
+from test_spans import add_span
 
 TRACE = support.TESTDATA / "calls.nettrace.zst"
 SOURCE = "Microsoft-Diagnostics-DiagnosticSource"
@@ -168,6 +169,11 @@ MASKED = [
     ("mongodb", '{"find": "Ann"}', "?"),
     ("postgresql", "SELECT a FROM t WHERE b = 'O'Brien' AND c = 'Ann'", "SELECT a FROM t WHERE b = ? [cut]"),
     ("postgresql", "SELECT b FROM t WHERE c = 'Ann", "SELECT b FROM t WHERE c = ? [cut]"),
+    ("garnet", "GET user:Ann", "GET ?"),
+    ("Redis", "HSET cart (Ann)", "HSET ?"),
+    ("other_sql", "dbo.GetOrders", "dbo.GetOrders"),
+    ("neo4j", "MATCH (n {name: 'Ann'}) // Ann", "MATCH (n {name: ?})"),
+    ("mysql", "SELECT d--3, 'x\nAnn'", "SELECT d? [cut]"),
     ("other_sql", r"SELECT c, 'x\' Ann', 'y'", "SELECT c, ? [cut]"),
 ]
 
@@ -200,6 +206,20 @@ class Built(support.TestCase):
         request.span(name="DELETE /users/ann@example.org?key=Ann")
         self.assertEqual(set(request.finish()), {"SELECT a FROM t WHERE b = ?", "update t set b = ?",
                                                  "Create user {id}", "DELETE /users/{id}"})
+
+    def test_a_name_that_only_starts_like_sql_keeps_no_value(self):
+        masked = {"DELETE order ORD12345": "DELETE order {id}", "CREATE key eyJhbGciOiJIUzI1NiJ9": "CREATE key {id}",
+                  "CALL ann@example": "CALL {id}", "EXECUTE https://ann:pw@host/x?key=Ann": "EXECUTE https://host/x",
+                  "open amqp://ann:p/w@host": "open amqp://{id}"}
+        request = Request()
+        for name in masked:
+            request.span(name=name)
+        self.assertEqual(set(request.finish()), set(masked.values()))
+
+    def test_a_statement_that_is_a_request_keeps_no_literal_among_the_slowest(self):
+        recording = add_span(nettrace.Recording(), 1, 2, "query", "11", "SELECT a FROM t WHERE b = 'Ann'")
+        slowest = json.loads(run("requests", "-", "--json", stdin=recording.bytes()).stdout)["slowest"]
+        self.assertEqual([row["path"] for row in slowest], ["SELECT a FROM t WHERE b = ?"])
 
     def test_a_statement_that_three_layers_see_counts_once(self):
         request = Request()

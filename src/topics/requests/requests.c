@@ -1,6 +1,7 @@
 #include "topics/requests/requests.h"
 
 #include "names/recorder_frames.h"
+#include "names/statement.h"
 #include "profiles/cpu/builder.h"
 #include "profiles/figures.h"
 #include "profiles/latency/route_calls.h"
@@ -126,7 +127,7 @@ static void add_slowest(const struct maker *maker, bool shows_paths, struct tm_r
         const char *route = tm_requests_route(summary->requests, request->route)->name;
         struct tm_slow_request row = {
             .route = route,
-            .path = shows_paths ? request->path : route,
+            .path = shows_paths && !tm_is_statement(request->path) ? request->path : route,
             .pid = tm_summary_process(summary, request->process)->pid,
             .start = request->start,
             .duration = request->duration,

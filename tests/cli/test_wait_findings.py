@@ -91,6 +91,9 @@ class Starvation(Case):
     def test_cpu_samples_may_catch_the_method_on_its_way_into_a_wait(self):
         self.finding(planted("starvation-caught"), "starvation", "caught Planted.Orders.Load entering a wait")
 
+    def test_a_small_pool_on_many_processors(self):
+        self.finding(support.corpus("filtrace-threadpool.nettrace.zst"), "starvation", "StarveThreadPool")
+
     def test_one_blocked_work_item_is_no_alarm(self):
         recording = Recording()
         recording.samples(*[f"{WORK_ITEM};App.Listen;{SLEEP}"] * 2000)

@@ -32,13 +32,13 @@ static void put_rate(struct tm_text *text, int64_t count, int64_t duration)
     tm_put(text, ".");
 }
 
-static void put_thrower(struct tm_text *text, const struct tm_suspect *thrower, int64_t total)
+static void put_thrower(struct tm_text *text, const struct tm_suspect *thrower)
 {
     struct tm_pool *pool = text->pool;
     if (thrower->type)
-        tm_putf(text, " %.0f%% are %s", tm_percent(thrower->type_weight, total), thrower->type);
+        tm_putf(text, " %s are %s", tm_count_in_words(pool, thrower->type_weight), thrower->type);
     else
-        tm_putf(text, " %.0f%% come", tm_percent(thrower->weight, total));
+        tm_putf(text, " %s come", tm_count_in_words(pool, thrower->weight));
     tm_putf(text, " from %s", tm_suspect_in_words(pool, thrower));
     tm_put(text, thrower->callee ? tm_format(pool, ", thrown inside %s.", thrower->callee) : ".");
 }
@@ -65,7 +65,7 @@ static void find(struct tm_search *search)
         return;
     struct tm_text message = {.pool = search->pool};
     put_rate(&message, throwers.total, duration);
-    put_thrower(&message, thrower, throwers.total);
+    put_thrower(&message, thrower);
     const struct tm_suspect *awaiter = thrower->is_own ? NULL : find_awaiter(search, all, thrower);
     if (awaiter)
         tm_putf(&message, " Your method that sees the most is %s.", awaiter->name);

@@ -10,7 +10,8 @@
 /* Of the work items' time, and in all. */
 static const double least_blocked_percent = 50;
 static const int64_t least_blocked = 250 * INT64_C(1000000);
-/* Blocked threads on average: more than one listener, and most of those that the pool keeps, one for each processor. */
+/* Blocked threads on average: more than one listener and, unless the pool says that it stalled, most of those that it
+ * keeps, one for each processor. */
 static const double least_blocked_threads = 1.5, least_blocked_per_processor = 0.75;
 /* The pool adds a thread after half a second without progress. One or two come with a slow start. */
 enum { LEAST_STALLS = 3 };
@@ -30,9 +31,11 @@ static int64_t total_time(struct tm_search *search, const char *name)
     return profile ? tm_profile_total(profile, profile->column_count - 1) : 0;
 }
 
+/* One, where the input does not say. */
 static int64_t processors_of(const struct tm_search *search)
 {
-    return search->trace->kind == TM_TRACE_RECORDED ? tm_result_processors(search->trace->result) : 1;
+    unsigned processors = search->trace->kind == TM_TRACE_RECORDED ? search->trace->summary->processors : 0;
+    return processors ? processors : 1;
 }
 
 static bool grew_for_blocked_tasks(const struct tm_search *search, struct tm_pool_counts counts)
@@ -65,7 +68,9 @@ static bool is_alarming(struct tm_search *search, const struct tm_starvation *st
         return false;
     if (pool_fell_behind(search, starvation))
         return true;
-    double threads = TM_MAX(least_blocked_threads, least_blocked_per_processor * (double)processors_of(search));
+    double threads = least_blocked_threads;
+    if (!starvation->counts.starved)
+        threads = TM_MAX(threads, least_blocked_per_processor * (double)processors_of(search));
     int64_t duration = tm_search_duration(search);
     return starvation->blocked >= least_blocked && duration &&
            (double)starvation->blocked >= threads * (double)duration;

@@ -83,7 +83,8 @@ static struct tm_pool_counts sum_counts(const struct tm_chosen *choice)
     return sum;
 }
 
-struct tm_starvation tm_find_starvation(const struct tm_trace *trace, struct tm_thread_profiles profiles, struct tm_view_options options)
+struct tm_starvation tm_find_starvation(const struct tm_trace *trace, struct tm_thread_profiles profiles,
+                                        struct tm_view_options options)
 {
     struct tm_pool *pool = trace->pool;
     bool is_recorded = trace->kind == TM_TRACE_RECORDED;

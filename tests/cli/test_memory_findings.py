@@ -2,8 +2,9 @@
 import shlex
 
 import support
-from builders import clr
-from builders.nettrace import Recording
+from builders import clr, managed_heap
+from builders.event import Event, pack, utf16
+from builders.nettrace import DOUBLE, OBJECT, STRING, Recording
 from support import run
 from test_suspensions import report
 
@@ -26,6 +27,21 @@ def planted(name):
 def printed(name, key):
     lines = planted(name).with_name(f"planted-{name}.printed.txt").read_text().split()
     return float(dict(line.split("=") for line in lines)[key])
+
+
+def counters(**series):
+    """The script of event counters, each with a reading a second."""
+    fields = (("", (OBJECT, (("Payload", (OBJECT, (("Name", STRING), ("Mean", DOUBLE)))),))),)
+    return [(second * 1000, Event("System.Runtime", 3, 0, (utf16(name.replace("_", "-")), pack("d", value)),
+                                  "EventCounters", fields), {})
+            for second, values in enumerate(zip(*series.values())) for name, value in zip(series, values)]
+
+
+def snapshot(ms, number, cache_bytes):
+    events = [clr.gc_start(number, 2, clr.INDUCED), clr.bulk_type({1: "Cache"}),
+              managed_heap.objects((0x100, cache_bytes, 1, 0)), managed_heap.roots((0x100, managed_heap.HANDLE)),
+              clr.gc_end(number, 2)]
+    return [(ms + index, event, {}) for index, event in enumerate(events)]
 
 
 class PlantedProblems(support.TestCase):
@@ -65,11 +81,10 @@ class PlantedProblems(support.TestCase):
         self.assertIn("SessionStore.Remember", self.shown_by(finding))
         self.assert_rate("heap-leak", finding)
 
-    def test_a_native_leak_is_found_with_and_without_counters(self):
-        for name in ("native-leak", "native-leak-no-counters"):
-            finding = self.only_alarm(name, "native-growth")
-            self.assertIn("outside the managed heap", self.shown_by(finding))
-            self.assert_rate(name, finding)
+    def test_a_native_leak_has_its_rate(self):
+        finding = self.only_alarm("native-leak", "native-growth")
+        self.assertIn("outside the managed heap", self.shown_by(finding))
+        self.assert_rate("native-leak", finding)
 
     def test_a_cache_that_fills_is_no_alarm(self):
         self.assertEqual(alarms(planted("warm-cache")), set())
@@ -136,6 +151,33 @@ class Shapes(support.TestCase):
     def test_growth_must_last(self):
         self.assertEqual(alarms(self.heap(range(20, 80, 10), every=300)), set())
         self.assertEqual(alarms(self.heap(range(20, 80, 10), then=clr.pause(30_000, 30_001, 30_002))), set())
+
+    def test_counters_alone_show_a_growing_heap(self):
+        trace = self.trace(counters(gen_2_size=range(20 * MB, 46 * MB, 2 * MB), loh_size=[MB] * 13))
+        self.assertIn("by 2.0 MB a second, from 27.0 MB to 45.0 MB", findings(trace)["heap-growth"]["message"])
+
+    def test_two_snapshots_name_the_type_that_grew(self):
+        trace = self.trace(snapshot(1, 1, 10 * MB) + snapshot(1000, 2, 30 * MB))
+        self.assertIn("from 10 MB to 30 MB between its snapshots. 20 MB of that is Cache.",
+                      findings(trace)["heap-growth"]["message"])
+        self.assertEqual(alarms(self.trace(snapshot(1, 1, 10 * MB) + snapshot(1000, 2, 11 * MB))), set())
+
+    def test_the_recorders_readings_stand_in_for_counters(self):
+        script = []
+        for second, resident in enumerate([*range(100 * MB, 152 * MB, 4 * MB), 0]):
+            script.append((second * 1000, Event("Tracemill", 7, 1, (pack("QQQ", 0, resident, 0),), "ProcessUsage"), {}))
+            script += clr.collection(second * 1000, second + 1, after=(0, 0, 20 * MB, 0, 0))
+        self.assertIn("by 4.0 MB a second, from 92.0 MB to 128.0 MB",
+                      findings(self.trace(script))["native-growth"]["message"])
+
+    def test_what_explains_a_growing_process(self):
+        growing = {"working_set": range(100, 139, 3), "gc_heap_size": [5] * 13}
+        compiling = {**growing, "methods_jitted_count": range(300, 4200, 300)}
+        self.assertEqual(alarms(self.trace(counters(**growing))), {"native-growth"})
+        self.assertEqual(alarms(self.trace(counters(**{**growing, "gc_heap_size": range(5, 44, 3)}))), set())
+        self.assertEqual(alarms(self.trace(counters(**compiling))), set())
+        loading = self.trace(counters(**compiling, assembly_count=range(50, 700, 50)))
+        self.assertIn("450 assemblies were loaded", findings(loading)["native-growth"]["message"])
 
     def test_when_pauses_are_an_alarm(self):
         for count, length, reason, is_alarm in ((30, 20, clr.ALLOC_SMALL, False), (30, 40, clr.ALLOC_SMALL, True),

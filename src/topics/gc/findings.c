@@ -317,6 +317,11 @@ static void find_growth(struct search *search, const struct tm_trace *trace)
                 "look for native memory that is not freed, objects that are not disposed, and threads that pile up.",
             .native_growth = native,
         };
+        if (native->assemblies) {
+            finding.message =
+                tm_format(pool, "%s %" PRId64 " assemblies were loaded.", finding.message, native->assemblies);
+            finding.advice = "reuse what generates assemblies, such as an XmlSerializer, or make them collectible.";
+        }
         TM_PUSH(pool, &search->findings, finding);
     }
 }

@@ -13,8 +13,13 @@ enum {
     /* Less than this comes and goes with survivors of young collections. */
     LEAST_BYTES = 4 * 1000 * 1000,
     LEAST_PERCENT = 2,
-    /* Tiered compilation, new threads and the buffers of the recording add about this much outside the heap. */
+    /* New threads and the buffers of the recording add about this much outside the heap. */
     LEAST_NATIVE_BYTES = 10 * 1000 * 1000,
+    /* A web service that warms up was seen to grow by this much for each method compiled, and by this much in all. */
+    BYTES_PER_METHOD = 10 * 1000,
+    MOST_WARM_UP_BYTES = 40 * 1000 * 1000,
+    /* No warm-up loads so many: the program makes them, and their code is the leak. */
+    LEAKED_ASSEMBLIES = 300,
     /* The GC's own tables, and its free regions, grow with the heap by up to one part in this many. */
     HEAP_OVERHEAD_DIVISOR = 3,
     LEAST_READINGS = 3,
@@ -26,7 +31,7 @@ static const double most_bytes = 1e15;
 
 struct counter_source {
     const char *name; /* a metric's is followed by its tags */
-    double unit;      /* in bytes */
+    double unit;      /* in bytes, or 1 for a count */
 };
 
 static const struct counter_source resident_counters[] = {
@@ -49,6 +54,16 @@ static const struct counter_source generation_counters[] = {
     {.name = "poh-size", .unit = 1},
 };
 static const struct counter_source generation_metrics[] = {{.name = "dotnet.gc.last_collection.heap.size", .unit = 1}};
+
+static const struct counter_source method_counters[] = {
+    {.name = "methods-jitted-count", .unit = 1},
+    {.name = "dotnet.jit.compiled_methods", .unit = 1},
+};
+
+static const struct counter_source assembly_counters[] = {
+    {.name = "assembly-count", .unit = 1},
+    {.name = "dotnet.assembly.count", .unit = 1},
+};
 
 struct reading {
     int64_t time, bytes;
@@ -79,9 +94,12 @@ static series_list read_counters(const struct tm_trace *trace, struct tm_process
             if (counter->process.index != process.index || !is_from(counter, source))
                 continue;
             readings series = {0};
-            TM_EACH(const struct tm_counter_point, point, &counter->points)
-                if (point->value > 0)
-                    add_reading(trace->pool, &series, point->time, point->value * source->unit);
+            double level = 0;
+            TM_EACH(const struct tm_counter_point, point, &counter->points) {
+                level = counter->is_increment ? level + point->value : point->value;
+                if (level > 0)
+                    add_reading(trace->pool, &series, point->time, level * source->unit);
+            }
             if (series.count)
                 TM_PUSH(trace->pool, &list, series);
         }
@@ -250,6 +268,12 @@ static int64_t largest_at(const series_list *list, int64_t time)
     return largest;
 }
 
+/* 0 without any of the counters. */
+static int64_t count_during(const struct tm_growth *growth, series_list counters)
+{
+    return counters.count ? bytes_at(&counters.at[0], growth->to) - bytes_at(&counters.at[0], growth->from) : 0;
+}
+
 const struct tm_growth *tm_native_growth(const struct tm_trace *trace, struct tm_process_id process,
                                          const tm_collections *rows)
 {
@@ -271,10 +295,17 @@ const struct tm_growth *tm_native_growth(const struct tm_trace *trace, struct tm
         if (managed != TM_UNKNOWN && reading->time <= known_until)
             add_reading(trace->pool, &outside, reading->time, (double)TM_MAX(reading->bytes - managed, 0));
     }
-    const struct tm_growth *growth = steady_growth(trace, &outside);
+    struct tm_growth *growth = steady_growth(trace, &outside);
     if (!growth)
         return NULL;
     int64_t rise = growth->after - growth->before;
+    int64_t methods = count_during(growth, read_counters(trace, process, method_counters, TM_COUNT(method_counters)));
+    int64_t assemblies =
+        count_during(growth, read_counters(trace, process, assembly_counters, TM_COUNT(assembly_counters)));
+    if (assemblies >= LEAKED_ASSEMBLIES)
+        growth->assemblies = assemblies;
+    else if (methods > 0)
+        rise -= TM_MIN(methods, MOST_WARM_UP_BYTES / BYTES_PER_METHOD) * BYTES_PER_METHOD;
     int64_t heap_rise = largest_at(&peaks, growth->to) - largest_at(&peaks, growth->from);
     return rise >= LEAST_NATIVE_BYTES && rise >= heap_rise / HEAP_OVERHEAD_DIVISOR ? growth : NULL;
 }

@@ -10,6 +10,7 @@ struct tm_growth {
     int64_t from, to;
     int64_t before, after;
     int64_t per_second;
+    int64_t assemblies;  /* loaded in that time, if they are so many that they explain it; else 0 */
     bool may_be_garbage; /* the trace shows that no full collection ran in that time */
 };
 

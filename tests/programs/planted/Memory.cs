@@ -72,13 +72,6 @@ static class ImageDecoder
     }
 }
 
-// Without the runtime's counters, only the recorder's readings tell the size of the process.
-[Scenario("native-leak-no-counters", "-p gc")]
-static class UncountedImageDecoder
-{
-    public static void Run() => ImageDecoder.Run();
-}
-
 [Scenario("warm-cache")]
 static class WarmCache
 {

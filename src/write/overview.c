@@ -11,6 +11,7 @@ void tm_plan_overview(struct tm_read_options *read)
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
         read->needs_if_recorded |= kind->needs;
     read->session.cuts_requests = true;
+    tm_plan_gc_findings(read);
 }
 
 static void list_profile(struct tm_pool *pool, struct tm_overview *overview, const struct tm_profile *profile)

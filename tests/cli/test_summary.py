@@ -99,6 +99,10 @@ class Output(support.TestCase):
         self.assertEqual([json.loads(line)["message"] for line in lines], messages)
         self.assertEqual([row["message"] for row in parse_csv(run(trace("locks"), "-f", "csv").stdout)], messages)
 
+    def test_a_host_is_not_taken_for_own_code(self):
+        slow = summary(trace("service-routes"))["findings"][0]
+        self.assertRegex(slow["message"], r"awaiting `127.0.0.1:\d+` in Shop.Checkout.ChargeAsync")
+
     def test_topics_that_have_nothing_do_not_warn(self):
         for name in ("cpu", "gc", "locks", "sources"):
             self.assertEqual(run(trace(name)).stderr, "", name)

@@ -74,6 +74,9 @@ struct tm_stack_tree {
         uint32_t count;
     } nodes;
     struct tm_table branches; /* finds the nodes that do not come right after their parents */
+    /* By frame, what is slow to work out and wanted for each profile; 0 until it is known. */
+    tm_ids source_frames; /* the same frame under its source name */
+    tm_ids meanings;      /* see topics/functions/view.c */
 };
 
 struct tm_stack_tree *tm_tree_create(struct tm_pool *pool);

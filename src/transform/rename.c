@@ -18,9 +18,10 @@ static void put_short_name(struct tm_text *out, const char *name)
 static uint32_t rename_frame(struct tm_renamer *renamer, uint32_t id)
 {
     struct tm_stack_tree *tree = renamer->tree;
-    TM_COVER(tree->pool, &renamer->frames, id);
-    if (renamer->frames.at[id])
-        return renamer->frames.at[id];
+    tm_ids *renamed = renamer->shortens ? &renamer->frames : &tree->source_frames;
+    TM_COVER(tree->pool, renamed, id);
+    if (renamed->at[id])
+        return renamed->at[id];
     struct tm_frame frame = tm_tree_frame(tree, id);
     renamer->name.pool = tree->pool;
     renamer->name.size = 0;
@@ -33,7 +34,7 @@ static uint32_t rename_frame(struct tm_renamer *renamer, uint32_t id)
         frame.recorded = renamer->shortens ? 0 : frame.name;
         frame.name = name;
     }
-    return renamer->frames.at[id] = tm_tree_add_frame(tree, frame);
+    return renamed->at[id] = tm_tree_add_frame(tree, frame);
 }
 
 struct tm_node_id tm_rename_stack(struct tm_renamer *renamer, struct tm_node_id stack)

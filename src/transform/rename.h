@@ -8,7 +8,7 @@
 struct tm_renamer {
     struct tm_stack_tree *tree;
     bool shortens;      /* it gives short names in place of source names */
-    tm_ids frames;      /* by the old id; 0 means not yet */
+    tm_ids frames;      /* short ones, by the old id; 0 means not yet. The tree keeps those of source names */
     tm_node_ids stacks; /* likewise */
     tm_node_ids pending;
     struct tm_text name;

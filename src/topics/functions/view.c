@@ -88,6 +88,21 @@ static uint32_t group_of(const struct tm_view *view, struct tm_frame frame)
     return tm_tree_add_text(tree, view->options.for_text ? "[unknown module]" : "?");
 }
 
+/* The table of known frames is searched once for all views of a tree, which keeps the result as a byte for each part
+ * and a bit above them. */
+static void look_up_meaning(struct tm_stack_tree *tree, uint32_t id, struct tm_frame_view *known)
+{
+    enum { PART_BITS = 8, IS_KNOWN = 1 << (2 * PART_BITS) };
+    TM_COVER(tree->pool, &tree->meanings, id);
+    if (!tree->meanings.at[id]) {
+        uint32_t call = tm_call_of_frame(tree, id);
+        uint32_t role = tm_frame_role(tm_recorded_name(tree, tm_tree_frame(tree, id)));
+        tree->meanings.at[id] = IS_KNOWN | call << PART_BITS | role;
+    }
+    known->call = (uint8_t)(tree->meanings.at[id] >> PART_BITS);
+    known->role = (uint8_t)tree->meanings.at[id];
+}
+
 static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
 {
     TM_COVER(view->pool, &view->frames, id);
@@ -110,8 +125,7 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
     known->type = tm_starts_with(shown, TM_TYPE_MARK) ? tm_tree_add_text(tree, shown + strlen(TM_TYPE_MARK)) : 0;
     bool is_blocked = strcmp(name, TM_BLOCKED_MARK) == 0;
     known->is_state = is_blocked || strcmp(name, TM_RUNNING_MARK) == 0;
-    known->call = tm_call_of_frame(tree, id);
-    known->role = tm_frame_role(name);
+    look_up_meaning(tree, id, known);
     known->plumbing =
         view->ends_in_event && (frame.kind == TM_FRAME_UNNAMED || is_blocked || known->role == TM_ROLE_PLUMBING);
     if (is_native)

@@ -14,6 +14,15 @@
 #define TM_GC_MARK "[GC]"
 #define TM_RECORDER_MARK "[recorder]"
 #define TM_UNSAMPLED_MARK "[unsampled]"
+#define TM_CALL_MARK "[call] "
+#define TM_HOST_MARK "[http] "
+
+/* Whether the frame of this name is what a request waits for: a statement, a span or a host. */
+static inline bool tm_is_callee_mark(const char *name)
+{
+    return strncmp(name, TM_CALL_MARK, strlen(TM_CALL_MARK)) == 0 ||
+           strncmp(name, TM_HOST_MARK, strlen(TM_HOST_MARK)) == 0;
+}
 
 /* Whether the leaf of this name keeps its weight when other leaves give theirs to the own code that called them. */
 static inline bool tm_is_charged_to_nobody(const char *leaf)

@@ -95,10 +95,10 @@ struct tm_span tm_bare_name(const char *name)
 
 static bool is_mark(const char *name)
 {
-    static const char *const marks[] = {TM_TYPE_MARK,    TM_TRUNCATED_MARK, TM_NO_STACK_MARK,  "[process] ",
-                                        "[thread] ",     TM_RUNNING_MARK,   TM_BLOCKED_MARK,   "[hidden]",
-                                        TM_NATIVE_MARK,  TM_GC_MARK,        TM_UNSAMPLED_MARK, "[group] ",
-                                        TM_RECORDER_MARK};
+    static const char *const marks[] = {TM_TYPE_MARK,     TM_TRUNCATED_MARK, TM_NO_STACK_MARK,  "[process] ",
+                                        "[thread] ",      TM_RUNNING_MARK,   TM_BLOCKED_MARK,   "[hidden]",
+                                        TM_NATIVE_MARK,   TM_GC_MARK,        TM_UNSAMPLED_MARK, "[group] ",
+                                        TM_RECORDER_MARK, TM_CALL_MARK,      TM_HOST_MARK};
     for (size_t i = 0; *name == '[' && i < TM_COUNT(marks); i++)
         if (tm_starts_with(name, marks[i]))
             return true;

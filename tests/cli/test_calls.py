@@ -82,6 +82,12 @@ class Recorded(support.TestCase):
         # The statement of 60 ms runs beside a delay of 40, so it keeps the last 20 of each of three requests.
         self.assertAlmostEqual(ms("/parallel", "AS long;[await]"), 60, delta=15)
 
+    def test_a_call_is_no_method_though_its_name_has_dots(self):
+        tree = run("tree", TRACE, "-p", "latency", "--request", "/ef-postgres", "--min-percent", "0", "-f", "csv")
+        self.assertIn(f"[call] {ON_POSTGRES}", [row["name"] for row in support.parse_csv(tree.stdout)])
+        findings = json.loads(run("summary", support.trace("service-routes"), "--json").stdout)["findings"]
+        self.assertRegex(findings[0]["message"], r"awaiting `127\.0\.0\.1:\d+` in Shop\.Checkout\.ChargeAsync")
+
     def test_a_job_keeps_the_await_that_follows_its_statements(self):
         stacks = folded(TRACE, "-p", "latency", "--request", "job")
         delay = sum(us for stack, us in stacks.items() if stack.endswith("[await]") and "[call]" not in stack)

@@ -5,9 +5,6 @@
 #include "profiles/builder.h"
 #include "profiles/latency/reading.h"
 
-#define CALL_MARK "[call] "
-#define HOST_MARK "[http] "
-
 void tm_plan_latency(struct tm_pool *pool, const char *name, struct tm_session_options *options)
 {
     options->cuts_requests = true;
@@ -29,9 +26,9 @@ static struct tm_node_id whole_stack(struct tm_stack_tree *tree, const struct tm
 {
     struct tm_node_id stack = reading->stack;
     if (reading->call)
-        stack = tm_tree_push_named(tree, stack, tm_format(scratch, CALL_MARK "%s", reading->call));
+        stack = tm_tree_push_named(tree, stack, tm_format(scratch, TM_CALL_MARK "%s", reading->call));
     if (reading->host)
-        stack = tm_tree_push_named(tree, stack, tm_format(scratch, HOST_MARK "%s", reading->host));
+        stack = tm_tree_push_named(tree, stack, tm_format(scratch, TM_HOST_MARK "%s", reading->host));
     if (reading->leaf)
         return tm_tree_push_named(tree, stack, reading->leaf);
     return stack.index ? stack : tm_tree_push_named(tree, stack, TM_NO_STACK_MARK);

@@ -9,6 +9,9 @@ size_t tm_telling_step(const struct tm_view *view, size_t first)
     const struct tm_step *steps = view->steps.at;
     if (strcmp(tm_view_text(view, steps[view->leaf].function), TM_GC_MARK) == 0)
         return view->leaf;
+    for (size_t i = view->leaf + 1; i-- > first;)
+        if (tm_is_callee_mark(tm_view_text(view, steps[i].function)))
+            return i;
     size_t innermost = view->leaf;
     while (innermost > first && !steps[innermost].library)
         innermost--;

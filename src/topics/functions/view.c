@@ -119,7 +119,8 @@ static const struct tm_frame_view *view_of(struct tm_view *view, uint32_t id)
         .library = view->options.own.count || view->options.with_libraries ? library_of(tree, frame) : 0,
         .frame = id,
         .own = is_own(view, frame),
-        .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0 || strcmp(name, TM_RECORDER_MARK) == 0,
+        .code = !is_mark || is_native || strcmp(name, TM_GC_MARK) == 0 || strcmp(name, TM_RECORDER_MARK) == 0 ||
+                tm_is_callee_mark(name),
         .named = frame.kind == TM_FRAME_CODE,
     };
     known->type = tm_starts_with(shown, TM_TYPE_MARK) ? tm_tree_add_text(tree, shown + strlen(TM_TYPE_MARK)) : 0;

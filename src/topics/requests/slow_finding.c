@@ -73,7 +73,7 @@ static struct cause cause_of(struct tm_view *view)
     if (strcmp(tm_view_text(view, cause.method), TM_NO_OWN_CODE) == 0)
         cause.method = 0;
     for (size_t step = 0; step < leaf; step++)
-        if (tm_starts_with(step_text(view, step), "[http] ") || tm_starts_with(step_text(view, step), "[call] "))
+        if (tm_is_callee_mark(step_text(view, step)))
             cause.call = view->steps.at[step].function;
     return cause;
 }

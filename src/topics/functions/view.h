@@ -37,10 +37,10 @@ struct tm_view {
     TM_VEC(struct tm_step) steps;
     uint32_t type; /* or 0 */
     size_t leaf;   /* the step that gets the self weight */
+    tm_ids path;   /* its frames, with the type */
     /* Private. */
     TM_VEC(struct tm_frame_view) frames;
     bool ends_in_event; /* each stack ends in the runtime's way of raising the event */
-    tm_ids path;
     struct tm_table joined_names;
 };
 

@@ -24,9 +24,11 @@ static void put_profile(struct tm_page_stacks *stacks, const struct tm_shown_pro
     tm_json_string(&object, "name", shown->profile->name);
     tm_json_string(&object, "summary", shown->summary);
     put_columns(shown->profile, &object);
+    tm_page_stacks_begin_profile(stacks, shown->profile);
     struct tm_page_samples samples = tm_page_samples_make(scratch, stacks, shown->profile);
     tm_put_page_samples(&samples, &object);
     tm_put_page_cells(scratch, &samples, &object, notes);
+    tm_put_page_charges(stacks, &object);
     tm_json_end(&object);
     tm_pool_destroy(scratch);
 }
@@ -51,7 +53,7 @@ static void put_profiles(struct tm_pool *pool, const struct tm_output *output, s
                          struct tm_notes *notes)
 {
     tm_shown_profiles profiles = profiles_of(pool, output);
-    struct tm_page_stacks stacks = tm_page_stacks_make(pool, profiles.at[0].profile->tree);
+    struct tm_page_stacks stacks = tm_page_stacks_make(pool, profiles.at[0].profile->tree, output);
     size_t opens = 0;
     struct tm_json list = tm_json_array(page, "profiles", TM_JSON_COMPACT);
     for (size_t i = 0; i < profiles.count; i++) {

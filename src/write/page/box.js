@@ -49,7 +49,7 @@ class Box {
         for (let node = tree.firstChild[this.node]; node !== 0; node = tree.nextSibling[node]) {
             const box = new Box(tree, false, this, tree.frame[node]);
             box.node = node;
-            addAmount(box.self, tree.self, node);
+            addAmount(box.self, tree.charged, node);
             addAmount(box.total, tree.total, node);
             boxes.push(box);
         }

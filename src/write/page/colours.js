@@ -6,6 +6,7 @@
 /** In the order of PageData.categories. */
 const CATEGORY_COLOURS = ["other", "own", "library", "native", "collector", "wait"];
 const OTHER_COLOURS = ["paper", "ink", "quiet", "accent", "alert", "match", "grew", "shrank"];
+const TYPE_MARK = "[type] ";
 /** A box of a diff has the full colour once it has doubled or halved. */
 const FULL_CHANGE = 0.5;
 
@@ -38,7 +39,7 @@ function categoryColour(data, frame) {
  * @param {number} frame
  */
 function isType(data, frame) {
-    return data.frames.name[frame].startsWith("[type] ");
+    return data.frames.name[frame].startsWith(TYPE_MARK);
 }
 
 /**

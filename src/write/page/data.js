@@ -30,9 +30,10 @@
  */
 
 /**
- * @typedef {object} Frames Each has a name of its own. Frame 0 is that of the empty stack.
- * @property {string[]} name In full.
- * @property {string[]} source As in source code, which is the spelling to draw; empty if it equals `name`.
+ * @typedef {object} Frames Each has a name of its own. Frame 0 is that of the empty stack, and frame 1 is GAP_FRAME.
+ * @property {string[]} name As `top` prints it, so all instances of a generic method are one frame.
+ * @property {string[][]} recorded The other spellings that the trace has for it, with module and arguments.
+ * @property {boolean[]} isCode False for a mark of something that does not run, such as a thread or a type.
  * @property {number[]} category An index in `categories`.
  */
 
@@ -49,7 +50,14 @@
  * @property {{type: string, unit: string}[]} columns A unit is "count", "microseconds", "bytes", "" or a pprof file's.
  * @property {number} shown The column to show first, which is the one that folded output has.
  * @property {Samples} samples
+ * @property {Charges} charges
  * @property {Cells | null} cells Null if the profile has no times.
+ */
+
+/**
+ * @typedef {object} Charges The stacks whose self weight `top` gives to another frame than their last.
+ * @property {number[]} stack Stored as the step from the previous row; loadData makes it an index.
+ * @property {number[]} distance From the last frame up to that one.
  */
 
 /**
@@ -130,6 +138,7 @@ async function loadData() {
     data.stacks.parent = data.stacks.parent.map((distance, stack) => stack - distance);
     for (const profile of data.profiles) {
         addUpSteps(profile.samples.stack);
+        addUpSteps(profile.charges.stack);
         addUpSteps(profile.cells?.sample ?? []);
     }
     return data;

@@ -1,6 +1,7 @@
 // format.js: figures and names as people read them.
-/* exported describeAmount, formatValue, formatShare, formatChange, frameLabel, shortLabel */
+/* exported describeAmount, formatValue, formatShare, formatChange, recordedNames, shortLabel */
 
+const MOST_RECORDED_NAMES = 3;
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const IN_FULL = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
@@ -60,11 +61,14 @@ function formatChange(old, value, unit) {
 }
 
 /**
+ * The first few full names of a frame, and how many more it has.
  * @param {Frames} frames
  * @param {number} frame
  */
-function frameLabel(frames, frame) {
-    return frames.source[frame] || frames.name[frame];
+function recordedNames(frames, frame) {
+    const names = frames.recorded[frame];
+    const others = names.length - MOST_RECORDED_NAMES;
+    return others > 0 ? [...names.slice(0, MOST_RECORDED_NAMES), `and ${others} more`] : names;
 }
 
 /**
@@ -78,9 +82,11 @@ function shortLabel(label) {
     if (label.endsWith("!?")) {
         return label;
     }
-    const method = label.slice(label.indexOf("!") + 1).split("(")[0];
+    const mark = label.match(/ \[(native|unnamed) code\]$/)?.[0] ?? "";
+    const method = label.slice(0, label.length - mark.length).slice(label.indexOf("!") + 1).split("(")[0];
     const withoutArguments = method.replace(/\[.*\]|(?<=\w)<.*>/, "");
-    return withoutArguments.split(/(?<!\.)\./).slice(-2).join(".") || label;
+    const short = withoutArguments.split(/(?<!\.)\./).slice(-2).join(".");
+    return short ? short + mark : label;
 }
 
 /**

@@ -117,7 +117,7 @@ class FlameGraph {
             context.fillRect(left, top, drawnWidth, ROW_HEIGHT - 1);
             context.globalAlpha = 1;
             if (width >= NARROWEST_LABEL) {
-                const label = box.parent ? frameLabel(scene.choice.data.frames, box.frame) : "All";
+                const label = box.parent ? scene.choice.data.frames.name[box.frame] : "All";
                 context.fillStyle = colours.ink;
                 context.fillText(fitLabel(context, label, width - 2 * LABEL_MARGIN), left + LABEL_MARGIN, top + ROW_HEIGHT / 2);
             }
@@ -213,6 +213,6 @@ function describeBox({ choice, root }, box) {
     if (!box.parent) {
         return ["All", ...figures];
     }
-    const spellings = new Set([frameLabel(frames, box.frame), frames.name[box.frame]]);
+    const spellings = [frames.name[box.frame], ...recordedNames(frames, box.frame)];
     return [...spellings, ...figures, categories[frames.category[box.frame]]];
 }

@@ -66,7 +66,7 @@ class Page {
         const tree = buildTree(choice);
         const functions = sumFunctions(tree, this.data.frames.name.length);
         const colours = new Set(functions.map(({ frame }) => categoryColour(this.data, frame)));
-        const hasOwnCode = functions.some(({ frame }) => isOwnCode(this.data, frame));
+        const hasOwnCode = !isOfHolders(choice.profile) && functions.some(({ frame }) => isOwnCode(this.data, frame));
         showControls(choice, hasOwnCode);
         showGraphLegend(this.data, colours);
         showFunctionsHeading(choice, functions);
@@ -87,7 +87,7 @@ class Page {
         const matches = this.matches([view.search], () => matchFrames(data.frames, view.search));
         const isFolded = view.fold && hasOwnCode;
         const root = this.root([tree, view.invert, isFolded, isFolded && matches], () => {
-            return rootBox(isFolded ? hideLibraryCallers(data, tree, matches) : tree, view.invert);
+            return rootBox(isFolded ? hideLibraryCallers(data, tree, matches, view.invert) : tree, view.invert);
         });
         const zoomed = root.follow(view.zoom);
 
@@ -105,20 +105,6 @@ class Page {
         this.graph.show({ choice, root, zoomed, matches });
         this.strip.show(choice);
     }
-}
-
-/**
- * Own code stays, and so does whatever the search found.
- * @param {PageData} data
- * @param {Tree} tree
- * @param {boolean[] | null} matches
- */
-function hideLibraryCallers(data, tree, matches) {
-    const isKept = data.frames.name.map((_, frame) => isOwnCode(data, frame) || (matches?.[frame] ?? false));
-    const isMark = data.frames.name.map((name, frame) => {
-        return isType(data, frame) || (categoryColour(data, frame) === "other" && name.startsWith("["));
-    });
-    return foldTree(tree, isKept, isMark);
 }
 
 /**

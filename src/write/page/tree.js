@@ -1,5 +1,5 @@
 // tree.js: the tree of stacks with its values, and the sums over it. Nothing recurses, since stacks can be very deep.
-/* exported buildTree, foldTree, sumFunctions, matchFrames, sumMatches */
+/* exported buildTree, StackSet, moveTree, sumFunctions */
 
 /**
  * @typedef {object} Amount
@@ -16,8 +16,10 @@
  * @property {number[]} frame
  * @property {Int32Array} firstChild 0 if there is none, as in the next.
  * @property {Int32Array} nextSibling
- * @property {Amounts} self
+ * @property {Amounts} self Of the stacks that end at the node.
+ * @property {Amounts} charged The self weight that `top` gives the node: it answers for a type or a lock's frames below it.
  * @property {Amounts} total
+ * @property {Int32Array} [placeOf] In a tree that was made from another: the node that each of the other's became.
  */
 
 /** @typedef {{frame: number, self: Amount, total: Amount}} FunctionSum */
@@ -59,9 +61,10 @@ function hasAmount(amounts, node) {
 /**
  * @param {Stacks} stacks
  * @param {Amounts} self
+ * @param {Amounts} charged
  * @returns {Tree}
  */
-function linkTree({ parent, frame }, self) {
+function linkTree({ parent, frame }, self, charged) {
     const total = mapAmounts(self, (column) => {
         const sums = column.slice();
         for (let node = parent.length - 1; node > 0; node--) {
@@ -77,66 +80,86 @@ function linkTree({ parent, frame }, self) {
             firstChild[parent[node]] = node;
         }
     }
-    return { parent, frame, firstChild, nextSibling, self, total };
+    return { parent, frame, firstChild, nextSibling, self, charged, total };
+}
+
+/**
+ * @param {Choice} choice
+ * @param {Float64Array} self
+ */
+function chargeCallers({ data, profile: { charges } }, self) {
+    const charged = self.slice();
+    charges.stack.forEach((stack, row) => {
+        let caller = stack;
+        for (let step = 0; step < charges.distance[row]; step++) {
+            caller = data.stacks.parent[caller];
+        }
+        charged[stack] -= self[stack];
+        charged[caller] += self[stack];
+    });
+    return charged;
 }
 
 /** @param {Choice} choice */
 function buildTree(choice) {
     const { isDiff, stacks } = choice.data;
     const shown = weighStacks(choice, choice.column);
-    return linkTree(stacks, {
+    const self = {
         size: shown.map(Math.abs),
         value: isDiff ? weighStacks(choice, NEW_COLUMN) : shown,
         old: isDiff ? weighStacks(choice, OLD_COLUMN) : new Float64Array(shown.length),
-    });
+    };
+    return linkTree(stacks, self, mapAmounts(self, (column) => chargeCallers(choice, column)));
 }
 
-/**
- * Shortens each stack to its kept frames and all that follows the last of them. No frame's self value changes.
- * @param {Tree} tree
- * @param {boolean[]} isKept By frame.
- * @param {boolean[]} isMark By frame. A mark, such as a thread, is kept where it follows the root or a kept frame.
- */
-function foldTree(tree, isKept, isMark) {
-    /** @type {Stacks} */
-    const folded = { parent: [0], frame: [0] };
-    const count = tree.parent.length;
-    const placeOf = new Int32Array(count);
-    const lastKeptOf = new Int32Array(count);
-    // An open hash table of folded nodes by parent and frame: a Map is several times slower on millions of nodes.
-    const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * count)));
-    /** @type {(parent: number, frame: number) => number} */
-    const childOf = (parent, frame) => {
+/** The stacks of a new tree. It is an open hash table, since a Map is several times slower on millions of nodes. */
+class StackSet {
+    /** @param {number} maxNodes */
+    constructor(maxNodes) {
+        this.parent = [0];
+        this.frame = [0];
+        this.slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * maxNodes)));
+    }
+
+    /**
+     * Finds or adds a node.
+     * @param {number} parent
+     * @param {number} frame
+     */
+    childOf(parent, frame) {
+        const { slots } = this;
         const hash = Math.imul(parent, 0x9e3779b1) ^ Math.imul(frame, 0x85ebca6b);
         let slot = (hash ^ (hash >>> 15)) & (slots.length - 1);
         while (slots[slot] !== 0) {
-            if (folded.parent[slots[slot]] === parent && folded.frame[slots[slot]] === frame) {
+            if (this.parent[slots[slot]] === parent && this.frame[slots[slot]] === frame) {
                 return slots[slot];
             }
             slot = (slot + 1) & (slots.length - 1);
         }
-        slots[slot] = folded.parent.length;
-        folded.parent.push(parent);
-        folded.frame.push(frame);
+        slots[slot] = this.parent.length;
+        this.parent.push(parent);
+        this.frame.push(frame);
         return slots[slot];
-    };
-    for (let node = 1; node < count; node++) {
-        if (hasAmount(tree.total, node)) {
-            const parent = tree.parent[node];
-            const frame = tree.frame[node];
-            const keeps = isKept[frame] || (isMark[frame] && placeOf[parent] === lastKeptOf[parent]);
-            placeOf[node] = childOf(keeps ? lastKeptOf[parent] : placeOf[parent], frame);
-            lastKeptOf[node] = keeps ? placeOf[node] : lastKeptOf[parent];
-        }
     }
-    const self = mapAmounts(tree.self, (column) => {
-        const moved = new Float64Array(folded.parent.length);
-        for (let node = 0; node < count; node++) {
+}
+
+/**
+ * Makes a tree of other stacks with the weights of `tree`.
+ * @param {Tree} tree
+ * @param {Stacks} stacks
+ * @param {Int32Array} placeOf By node of `tree`, the stack that takes its weight.
+ * @returns {Tree}
+ */
+function moveTree(tree, stacks, placeOf) {
+    /** @param {Float64Array} column */
+    const move = (column) => {
+        const moved = new Float64Array(stacks.parent.length);
+        for (let node = 0; node < column.length; node++) {
             moved[placeOf[node]] += column[node];
         }
         return moved;
-    });
-    return linkTree(folded, self);
+    };
+    return { ...linkTree(stacks, mapAmounts(tree.self, move), mapAmounts(tree.charged, move)), placeOf };
 }
 
 /**
@@ -153,7 +176,7 @@ function sumFunctions(tree, frameCount) {
     while (node !== 0) {
         const frame = tree.frame[node];
         const sum = (sums[frame] ??= { frame, self: noAmount(), total: noAmount() });
-        addAmount(sum.self, tree.self, node);
+        addAmount(sum.self, tree.charged, node);
         if (timesOpen[frame] === 0) {
             addAmount(sum.total, tree.total, node);
         }
@@ -167,38 +190,4 @@ function sumFunctions(tree, frameCount) {
         node = next;
     }
     return sums.filter((sum) => sum !== undefined);
-}
-
-/**
- * A search is plain text in any case, with | between alternatives, so that a pasted name finds itself.
- * @param {Frames} frames
- * @param {string} search
- * @returns {boolean[] | null} By frame; null if nothing is searched for.
- */
-function matchFrames(frames, search) {
-    const terms = search.toLowerCase().split(/(?<!\\)\|/).map((term) => term.trim().replaceAll("\\|", "|")).filter(Boolean);
-    if (terms.length === 0) {
-        return null;
-    }
-    return frames.name.map((name, frame) => {
-        const spellings = `${name}\n${frames.source[frame]}`.toLowerCase();
-        return frame !== 0 && terms.some((term) => spellings.includes(term));
-    });
-}
-
-/**
- * Adds up the stacks that have a matching frame, each once.
- * @param {Tree} tree
- * @param {boolean[]} matches
- */
-function sumMatches(tree, matches) {
-    const sum = noAmount();
-    const isMatched = new Uint8Array(tree.parent.length);
-    for (let node = 1; node < tree.parent.length; node++) {
-        if (isMatched[tree.parent[node]] || matches[tree.frame[node]]) {
-            isMatched[node] = 1;
-            addAmount(sum, tree.self, node);
-        }
-    }
-    return sum;
 }

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "base/escape.h"
-#include "topics/functions/ranking.h"
 
 struct tm_known_profile {
     const char *name; /* empty for the default */
@@ -86,47 +85,6 @@ int64_t tm_search_duration(const struct tm_search *search)
     int64_t duration =
         trace->kind == TM_TRACE_RECORDED ? trace->summary->to - trace->summary->from : trace->imported->duration;
     return TM_MAX(duration, 0);
-}
-
-/* The heaviest `second` that goes with `name` in a sorted ranking, or NULL if that is none or the name itself. */
-static const char *heaviest_second(const struct tm_view *view, const struct tm_table *ranking, uint32_t name)
-{
-    TM_EACH_ROW(const struct tm_rank, rank, ranking)
-        if (rank->name == name)
-            return rank->second && rank->second != name ? tm_view_text(view, rank->second) : NULL;
-    return NULL;
-}
-
-struct tm_culprit tm_find_culprit(struct tm_search *search, const struct tm_profile *profile)
-{
-    struct tm_view view = tm_view_make(search->pool, profile, search->question.view);
-    struct tm_table methods = tm_ranking_make(search->pool);
-    struct tm_table leaves = tm_ranking_make(search->pool);
-    struct tm_table types = tm_ranking_make(search->pool);
-    uint32_t nobody = tm_tree_add_text(profile->tree, TM_NO_OWN_CODE);
-    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
-        tm_view_load(&view, sample->key.stack);
-        uint32_t method = tm_view_innermost_own(&view, view.steps.count);
-        if (method == nobody)
-            continue;
-        int64_t weight = sample->values[view.column];
-        tm_ranking_add(&methods, method, 0, sample, weight);
-        tm_ranking_add(&leaves, method, view.steps.at[view.leaf].name, sample, weight);
-        tm_ranking_add(&types, method, view.type, sample, weight);
-    }
-    if (!methods.count)
-        return (struct tm_culprit){.total = view.total};
-    tm_ranking_sort(&view, &methods);
-    tm_ranking_sort(&view, &leaves);
-    tm_ranking_sort(&view, &types);
-    const struct tm_rank *heaviest = tm_table_row(&methods, 0);
-    return (struct tm_culprit){
-        .method = tm_view_text(&view, heaviest->name),
-        .leaf = heaviest_second(&view, &leaves, heaviest->name),
-        .type = heaviest_second(&view, &types, heaviest->name),
-        .weight = heaviest->weight,
-        .total = view.total,
-    };
 }
 
 static void put_word(struct tm_text *line, const char *word)

@@ -45,17 +45,6 @@ const struct tm_profile *tm_search_profile(struct tm_search *search, const char 
 /* Nanoseconds of the recording that the filters chose; 0 if that is unknown. */
 int64_t tm_search_duration(const struct tm_search *search);
 
-/* The user's own method that answers for the most of a profile: each stack counts for its innermost own frame. */
-struct tm_culprit {
-    const char *method; /* NULL if no stack has own code */
-    const char *leaf;   /* the heaviest function in which those stacks end; NULL if that is the method itself */
-    const char *type;   /* the heaviest type that those stacks allocated or threw, or NULL */
-    int64_t weight;     /* of the method, in the profile's text column */
-    int64_t total;      /* of the profile */
-};
-
-struct tm_culprit tm_find_culprit(struct tm_search *search, const struct tm_profile *profile);
-
 /* `tracemill COMMAND TRACE`, the options that chose what the summary is about, and then `arguments`, which end with
  * NULL. Each word is quoted for a shell as needed. NULL if the input cannot be read again, as with a pipe. */
 const char *tm_search_command(const struct tm_search *search, const char *command, const char *const *arguments);

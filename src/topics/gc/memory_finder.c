@@ -5,6 +5,7 @@
 #include "base/time_units.h"
 #include "event/request_events.h"
 #include "topics/findings/finder.h"
+#include "topics/functions/suspects.h"
 #include "topics/gc/gc.h"
 #include "topics/heap/heap.h"
 #include "transform/compare.h"
@@ -78,9 +79,21 @@ static const struct tm_profile *profile_of(struct tm_search *search, const char 
     return own->samples.count ? own : NULL;
 }
 
-static struct tm_culprit culprit_in(struct tm_search *search, const struct tm_profile *profile)
+/* The own method with the most of a profile, and the heaviest type that it allocated. Either may be NULL. */
+struct culprit {
+    const char *method, *type;
+    int64_t weight, total;
+};
+
+static struct culprit culprit_in(struct tm_search *search, const struct tm_profile *profile)
 {
-    return profile ? tm_find_culprit(search, profile) : (struct tm_culprit){0};
+    if (!profile)
+        return (struct culprit){0};
+    struct tm_suspects suspects = tm_find_suspects(search->pool, profile, search->question.view);
+    const struct tm_suspect *own = tm_own_suspect(&suspects, NULL);
+    if (!own)
+        return (struct culprit){.total = suspects.total};
+    return (struct culprit){.method = own->name, .type = own->type, .weight = own->weight, .total = suspects.total};
 }
 
 static bool is_blamed(int64_t part, int64_t whole)
@@ -126,11 +139,6 @@ static const struct tm_process *heaviest_process(const struct tm_search *search,
     return tm_summary_process(search->trace->summary, heaviest);
 }
 
-static int64_t time_covered(const struct tm_trace *trace)
-{
-    return trace->kind == TM_TRACE_RECORDED ? trace->summary->to - trace->summary->from : trace->imported->duration;
-}
-
 static void find_allocation(struct tm_search *search)
 {
     struct tm_pool *pool = search->pool;
@@ -139,12 +147,12 @@ static void find_allocation(struct tm_search *search)
         return;
     const struct tm_process *process = heaviest_process(search, all);
     const struct tm_profile *profile = profile_of(search, "alloc", process);
-    struct tm_culprit culprit = culprit_in(search, profile);
+    struct culprit culprit = culprit_in(search, profile);
     if (culprit.total < LEAST_ALLOCATED_BYTES)
         return;
     struct tm_text message = {.pool = pool};
     tm_putf(&message, "%s were allocated%s", tm_bytes_in_words(pool, culprit.total), in_process(search, process));
-    int64_t time = time_covered(search->trace);
+    int64_t time = tm_search_duration(search);
     if (time > 0)
         tm_putf(&message, ", %s a second",
                 tm_bytes_in_words(pool, tm_round((double)culprit.total * 1e9 / (double)time)));
@@ -231,7 +239,7 @@ static void blame_cause(struct tm_search *search, const struct tm_process *proce
                         struct tm_text *message, struct tm_finding *finding)
 {
     struct tm_pool *pool = search->pool;
-    struct tm_culprit culprit = culprit_in(search, cause->stacks.profile);
+    struct culprit culprit = culprit_in(search, cause->stacks.profile);
     tm_putf(message, " %s %s %s (%s)", tm_count_in_words(pool, cause->count), cause->count == 1 ? "was" : "were",
             cause->how, tm_time_in_words(pool, cause->pause));
     if (is_blamed(culprit.weight, culprit.total)) {
@@ -249,7 +257,7 @@ static void blame_cause(struct tm_search *search, const struct tm_process *proce
 static void blame_allocation(struct tm_search *search, const struct tm_process *process, struct tm_text *message,
                              struct tm_finding *finding)
 {
-    struct tm_culprit culprit = culprit_in(search, profile_of(search, "alloc", process));
+    struct culprit culprit = culprit_in(search, profile_of(search, "alloc", process));
     if (!is_blamed(culprit.weight, culprit.total))
         return;
     tm_putf(message, " %.0f%% of the allocations are by %s.", tm_percent(culprit.weight, culprit.total),
@@ -264,7 +272,7 @@ static void find_pauses(struct tm_search *search, const struct tm_gc_answer *ans
     struct tm_pool *pool = search->pool;
     const struct tm_process *process = statistics->process;
     struct pause_evidence evidence = weigh_pauses(answer, statistics);
-    int64_t time = time_covered(search->trace);
+    int64_t time = tm_search_duration(search);
     if (time <= 0 || !is_alarming(&evidence, time))
         return;
     struct tm_finding finding = {
@@ -313,7 +321,7 @@ static void name_what_grows(struct tm_search *search, const struct tm_process *p
     struct tm_pool *pool = search->pool;
     const struct tm_profile *live = profile_of(search, "live", process);
     const struct tm_profile *heap = profile_of(search, "heap", process);
-    struct tm_culprit survivor = culprit_in(search, live);
+    struct culprit survivor = culprit_in(search, live);
     struct type_weight largest = heap ? heaviest_type(search, heap) : (struct type_weight){0};
     const char *evidence = NULL;
     if (is_blamed(survivor.weight, survivor.total)) {

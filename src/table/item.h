@@ -12,6 +12,11 @@ struct tm_item {
     size_t most_lines;   /* for `text`, which then ends in an ellipsis; or 0 */
 };
 
+typedef TM_VEC(struct tm_item) tm_items;
+
+/* A summary fits a ticket and a screen. A list's heading has a gap above it. */
+enum { TM_SUMMARY_LINES = 40, TM_LINES_OF_HEADING = 2 };
+
 /* Its lines as escaped text, with prose that fits `width` columns. */
 tm_strings tm_item_lines(struct tm_pool *pool, const struct tm_item *item, size_t width);
 /* One line of Markdown. */

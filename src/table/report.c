@@ -195,19 +195,42 @@ void tm_report_name(struct tm_report *report, const char *name)
         put_line(report, report->width ? tm_fit_name(report->pool, plain, report->width) : plain);
 }
 
-void tm_report_item(struct tm_report *report, const struct tm_item *item, size_t width)
+static size_t width_of_items(const struct tm_report *report)
 {
-    if (report->data)
-        return;
+    enum { WIDEST = 120 }; /* wider prose is hard to read, and a ticket would break it again */
+    return report->width ? TM_MIN(report->width, WIDEST) : WIDEST;
+}
+
+static void put_item(struct tm_report *report, const struct tm_item *item)
+{
     flush_cells(report);
     if (report->format == TM_TABLE_MARKDOWN) {
         begin_line(report);
         tm_put_markdown_item(report->pool, report->out, item);
         return;
     }
-    tm_strings lines = tm_item_lines(report->pool, item, width);
+    tm_strings lines = tm_item_lines(report->pool, item, width_of_items(report));
     TM_EACH(const char *, line, &lines)
         put_line(report, *line);
+}
+
+void tm_report_items(struct tm_report *report, const char *title, const struct tm_item *items, size_t count)
+{
+    if (report->data || !count)
+        return;
+    const char *plain = tm_value_text(report->pool, tm_string(title));
+    tm_report_section(report, NULL, tm_fit_name(report->pool, plain, width_of_items(report)));
+    for (size_t i = 0; i < count; i++)
+        put_item(report, &items[i]);
+    tm_report_end(report);
+}
+
+size_t tm_report_lines_of(const struct tm_report *report, tm_items items)
+{
+    size_t count = 0;
+    TM_EACH(const struct tm_item, item, &items)
+        count += tm_item_lines(report->pool, item, width_of_items(report)).count;
+    return count;
 }
 
 void tm_report_section(struct tm_report *report, const char *key, const char *title)

@@ -36,8 +36,10 @@ void tm_report_fact(struct tm_report *report, const char *key, const char *label
 void tm_report_say(struct tm_report *report, const char *format, ...) TM_PRINTF(2);
 /* Likewise a line that holds one name, which is shortened to fit. */
 void tm_report_name(struct tm_report *report, const char *name);
-/* Likewise an entry of a list. As text it takes the lines of tm_item_lines. */
-void tm_report_item(struct tm_report *report, const struct tm_item *item, size_t width);
+/* Likewise a list under a heading, unless it is empty. The title is shortened to fit. */
+void tm_report_items(struct tm_report *report, const char *title, const struct tm_item *items, size_t count);
+/* The lines that a list takes as text, without its heading. */
+size_t tm_report_lines_of(const struct tm_report *report, tm_items items);
 
 /* Each of these lasts until tm_report_end. In a list, sections have no key. */
 void tm_report_section(struct tm_report *report, const char *key, const char *title);

@@ -5,17 +5,13 @@
 #include "fleet/survey/wording.h"
 #include "fleet/trend/report.h"
 #include "fleet/trend/steps.h"
-#include "table/fit.h"
 #include "topics/findings/finder.h"
 
 enum {
-    MOST_LINES = 40,
-    WIDEST = 120,
     LINES_OF_MESSAGE = 3,
     LINES_OF_FACT = 2,
-    LINES_OF_HEADING = 2, /* with the gap above it */
-    MOST_SHOWN = 8,       /* of one section */
-    MOST_NAMES = 4,       /* of processes or labels */
+    MOST_SHOWN = 8, /* of one section */
+    MOST_NAMES = 4, /* of processes or labels */
 };
 
 struct section {
@@ -24,30 +20,6 @@ struct section {
     const char *if_empty;
     size_t shown;
 };
-
-typedef TM_VEC(struct tm_item) items;
-
-static size_t width_of(const struct tm_report *report)
-{
-    size_t width = tm_report_width(report);
-    return width ? TM_MIN(width, WIDEST) : WIDEST;
-}
-
-static size_t count_lines(const struct tm_report *report, items list)
-{
-    size_t count = 0;
-    TM_EACH(const struct tm_item, item, &list)
-        count += tm_item_lines(tm_report_pool(report), item, width_of(report)).count;
-    return count;
-}
-
-static void print_items(struct tm_report *report, const char *title, items list)
-{
-    tm_report_section(report, NULL, title);
-    TM_EACH(const struct tm_item, item, &list)
-        tm_report_item(report, item, width_of(report));
-    tm_report_end(report);
-}
 
 static void put_names(struct tm_text *out, const char *what, const tm_strings *names)
 {
@@ -72,9 +44,9 @@ static const char *describe_contents(struct tm_pool *pool, const struct tm_surve
     return tm_text_string(&text);
 }
 
-static items describe_folder(struct tm_pool *pool, const struct tm_survey *survey)
+static tm_items describe_folder(struct tm_pool *pool, const struct tm_survey *survey)
 {
-    items list = {0};
+    tm_items list = {0};
     TM_PUSH(pool, &list, (struct tm_item){.text = describe_contents(pool, survey), .most_lines = LINES_OF_FACT});
     if (survey->not_stored.count) {
         const char *lack =
@@ -101,9 +73,9 @@ static items describe_folder(struct tm_pool *pool, const struct tm_survey *surve
 }
 
 /* Steps that share a command have it once, after the last of them. */
-static items items_of(struct tm_pool *pool, const struct section *section)
+static tm_items items_of(struct tm_pool *pool, const struct section *section)
 {
-    items list = {0};
+    tm_items list = {0};
     for (size_t i = 0; i < section->shown; i++) {
         const struct tm_survey_finding *finding = &section->findings.at[i];
         bool shares_command = i + 1 < section->shown && strcmp(finding->command, finding[1].command) == 0;
@@ -130,7 +102,7 @@ static void share_lines(const struct tm_report *report, struct section *sections
         section->shown++;
         size_t lines = 0;
         for (size_t i = 0; i < count; i++)
-            lines += LINES_OF_HEADING + count_lines(report, items_of(tm_report_pool(report), &sections[i]));
+            lines += TM_LINES_OF_HEADING + tm_report_lines_of(report, items_of(tm_report_pool(report), &sections[i]));
         if (lines > room)
             section->shown--;
     }
@@ -250,9 +222,11 @@ void tm_report_survey(struct tm_report *report, const struct tm_survey *survey)
         report_data(report, survey, sections, TM_COUNT(sections));
         return;
     }
-    items facts = describe_folder(pool, survey);
-    print_items(report, tm_fit_name(pool, tm_value_text(pool, tm_string(survey->folder)), width_of(report)), facts);
-    share_lines(report, sections, TM_COUNT(sections), MOST_LINES - 1 - count_lines(report, facts));
-    for (size_t i = 0; i < TM_COUNT(sections); i++)
-        print_items(report, sections[i].title, items_of(pool, &sections[i]));
+    tm_items facts = describe_folder(pool, survey);
+    tm_report_items(report, survey->folder, facts.at, facts.count);
+    share_lines(report, sections, TM_COUNT(sections), TM_SUMMARY_LINES - 1 - tm_report_lines_of(report, facts));
+    for (size_t i = 0; i < TM_COUNT(sections); i++) {
+        tm_items list = items_of(pool, &sections[i]);
+        tm_report_items(report, sections[i].title, list.at, list.count);
+    }
 }

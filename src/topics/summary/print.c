@@ -1,40 +1,9 @@
 #include "topics/summary/summary.h"
 
-#include "table/fit.h"
-
 enum {
-    MOST_LINES = 40,
-    WIDEST = 120,          /* wider prose is hard to read, and a ticket would break it again */
     LINES_OF_MESSAGE = 4,  /* only a name or a statement of absurd length needs more */
     LONGEST_COMMAND = 110, /* of another recorder, with its list of providers */
-    LINES_OF_HEADING = 2,  /* with the gap above it */
 };
-
-typedef TM_VEC(struct tm_item) items;
-
-static size_t width_of(const struct tm_report *report)
-{
-    size_t width = tm_report_width(report);
-    return width ? TM_MIN(width, WIDEST) : WIDEST;
-}
-
-static size_t count_lines(const struct tm_report *report, const items *list)
-{
-    size_t count = 0;
-    TM_EACH(const struct tm_item, item, list)
-        count += tm_item_lines(tm_report_pool(report), item, width_of(report)).count;
-    return count;
-}
-
-static void print_items(struct tm_report *report, const char *title, const struct tm_item *first, size_t count)
-{
-    if (!count)
-        return;
-    tm_report_section(report, NULL, title);
-    for (size_t i = 0; i < count; i++)
-        tm_report_item(report, &first[i], width_of(report));
-    tm_report_end(report);
-}
 
 static struct tm_value if_any(struct tm_value value)
 {
@@ -48,7 +17,6 @@ static void print_findings_as_data(struct tm_report *report, const tm_findings *
         {.key = "command"}, {.key = "time_ms"},  {.key = "bytes"},   {.key = "profile"},
         {.key = "route"},   {.key = "function"}, {.key = "from_ms"}, {.key = "to_ms"},
     };
-    tm_report_main(report, "findings");
     TM_REPORT_TABLE(report, "findings", NULL, columns);
     TM_EACH(const struct tm_finding, finding, findings) {
         const struct tm_finding_place *place = &finding->place;
@@ -63,22 +31,19 @@ static void print_findings_as_data(struct tm_report *report, const tm_findings *
 }
 
 /* From the last item up: first its advice goes, then its command and all but one line. */
-static void shorten(const struct tm_report *report, items *list, size_t most_lines)
+static void shorten(const struct tm_report *report, tm_items *list, size_t most_lines)
 {
-    for (size_t i = list->count; i > 1 && count_lines(report, list) > most_lines; i--)
+    for (size_t i = list->count; i > 1 && tm_report_lines_of(report, *list) > most_lines; i--)
         list->at[i - 1].more = NULL;
-    for (size_t i = list->count; i > 0 && count_lines(report, list) > most_lines; i--)
+    for (size_t i = list->count; i > 0 && tm_report_lines_of(report, *list) > most_lines; i--)
         list->at[i - 1] = (struct tm_item){.number = (unsigned)i, .text = list->at[i - 1].text, .most_lines = 1};
 }
 
-void tm_print_findings(struct tm_report *report, const tm_findings *findings, size_t most_lines)
+/* Text takes at most `most_lines`, or a line for each finding and its headings. */
+static void print_findings(struct tm_report *report, const tm_findings *findings, size_t most_lines)
 {
-    if (tm_report_is_data(report)) {
-        print_findings_as_data(report, findings);
-        return;
-    }
     struct tm_pool *pool = tm_report_pool(report);
-    items list = {0};
+    tm_items list = {0};
     size_t alarms = 0;
     TM_EACH(const struct tm_finding, finding, findings) {
         alarms += tm_finding_is_alarm(finding->kind);
@@ -92,12 +57,11 @@ void tm_print_findings(struct tm_report *report, const tm_findings *findings, si
                 });
     }
     size_t others = list.count - alarms;
-    size_t headings = alarms && others ? 2 * LINES_OF_HEADING : LINES_OF_HEADING;
+    size_t headings = alarms && others ? 2 * TM_LINES_OF_HEADING : TM_LINES_OF_HEADING;
     if (tm_report_format(report) == TM_TABLE_TEXT)
         shorten(report, &list, most_lines - TM_MIN(headings, most_lines));
-    print_items(report, "Alarms", list.at, alarms);
-    if (others)
-        print_items(report, alarms ? "Also worth knowing" : "No alarm, but worth knowing", list.at + alarms, others);
+    tm_report_items(report, "Alarms", list.at, alarms);
+    tm_report_items(report, alarms ? "Also worth knowing" : "No alarm, but worth knowing", list.at + alarms, others);
 }
 
 static const char *counted(struct tm_pool *pool, int64_t count, const char *noun)
@@ -159,9 +123,9 @@ static const char *describe_contents(struct tm_pool *pool, const struct tm_diges
     return tm_format(pool, "Contents: %s", tm_text_string(&text));
 }
 
-static items describe_recording(struct tm_pool *pool, const struct tm_digest *digest)
+static tm_items describe_recording(struct tm_pool *pool, const struct tm_digest *digest)
 {
-    items list = {0};
+    tm_items list = {0};
     const char *source = describe_source(pool, digest);
     TM_PUSH(pool, &list, (struct tm_item){.text = tm_format(pool, "Recorded: %s", source), .most_lines = 2});
     TM_PUSH(pool, &list, (struct tm_item){.text = describe_contents(pool, digest), .most_lines = 2});
@@ -170,9 +134,9 @@ static items describe_recording(struct tm_pool *pool, const struct tm_digest *di
     return list;
 }
 
-static items describe_blind_spots(struct tm_pool *pool, const tm_blind_spots *spots)
+static tm_items describe_blind_spots(struct tm_pool *pool, const tm_blind_spots *spots)
 {
-    items list = {0};
+    tm_items list = {0};
     TM_EACH(const struct tm_blind_spot, spot, spots) {
         struct tm_item item = {.text = tm_format(pool, "%s:", spot->subject), .is_inline = true, .most_lines = 2};
         if (strlen(spot->command) <= LONGEST_COMMAND)
@@ -193,22 +157,22 @@ static void print_lack_of_findings(struct tm_report *report, const struct tm_hea
         item.command = heaviest->command;
         item.most_lines = LINES_OF_MESSAGE;
     }
-    print_items(report, "No alarm", &item, 1);
+    tm_report_items(report, "No alarm", &item, 1);
 }
 
 static void print_for_people(struct tm_report *report, const struct tm_digest *digest)
 {
     struct tm_pool *pool = tm_report_pool(report);
-    items recording = describe_recording(pool, digest);
-    items spots = describe_blind_spots(pool, &digest->blind_spots);
-    size_t taken = 1 + count_lines(report, &recording) + LINES_OF_HEADING + count_lines(report, &spots);
-    const char *title = tm_value_text(pool, tm_string(strcmp(digest->title, "-") ? digest->title : "standard input"));
-    print_items(report, tm_fit_name(pool, title, width_of(report)), recording.at, recording.count);
+    tm_items recording = describe_recording(pool, digest);
+    tm_items spots = describe_blind_spots(pool, &digest->blind_spots);
+    size_t taken = 1 + tm_report_lines_of(report, recording) + TM_LINES_OF_HEADING + tm_report_lines_of(report, spots);
+    const char *title = strcmp(digest->title, "-") ? digest->title : "standard input";
+    tm_report_items(report, title, recording.at, recording.count);
     if (digest->findings.count)
-        tm_print_findings(report, &digest->findings, MOST_LINES - TM_MIN(taken, MOST_LINES));
+        print_findings(report, &digest->findings, TM_SUMMARY_LINES - TM_MIN(taken, TM_SUMMARY_LINES));
     else
         print_lack_of_findings(report, &digest->heaviest);
-    print_items(report, "This recording cannot tell", spots.at, spots.count);
+    tm_report_items(report, "This recording cannot tell", spots.at, spots.count);
 }
 
 static void print_as_data(struct tm_report *report, const struct tm_digest *digest)

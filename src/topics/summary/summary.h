@@ -50,6 +50,3 @@ tm_findings tm_rank_findings(struct tm_pool *pool, const tm_findings *found);
 
 /* As text it has at most 40 lines. */
 void tm_print_summary(struct tm_report *report, const void *answer);
-/* Ranked findings, as the main table. Text takes at most `most_lines`, or a line for each and its headings: the last
- * findings lose their advice first. */
-void tm_print_findings(struct tm_report *report, const tm_findings *findings, size_t most_lines);

@@ -257,6 +257,19 @@ bool tm_starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+bool tm_utf16_starts_with(struct tm_span utf16, const char *ascii)
+{
+    for (size_t i = 0; ascii[i]; i++)
+        if (tm_u16_at(utf16, 2 * i) != (uint8_t)ascii[i])
+            return false;
+    return true;
+}
+
+bool tm_utf16_equals(struct tm_span utf16, const char *ascii)
+{
+    return utf16.size == 2 * strlen(ascii) && tm_utf16_starts_with(utf16, ascii);
+}
+
 bool tm_ends_with(const char *string, const char *suffix)
 {
     size_t size = strlen(string), suffix_size = strlen(suffix);

@@ -79,6 +79,8 @@ const char *tm_copy_string(struct tm_pool *pool, const char *string) __attribute
 const char *tm_path_in(struct tm_pool *pool, const char *folder, const char *name);
 
 bool tm_starts_with(const char *string, const char *prefix);
+bool tm_utf16_starts_with(struct tm_span utf16, const char *ascii);
+bool tm_utf16_equals(struct tm_span utf16, const char *ascii);
 /* Ignores the case of ASCII letters. */
 bool tm_ends_with(const char *string, const char *suffix);
 /* A copy with its ASCII letters in lower case. */

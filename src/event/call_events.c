@@ -2,19 +2,6 @@
 
 #include "base/text.h"
 
-static bool starts_with(struct tm_span utf16, const char *ascii)
-{
-    for (size_t i = 0; ascii[i]; i++)
-        if (tm_u16_at(utf16, 2 * i) != (uint8_t)ascii[i])
-            return false;
-    return true;
-}
-
-static bool equals(struct tm_span utf16, const char *ascii)
-{
-    return utf16.size == 2 * strlen(ascii) && starts_with(utf16, ascii);
-}
-
 bool tm_may_tell_of_call(const struct tm_event_type *type)
 {
     if (strcmp(type->provider, "Microsoft-Diagnostics-DiagnosticSource") != 0)
@@ -28,33 +15,34 @@ bool tm_may_tell_of_call(const struct tm_event_type *type)
 
 static enum tm_call_source source_of_span(struct tm_span source, struct tm_span name)
 {
-    if (equals(name, "System.Net.Http.HttpRequestOut"))
+    if (tm_utf16_equals(name, "System.Net.Http.HttpRequestOut"))
         return TM_CALL_FROM_HTTP_SPAN;
-    bool is_step_of_connection = starts_with(name, "System.Net.") || starts_with(name, "Experimental.System.");
-    if (is_step_of_connection || equals(name, "Microsoft.AspNetCore.Hosting.HttpRequestIn"))
+    bool is_step_of_connection =
+        tm_utf16_starts_with(name, "System.Net.") || tm_utf16_starts_with(name, "Experimental.System.");
+    if (is_step_of_connection || tm_utf16_equals(name, "Microsoft.AspNetCore.Hosting.HttpRequestIn"))
         return TM_CALL_FROM_NOTHING;
-    if (equals(name, "Grpc.Net.Client.GrpcOut"))
+    if (tm_utf16_equals(name, "Grpc.Net.Client.GrpcOut"))
         return TM_CALL_FROM_GRPC_SPAN;
-    return equals(source, "Npgsql") ? TM_CALL_FROM_NPGSQL_SPAN : TM_CALL_FROM_SPAN;
+    return tm_utf16_equals(source, "Npgsql") ? TM_CALL_FROM_NPGSQL_SPAN : TM_CALL_FROM_SPAN;
 }
 
 static bool ends_command(struct tm_span name)
 {
-    return equals(name, TM_EF_COMMAND "Executed") || equals(name, TM_EF_COMMAND "Error") ||
-           equals(name, TM_EF_COMMAND "Canceled");
+    return tm_utf16_equals(name, TM_EF_COMMAND "Executed") || tm_utf16_equals(name, TM_EF_COMMAND "Error") ||
+           tm_utf16_equals(name, TM_EF_COMMAND "Canceled");
 }
 
 static void read_arguments(struct tm_cursor *in, struct tm_call_event *call)
 {
     for (unsigned left = tm_read_u16(in); left && !in->failed; left--) {
         struct tm_span key = tm_read_utf16z(in), value = tm_read_utf16z(in);
-        if (equals(key, "SpanId") || equals(key, "CommandId"))
+        if (tm_utf16_equals(key, "SpanId") || tm_utf16_equals(key, "CommandId"))
             call->id = value;
-        else if (equals(key, "DisplayName"))
+        else if (tm_utf16_equals(key, "DisplayName"))
             call->display_name = value;
-        else if (equals(key, "TagObjects"))
+        else if (tm_utf16_equals(key, "TagObjects"))
             call->tags = value;
-        else if (equals(key, "CommandText"))
+        else if (tm_utf16_equals(key, "CommandText"))
             call->statement = value;
     }
 }
@@ -71,7 +59,7 @@ bool tm_call_event_parse(const struct tm_event *event, struct tm_call_event *cal
         call->source = source_of_span(source, call->name);
         call->is_start = tm_ends_with(event->type->name, "Start");
     } else {
-        call->is_start = equals(call->name, TM_EF_COMMAND "Executing");
+        call->is_start = tm_utf16_equals(call->name, TM_EF_COMMAND "Executing");
         if (call->is_start || ends_command(call->name))
             call->source = TM_CALL_FROM_EF_CORE;
     }

@@ -91,40 +91,27 @@ bool tm_http_start_parse(const struct tm_event *event, enum tm_request_source so
     return !in.failed;
 }
 
-static bool utf16_starts_with(struct tm_span utf16, const char *ascii)
-{
-    for (size_t i = 0; ascii[i]; i++)
-        if (tm_u16_at(utf16, 2 * i) != (uint8_t)ascii[i])
-            return false;
-    return true;
-}
-
-static bool utf16_equals(struct tm_span utf16, const char *ascii)
-{
-    return utf16.size == 2 * strlen(ascii) && utf16_starts_with(utf16, ascii);
-}
-
 static bool utf16_contains(struct tm_span utf16, const char *ascii)
 {
     for (size_t at = 0; at + 2 * strlen(ascii) <= utf16.size; at += 2)
-        if (utf16_starts_with((struct tm_span){utf16.data + at, utf16.size - at}, ascii))
+        if (tm_utf16_starts_with((struct tm_span){utf16.data + at, utf16.size - at}, ascii))
             return true;
     return false;
 }
 
 static enum tm_span_role role_of_span(const struct tm_span_event *span, struct tm_span kind)
 {
-    if (utf16_starts_with(span->name, "System.Net.") || utf16_starts_with(span->name, "Experimental.System."))
+    if (tm_utf16_starts_with(span->name, "System.Net.") || tm_utf16_starts_with(span->name, "Experimental.System."))
         return TM_SPAN_NETWORK;
-    if (utf16_equals(span->name, "Microsoft.AspNetCore.Hosting.HttpRequestIn"))
+    if (tm_utf16_equals(span->name, "Microsoft.AspNetCore.Hosting.HttpRequestIn"))
         return TM_SPAN_HTTP;
-    if (utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Server"))
+    if (tm_utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Server"))
         return TM_SPAN_HUB_CALL;
-    if (utf16_equals(kind, "Server") || utf16_equals(kind, "Consumer"))
+    if (tm_utf16_equals(kind, "Server") || tm_utf16_equals(kind, "Consumer"))
         return TM_SPAN_SERVES;
-    if (utf16_equals(kind, "Client") || utf16_equals(kind, "Producer"))
+    if (tm_utf16_equals(kind, "Client") || tm_utf16_equals(kind, "Producer"))
         return TM_SPAN_CALLS;
-    bool looks_like_call = !kind.size && (utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Client") ||
+    bool looks_like_call = !kind.size && (tm_utf16_equals(span->source, "Microsoft.AspNetCore.SignalR.Client") ||
                                           utf16_contains(span->tags, "db.system"));
     return looks_like_call ? TM_SPAN_CALLS : TM_SPAN_INTERNAL;
 }
@@ -141,20 +128,20 @@ bool tm_span_event_parse(const struct tm_event *event, struct tm_span_event *spa
     struct tm_span kind = {0}, parent = {0};
     for (unsigned left = tm_read_u16(&in); left && !in.failed; left--) {
         struct tm_span key = tm_read_utf16z(&in), value = tm_read_utf16z(&in);
-        if (utf16_equals(key, "SpanId") && !utf16_equals(value, no_id))
+        if (tm_utf16_equals(key, "SpanId") && !tm_utf16_equals(value, no_id))
             span->id = value;
-        else if (utf16_equals(key, "ParentSpanId"))
+        else if (tm_utf16_equals(key, "ParentSpanId"))
             parent = value;
-        else if (utf16_equals(key, "DisplayName"))
+        else if (tm_utf16_equals(key, "DisplayName"))
             span->display_name = value;
-        else if (utf16_equals(key, "TagObjects"))
+        else if (tm_utf16_equals(key, "TagObjects"))
             span->tags = value;
-        else if (utf16_equals(key, "Kind"))
+        else if (tm_utf16_equals(key, "Kind"))
             kind = value;
     }
     span->role = role_of_span(span, kind);
-    span->is_root = span->id.size && utf16_equals(parent, no_id);
-    span->has_parent = parent.size && !utf16_equals(parent, no_id);
+    span->is_root = span->id.size && tm_utf16_equals(parent, no_id);
+    span->has_parent = parent.size && !tm_utf16_equals(parent, no_id);
     return true;
 }
 
@@ -165,10 +152,10 @@ enum tm_upgrade tm_upgrade_of(const struct tm_event *event)
     tm_read_utf16z(&in); /* the event's name */
     for (unsigned left = tm_read_u16(&in); left && !in.failed; left--) {
         struct tm_span key = tm_read_utf16z(&in);
-        bool is_true = utf16_equals(tm_read_utf16z(&in), "True");
-        if (utf16_equals(key, "IsUpgradableRequest") && is_true)
+        bool is_true = tm_utf16_equals(tm_read_utf16z(&in), "True");
+        if (tm_utf16_equals(key, "IsUpgradableRequest") && is_true)
             return TM_UPGRADE_OFFERED;
-        if (utf16_equals(key, "IsUpgraded"))
+        if (tm_utf16_equals(key, "IsUpgraded"))
             return is_true ? TM_UPGRADE_MADE : TM_UPGRADE_NOT_MADE;
     }
     return TM_UPGRADE_NONE;
@@ -178,7 +165,7 @@ struct tm_span tm_routing_message(const struct tm_event *event)
 {
     struct tm_cursor in = tm_payload(event);
     tm_skip(&in, 2 * sizeof(uint32_t)); /* the level and the factory */
-    if (!utf16_starts_with(tm_read_utf16z(&in), "Microsoft.AspNetCore.Routing."))
+    if (!tm_utf16_starts_with(tm_read_utf16z(&in), "Microsoft.AspNetCore.Routing."))
         return (struct tm_span){0};
     tm_skip(&in, sizeof(uint32_t)); /* the message's number */
     tm_read_utf16z(&in);            /* and its name */

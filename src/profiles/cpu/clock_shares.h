@@ -5,9 +5,9 @@
  *   3. Work that is shorter than the sampler's interval is mostly missed, and now and then gets a whole interval. So
  *      what is still left goes to the readings in which the thread both worked and waited, as far as it fits.
  *   4. The rest is the thread's unsampled time.
- *   5. A sampler that waits for a processor often gets it when a thread makes a system call, and finds the thread
- * there. So a sample of a short call counts for one interval only. What it got beyond that goes to all the thread's
- * work of about that time. */
+ *   5. A sampler that waits for a processor often gets it when a thread makes a system call, and finds the
+ *      thread there. So a sample of a short call counts for one interval only. What it got beyond that goes to all
+ *      the thread's work of about that time. */
 #pragma once
 
 #include "profiles/cpu/judge.h"

@@ -1,22 +1,20 @@
 /* findings.c: the findings `compilation` and `start-up`, from the answer that `jit` prints. */
-#include "base/text.h"
+#include "base/time_units.h"
 #include "topics/findings/finder.h"
 #include "topics/jit/jit.h"
 
-#define MILLISECOND INT64_C(1000000)
-
 /* Less than this is what even the smallest program compiles. */
-static const int64_t least_compiling = 100 * MILLISECOND;
+static const int64_t least_compiling = 100 * TM_MILLISECOND;
 /* Of the recording's length. Below it, compiling is the trickle that every warm service has. */
 static const double least_compiling_percent = 2;
 /* A person notices this delay. */
-static const int64_t slow_constructor = 150 * MILLISECOND;
+static const int64_t slow_constructor = 150 * TM_MILLISECOND;
 /* The framework's slowest static constructors take about 100 ms on a busy machine. */
-static const int64_t slow_library_constructor = 300 * MILLISECOND;
+static const int64_t slow_library_constructor = 300 * TM_MILLISECOND;
 /* Loading an assembly takes about a millisecond, and a web service loads about a hundred. */
-static const int64_t slow_loading = 300 * MILLISECOND;
+static const int64_t slow_loading = 300 * TM_MILLISECOND;
 /* A small web service spends half of this on its start. */
-static const int64_t slow_preparing = 750 * MILLISECOND;
+static const int64_t slow_preparing = 750 * TM_MILLISECOND;
 /* Of the start. Below it, the program is slow for other reasons, or was long at work when it loaded more code. */
 static const double least_preparing_percent = 40;
 /* A method with less of the time is not what a reader should look at. */
@@ -28,8 +26,7 @@ static void put_caller(struct tm_text *message, const struct tm_shares *callers,
 {
     const struct tm_time_share *caller = tm_largest_share(callers);
     if (caller && tm_percent(caller->time, total) >= least_caller_percent)
-        tm_put(message, tm_format(message->pool, ", %s of it under %s", tm_time_in_words(message->pool, caller->time),
-                                  caller->name));
+        tm_putf(message, ", %s of it under %s", tm_time_in_words(message->pool, caller->time), caller->name);
 }
 
 static const char *compilation_advice(const struct tm_jit_costs *costs)
@@ -49,18 +46,17 @@ static void find_compilation(struct tm_search *search, const struct tm_jit_costs
     if (time < least_compiling || tm_percent(time, summary->to - summary->from) < least_compiling_percent)
         return;
     struct tm_text message = {.pool = pool};
-    tm_put(&message, tm_format(pool, "%s compilations took %s", tm_count_in_words(pool, costs->total.count),
-                               tm_time_in_words(pool, time)));
+    tm_putf(&message, "%s compilations took %s", tm_count_in_words(pool, costs->total.count),
+            tm_time_in_words(pool, time));
     put_caller(&message, &costs->callers, time);
     if (costs->generated.time > time / 2)
-        tm_put(&message, tm_format(pool, ". %s of them were of code that the program generated.",
-                                   tm_count_in_words(pool, costs->generated.count)));
+        tm_putf(&message, ". %s of them were of code that the program generated.",
+                tm_count_in_words(pool, costs->generated.count));
     else if (costs->awaited.time > time / 2)
-        tm_put(&message, tm_format(pool, ". The program's threads waited for %.0f%% of that.",
-                                   tm_percent(costs->awaited.time, time)));
+        tm_putf(&message, ". The program's threads waited for %.0f%% of that.", tm_percent(costs->awaited.time, time));
     else
-        tm_put(&message, tm_format(pool, ". %.0f%% of that optimised code that was already running.",
-                                   tm_percent(time - costs->awaited.time, time)));
+        tm_putf(&message, ". %.0f%% of that optimised code that was already running.",
+                tm_percent(time - costs->awaited.time, time));
     tm_add_finding(search, (struct tm_finding){.kind = TM_FINDING_COMPILATION,
                                                .time = time,
                                                .message = tm_text_string(&message),
@@ -85,27 +81,26 @@ static const struct tm_time_share *worst_constructor(const struct tm_start_up *s
 static void put_constructor(struct tm_text *message, const struct tm_start_up *start)
 {
     const struct tm_time_share *slowest = worst_constructor(start);
-    tm_put(message, tm_format(message->pool, "the static constructor %s took %s", slowest->name,
-                              tm_time_in_words(message->pool, slowest->time)));
+    tm_putf(message, "the static constructor %s took %s", slowest->name,
+            tm_time_in_words(message->pool, slowest->time));
     if (start->constructors.time > 2 * slowest->time)
-        tm_put(message, tm_format(message->pool, " (all of them %s)",
-                                  tm_time_in_words(message->pool, start->constructors.time)));
+        tm_putf(message, " (all of them %s)", tm_time_in_words(message->pool, start->constructors.time));
 }
 
 static void put_loading(struct tm_text *message, const struct tm_start_up *start)
 {
     struct tm_pool *pool = message->pool;
     const struct tm_time_share *slowest = tm_largest_share(&start->assemblies);
-    tm_put(message, tm_format(pool, "loading assemblies took %s (%s %s", tm_time_in_words(pool, start->assemblies.time),
-                              slowest->name, tm_time_in_words(pool, slowest->time)));
+    tm_putf(message, "loading assemblies took %s (%s %s", tm_time_in_words(pool, start->assemblies.time), slowest->name,
+            tm_time_in_words(pool, slowest->time));
     tm_put(message, slowest->caller ? tm_format(pool, ", for %s)", slowest->caller) : ")");
 }
 
 static void put_compiling(struct tm_text *message, const struct tm_start_up *start)
 {
     struct tm_pool *pool = message->pool;
-    tm_put(message, tm_format(pool, "compiling %s methods took %s", tm_count_in_words(pool, start->methods),
-                              tm_time_in_words(pool, start->compiling)));
+    tm_putf(message, "compiling %s methods took %s", tm_count_in_words(pool, start->methods),
+            tm_time_in_words(pool, start->compiling));
     put_caller(message, &start->callers, start->compiling);
 }
 
@@ -144,8 +139,8 @@ static void find_start_up(struct tm_search *search, const struct tm_start_up *st
     if (!causes[0].is_slow)
         return;
     struct tm_text message = {.pool = search->pool};
-    tm_put(&message, tm_format(search->pool, "%s was slow to start: ",
-                               tm_process_name(tm_summary_process(search->trace->summary, start->process))));
+    tm_putf(&message,
+            "%s was slow to start: ", tm_process_name(tm_summary_process(search->trace->summary, start->process)));
     causes[0].put(&message, start);
     if (causes[1].time >= least_compiling) {
         tm_put(&message, ", and ");

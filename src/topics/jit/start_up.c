@@ -1,5 +1,6 @@
 #include "topics/jit/start_up.h"
 
+#include "base/time_units.h"
 #include "names/frame_name.h"
 #include "names/own_code.h"
 #include "names/recorder_frames.h"
@@ -8,7 +9,7 @@
 #include "topics/jit/collect_loads.h"
 
 /* A start is over once nothing was compiled or loaded for so long, apart from the time in static constructors. */
-static const int64_t quiet_time = 1000 * INT64_C(1000000);
+static const int64_t quiet_time = TM_SECOND;
 
 /* A compilation or a load. */
 struct step {

@@ -1,5 +1,5 @@
 /* finding.c: finds a recording that cost so much that it changed what it measured. */
-#include "base/text.h"
+#include "base/time_units.h"
 #include "names/own_code.h"
 #include "names/recorder_frames.h"
 #include "profiles/figures.h"
@@ -9,11 +9,11 @@
 /* Writing events slows the program's own threads. From this share of their time on, it distorts the other figures. */
 static const double least_writing_percent = 20;
 /* The first events of a provider are slow, since their code has to be compiled. That alone stays below this. */
-static const int64_t least_writing = 300 * INT64_C(1000000);
+static const int64_t least_writing = 300 * TM_MILLISECOND;
 /* The recorder's threads and its process only compete for processors, so they are measured against the machine. */
 static const double least_machine_percent = 25;
 /* In a short recording, reading symbols and listing the methods at the end take most of the time. */
-static const int64_t least_beside = 1000 * INT64_C(1000000);
+static const int64_t least_beside = TM_SECOND;
 
 #define RECORDER_PATTERN "\\[recorder\\]"
 
@@ -77,14 +77,12 @@ static void add_writing_finding(struct tm_search *search, const struct costs *co
 {
     struct tm_pool *pool = search->pool;
     struct tm_text message = {.pool = pool};
-    tm_put(
-        &message,
-        tm_format(pool,
-                  "The recorder took %.0f%% of the CPU time (%s), so the program ran slower than it does unrecorded.",
-                  tm_percent(costs->marked, costs->process), tm_time_in_words(pool, costs->marked)));
+    tm_putf(&message,
+            "The recorder took %.0f%% of the CPU time (%s), so the program ran slower than it does unrecorded.",
+            tm_percent(costs->marked, costs->process), tm_time_in_words(pool, costs->marked));
     if (costs->method)
-        tm_put(&message, tm_format(pool, " Writing events under %s took %s.", costs->method,
-                                   tm_time_in_words(pool, costs->method_time)));
+        tm_putf(&message, " Writing events under %s took %s.", costs->method,
+                tm_time_in_words(pool, costs->method_time));
     tm_add_finding(
         search, (struct tm_finding){
                     .kind = TM_FINDING_RECORDER_COST,

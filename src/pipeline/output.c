@@ -32,7 +32,7 @@ void tm_plan_output(struct tm_pool *pool, const struct tm_output_options *option
     else
         read->gc_filter.of_chosen_requests = read->session.request_filters.count > 0;
     if (wants_overview(options))
-        tm_plan_overview(read);
+        tm_plan_overview(pool, &options->profile, read);
     if (wants_markers(options))
         tm_plan_markers(read);
     read->session.needs |= options->format->lines ? TM_NEED_LINES : 0U;
@@ -74,6 +74,8 @@ bool tm_prepare_output(struct tm_trace *trace, const struct tm_output_options *o
     }
     struct tm_profile_options wanted = options->profile;
     wanted.prefer_wall = format->timeline;
+    if (wants_overview(options) && trace->kind == TM_TRACE_IMPORTED)
+        output->overview = tm_gather_overview(trace, &wanted, NULL);
     struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
     bool has_overview = wants_overview(options) && trace->kind == TM_TRACE_RECORDED;
     if (!profile) {

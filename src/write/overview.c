@@ -1,17 +1,55 @@
 #include "write/overview.h"
 
-#include "topics/gc/gc.h"
 #include "topics/requests/requests.h"
 #include "topics/topic.h"
 
-void tm_plan_overview(struct tm_read_options *read)
+/* As a command asks it, without the options that shape or choose the page's profiles. */
+static struct tm_question plain_question(const struct tm_profile_options *options)
 {
-    read->needs_if_recorded |=
-        TM_NEED_THREADS | TM_NEED_TIMELINE | TM_NEED_COLLECTIONS | TM_NEED_REQUESTS | TM_NEED_PAUSED_CPU;
+    return (struct tm_question){.profile = {.frame_rules = options->frame_rules, .shaping.source_names = true}};
+}
+
+void tm_plan_overview(struct tm_pool *pool, const struct tm_profile_options *options, struct tm_read_options *read)
+{
+    struct tm_question *question = TM_NEW(pool, struct tm_question);
+    *question = plain_question(options);
+    struct tm_read_options planned = *read;
+    tm_plan_topic(pool, &tm_summary_topic, question, &planned);
+    tm_plan_topic(pool, &tm_gc_topic, question, &planned);
+    tm_plan_topic(pool, &tm_requests_topic, question, &planned);
+    planned.session.needs |= TM_NEED_THREADS | TM_NEED_TIMELINE;
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
-        read->needs_if_recorded |= kind->needs;
+        planned.session.needs |= kind->needs;
+
+    /* None of these needs is a reason to refuse an input. */
+    read->needs_if_recorded |= planned.needs_if_recorded | planned.session.needs;
+    planned.session.needs = read->session.needs;
+    read->session = planned.session;
     read->session.cuts_requests = true;
-    tm_plan_gc_findings(read);
+}
+
+/* The summary has no filter of collections. Its warnings are dropped, since the page's profiles give them too. */
+static const struct tm_digest *ask_summary(const struct tm_trace *trace, const struct tm_question *question)
+{
+    struct tm_read_options *unfiltered = tm_copy(trace->pool, trace->options, sizeof *unfiltered);
+    unfiltered->gc_filter = (struct tm_gc_filter){0};
+    struct tm_notes muted = *trace->notes;
+    muted.pool = trace->pool;
+    muted.lines = muted.local_paths = (tm_strings){0};
+    struct tm_trace asked = *trace;
+    asked.options = unfiltered;
+    asked.notes = &muted;
+    struct tm_error never = {0};
+    return tm_ask_topic(&tm_summary_topic, &asked, question, &never);
+}
+
+static const struct tm_gc_answer *ask_gc(struct tm_trace *trace, const struct tm_question *question)
+{
+    struct tm_error error = {0};
+    const struct tm_gc_answer *answer = tm_ask_topic(&tm_gc_topic, trace, question, &error);
+    if (!answer && tm_gc_filter_is_set(&trace->options->gc_filter))
+        tm_warn(trace->notes, "%s", error.message);
+    return answer;
 }
 
 static void list_profile(struct tm_pool *pool, struct tm_overview *overview, const struct tm_profile *profile)
@@ -54,7 +92,13 @@ const struct tm_overview *tm_gather_overview(const struct tm_trace *trace, const
                                              const struct tm_profile *chosen)
 {
     struct tm_overview *overview = TM_NEW(trace->pool, struct tm_overview);
-    overview->notes.pool = trace->pool;
+    struct tm_question question = plain_question(options);
+    *overview = (struct tm_overview){.read = trace->options,
+                                     .options = *options,
+                                     .digest = ask_summary(trace, &question),
+                                     .notes.pool = trace->pool};
+    if (trace->kind != TM_TRACE_RECORDED)
+        return overview;
     struct tm_trace quiet = *trace;
     quiet.notes = &overview->notes;
     struct tm_profile_options others = *options;
@@ -74,10 +118,6 @@ const struct tm_overview *tm_gather_overview(const struct tm_trace *trace, const
         list_profile(trace->pool, overview, chosen);
     if (trace->summary->requests->count)
         add_requests(overview, &quiet, others);
-    const tm_collections *shown = tm_chosen_collections(trace);
-    if (shown->count) {
-        struct tm_collections_by_process split = tm_split_collections(trace->pool, trace->summary, shown);
-        overview->gc_findings = tm_find_in_gc(&quiet, &split, true);
-    }
+    overview->gc = ask_gc(&quiet, &question);
     return overview;
 }

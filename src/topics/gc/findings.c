@@ -5,8 +5,6 @@
 #include "base/value.h"
 #include "profiles/origins.h"
 #include "profiles/trace.h"
-#include "topics/gc/collect.h"
-#include "topics/timeline/collect.h"
 #include "transform/rename.h"
 
 enum { NOTABLE_PERCENT = 10, SEVERE_PERCENT = 40, SHOWN_STACKS = 5 };
@@ -337,12 +335,6 @@ static void find_lack(struct search *search, const char *kind, const char *messa
         .advice = tm_format(search->pool, "record them: %s", command),
     };
     TM_PUSH(search->pool, &search->findings, finding);
-}
-
-void tm_plan_gc_findings(struct tm_read_options *read)
-{
-    tm_add_collector(&read->session, &tm_resident_collector, NULL);
-    tm_add_collector(&read->session, &tm_counter_collector, NULL);
 }
 
 tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections_by_process *collections,

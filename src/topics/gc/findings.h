@@ -5,7 +5,6 @@
 #include "topics/functions/ranking.h"
 #include "topics/gc/growth.h"
 
-struct tm_read_options;
 struct tm_trace;
 
 enum tm_severity { TM_SEVERITY_NOTE, TM_SEVERITY_WARNING, TM_SEVERITY_SEVERE };
@@ -44,9 +43,7 @@ struct tm_gc_finding {
 
 typedef TM_VEC(struct tm_gc_finding) tm_gc_findings;
 
-/* Adds the collectors that the findings read. */
-void tm_plan_gc_findings(struct tm_read_options *read);
 /* Returns the findings of each process, and then what the trace lacks. The trace must have been read with its
- * collections, its totals, TM_NEED_PAUSED_CPU, and tm_plan_gc_findings. */
+ * collections, its totals, TM_NEED_PAUSED_CPU, its counters and tm_resident_collector. */
 tm_gc_findings tm_find_in_gc(struct tm_trace *trace, const struct tm_collections_by_process *collections,
                              bool source_names);

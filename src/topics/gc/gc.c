@@ -2,6 +2,7 @@
 
 #include "topics/gc/collect.h"
 #include "topics/gc/table.h"
+#include "topics/timeline/collect.h"
 #include "topics/topic.h"
 
 const tm_collections *tm_chosen_collections(const struct tm_trace *trace)
@@ -130,7 +131,8 @@ static void plan(struct tm_pool *pool, const struct tm_question *question, struc
         return;
     read->session.needs |= TM_NEED_TOTALS | TM_NEED_PAUSED_CPU;
     tm_add_collector(&read->session, &tm_heap_decision_collector, NULL);
-    tm_plan_gc_findings(read);
+    tm_add_collector(&read->session, &tm_resident_collector, NULL);
+    tm_add_collector(&read->session, &tm_counter_collector, NULL);
 }
 
 static const void *answer(struct tm_trace *trace, const struct tm_question *question, struct tm_error *error)

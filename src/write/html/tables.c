@@ -1,7 +1,6 @@
 /* tables.c: what the page shows of a trace beside its profiles. */
 #include "write/html/data.h"
 
-#include "topics/gc/findings.h"
 #include "topics/requests/requests.h"
 #include "write/html/cells.h"
 
@@ -29,19 +28,12 @@ static const struct tm_process *only_process(const struct tm_summary *summary)
     return found;
 }
 
-static const char *process_title(struct tm_pool *pool, const struct tm_process *process)
-{
-    if (process->pid == UINT32_MAX)
-        return tm_process_name(process);
-    return tm_format(pool, "%s (%u)", tm_process_name(process), process->pid);
-}
-
 /* The command line is left out: the page is made to be passed on, and arguments may hold secrets. */
 static void put_trace_facts(struct tm_pool *pool, const struct tm_summary *summary, struct tm_json *facts)
 {
     const struct tm_process *process = only_process(summary);
     if (process) {
-        put_fact(pool, facts, "Process", tm_string(process_title(pool, process)));
+        put_fact(pool, facts, "Process", tm_string(tm_gc_process_title(pool, process)));
         put_fact(pool, facts, "Runtime", tm_string(process->runtime));
         put_fact(pool, facts, "GC mode", tm_string(process->gc_mode));
     }
@@ -128,23 +120,6 @@ static void put_choices(const struct tm_summary *summary, struct tm_json *page)
     tm_json_end(&list);
 }
 
-static void put_collections(const struct tm_output *output, struct tm_json *list)
-{
-    TM_EACH(const struct tm_collection, collection, output->collections) {
-        const char *reason = tm_gc_reason_name(collection->reason);
-        struct tm_json row = tm_json_object(list, NULL, TM_JSON_COMPACT);
-        tm_json_int(&row, "process", tm_summary_process(output->summary, collection->process)->same_as.index);
-        tm_json_int(&row, "number", collection->number);
-        tm_json_value(&row, "start", tm_instant(collection->start));
-        tm_json_value(&row, "pause", tm_ms(collection->pause));
-        tm_json_value(&row, "generation", tm_int(collection->generation));
-        tm_json_string(&row, "reason", reason ? reason : "");
-        tm_json_value(&row, "heapBefore", tm_bytes(collection->heap_before));
-        tm_json_value(&row, "heapAfter", tm_bytes(collection->heap_after));
-        tm_json_end(&row);
-    }
-}
-
 static void put_routes(const struct tm_request_table *table, struct tm_json *list)
 {
     TM_EACH(const struct tm_route_row, route, &table->routes) {
@@ -167,18 +142,6 @@ static void put_routes(const struct tm_request_table *table, struct tm_json *lis
     }
 }
 
-static void put_findings(struct tm_pool *pool, const tm_gc_findings *findings, struct tm_json *list)
-{
-    TM_EACH(const struct tm_gc_finding, finding, findings) {
-        struct tm_json row = tm_json_object(list, NULL, TM_JSON_COMPACT);
-        tm_json_string(&row, "severity", tm_severity_name(finding->severity));
-        tm_json_string(&row, "process", finding->process ? process_title(pool, finding->process) : "");
-        tm_json_string(&row, "message", finding->message);
-        tm_json_string(&row, "advice", finding->advice ? finding->advice : "");
-        tm_json_end(&row);
-    }
-}
-
 void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page)
 {
     const struct tm_overview *overview = output->overview;
@@ -186,18 +149,11 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
     put_span(output->summary, page);
     put_choices(output->summary, page);
 
-    struct tm_json list = tm_json_array(page, "collections", TM_JSON_COMPACT);
-    if (overview)
-        put_collections(output, &list);
-    tm_json_end(&list);
+    tm_put_page_findings(pool, overview, page);
+    tm_put_page_collector(pool, overview, page);
 
-    list = tm_json_array(page, "routes", TM_JSON_COMPACT);
+    struct tm_json list = tm_json_array(page, "routes", TM_JSON_COMPACT);
     if (overview && overview->requests)
         put_routes(overview->requests, &list);
-    tm_json_end(&list);
-
-    list = tm_json_array(page, "findings", TM_JSON_COMPACT);
-    if (overview)
-        put_findings(pool, &overview->gc_findings, &list);
     tm_json_end(&list);
 }

@@ -25,7 +25,9 @@
  * @property {{from: number, to: number} | null} span The time covered; null for input that has only totals.
  * @property {Collection[]} collections
  * @property {Route[]} routes By total time, largest first.
- * @property {Finding[]} findings
+ * @property {Finding[]} findings Ranked.
+ * @property {GcFinding[]} gcFindings
+ * @property {string[]} filters Each completes "This page has only".
  * @property {string[]} comparison For a diff: its verdict, what was compared, and what grew beyond noise.
  */
 
@@ -80,18 +82,6 @@
  */
 
 /**
- * @typedef {object} Collection
- * @property {number} process An index in `processes`.
- * @property {number} number
- * @property {number} start
- * @property {number | null} pause
- * @property {number | null} generation
- * @property {string} reason
- * @property {number | null} heapBefore In bytes, as is the next.
- * @property {number | null} heapAfter
- */
-
-/**
  * @typedef {object} Route A figure is null if the trace lacks its events.
  * @property {string} name
  * @property {number} request An index in `requests`. Several processes may have routes of one name.
@@ -107,14 +97,6 @@
  * @property {number | null} gc
  * @property {number | null} allocated In bytes.
  * @property {number | null} exceptions A count.
- */
-
-/**
- * @typedef {object} Finding
- * @property {"note" | "warning" | "severe"} severity
- * @property {string} process Its name and id, or empty if the finding is about the whole trace.
- * @property {string} message
- * @property {string} advice
  */
 
 /** @param {number[]} steps Each becomes the sum up to it. */

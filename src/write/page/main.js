@@ -33,6 +33,7 @@ class Page {
         this.root = rememberLast();
         this.graph = new FlameGraph((box) => this.change({ zoom: box.path() }));
         this.strip = new TimeStrip((from, to) => this.change({ from, to }));
+        this.collector = new CollectorReport(data, (change) => this.change(change));
         connectControls(data, (change) => this.change(change));
         byId("more-functions").addEventListener("click", () => {
             this.functionLimit *= MORE_FUNCTIONS_FACTOR;
@@ -52,7 +53,7 @@ class Page {
         const oldBuckets = choose(this.data, this.view).profile.cells?.buckets;
         this.view = { ...this.view, ...change };
         const newBuckets = choose(this.data, this.view).profile.cells?.buckets;
-        if (oldBuckets && newBuckets) {
+        if (oldBuckets && newBuckets && !("to" in change)) {
             // A large profile has fewer buckets, and the chosen span must keep its times.
             this.view.from = Math.floor((this.view.from * newBuckets) / oldBuckets);
             this.view.to = Math.ceil((this.view.to * newBuckets) / oldBuckets);
@@ -104,6 +105,7 @@ class Page {
         });
         this.graph.show({ choice, root, zoomed, matches });
         this.strip.show(choice);
+        this.collector.show(choice);
     }
 }
 
@@ -126,7 +128,9 @@ async function openPage() {
         const data = await loadData();
         byId("title").textContent = data.title;
         byId("content").hidden = false;
+        prepareCollections(data);
         const page = new Page(data);
+        showFindings(data, (change) => page.change(change));
         showReports(data, (change) => page.change(change));
         page.show();
         document.body.dataset.state = "ready";

@@ -1,4 +1,4 @@
-// reports.js: the sections that no choice changes: routes, findings, warnings and facts.
+// reports.js: the sections that no choice changes: routes, warnings and facts.
 /* exported showReports */
 
 /** @type {[Exclude<keyof Route, "name">, string, string][]} Key, heading and unit. */
@@ -71,10 +71,6 @@ function offerSection(name, label, count) {
  */
 function showReports(data, change) {
     showRoutes(data, change, "");
-    for (const { severity, process, message, advice } of data.findings) {
-        const item = byId("findings").appendChild(make("li", "", severity));
-        item.append(make("p", [severity, process].filter(Boolean).join(" · "), "quiet"), make("strong", message), make("p", advice));
-    }
     for (const line of data.comparison) {
         byId("comparison").append(make("li", line));
     }
@@ -84,10 +80,10 @@ function showReports(data, change) {
     for (const [label, text] of data.facts) {
         byId("facts").append(make("dt", label), make("dd", text));
     }
-    offerSection("functions", "Functions", data.profiles.length);
+    offerSection("functions", "Functions", hasNoStacks(data) ? 0 : data.profiles.length);
     offerSection("routes", `Routes (${data.routes.length})`, data.routes.length);
     offerSection("comparison", "Comparison", data.comparison.length);
-    offerSection("findings", `GC findings (${data.findings.length})`, data.findings.length);
+    offerSection("collector", "Garbage collector", data.collections.length + data.gcFindings.filter(({ process }) => process).length);
     offerSection("warnings", `Warnings (${data.warnings.length})`, data.warnings.length);
     offerSection("facts", "About", data.facts.length);
 }

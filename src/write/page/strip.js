@@ -2,7 +2,10 @@
 /* exported TimeStrip */
 
 const AXIS_HEIGHT = 16;
-const MARK_HEIGHT = 7;
+/** The collections and the heap's size have this share of the height to themselves, above the profile. */
+const COLLECTOR_SHARE = 0.4;
+const MARK_HEIGHT = 5;
+const LANE_GAP = 2;
 const TICK_SPACING = 90;
 const SHORTEST_DRAG = 3;
 const KEY_STEPS = 20;
@@ -22,6 +25,8 @@ class TimeStrip {
         this.weights = new Float64Array();
         /** @type {Collection[]} */
         this.collections = [];
+        /** @type {(collection: Collection) => string[]} */
+        this.describe = () => [];
         /** @type {number | null} */
         this.dragStart = null;
         this.canvas.addEventListener("pointerdown", (event) => {
@@ -47,24 +52,39 @@ class TimeStrip {
         if (!data.span || !profile.cells) {
             return;
         }
-        this.unit = choice.unit;
         this.time = data.span;
         this.span = { from: view.from, to: view.to };
-        this.weights = weighBuckets(choice);
-        const process = view.thread === ALL ? view.process : data.threads[view.thread].process;
-        this.collections = data.collections.filter((collection) => process === ALL || collection.process === process);
+        this.collections = collectionsOf(choice);
+        this.describe = (collection) => describeCollection(data, collection);
+        const showsPauses = hasNoStacks(data);
+        this.unit = showsPauses ? "milliseconds" : choice.unit;
+        this.weights = showsPauses ? this.weighPauses(profile.cells.buckets) : weighBuckets(choice);
+        this.canvas.classList.toggle("with-collections", data.collections.length > 0);
         byId("span").textContent = view.to > 0 ? this.describeSpan(view.from, view.to) : "";
         byId("reset-span").hidden = view.to === 0;
         /** @type {[string, string][]} */
-        const legend = [["library", profile.name]];
+        const legend = [["library", showsPauses ? "Time paused" : profile.name]];
         if (this.collections.length > 0) {
-            legend.push(["grew", "Collections (tall: generation 2)"]);
+            legend.push(["grew", "Pauses (tall: generation 2)"]);
         }
         if (this.largestHeap() > 0) {
             legend.push(["alert", `Heap size, up to ${formatValue(this.largestHeap(), "bytes")}`]);
         }
         showLegend("strip-legend", legend);
         this.draw();
+    }
+
+    /** @param {number} buckets */
+    weighPauses(buckets) {
+        const weights = new Float64Array(buckets);
+        const length = (this.time.to - this.time.from) / buckets;
+        for (const stop of this.collections.flatMap(({ stops }) => stops)) {
+            const [begin, end] = stop.map((time) => (time - this.time.from) / length);
+            for (let bucket = Math.max(0, Math.floor(begin)); bucket < Math.min(end, buckets); bucket++) {
+                weights[bucket] += (Math.min(end, bucket + 1) - Math.max(begin, bucket)) * length;
+            }
+        }
+        return weights;
     }
 
     largestHeap() {
@@ -103,13 +123,14 @@ class TimeStrip {
         const floor = this.canvas.clientHeight - AXIS_HEIGHT;
         const bucketWidth = width / this.weights.length;
         const heaviest = this.weights.reduce((most, weight) => Math.max(most, weight), 0);
+        const laneHeight = this.canvas.classList.contains("with-collections") ? Math.round(floor * COLLECTOR_SHARE) : 0;
         context.fillStyle = colours.library;
         context.beginPath();
         this.weights.forEach((weight, bucket) => {
-            context.rect(bucket * bucketWidth, floor, bucketWidth, (-weight / heaviest) * (floor - 2 * MARK_HEIGHT));
+            context.rect(bucket * bucketWidth, floor, bucketWidth, (-weight / heaviest) * (floor - laneHeight - LANE_GAP));
         });
         context.fill();
-        this.drawCollections(context, colours, floor);
+        this.drawCollections(context, colours, laneHeight);
         this.drawAxis(context, colours, floor);
         if (span.to > 0) {
             const left = span.from * bucketWidth;
@@ -126,25 +147,50 @@ class TimeStrip {
     }
 
     /**
+     * @param {Collection} collection
+     * @returns {number[][]} The left and right edge of each of its pauses, or its start if those are unknown.
+     */
+    marksOf({ start, stops }) {
+        return (stops.length > 0 ? stops : [[start, start]]).map((stop) => stop.map((time) => this.xOf(time)));
+    }
+
+    /**
+     * @param {number} x
+     * @returns {Collection | undefined} Of those that pause within the pixel, the one that paused longest; else the nearest.
+     */
+    collectionAt(x) {
+        const distanceOf = (/** @type {Collection} */ collection) => {
+            return Math.min(...this.marksOf(collection).map(([left, right]) => Math.max(0, left - (x + 1), x - right)));
+        };
+        const near = this.collections.filter((collection) => distanceOf(collection) <= SHORTEST_DRAG);
+        return near.sort((a, b) => distanceOf(a) - distanceOf(b) || (b.pause ?? 0) - (a.pause ?? 0))[0];
+    }
+
+    /**
      * Each process has a line of its own for its heap.
      * @param {CanvasRenderingContext2D} context
      * @param {Colours} colours
-     * @param {number} floor
+     * @param {number} floor Of their lane.
      */
     drawCollections(context, colours, floor) {
-        const heightPerByte = (floor - 2 * MARK_HEIGHT) / this.largestHeap();
+        context.fillStyle = colours.other;
+        context.fillRect(0, floor - 1, this.canvas.clientWidth, 1);
+        const heightPerByte = (floor - 2 * MARK_HEIGHT - LANE_GAP) / this.largestHeap();
         /** @type {Map<number, Path2D>} */
         const lines = new Map();
         context.fillStyle = colours.grew;
-        for (const { process, start, pause, generation, heapBefore, heapAfter } of this.collections) {
+        for (const collection of this.collections) {
+            const { process, start, generation, heapBefore, heapAfter } = collection;
             const x = this.xOf(start);
             const height = generation === OLDEST_GENERATION ? 2 * MARK_HEIGHT : MARK_HEIGHT;
-            context.fillRect(x, 0, Math.max(1, this.xOf(start + (pause ?? 0)) - x), height);
+            for (const [left, right] of this.marksOf(collection)) {
+                context.fillRect(left, 0, Math.max(1, right - left), height);
+            }
             const line = lines.get(process) ?? new Path2D();
             lines.set(process, line);
-            for (const bytes of [heapBefore, heapAfter]) {
+            for (const [step, bytes] of [heapBefore, heapAfter].entries()) {
                 if (bytes !== null) {
-                    line.lineTo(x, floor - bytes * heightPerByte);
+                    line.lineTo(x + step, floor - bytes * heightPerByte); // The step keeps a lone collection visible.
                 }
             }
         }
@@ -167,7 +213,11 @@ class TimeStrip {
         for (let tick = 0; tick <= mostTicks; tick++) {
             const time = (first + tick) * step;
             context.fillRect(this.xOf(time), floor, 1, AXIS_HEIGHT);
-            context.fillText(`${Number((time / 1000).toFixed(6))} s`, this.xOf(time) + LABEL_MARGIN, floor + AXIS_HEIGHT / 2 + 1);
+            const label = `${Number((time / 1000).toFixed(6))} s`;
+            const left = this.xOf(time) + LABEL_MARGIN;
+            if (left + context.measureText(label).width <= this.canvas.clientWidth) {
+                context.fillText(label, left, floor + AXIS_HEIGHT / 2 + 1);
+            }
         }
     }
 
@@ -185,9 +235,8 @@ class TimeStrip {
         const weight = this.weights.subarray(from, to).reduce((sum, value) => sum + value, 0);
         const lines = [this.describeSpan(from, to), formatValue(weight, this.unit)];
         if (this.dragStart === null) {
-            const distance = (/** @type {Collection} */ { start }) => Math.abs(this.xOf(start) - event.offsetX);
-            const near = this.collections.filter((collection) => distance(collection) <= SHORTEST_DRAG);
-            lines.push(...near.sort((a, b) => distance(a) - distance(b)).slice(0, 1).map(describeCollection));
+            const collection = this.collectionAt(event.offsetX);
+            lines.push(...(collection ? this.describe(collection) : []));
         } else {
             this.draw({ from, to });
         }
@@ -228,16 +277,4 @@ class TimeStrip {
             this.onSpan(from + shift, to + shift);
         }
     }
-}
-
-/** @param {Collection} collection */
-function describeCollection({ number, generation, reason, pause, heapAfter }) {
-    const parts = [
-        `Collection ${number}`,
-        generation === null ? "" : `generation ${generation}`,
-        reason,
-        pause === null ? "" : `paused ${formatValue(pause, "milliseconds")}`,
-        heapAfter === null ? "" : `left ${formatValue(heapAfter, "bytes")}`,
-    ];
-    return parts.filter(Boolean).join(", ");
 }

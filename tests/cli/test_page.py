@@ -46,7 +46,8 @@ class Page(support.TestCase):
         self.assertIn("alloc", names)
         for name in names:
             self.browser.click(f'#profiles button:text-is("{name}")')
-            self.assertEqual(self.value("#total"), folded(trace("gc"), "-p", name).total(), name)
+            weight = ["--weight", "time"] if name in ("cpu", "wall") else []
+            self.assertEqual(self.value("#total"), folded(trace("gc"), "-p", name, *weight).total(), name)
 
     def test_a_click_zooms(self):
         self.show_stacks()
@@ -116,8 +117,8 @@ class Page(support.TestCase):
         run("convert", trace("cpu"), "-o", pprof)
         self.show("convert", pprof)
         self.browser.fill("#search", "Workload")
-        self.assertEqual(self.value("#total"), folded(pprof).total())
-        self.assertEqual(self.value("#matched"), weight_under(folded(pprof), "Workload"))
+        self.assertEqual(self.value("#total"), folded(pprof, "--weight", "time").total())
+        self.assertEqual(self.value("#matched"), weight_under(folded(pprof, "--weight", "time"), "Workload"))
 
     def test_gcdump_input(self):
         dump = support.TESTDATA / "leak.gcdump.zst"

@@ -9,11 +9,11 @@ static void put_columns(const struct tm_profile *profile, struct tm_json *object
     for (size_t i = 0; i < profile->column_count; i++) {
         struct tm_json column = tm_json_object(&columns, NULL, TM_JSON_COMPACT);
         tm_json_string(&column, "type", profile->columns[i].type);
-        tm_json_string(&column, "unit", tm_profile_is_time(profile, i) ? "microseconds" : profile->columns[i].unit);
+        tm_json_string(&column, "unit", *profile->columns[i].unit ? tm_profile_display_unit(profile, i) : "");
         tm_json_end(&column);
     }
     tm_json_end(&columns);
-    tm_json_int(object, "shown", (int64_t)tm_profile_text_column(profile));
+    tm_json_int(object, "shown", (int64_t)profile->shown);
 }
 
 static void put_profile(struct tm_page_stacks *stacks, const struct tm_shown_profile *shown, struct tm_json *list,

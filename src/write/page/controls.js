@@ -83,6 +83,17 @@ function showLabelled(control, isShown) {
 }
 
 /**
+ * Such as "time" or "objects". Two columns of one unit, as in a diff, go by their own names.
+ * @param {Choice} choice
+ * @param {number} column
+ */
+function columnLabel({ data, profile }, column) {
+    const measures = profile.columns.map(({ unit }) => measureName(unit));
+    const isClear = measures[column] !== "" && new Set(measures).size === measures.length;
+    return isClear ? measures[column] : columnNames(data, profile)[column];
+}
+
+/**
  * @param {Choice} choice
  * @param {boolean} hasOwnCode
  */
@@ -94,7 +105,7 @@ function showControls(choice, hasOwnCode) {
     byId("summary").textContent = profile.summary;
     byId("column-label").textContent = data.isDiff ? "Widths" : "Measure";
     const columns = selectById("column");
-    columns.replaceChildren(...columnNames(data, profile).map((name) => new Option(name, name)));
+    columns.replaceChildren(...columnNames(data, profile).map((name, column) => new Option(columnLabel(choice, column), name)));
     columns.selectedIndex = choice.column;
     showLabelled(columns, profile.columns.length > 1);
     showLabelled(byId("fold"), hasOwnCode);

@@ -1,5 +1,5 @@
 // format.js: figures and names as people read them.
-/* exported describeAmount, formatValue, formatShare, formatChange, recordedNames, shortLabel */
+/* exported describeAmount, formatValue, formatShare, formatChange, measureName, recordedNames, shortLabel */
 
 const MOST_RECORDED_NAMES = 3;
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -10,30 +10,46 @@ const TIME_STEPS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
 /** @type {[number, string][]} */
 const BYTE_STEPS = [[1e12, "TB"], [1e9, "GB"], [1e6, "MB"], [1e3, "kB"], [1, "B"]];
 const NANOSECONDS_IN = new Map([["nanoseconds", 1], ["microseconds", 1e3], ["milliseconds", 1e6], ["seconds", 1e9]]);
+/** Their singular is known. The unit of a pprof file may be any word. */
+const COUNTED_BY_TRACEMILL = /^(sample|object|contention|wait|exception|collection|interval|event)s$/;
 
 /**
  * @param {number} value
  * @param {[number, string][]} steps
+ * @param {[number, string]} least The step for a value below them all, such as 0.
  */
-function formatInSteps(value, steps) {
-    const step = steps.find(([size]) => Math.abs(value) >= size);
-    return step ? `${THREE_DIGITS.format(value / step[0])} ${step[1]}` : "0";
+function formatInSteps(value, steps, least) {
+    const rounded = Number(value.toPrecision(3));
+    const [size, name] = steps.find(([each]) => Math.abs(rounded) >= each) ?? least;
+    return `${THREE_DIGITS.format(rounded / size)} ${name}`;
+}
+
+/**
+ * What a unit measures, in a word: "time", "bytes", or the things that it counts.
+ * @param {string} unit
+ */
+function measureName(unit) {
+    return NANOSECONDS_IN.has(unit) ? "time" : unit.replace(/^(alloc|inuse)_/, "");
 }
 
 /**
  * @param {number} value
- * @param {string} unit
+ * @param {string} unit Of time, "bytes", or things in the plural. "count" and "" give a bare number.
  */
 function formatValue(value, unit) {
     const nanoseconds = NANOSECONDS_IN.get(unit);
     if (nanoseconds) {
-        return formatInSteps(value * nanoseconds, TIME_STEPS);
+        return formatInSteps(value * nanoseconds, TIME_STEPS, [1e6, "ms"]);
     }
     if (unit === "bytes") {
-        return formatInSteps(value, BYTE_STEPS);
+        return formatInSteps(value, BYTE_STEPS, [1, "B"]);
     }
-    const isPlain = unit === "count" || unit === "";
-    return isPlain ? IN_FULL.format(value) : `${IN_FULL.format(value)} ${unit}`;
+    const number = IN_FULL.format(value);
+    if (unit === "count" || unit === "") {
+        return number;
+    }
+    const things = measureName(unit);
+    return `${number} ${number === "1" ? things.replace(COUNTED_BY_TRACEMILL, "$1") : things}`;
 }
 
 /**

@@ -89,9 +89,7 @@ bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
 {
     if (tree->own.prefixes.count)
         return tm_frame_has_prefix(tree, frame, &tree->own.prefixes);
-    /* What a request waits for, as in `[http] example.com:80`, gets weight as code does, and has dots as a method does.
-     */
-    if (frame.kind == TM_FRAME_MARK || *tm_recorded_name(tree, frame) == '[')
+    if (frame.kind == TM_FRAME_MARK)
         return false;
     const char *module = tm_tree_text(tree, frame.module);
     if (!tm_frame_is_managed(tree, frame))

@@ -85,8 +85,6 @@ class Recorded(support.TestCase):
     def test_a_call_is_no_method_though_its_name_has_dots(self):
         tree = run("tree", TRACE, "-p", "latency", "--request", "/ef-postgres", "--min-percent", "0", "-f", "csv")
         self.assertIn(f"[call] {ON_POSTGRES}", [row["name"] for row in support.parse_csv(tree.stdout)])
-        findings = json.loads(run("summary", support.trace("service-routes"), "--json").stdout)["findings"]
-        self.assertRegex(findings[0]["message"], r"awaiting `127\.0\.0\.1:\d+` in Shop\.Checkout\.ChargeAsync")
 
     def test_a_job_keeps_the_await_that_follows_its_statements(self):
         stacks = folded(TRACE, "-p", "latency", "--request", "job")

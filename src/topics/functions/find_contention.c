@@ -1,3 +1,4 @@
+#include "base/time_units.h"
 #include "profiles/figures.h"
 #include "topics/findings/finder.h"
 #include "topics/functions/suspects.h"
@@ -6,10 +7,10 @@
 /* A lock that is held briefly still makes a thread wait whenever its holder loses the processor. That stays below this
  * share of the CPU time, and of the recording's length. */
 static const double least_percent = 10;
-static const int64_t least_wait = 100 * INT64_C(1000000);
+static const int64_t least_wait = 100 * TM_MILLISECOND;
 /* This much is worth an alarm from a smaller share of the recording, since it may be one stall in a long one. The locks
  * that libraries take while a program starts stay below it. */
-static const int64_t long_wait = 1000 * INT64_C(1000000);
+static const int64_t long_wait = TM_SECOND;
 static const double least_percent_if_long = 1;
 /* Of a method's waiting. The rest may have no known holder. */
 static const double least_holder_percent = 20;

@@ -1,3 +1,4 @@
+#include "base/time_units.h"
 #include "profiles/figures.h"
 #include "topics/findings/finder.h"
 #include "topics/functions/suspects.h"
@@ -5,7 +6,7 @@
 /* Below this share, no method is worth a look of its own. */
 static const double least_percent = 5;
 /* Fewer samples than this, at the usual one a millisecond, are chance. */
-static const int64_t least_samples = 20, least_time = 20 * INT64_C(1000000);
+static const int64_t least_samples = 20, least_time = 20 * TM_MILLISECOND;
 /* Every program spends some time starting and compiling on threads without own code. */
 enum { TIMES_MORE_WITHOUT_OWN_CODE = 25, OR_PERCENT_WITHOUT_OWN_CODE = 75 };
 /* The second method is named too from this share on. */

@@ -2,6 +2,7 @@
  * while work items compute for long, and may lend a thread for good to one that listens. */
 #include <math.h>
 
+#include "base/time_units.h"
 #include "profiles/figures.h"
 #include "topics/findings/finder.h"
 #include "topics/threads/starvation.h"
@@ -9,19 +10,19 @@
 
 /* Of the work items' time, and in all. */
 static const double least_blocked_percent = 50;
-static const int64_t least_blocked = 250 * INT64_C(1000000);
+static const int64_t least_blocked = 250 * TM_MILLISECOND;
 /* Blocked threads on average: more than one listener and, unless the pool says that it stalled, most of those that it
  * keeps, one for each processor. */
 static const double least_blocked_threads = 1.5, least_blocked_per_processor = 0.75;
 /* The pool adds a thread after half a second without progress. One or two come with a slow start. */
 enum { LEAST_STALLS = 3 };
-static const int64_t length_of_stall = 500 * INT64_C(1000000);
+static const int64_t length_of_stall = 500 * TM_MILLISECOND;
 /* Each task that waits adds a thread and gives it back. Harm takes many of them, and several at once. */
 enum { LEAST_BLOCKING_ADJUSTMENTS = 6, LEAST_EXTRA_THREADS = 4 };
 /* Of all processors. Above it, work items that keep the pool waiting are computing. */
 static const double idle_percent = 25;
 /* Three readings in a row, at the usual one a second. Two do if the pool also says that it stalled. */
-static const int64_t least_queued = 1500 * INT64_C(1000000);
+static const int64_t least_queued = 1500 * TM_MILLISECOND;
 /* Of the blocked time. */
 static const double least_blocker_percent = 10;
 

@@ -180,9 +180,11 @@ static void read_function(struct reader *reader, struct tm_wire_field field)
     struct function *function = add_row(reader, &reader->functions, message->id);
     const char *name = tm_tree_text(reader->tree, text_at(reader, message->name));
     const char *system_name = tm_tree_text(reader->tree, text_at(reader, message->system_name));
-    /* In our own files it is the name with its arguments. In others it is a mangled symbol. */
+    /* In our own files it is the name with its arguments, or a mark without its caller. In others it is a mangled
+     * symbol. */
     bool adds_arguments = tm_starts_with(system_name, name) && system_name[strlen(name)] == '(';
-    function->frame = tm_frame_named(reader->tree, !*name || adds_arguments ? system_name : name);
+    bool is_native_mark = strcmp(system_name, TM_NATIVE_MARK) == 0;
+    function->frame = tm_frame_named(reader->tree, !*name || adds_arguments || is_native_mark ? system_name : name);
     function->frame.file = text_at(reader, message->filename);
 }
 

@@ -11,12 +11,14 @@ enum { BATCH = 1000 };
 struct writer {
     struct tm_pool *pool;
     const struct tm_profile *profile;
-    const struct tm_stack_tree *tree;
+    struct tm_stack_tree *tree;
     bool moves_arguments; /* from a function's name to its system_name */
     /* Ids are given out in the order of first use, from 1. */
     struct tm_interner strings, locations; /* a location is its frames, innermost first */
     struct tm_table functions, mappings;
-    uint32_t *location_of; /* by frame, where a location is that one frame */
+    tm_ids location_of;   /* by frame, where a location is that one frame */
+    uint32_t native_mark; /* the text */
+    tm_ids native_under;  /* by the caller's frame; 0 until it is needed */
     TM_VEC(Pprof__Sample *) batch;
     struct tm_pool *batch_pool;
     tm_ids frames;
@@ -52,13 +54,41 @@ static void flush_batch(struct writer *writer, struct tm_text *out)
     writer->batch_pool = tm_pool_child(writer->pool);
 }
 
+static size_t size_of_name(const struct writer *writer, const char *name)
+{
+    return writer->moves_arguments ? tm_size_without_arguments(name) : strlen(name);
+}
+
+/* A bare [native code] would lead pprof's list of functions and say nothing, so it takes its caller's name, as in
+ * `top`. */
+static uint32_t frame_to_write(struct writer *writer, struct tm_stack_node node)
+{
+    struct tm_frame frame = tm_tree_frame(writer->tree, node.frame);
+    if (frame.name != writer->native_mark || !node.parent.index)
+        return node.frame;
+    uint32_t caller = tm_tree_node(writer->tree, node.parent).frame;
+    if (tm_tree_frame(writer->tree, caller).kind == TM_FRAME_MARK)
+        return node.frame;
+    TM_COVER(writer->pool, &writer->native_under, caller);
+    if (!writer->native_under.at[caller]) {
+        const char *name = tm_frame_name(writer->tree, caller);
+        name = tm_format(writer->pool, "%.*s " TM_NATIVE_MARK, (int)size_of_name(writer, name), name);
+        frame.recorded = frame.name;
+        frame.name = tm_tree_add_text(writer->tree, name);
+        writer->native_under.at[caller] = tm_tree_add_frame(writer->tree, frame);
+    }
+    return writer->native_under.at[caller];
+}
+
 static void add_locations(struct writer *writer, struct tm_node_id stack, Pprof__Sample *sample)
 {
     writer->ids.count = writer->frames.count = 0;
     while (stack.index) {
         struct tm_stack_node node = tm_tree_node(writer->tree, stack);
         stack = node.parent;
-        uint32_t location = writer->frames.count ? 0 : writer->location_of[node.frame];
+        node.frame = frame_to_write(writer, node);
+        TM_COVER(writer->pool, &writer->location_of, node.frame);
+        uint32_t location = writer->frames.count ? 0 : writer->location_of.at[node.frame];
         if (!location) {
             bool inlined = tm_tree_frame(writer->tree, node.frame).inlined;
             TM_PUSH(writer->pool, &writer->frames, node.frame);
@@ -66,7 +96,7 @@ static void add_locations(struct writer *writer, struct tm_node_id stack, Pprof_
                 continue;
             location = tm_intern(&writer->locations, writer->frames.at, writer->frames.count * sizeof(uint32_t));
             if (writer->frames.count == 1 && !inlined)
-                writer->location_of[node.frame] = location;
+                writer->location_of.at[node.frame] = location;
             writer->frames.count = 0;
         }
         TM_PUSH(writer->pool, &writer->ids, location);
@@ -115,7 +145,8 @@ static void write_samples(struct writer *writer, struct tm_text *out)
 
 struct pair_row {
     uint32_t first, second;
-    bool has_lines, has_own_code;
+    bool has_lines, has_own_code; /* of a mapping */
+    bool is_native_mark;          /* of a function */
 };
 
 static Pprof__Location *new_location(struct writer *writer, uint32_t id)
@@ -129,7 +160,10 @@ static Pprof__Location *new_location(struct writer *writer, uint32_t id)
     for (size_t i = 0; i < location->n_line; i++) {
         frame = tm_tree_frame(writer->tree, tm_u32_at(frames, i * sizeof(uint32_t)));
         Pprof__Line *line = location->line[i] = NEW_MESSAGE(writer->pool, Pprof__Line, PPROF__LINE__INIT);
-        line->function_id = 1 + tm_table_index(&writer->functions, (uint32_t[]){frame.name, frame.file});
+        uint32_t function = tm_table_index(&writer->functions, (uint32_t[]){frame.name, frame.file});
+        if (frame.recorded == writer->native_mark)
+            ((struct pair_row *)tm_table_row(&writer->functions, function))->is_native_mark = true;
+        line->function_id = 1 + function;
         line->line = frame.line;
     }
     uint32_t mapping = tm_table_index(&writer->mappings, (uint32_t[]){frame.module, frame.build_id});
@@ -149,9 +183,11 @@ static Pprof__Function *new_function(struct writer *writer, uint32_t index)
     Pprof__Function *function = NEW_MESSAGE(writer->pool, Pprof__Function, PPROF__FUNCTION__INIT);
     function->id = index + 1;
     const char *name = tm_tree_text(writer->tree, row->first);
-    size_t size = writer->moves_arguments ? tm_size_without_arguments(name) : strlen(name);
+    size_t size = size_of_name(writer, name);
     function->name = tm_intern(&writer->strings, name, size);
-    if (name[size])
+    if (row->is_native_mark)
+        function->system_name = string_id(writer, TM_NATIVE_MARK);
+    else if (name[size])
         function->system_name = string_id(writer, name);
     function->filename = text_id(writer, row->second);
     return function;
@@ -262,7 +298,7 @@ void tm_pprof_write(struct tm_pool *scratch, const struct tm_output *output, str
                             .strings = tm_interner_make(scratch),
                             .locations = tm_interner_make(scratch)};
     writer.functions = writer.mappings = tm_table_make(scratch, 2 * sizeof(uint32_t), sizeof(struct pair_row));
-    writer.location_of = TM_ARRAY(scratch, uint32_t, profile->tree->frames.count);
+    writer.native_mark = tm_tree_add_text(profile->tree, TM_NATIVE_MARK);
     writer.batch_pool = tm_pool_child(scratch);
     Pprof__Profile head = PPROF__PROFILE__INIT;
     head.sample_type = TM_ARRAY(scratch, Pprof__ValueType *, profile->column_count);

@@ -214,6 +214,14 @@ class Pprof(TestCase):
                           ("m!f", ""), ("m!K::operator()", ""), ("m!K::get", "m!K::get(int) const")})
         self.assertEqual(folded(path), folded("-", stdin=stacks))
 
+    def test_native_work_is_listed_under_its_caller(self):
+        stacks = "A!A.F(int32);[native code] 1\nA!A.G();[native code] 2\n[native code] 4\nother [native code] 8\n"
+        path = self.convert(stacks)
+        self.assertEqual({function for function in self.functions(path) if "native" in function[0]},
+                         {("A!A.F [native code]", "[native code]"), ("A!A.G [native code]", "[native code]"),
+                          ("[native code]", ""), ("other [native code]", "")})
+        self.assertEqual(folded(path), folded("-", stdin=stacks))
+
     def test_a_style_that_is_asked_for_is_the_name(self):
         self.assertEqual(self.functions(self.convert(f"{LOAD} 1\n", "--names", "full")), {(LOAD, "")})
         self.assertEqual(self.functions(self.convert(f"{LOAD} 1\n", "--names", "source")), {("Shop.Orders.Load", "")})

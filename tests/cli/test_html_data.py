@@ -8,6 +8,8 @@ from collections import Counter
 
 from support import TESTDATA, TestCase, folded, gc_rows, info, run, trace
 
+SOURCE = "--names", "source"
+
 
 def decode(page):
     packed = re.search(rb'<script id="data"[^>]*>([^<]*)</script>', page).group(1)
@@ -19,12 +21,15 @@ def page_of(path, *args):
 
 
 def stacks_of(data, profile, column=None):
-    """As folded output has them, without those that weigh nothing."""
+    """As folded output with source names has them, without those that weigh nothing."""
     paths = [()]
     for index in range(1, len(data["stacks"]["frame"])):
         name = data["frames"]["name"][data["stacks"]["frame"][index]]
+        name = re.sub(r".* (?=\[native code\]$)", "", re.sub(r".*\[unnamed code\]$", "?", name))
         paths.append(paths[index - data["stacks"]["parent"][index]] + (name,))
-    values = profile["samples"]["values"][profile["shown"] if column is None else column]
+    if column is None:  # the page opens these two in time, but folded output counts their samples
+        column = 0 if profile["name"] in ("cpu", "wall") else profile["shown"]
+    values = profile["samples"]["values"][column]
     stacks = Counter()
     for stack, value in zip(itertools.accumulate(profile["samples"]["stack"]), values):
         stacks[";".join(paths[stack])] += value
@@ -38,7 +43,7 @@ class PageData(TestCase):
             self.assertLessEqual({profile["name"] for profile in data["profiles"]}, set(info(path)["profiles"]))
             for profile in data["profiles"]:
                 with self.subTest(path=path.name, profile=profile["name"]):
-                    ours, theirs = stacks_of(data, profile), +folded(path, "-p", profile["name"])
+                    ours, theirs = stacks_of(data, profile), +folded(path, "-p", profile["name"], *SOURCE)
                     self.assertEqual(ours.total(), theirs.total())
                     # The estimate rounds a running sum, whose order changes when threads are kept apart.
                     if profile["name"] != "cpu":
@@ -46,7 +51,8 @@ class PageData(TestCase):
 
     def test_estimated_cpu_time_of_each_stack_differs_only_by_rounding(self):
         data = page_of(trace("service"), "--weight", "time")
-        ours, theirs = stacks_of(data, data["profiles"][data["opens"]]), folded(trace("service"), "--weight", "time")
+        ours = stacks_of(data, data["profiles"][data["opens"]], 1)
+        theirs = folded(trace("service"), "--weight", "time", *SOURCE)
         self.assertEqual(ours.total(), theirs.total())
         self.assertLess((ours - theirs).total(), theirs.total() / 1000)
 
@@ -96,7 +102,7 @@ class PageData(TestCase):
 
     def test_types_are_own_or_library(self):
         data = page_of(self.write("heap.folded", "[type] Shop.Cart;[type] System.String 3\n"))
-        self.assertEqual([data["categories"][index] for index in data["frames"]["category"][1:]],
+        self.assertEqual([data["categories"][index] for index in data["frames"]["category"][-2:]],
                          ["Own code", "Libraries"])
 
     def test_a_heap_snapshot_has_no_warnings(self):
@@ -105,7 +111,7 @@ class PageData(TestCase):
     def test_speedscope_input_equals_folded_output(self):
         path = TESTDATA / "cpu.dotnet-trace.speedscope.json.gz"
         data = page_of(path)
-        self.assertEqual(stacks_of(data, data["profiles"][0]), +folded(path))
+        self.assertEqual(stacks_of(data, data["profiles"][0]), +folded(path, *SOURCE))
 
     def test_diff_has_both_values(self):
         old, new = self.write("old.folded", "a;b 3\na;c 1\n"), self.write("new.folded", "a;b 5\na;d 2\n")

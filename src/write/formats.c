@@ -17,6 +17,7 @@ const struct tm_format tm_formats[] = {
      .also = ".htm",
      .summary = "one page with a flame graph of every profile",
      .profile = true,
+     .lines = true,
      .overview = true,
      .aggregates = true,
      .pairs = true,

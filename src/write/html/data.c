@@ -2,6 +2,7 @@
 
 #include "topics/diff/print.h"
 #include "write/html/cells.h"
+#include "write/html/lines.h"
 
 static void put_columns(const struct tm_profile *profile, struct tm_json *object)
 {
@@ -27,6 +28,7 @@ static void put_profile(struct tm_page_stacks *stacks, const struct tm_shown_pro
     tm_page_stacks_begin_profile(stacks, shown->profile);
     struct tm_page_samples samples = tm_page_samples_make(scratch, stacks, shown->profile);
     tm_put_page_samples(&samples, &object);
+    tm_put_page_lines(scratch, shown->profile, &object);
     tm_put_page_cells(scratch, &samples, &object, notes);
     tm_put_page_charges(stacks, &object);
     tm_json_end(&object);

@@ -1,5 +1,5 @@
 // box.js: the boxes of the flame graph. A box's children are worked out only when they are first needed.
-/* exported Box, rootBox */
+/* exported Box, NarrowBoxes, rootBox */
 
 class Box {
     /**
@@ -25,6 +25,23 @@ class Box {
         this.walks = [];
         /** @type {Box[] | null} */
         this.knownChildren = null;
+        /** @type {[innermost: number, gap: number][]} For an inverted gap, the stacks that pass through it. */
+        this.gaps = [];
+    }
+
+    /** Whether it has a name of its own, as the root and a gap do not. */
+    isFunction() {
+        return this.frame !== NO_FRAME && this.frame !== GAP_FRAME;
+    }
+
+    /**
+     * @param {number} smallest The children below this size become one box, so that they do not look like self weight.
+     * @returns {Box[]}
+     */
+    childrenToDraw(smallest) {
+        const children = this.children();
+        const wide = children.findIndex((box) => box.total.size < smallest);
+        return wide < 0 ? children : [...children.slice(0, wide), new NarrowBoxes(this, children.slice(wide))];
     }
 
     /** @returns {Box[]} Widest first. */
@@ -73,6 +90,9 @@ class Box {
                 boxes.set(box.frame, box);
             }
             box.walks.push(innermost, tree.parent[node]);
+            if (box.frame === GAP_FRAME) {
+                box.gaps.push([innermost, node]);
+            }
             addAmount(box.total, tree.self, innermost);
             if (node === innermost) {
                 addAmount(box.self, tree.self, innermost);
@@ -108,13 +128,33 @@ class Box {
     }
 }
 
+class NarrowBoxes extends Box {
+    /**
+     * @param {Box} parent
+     * @param {Box[]} members Its last children.
+     */
+    constructor(parent, members) {
+        super(parent.tree, parent.isInverted, parent, GAP_FRAME);
+        this.members = members;
+        this.start = members[0].start;
+        /** @type {Box[] | null} */
+        this.knownChildren = [];
+        for (const { total } of members) {
+            this.total.size += total.size;
+            this.total.value += total.value;
+            this.total.old += total.old;
+        }
+    }
+}
+
 /**
  * @param {Tree} tree
  * @param {boolean} isInverted
+ * @param {number} frame The function that the root stands for, or NO_FRAME.
  */
-function rootBox(tree, isInverted) {
-    const root = new Box(tree, isInverted, null, 0);
-    addAmount(root.self, tree.self, 0);
+function rootBox(tree, isInverted, frame) {
+    const root = new Box(tree, isInverted, null, frame);
+    addAmount(root.self, tree.charged, 0);
     addAmount(root.total, tree.total, 0);
     if (isInverted) {
         for (let node = 1; node < tree.parent.length; node++) {

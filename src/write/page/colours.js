@@ -58,7 +58,7 @@ function isOwnCode(data, frame) {
  */
 function colourOfBox(colours, data, box) {
     if (!data.isDiff) {
-        return box.parent ? colours[categoryColour(data, box.frame)] : colours.other;
+        return colours[categoryColour(data, box.frame)];
     }
     const { old, value } = box.total;
     const change = Math.abs(value - old) / Math.max(Math.abs(old), Math.abs(value), 1);

@@ -21,7 +21,7 @@ function connectControls(data, change) {
     connect("search", "input", () => ({ search: inputById("search").value }));
     connect("invert", "change", () => ({ invert: inputById("invert").checked, zoom: "" }));
     connect("fold", "change", () => ({ fold: inputById("fold").checked, zoom: "" }));
-    connect("reset-zoom", "click", () => ({ zoom: "" }));
+    connect("reset-zoom", "click", () => ({ zoom: "", callersZoom: "", revealed: "" }));
     connect("reset-span", "click", () => ({ from: 0, to: 0 }));
     connect("reset-choice", "click", () => ({ process: ALL, thread: ALL, request: ALL, from: 0, to: 0 }));
     connect("theme", "click", () => ({ theme: isDark() ? "light" : "dark" }));

@@ -52,6 +52,7 @@
  * @property {{type: string, unit: string}[]} columns A unit is "count", "microseconds", "bytes", "" or a pprof file's.
  * @property {number} shown The column to show first, which is the one that folded output has.
  * @property {Samples} samples
+ * @property {SourceLine[]} lines
  * @property {Charges} charges
  * @property {Cells | null} cells Null if the profile has no times.
  */

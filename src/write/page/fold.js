@@ -71,7 +71,7 @@ function foldFromLeaves(tree, isOwn, isKept) {
         }
         placeOf[node] = isOwn[frame] ? placeAsCaller[node] : stacks.childOf(placeOf[tree.parent[node]], frame);
     }
-    return moveTree(tree, stacks, placeOf);
+    return { ...moveTree(tree, stacks, placeOf), placeAsCaller };
 }
 
 /**

@@ -29,9 +29,7 @@ class Page {
         this.sums = rememberLast();
         /** @type {ReturnType<typeof rememberLast<boolean[] | null>>} */
         this.matches = rememberLast();
-        /** @type {ReturnType<typeof rememberLast<Box>>} */
-        this.root = rememberLast();
-        this.graph = new FlameGraph((box) => this.change({ zoom: box.path() }));
+        this.explorer = new Explorer(data, (change) => this.change(change));
         this.strip = new TimeStrip((from, to) => this.change({ from, to }));
         this.collector = new CollectorReport(data, (change) => this.change(change));
         connectControls(data, (change) => this.change(change));
@@ -43,6 +41,7 @@ class Page {
             this.view = readView(data);
             this.show();
         });
+        addEventListener("scroll", hideTooltip);
         addEventListener("resize", () => this.show());
         matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.show());
     }
@@ -64,7 +63,8 @@ class Page {
 
     /** @param {Choice} choice */
     addUp(choice) {
-        const tree = buildTree(choice);
+        const full = buildTree(choice);
+        const tree = choice.view.hide ? hideFrames(full, hiddenFrames(choice.view)) : full;
         const functions = sumFunctions(tree, this.data.frames.name.length);
         const colours = new Set(functions.map(({ frame }) => categoryColour(this.data, frame)));
         const hasOwnCode = !isOfHolders(choice.profile) && functions.some(({ frame }) => isOwnCode(this.data, frame));
@@ -83,27 +83,21 @@ class Page {
         inputById("invert").checked = view.invert;
         inputById("fold").checked = view.fold;
 
-        const chosen = [choice.profile, choice.column, view.process, view.thread, view.request, view.from, view.to];
+        const chosen = [choice.profile, choice.column, view.process, view.thread, view.request, view.from, view.to, view.hide];
         const { tree, functions, hasOwnCode } = this.sums(chosen, () => this.addUp(choice));
         const matches = this.matches([view.search], () => matchFrames(data.frames, view.search));
-        const isFolded = view.fold && hasOwnCode;
-        const root = this.root([tree, view.invert, isFolded, isFolded && matches], () => {
-            return rootBox(isFolded ? hideLibraryCallers(data, tree, matches, view.invert) : tree, view.invert);
-        });
-        const zoomed = root.follow(view.zoom);
+        const whole = addAmount(noAmount(), tree.total, 0);
 
-        showTotals(choice, root.total, matches && sumMatches(tree, matches));
-        byId("reset-zoom").toggleAttribute("disabled", zoomed === root);
-        byId("empty").hidden = root.total.size > 0;
+        showTotals(choice, whole, matches && sumMatches(tree, matches));
+        byId("empty").hidden = whole.size > 0;
         byId("reset-choice").hidden = isEverything(choice);
-        byId("graph-scroller").hidden = root.total.size === 0;
         showFunctions(choice, {
             rows: functions.filter(({ frame }) => matches?.[frame] ?? true),
-            whole: root.total,
+            whole,
             limit: this.functionLimit,
             change: (change) => this.change(change),
         });
-        this.graph.show({ choice, root, zoomed, matches });
+        this.explorer.show(choice, tree, matches, view.fold && hasOwnCode);
         this.strip.show(choice);
         this.collector.show(choice);
     }

@@ -19,6 +19,7 @@
  * @property {Amounts} self Of the stacks that end at the node.
  * @property {Amounts} charged The self weight that `top` gives the node: it answers for a type or a lock's frames below it.
  * @property {Amounts} total
+ * @property {Int32Array} [placeAsCaller] In a tree that was folded from its leaves: where each node went as a caller of own code.
  * @property {Int32Array} [placeOf] In a tree that was made from another: the node that each of the other's became.
  */
 

@@ -14,6 +14,10 @@
  * @property {boolean} invert
  * @property {boolean} fold Whether library frames that lead to own code are left out.
  * @property {string} zoom The frames from the root to the zoomed box, joined by dots.
+ * @property {string} revealed While zoomed, the search whose matches are drawn even if they are library callers.
+ * @property {number} focus The frame whose callers and callees are drawn, or 0.
+ * @property {string} callersZoom As `zoom`, in the graph of its callers.
+ * @property {string} hide The frames that are taken out, joined by dots.
  * @property {string} sort The key of a column of the functions, after a minus sign if the order is reversed.
  * @property {string} theme "light", "dark", or empty to follow the system.
  */
@@ -37,6 +41,10 @@ function defaultView(data) {
         invert: false,
         fold: true,
         zoom: "",
+        revealed: "",
+        focus: NO_FRAME,
+        callersZoom: "",
+        hide: "",
         sort: "",
         theme: "",
     };
@@ -70,6 +78,10 @@ function readView(data) {
         invert: address.get("invert") === "true",
         fold: address.get("fold") !== "false",
         zoom: address.get("zoom") ?? "",
+        revealed: address.get("revealed") ?? "",
+        focus: readIndex("focus", data.frames.name.length, NO_FRAME),
+        callersZoom: address.get("callersZoom") ?? "",
+        hide: (address.get("hide") ?? "").split(".").filter((frame) => /^[1-9]\d*$/.test(frame) && frame in data.frames.name).join("."),
         sort: address.get("sort") ?? "",
         theme: ["light", "dark"].find((theme) => theme === address.get("theme")) ?? "",
     };

@@ -1,5 +1,6 @@
 """The latency of code built with runtime async, against what tests/programs/awaits measured on .NET 11."""
 
+import socket
 import struct
 
 import support
@@ -59,13 +60,25 @@ class Recorded(support.TestCase):
 
 
 class ManySessions(test_watch.Runtime):
-    """Starts every session that is asked for, and numbers them by their commands. Only the first has events."""
+    """Starts all sessions but those for names, and numbers them by their commands. Only the first has events."""
+
+    def accept(self):
+        connection = self.listener.accept()[0]
+        head = connection.recv(20, socket.MSG_WAITALL)
+        size = struct.unpack_from("<H", head, 14)[0] - len(head)
+        self.commands.append(((head[16], head[17]), connection.recv(size, socket.MSG_WAITALL) if size else b""))
+        return connection
 
     def run(self):
         streams = []
         while True:
             streams.append(self.accept())
             command, payload = self.commands[-1]
+            if command == test_watch.COLLECT_4 or "Tracemill-Names".encode("utf-16-le") in payload:
+                self.commands.pop()
+                with streams.pop() as refused:
+                    refused.sendall(test_watch.MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
+                continue
             if command == test_watch.STOP and payload == struct.pack("<Q", 1):
                 break
             streams[-1].sendall(test_watch.MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, len(self.commands)))
@@ -83,7 +96,8 @@ class Watched(test_watch.Case):
         runtime = ManySessions(self.tmp / "socket", data[:-1], data[-1:])
         self.watch("--socket", self.tmp / "socket", "-p", "latency", "--duration", "1s", "--save", self.tmp / "t")
         self.assertIn(PROVIDER.encode("utf-16-le"), runtime.commands[0][1])
-        self.assertEqual((self.tmp / "t").read_bytes(), data)
+        saved, sent = (support.info(path)["events"] for path in (self.tmp / "t", support.trace(name)))
+        self.assertEqual(saved, sent)
         return runtime.commands[2:-1]
 
     def test_sessions_come_and_go_to_flush_the_profiler(self):

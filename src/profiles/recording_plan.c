@@ -9,7 +9,7 @@
 /* The runtime takes this memory only as it fills. It dumps a heap faster than anyone can read it. */
 enum { BUFFER_MB = 256, SNAPSHOT_BUFFER_MB = 1024 };
 
-const char *tm_recordable_names(struct tm_pool *pool)
+static const char *recordable_names(struct tm_pool *pool)
 {
     struct tm_text list = {.pool = pool};
     for (size_t i = 0; i < TM_RECIPES; i++)
@@ -21,7 +21,38 @@ const char *tm_recordable_names(struct tm_pool *pool)
 static bool refuse_name(struct tm_pool *pool, const char *name, struct tm_error *error)
 {
     return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "--profile does not take '%s'; it takes %s", name,
-                   tm_recordable_names(pool));
+                   recordable_names(pool));
+}
+
+static bool add_request(struct tm_pool *pool, const char *name, bool has_providers, tm_profile_requests *requests,
+                        struct tm_error *error)
+{
+    const struct tm_recipe *recipe = tm_recipe_named(name);
+    const struct tm_profile_kind *kind = tm_profile_kind_named(name);
+    if (!recipe && !kind)
+        return refuse_name(pool, name, error);
+    const char *spec = recipe ? recipe->providers : tm_profile_providers(pool, kind, name);
+    if (spec)
+        TM_PUSH(pool, requests, (struct tm_profile_request){.recipe = recipe, .providers = spec});
+    return spec || has_providers ||
+           tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "it is not known what turns on '%s'; " TM_UNCLEAR_EVENT_ADVICE,
+                   name);
+}
+
+bool tm_parse_profile_requests(struct tm_pool *pool, const tm_strings *lists, bool has_providers,
+                               tm_profile_requests *requests, struct tm_error *error)
+{
+    TM_EACH(const char *const, list, lists) {
+        tm_strings names = {0};
+        tm_split(pool, *list, ',', &names);
+        if (!names.count)
+            return tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "--profile needs a name; it takes %s",
+                           recordable_names(pool));
+        TM_EACH(const char *, name, &names)
+            if (!add_request(pool, *name, has_providers, requests, error))
+                return false;
+    }
+    return true;
 }
 
 /* Providers as text, in the order in which later arguments replace earlier ones. */
@@ -29,28 +60,6 @@ struct specs {
     tm_strings of_recipes;
     tm_strings of_user; /* who asked for these events themselves, so none is skipped */
 };
-
-static bool add_profile(struct tm_pool *pool, const struct tm_recording_choice *choice, const char *name,
-                        struct tm_recording_plan *plan, struct specs *specs, struct tm_error *error)
-{
-    const struct tm_recipe *recipe = tm_recipe_named(name);
-    if (recipe) {
-        if (recipe->is_snapshot)
-            plan->takes_snapshot = true;
-        else if (!recipe->is_default)
-            TM_PUSH(pool, &specs->of_recipes, recipe->providers);
-        return true;
-    }
-    const struct tm_profile_kind *kind = tm_profile_kind_named(name);
-    if (!kind)
-        return refuse_name(pool, name, error);
-    const char *spec = tm_profile_providers(pool, kind, name);
-    if (spec)
-        TM_PUSH(pool, &specs->of_user, spec);
-    return spec || choice->providers.count ||
-           tm_fail(error, TM_ERROR_USAGE, TM_NO_OFFSET, "it is not known what turns on '%s'; " TM_UNCLEAR_EVENT_ADVICE,
-                   name);
-}
 
 static bool parse_specs(struct tm_pool *pool, const tm_strings *specs, tm_providers *providers, struct tm_notes *notes,
                         struct tm_error *error)
@@ -69,14 +78,16 @@ bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *c
     TM_PUSH(pool, &specs.of_recipes, tm_default_providers());
     if (!choice->has_kernel_samples)
         TM_PUSH(pool, &specs.of_recipes, TM_SAMPLER_PROVIDER);
-    TM_EACH(const char *, list, &choice->profiles) {
-        tm_strings names = {0};
-        tm_split(pool, *list, ',', &names);
-        if (!names.count)
-            return refuse_name(pool, *list, error);
-        TM_EACH(const char *, name, &names)
-            if (!add_profile(pool, choice, *name, plan, &specs, error))
-                return false;
+    tm_profile_requests requests = {0};
+    if (!tm_parse_profile_requests(pool, &choice->profiles, choice->providers.count > 0, &requests, error))
+        return false;
+    TM_EACH(const struct tm_profile_request, request, &requests) {
+        if (!request->recipe)
+            TM_PUSH(pool, &specs.of_user, request->providers);
+        else if (request->recipe->is_snapshot)
+            plan->takes_snapshot = true;
+        else if (!request->recipe->is_default)
+            TM_PUSH(pool, &specs.of_recipes, request->recipe->providers);
     }
     TM_EACH(const char *, spec, &choice->providers)
         TM_PUSH(pool, &specs.of_user, *spec);

@@ -3,6 +3,19 @@
 
 #include "base/text.h"
 #include "record/providers.h"
+#include "record/recipes.h"
+
+/* One name that was given to -p. */
+struct tm_profile_request {
+    const struct tm_recipe *recipe; /* NULL for an `event:` profile */
+    const char *providers;
+};
+typedef TM_VEC(struct tm_profile_request) tm_profile_requests;
+
+/* Fails with a usage error for an unknown name. An event whose provider is unclear is left out if the user
+ * `has_providers` of their own, and fails otherwise. */
+bool tm_parse_profile_requests(struct tm_pool *pool, const tm_strings *lists, bool has_providers,
+                               tm_profile_requests *requests, struct tm_error *error);
 
 struct tm_recording_choice {
     tm_strings profiles;     /* as typed for -p: lists of recipes' names and `event:` profiles */
@@ -23,5 +36,3 @@ struct tm_recording_plan {
 /* Touches no process. Fails with a usage error for a name or a provider that it cannot read. */
 bool tm_plan_recording(struct tm_pool *pool, const struct tm_recording_choice *choice, struct tm_recording_plan *plan,
                        struct tm_notes *notes, struct tm_error *error);
-/* All that -p takes, for a message or the help. */
-const char *tm_recordable_names(struct tm_pool *pool);

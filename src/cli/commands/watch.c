@@ -1,7 +1,6 @@
 /* watch.c: the command to print a running process's collections or events, and record it. */
 #include "cli/follow.h"
 #include "cli/recording.h"
-#include "profiles/event_recipe.h"
 #include "record/ports.h"
 #include "record/process.h"
 #include "record/recipes.h"
@@ -92,23 +91,12 @@ static bool add_providers(struct tm_call *call, const char *spec, tm_providers *
 static bool choose_providers(struct tm_call *call, struct options *options, tm_providers *providers,
                              struct tm_error *error)
 {
-    tm_strings names = {0};
-    TM_EACH(const char *, list, &options->profiles)
-        tm_split(call->pool, *list, ',', &names);
-    if (options->profiles.count && !names.count)
-        return tm_fail_usage(error, "--profile needs a name; it takes %s", tm_recordable_names(call->pool));
-    TM_EACH(const char *, name, &names) {
-        const struct tm_recipe *recipe = tm_recipe_named(*name);
-        const struct tm_profile_kind *kind = tm_profile_kind_named(*name);
-        if (!recipe && !kind)
-            return tm_fail_usage(error, "--profile does not take '%s'; it takes %s", *name,
-                                 tm_recordable_names(call->pool));
-        const char *spec = recipe ? recipe->providers : tm_profile_providers(call->pool, kind, *name);
-        if (!spec && !options->providers.count)
-            return tm_fail_usage(error, "it is not known what turns on '%s'; " TM_UNCLEAR_EVENT_ADVICE, *name);
-        if (spec && !add_providers(call, spec, providers, error))
+    tm_profile_requests requests = {0};
+    if (!tm_parse_profile_requests(call->pool, &options->profiles, options->providers.count > 0, &requests, error))
+        return false;
+    TM_EACH(const struct tm_profile_request, request, &requests)
+        if (!add_providers(call, request->providers, providers, error))
             return false;
-    }
     /* These come second, so that the user's arguments for a provider replace a profile's. */
     TM_EACH(const char *, spec, &options->providers)
         if (!add_providers(call, *spec, providers, error))

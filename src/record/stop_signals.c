@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,7 +12,9 @@
 #define A_MOMENT TM_SECOND
 enum { STATUS_OF_SIGNALS = 128 };
 
-bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals, struct tm_error *error)
+static _Atomic int64_t harmless_until;
+
+static sigset_t stop_signal_set(void)
 {
     sigset_t set;
     sigemptyset(&set);
@@ -21,6 +24,12 @@ bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
         sigaddset(&set, SIGHUP);
+    return set;
+}
+
+bool tm_catch_stop_signals(struct tm_pool *pool, struct tm_stop_signals *signals, struct tm_error *error)
+{
+    sigset_t set = stop_signal_set();
     *signals = (struct tm_stop_signals){.fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)};
     if (signals->fd < 0)
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot wait for signals: %s", strerror(errno));
@@ -42,6 +51,25 @@ bool tm_take_stop_signal(struct tm_stop_signals *signals)
         return false;
     signals->last_counted = now;
     return true;
+}
+
+static void die_unless_repeated(int number)
+{
+    if (tm_monotonic_now() >= atomic_load(&harmless_until))
+        tm_die_of_signal(number);
+}
+
+void tm_release_stop_signals(struct tm_stop_signals *signals)
+{
+    /* One that still waits was meant for the work that is over. */
+    tm_take_stop_signal(signals);
+    atomic_store(&harmless_until, signals->last_counted ? signals->last_counted + A_MOMENT : 0);
+    sigset_t set = stop_signal_set();
+    struct sigaction action = {.sa_handler = die_unless_repeated, .sa_flags = SA_RESTART};
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&set, number) == 1)
+            sigaction(number, &action, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
 void tm_die_of_signal(int number)

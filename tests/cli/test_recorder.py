@@ -1,8 +1,10 @@
 """The recorder of `record` and `watch --save`: its outputs, and that no ending loses a trace or holds up a process."""
+import fcntl
 import os
 import pty
 import re
 import resource
+import select
 import signal
 import subprocess
 
@@ -134,6 +136,21 @@ class Endings(Case):
         self.wait_for(lambda: process.terminate() or process.poll() is not None)
         self.assertIn("second signal", self.ended(process))
         self.assertGreater(len(gc_rows(self.tmp / "a.nettrace")), 0)
+
+    def test_a_later_signal_ends_the_conversion_and_leaves_the_trace(self):
+        # Nobody reads this pipe, so the page is never finished.
+        os.mkfifo(self.tmp / "a.html")
+        page = open(os.open(self.tmp / "a.html", os.O_RDONLY | os.O_NONBLOCK), "rb")
+        self.addCleanup(page.close)
+        fcntl.fcntl(page, fcntl.F_SETPIPE_SZ, 4096)
+        runtime, target = self.mock()
+        process = self.start("record", *target, "-p", "alloc", "-o", self.tmp / "a.html")
+        self.assertTrue(runtime.started.wait(support.HANG_SECONDS))
+        process.send_signal(signal.SIGINT)
+        self.assertTrue(select.select([page], [], [], support.HANG_SECONDS)[0])
+        self.wait_for(lambda: process.send_signal(signal.SIGINT) or process.poll() is not None)
+        self.assertIn("a.nettrace.zst", self.ended(process, status=-signal.SIGINT))
+        self.assert_has_all_of(self.tmp / "a.nettrace.zst", "gc")
 
     def test_a_write_error_keeps_what_was_written_and_stops_the_session(self):
         size = len(unpacked("gc")) // 4

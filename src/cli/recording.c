@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/time_units.h"
 #include "cli/progress.h"
-#include "record/kernel/sampler.h"
+#include "record/kernel/rate.h"
 #include "record/recorder.h"
 
 #define USUAL_START_UP (5 * TM_SECOND)
@@ -47,15 +47,21 @@ static void drop_samples(struct job *job)
     job->sampled_pid = 0;
 }
 
+static uint32_t rate_for(const struct tm_record_run *run, uint64_t pid)
+{
+    if (run->options->rate)
+        return run->options->rate;
+    return tm_default_sample_rate(tm_read_switching(run->call->pool, (uint32_t)pid), run->options->duration);
+}
+
 static void sample(struct job *job, uint64_t pid)
 {
     if (pid && pid == job->sampled_pid)
         return;
     drop_samples(job);
-    uint32_t rate = job->run->options->rate ? job->run->options->rate : TM_DEFAULT_SAMPLE_RATE;
     if (!pid)
         tm_error_set(&job->refusal, TM_ERROR_MISSING, TM_NO_OFFSET, "the process is in another pid namespace");
-    else if (tm_recorder_sample(job->recorder, pid, rate, &job->refusal))
+    else if (tm_recorder_sample(job->recorder, pid, rate_for(job->run, pid), &job->refusal))
         job->sampled_pid = pid;
 }
 

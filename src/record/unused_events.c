@@ -6,14 +6,21 @@
 #include "event/tasks.h"
 
 static const uint32_t of_runtime[] = {
+    5,   /* GC/CreateSegment */
+    6,   /* GC/FreeSegment */
+    13,  /* GC/FinalizersStop */
+    14,  /* GC/FinalizersStart */
     29,  /* GC/FinalizeObject, which formats the name of each object's type */
     33,  /* GC/PinObjectAtGCTime, which does so during the pause */
+    54,  /* ThreadPoolWorkerThreadAdjustment/Sample */
+    56,  /* ThreadPoolWorkerThreadAdjustment/Stats */
     57,  /* ThreadPoolWorkerThread/Wait */
     63,  /* ThreadPool/IOEnqueue */
     64,  /* ThreadPool/IODequeue */
     146, /* Method/MemoryAllocatedForJitCode */
     200, /* GC/IncreaseMemoryPressure */
     201, /* GC/DecreaseMemoryPressure */
+    202, /* GC/Mark, which comes for each kind of root on each heap */
     203, /* GC/Join */
     250, /* ExceptionCatch/Start. Those up to 256 cost twice as much as the throw's own event */
     251, /* ExceptionCatch/Stop */

@@ -13,6 +13,8 @@
 #include "base/text.h"
 #include "decode/nettrace/nettrace.h"
 #include "event/recorder.h"
+#include "record/kernel/events.h"
+#include "record/kernel/rate.h"
 #include "record/kernel/sampler.h"
 #include "record/kernel/threads.h"
 
@@ -24,7 +26,7 @@ struct recording {
     struct tm_text file;
     struct tm_notes notes;
     struct tm_stream stream;
-    uint64_t taken, written; /* samples from the kernel, and in the file */
+    uint64_t taken, written; /* samples of a known thread, and all in the file */
     tm_strings texts;        /* the payloads of the other events, without their zeros */
 };
 
@@ -126,6 +128,7 @@ static void take(void *context, const struct tm_event *event)
     struct recording *recording = context;
     if (event->type->id == TM_RECORDED_SAMPLE) {
         recording->written++;
+        recording->taken += event->tid != TM_THREAD_ID_LIMIT;
         return;
     }
     struct tm_text text = {.pool = recording->file.pool};
@@ -213,7 +216,6 @@ static struct recording *record(struct tm_pool *pool, void (*work)(void), uint32
     tm_sampler_finish(sampler);
     waitpid(child, NULL, 0);
     tm_trace_writer_finish(writer);
-    recording->taken = tm_sampler_count(sampler);
     read_back(pool, recording);
     return recording;
 }
@@ -244,6 +246,17 @@ POOL_TEST(time_in_the_kernel_is_not_missing)
     assert_true(record(pool, work_in_the_kernel, RATE)->written >= 220);
 }
 
+POOL_TEST(only_a_long_recording_of_frequent_switches_gets_the_lower_rate)
+{
+    struct tm_switching service = {.cpu = 2000 * MS, .switches = 20000};
+    assert_int_equal(tm_default_sample_rate(service, 0), 99);
+    assert_int_equal(tm_default_sample_rate(service, 10000 * MS), 99);
+    assert_int_equal(tm_default_sample_rate(service, 9999 * MS), 199);
+    assert_int_equal(tm_default_sample_rate((struct tm_switching){.cpu = 2000 * MS, .switches = 4000}, 0), 199);
+    assert_int_equal(tm_default_sample_rate((struct tm_switching){.cpu = 100 * MS, .switches = 4000}, 0), 199);
+    assert_int_equal(tm_default_sample_rate(tm_read_switching(pool, TM_THREAD_ID_LIMIT), 0), 199);
+}
+
 POOL_TEST(a_process_that_is_gone_is_refused)
 {
     struct tm_error error;
@@ -266,7 +279,7 @@ POOL_TEST(a_thread_with_two_events_on_a_processor_counts_once)
 
 int main(void)
 {
-    const struct CMUnitTest anywhere[] = {cmocka_unit_test(a_thread_with_two_events_on_a_processor_counts_once)};
+    const struct CMUnitTest anywhere[] = {cmocka_unit_test(a_thread_with_two_events_on_a_processor_counts_once), cmocka_unit_test(only_a_long_recording_of_frequent_switches_gets_the_lower_rate)};
     const struct CMUnitTest live[] = {
         cmocka_unit_test(a_new_thread_is_followed_and_named),  cmocka_unit_test(a_child_process_is_left_alone),
         cmocka_unit_test(threads_that_run_little_are_sampled), cmocka_unit_test(time_in_the_kernel_is_not_missing),
@@ -274,7 +287,8 @@ int main(void)
     };
     int failures = cmocka_run_group_tests(anywhere, NULL, NULL);
     struct tm_error error;
-    if (tm_sampler_is_permitted(&error))
+    struct perf_event_attr event;
+    if (tm_choose_sampling_event(RATE, &event, &error))
         return failures + cmocka_run_group_tests(live, NULL, NULL);
     print_message("The tests with perf events were skipped: %s.\n", error.message);
     return failures;

@@ -8,7 +8,7 @@
 #include "cli/recording.h"
 #include "cli/urls.h"
 #include "profiles/kinds.h"
-#include "record/kernel/sampler.h"
+#include "record/kernel/rate.h"
 #include "record/process.h"
 
 #define TRACE_ENDING ".nettrace.zst"
@@ -37,7 +37,7 @@ static const struct tm_option table[] = {
      TM_SETS(another, struct options, record.choice.profiles)},
     {.name = "rate",
      .value = "HZ",
-     .help = "the kernel's samples for each second that a thread runs (199)",
+     .help = "the kernel's samples for each second that a thread runs (199 or 99)",
      TM_SETS(count, struct options, record.rate)},
     {.name = "providers",
      .value = "SPEC",
@@ -208,6 +208,9 @@ static bool write_outputs(struct tm_record_run *run, const struct options *optio
         return false;
     tell_of_trace(run, options);
     if (conversion->path) {
+        /* Signals are passed on to a command for as long as it runs. */
+        if (!run->launch || tm_launch_has_ended(run->launch))
+            tm_release_stop_signals(&run->signals);
         if (!convert(run, options, conversion, error))
             return false;
         tm_call_tell(call, tm_format(call->pool, "wrote %s", conversion->path));

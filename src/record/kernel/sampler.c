@@ -340,17 +340,6 @@ void tm_sampler_finish(struct tm_sampler *sampler)
     sampler->pool = NULL;
 }
 
-uint64_t tm_sampler_count(const struct tm_sampler *sampler)
-{
-    return sampler->samples;
-}
-
-bool tm_sampler_is_permitted(struct tm_error *error)
-{
-    struct perf_event_attr event;
-    return tm_choose_sampling_event(TM_DEFAULT_SAMPLE_RATE, &event, error);
-}
-
 /* Sets the soft limit to `spare` below the hard one. */
 static void set_limit(unsigned resource, rlim_t spare)
 {

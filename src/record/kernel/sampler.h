@@ -8,17 +8,13 @@
 
 #include "base/notes.h"
 
-/* Samples for each second that a thread runs. The default is prime, so it keeps step with no timer. */
-enum { TM_DEFAULT_SAMPLE_RATE = 199, TM_HIGHEST_SAMPLE_RATE = 10000 };
-
 struct tm_event;
 struct tm_sampler;
 struct tm_trace_writer;
 
-/* Whether this user may sample at all. If not, the message is the cause and its remedy, to be quoted in a sentence. */
-bool tm_sampler_is_permitted(struct tm_error *error);
 /* Starts sampling `pid`, which is the id that tracemill sees. It may be a child that has yet to exec. On failure it
- * gives NULL and a message as above, and has written nothing. It raises tracemill's limit on open files. */
+ * gives NULL and has written nothing, and the message is the cause and its remedy, to be quoted in a sentence.
+ * It raises tracemill's limit on open files. */
 struct tm_sampler *tm_sampler_open(struct tm_pool *pool, uint64_t pid, uint32_t rate, struct tm_trace_writer *writer,
                                    struct tm_notes *notes, struct tm_error *error);
 /* Takes an event of the runtime, of which it needs those that tell of compiled methods. */
@@ -31,4 +27,3 @@ bool tm_sampler_can_wait(const struct tm_sampler *sampler);
 /* Stops sampling, writes the rest, and warns of losses. Call it before a child is reaped, and before the runtime's
  * session is stopped, whose rundown is not the program's work. Later calls of any kind do nothing. */
 void tm_sampler_finish(struct tm_sampler *sampler);
-uint64_t tm_sampler_count(const struct tm_sampler *sampler);

@@ -44,7 +44,7 @@ static void name_gc_filter(struct tm_pool *pool, const struct tm_gc_filter *filt
     if (filter->min_pause)
         tm_putf(&options, " --min-pause %gms", (double)filter->min_pause / 1e6);
     if (options.size)
-        TM_PUSH(pool, filters, tm_format(pool, "the collections that pass%s", tm_text_string(&options)));
+        TM_PUSH(pool, filters, tm_format(pool, "only collections that pass%s", tm_text_string(&options)));
 }
 
 static void name_each(struct tm_pool *pool, const char *what, const tm_strings *values, tm_strings *filters)
@@ -56,22 +56,22 @@ static void name_each(struct tm_pool *pool, const char *what, const tm_strings *
         TM_PUSH(pool, filters, tm_format(pool, "%s %s", what, tm_text_string(&list)));
 }
 
-/* Each completes "This page has only". The pattern of --request is left out, since it may hold a path. */
+/* The pattern of --request is left out, since it may hold a path. */
 static tm_strings name_filters(struct tm_pool *pool, const struct tm_overview *overview)
 {
     const struct tm_read_options *read = overview->read;
     tm_strings filters = {0};
-    name_each(pool, "the processes of --process", &read->processes, &filters);
-    name_each(pool, "the threads of --thread", &read->threads, &filters);
+    name_each(pool, "only --process", &read->processes, &filters);
+    name_each(pool, "only --thread", &read->threads, &filters);
     if (read->session.request_filters.count)
-        TM_PUSH(pool, &filters, "the requests that --request chose");
+        TM_PUSH(pool, &filters, "only requests that --request chose");
     if (read->session.from.given || read->session.to.given)
-        TM_PUSH(pool, &filters, "the time that --from or --to chose");
+        TM_PUSH(pool, &filters, "only the time that --from or --to chose");
     name_gc_filter(pool, &read->gc_filter, &filters);
     if (overview->options.large)
-        TM_PUSH(pool, &filters, "the allocations on the large object heap (--large)");
+        TM_PUSH(pool, &filters, "only allocations on the large object heap (--large)");
     if (overview->options.pinned)
-        TM_PUSH(pool, &filters, "the allocations on the pinned object heap (--pinned)");
+        TM_PUSH(pool, &filters, "only allocations on the pinned object heap (--pinned)");
     return filters;
 }
 

@@ -39,14 +39,19 @@ const BUCKETS_WITHOUT_STACKS = 512;
  */
 
 /** @param {PageData} data Whether it is of a trace that has nothing but collections. */
-function hasNoStacks(data) {
-    return data.collections.length > 0 && data.profiles.every(({ samples }) => samples.stack.length === 0);
+function hasNoStacks({ collections, profiles, frames }) {
+    const hasOnlyMarks = () => frames.name.every((name, frame) => frame === 0 || name.startsWith("["));
+    const saysNoMore = (/** @type {Profile} */ { name, samples }) => samples.stack.length === 0 || (name === "gc-induced" && hasOnlyMarks());
+    return collections.length > 0 && profiles.every(saysNoMore);
 }
 
-/** @param {PageData} data Without stacks, its empty profile gets buckets, so that a span can be chosen. */
+/** @param {PageData} data Without stacks, it gets an empty profile with buckets, so that a span can be chosen. */
 function prepareCollections(data) {
     if (hasNoStacks(data)) {
-        data.profiles[0].cells = { buckets: BUCKETS_WITHOUT_STACKS, sample: [], bucket: [], values: [[]] };
+        const samples = { stack: [], process: [], thread: [], request: [], values: [[]] };
+        const cells = { buckets: BUCKETS_WITHOUT_STACKS, sample: [], bucket: [], values: [[]] };
+        data.profiles = [{ ...data.profiles[0], columns: data.profiles[0].columns.slice(0, 1), shown: 0, samples, cells }];
+        data.opens = 0;
         document.body.classList.add("no-stacks");
     }
 }
@@ -202,22 +207,39 @@ class CollectorReport {
         byId("collector-tables").hidden = chosen.length === 0;
         byId("paused").hidden = chosen.length === 0;
         if (chosen.length > 0) {
-            this.showHeadline(processes[0]);
-            this.showTotals("gc-totals", "Process", processes);
-            this.showTotals("gc-causes", "Kind and reason", totalPausesBy(chosen, describeCause, processes.length > 1 ? 0 : to - from));
+            this.showHeadline(processes);
+            this.showTotals("gc-totals", "Process", processes, (name) => this.makeProcessCell(data, name));
+            this.showTotals("gc-causes", "Kind and reason", totalPausesBy(chosen, describeCause, processes.length > 1 ? 0 : to - from), String);
             this.showLongest(choice, chosen);
         }
     }
 
-    /** @param {PauseTotals} totals Of the process that paused most. */
-    showHeadline({ name, count, paused, share, longest }) {
+    /**
+     * A process can be chosen here, since the list of processes has only those with samples.
+     * @param {PageData} data
+     * @param {string} name
+     */
+    makeProcessCell(data, name) {
+        if (!this.hasSeveralProcesses) {
+            return name;
+        }
+        return makeButton(name, () => {
+            const process = data.collections.find((collection) => describeCollector(data, collection) === name)?.process;
+            this.change({ process: process ?? ALL, thread: ALL });
+            goToCollector();
+        });
+    }
+
+    /** @param {PauseTotals[]} processes It is about the first, which paused most. */
+    showHeadline(processes) {
+        const [{ name, count, paused, share, longest }] = processes;
         const parts = [
             `${formatValue(count, "count")} ${count === 1 ? "collection" : "collections"}${this.hasSeveralProcesses ? ` in ${name}` : ""}`,
             paused === null ? "" : `${formatPause(paused)} paused`,
             share === null ? "" : `${formatShare(share, 1)} of the time`,
             longest === null ? "" : `longest ${formatPause(longest)}`,
         ];
-        byId("paused").textContent = parts.filter(Boolean).join(", ");
+        byId("paused").textContent = parts.filter(Boolean).join(", ") + (processes.length > 1 ? `; the most of ${processes.length} processes` : "");
     }
 
     /**
@@ -239,11 +261,12 @@ class CollectorReport {
      * @param {string} id
      * @param {string} heading
      * @param {PauseTotals[]} rows
+     * @param {(name: string) => string | HTMLElement} makeName
      */
-    showTotals(id, heading, rows) {
+    showTotals(id, heading, rows, makeName) {
         /** @type {TableColumn<PauseTotals>[]} */
         const columns = [
-            { key: "name", heading, order: ({ name }) => name, cell: ({ name }) => name },
+            { key: "name", heading, order: ({ name }) => name, cell: ({ name }) => makeName(name) },
             optionalFigure("count", "Collections", (count) => formatValue(count, "count")),
             optionalFigure("paused", "Paused", formatPause),
             optionalFigure("share", "Of the time", (share) => formatShare(share, 1)),

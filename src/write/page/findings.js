@@ -86,5 +86,5 @@ function showFindings(data, change) {
     byId("more-findings").hidden = later.length === 0;
     byId("more-findings").addEventListener("click", toggle);
     byId("filters").hidden = data.filters.length === 0;
-    byId("filters").textContent = `This page has only ${data.filters.join("; ")}.`;
+    byId("filters").textContent = `Filters: ${data.filters.join("; ")}.`;
 }

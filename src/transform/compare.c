@@ -142,8 +142,20 @@ static void add_variances(struct tm_profile *all, const struct tm_side *side, co
     }
 }
 
+static bool all_show_the_same_time(const tm_sides *sides)
+{
+    const struct tm_profile *first = sides->at[0].profile;
+    TM_EACH(const struct tm_side, side, sides) {
+        const struct tm_profile *profile = side->profile;
+        if (!tm_profile_is_time(profile, profile->shown) ||
+            strcmp(profile->columns[profile->shown].type, first->columns[first->shown].type) != 0)
+            return false;
+    }
+    return true;
+}
+
 /* Has no samples yet. NULL if the sides are unlike. */
-static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *sides, struct tm_error *error)
+static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *sides, bool prefers_time, struct tm_error *error)
 {
     struct tm_common common = {.pool = pool};
     const struct tm_profile *typed = sides->at[0].profile;
@@ -153,10 +165,8 @@ static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *s
         if (!tm_profile_is_untyped(side->profile))
             typed = side->profile;
     }
-    size_t column = tm_common_column(&common, typed), last = typed->column_count - 1;
-    bool wants_time = sides->at[0].work && !typed->shown_by_user; /* a fraction of a sample says little */
-    if (wants_time && tm_profile_is_time(typed, last))
-        column = last;
+    bool wants_time = prefers_time || sides->at[0].work; /* a fraction of a sample says little */
+    size_t column = wants_time && all_show_the_same_time(sides) ? typed->shown : tm_common_column(&common, typed);
     struct tm_value_type *columns = TM_ARRAY(pool, struct tm_value_type, 2 * sides->count);
     for (size_t i = 0; i < 2 * sides->count; i++)
         columns[i] = typed->columns[column];
@@ -188,7 +198,7 @@ static void add_sides(struct tm_profile *all, const tm_sides *sides, bool source
 bool tm_align(struct tm_pool *pool, const tm_sides *sides, struct tm_comparison how, struct tm_aligned *aligned,
               struct tm_error *error)
 {
-    struct tm_profile *all = create_aligned(pool, sides, error);
+    struct tm_profile *all = create_aligned(pool, sides, how.prefers_time, error);
     if (!all)
         return false;
     add_sides(all, sides, how.source_names);

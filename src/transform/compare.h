@@ -6,6 +6,7 @@
 enum { TM_OLD, TM_NEW };
 
 struct tm_side {
+    const char *name; /* of its input, for an output to show; may be NULL */
     const struct tm_profile *profile;
     /* The same stacks in the same tree, with the counts of the samples that were really taken; NULL if `profile` has
      * those. */
@@ -19,6 +20,7 @@ struct tm_comparison {
     /* Frames are matched and shown by their source names. Without this, only generated names are matched that way,
      * and the heaviest of them stands for all that match it. */
     bool source_names;
+    bool prefers_time; /* to a count of samples, where every side has both */
 };
 
 struct tm_aligned {

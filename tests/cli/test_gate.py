@@ -46,7 +46,7 @@ class RecordedProgram(TestCase):
         page = run(*gate, "-f", "html", "-o", "-", status=3)
         told = [line.removeprefix("tracemill: ") for line in page.stderr.splitlines() if "warning" not in line]
         self.assertIn("AddTax", told[-1])
-        self.assertEqual(decode(page.data)["comparison"][:len(told)], told)
+        self.assertEqual(decode(page.data)["comparison"]["lines"][:len(told)], told)
 
     def test_other_rates_go_by_time(self):
         answer = report(BASELINES[0], LONGER)

@@ -65,14 +65,35 @@ static const struct tm_format *format_of(struct tm_pool *pool, const struct opti
     return names_pprof ? pprof : NULL;
 }
 
+static bool ends_another_operand(const struct tm_call *call, const char *path, const char *tail)
+{
+    const char *whole_parts = tm_format(call->pool, "/%s", tail);
+    TM_EACH(const char *const, other, &call->operands)
+        if (strcmp(*other, path) != 0 && (strcmp(*other, tail) == 0 || tm_ends_with(*other, whole_parts)))
+            return true;
+    return false;
+}
+
+/* The file's name with only as many of its folders as tell it from the other inputs, since an output is passed on. */
+static const char *name_of_input(const struct tm_call *call, const char *path)
+{
+    const char *tail = tm_base_name(path);
+    while (tail > path && ends_another_operand(call, path, tail)) {
+        tail--;
+        while (tail > path && tail[-1] != '/')
+            tail--;
+    }
+    return tail;
+}
+
 static const char *title_of(const struct tm_call *call, const struct sides *sides)
 {
-    const char *name = tm_base_name(call->operands.at[0]);
+    const char *name = name_of_input(call, call->operands.at[0]);
     if (sides->snapshots.last)
         return tm_format(call->pool, "%s, snapshot %u to %u", name, sides->snapshots.first, sides->snapshots.last);
     if (sides->all.count > 2)
         name = tm_format(call->pool, "%zu baselines", sides->all.count - 1);
-    return tm_format(call->pool, "%s to %s", name, tm_base_name(call->operands.at[sides->all.count - 1]));
+    return tm_format(call->pool, "%s to %s", name, sides->all.at[sides->all.count - 1].name);
 }
 
 /* For a profile, only the sink is set. */
@@ -123,7 +144,10 @@ static void tell_of_failure(struct tm_call *call, const struct tm_diff *diff)
 static bool take_side(struct tm_call *call, const struct options *options, struct tm_trace *trace, uint32_t snapshot,
                       struct sides *sides, struct tm_error *error)
 {
-    struct tm_side side = {.profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error)};
+    bool is_one_file = call->operands.count == 1;
+    const char *name = name_of_input(call, call->operands.at[is_one_file ? 0 : sides->all.count]);
+    struct tm_side side = {.name = snapshot ? tm_format(call->pool, "%s, snapshot %u", name, snapshot) : name,
+                           .profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error)};
     if (!side.profile || !tm_check_profile(call, side.profile, error) ||
         !tm_complete_side(trace, options->profile, options->per, &side, error))
         return false;
@@ -199,7 +223,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     struct tm_printing printing = {0};
     if (!open_output(call, &options->printing, format, &printing, error))
         return false;
-    bool source_names = tm_shows_source_names(&options->read, format ? NULL : &options->printing);
+    bool is_page = format && format->overview;
+    bool source_names = tm_shows_source_names(&options->read, format && !is_page ? NULL : &options->printing);
     options->profile.shaping.source_names = source_names;
     if (options->profile.by == TM_BY_DEFAULT)
         options->profile.by = TM_BY_NONE; /* process ids differ */
@@ -210,7 +235,10 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     if (!is_read)
         return false;
     struct tm_diff_question question = {
-        .how = {.normalize = options->normalize, .source_names = source_names},
+        /* A verdict is reached in one unit, whatever shows it. */
+        .how = {.normalize = options->normalize,
+                .source_names = source_names,
+                .prefers_time = is_page && !options->fail_above.given},
         .view = tm_printed_view(options->view, &options->printing),
         .per = options->per,
         .has_limit = options->fail_above.given,

@@ -55,6 +55,18 @@ static const struct tm_change *find_growth_in_callees(const struct tm_diff *diff
     return NULL;
 }
 
+static const struct tm_diff_input *inputs_of(struct tm_pool *pool, const tm_sides *sides, const struct tm_profile *all)
+{
+    bool is_of_one_moment = tm_starts_with(all->columns[0].type, "inuse_");
+    struct tm_diff_input *inputs = TM_ARRAY(pool, struct tm_diff_input, sides->count);
+    for (size_t i = 0; i < sides->count; i++)
+        inputs[i] = (struct tm_diff_input){.name = sides->at[i].name,
+                                           .duration = is_of_one_moment ? 0 : sides->at[i].profile->duration,
+                                           .total = tm_profile_total(all, i),
+                                           .work = sides->at[i].work};
+    return inputs;
+}
+
 const struct tm_diff *tm_diff_of(struct tm_pool *pool, const tm_sides *sides, const struct tm_diff_question *question,
                                  struct tm_error *error)
 {
@@ -66,6 +78,7 @@ const struct tm_diff *tm_diff_of(struct tm_pool *pool, const tm_sides *sides, co
     *diff = (struct tm_diff){.question = *question,
                              .pair = tm_pair_of(&aligned),
                              .baselines = baselines,
+                             .inputs = inputs_of(pool, sides, aligned.profile),
                              .new_work = sides->at[baselines].work,
                              .total = tm_change_of_total(pool, &aligned),
                              .lone_stacks = tm_count_lone_stacks(&aligned)};
@@ -76,7 +89,8 @@ const struct tm_diff *tm_diff_of(struct tm_pool *pool, const tm_sides *sides, co
     diff->of_total = tm_find_changes(pool, &aligned, question->view, TM_TOTAL_WEIGHT);
     if (!question->has_limit)
         return diff;
-    struct tm_comparison as_recorded = {.normalize = question->how.normalize};
+    struct tm_comparison as_recorded = question->how;
+    as_recorded.source_names = false;
     if (question->how.source_names && !tm_align(pool, sides, as_recorded, &aligned, error))
         return NULL;
     judge(pool, &aligned, diff);

@@ -14,10 +14,18 @@ struct tm_diff_question {
     uint32_t old_snapshot, new_snapshot; /* where both sides are of one trace, and otherwise 0 */
 };
 
+/* An input as it was recorded, before any scaling. */
+struct tm_diff_input {
+    const char *name;
+    int64_t duration; /* 0 if it is unknown, or if the profile is of one moment */
+    int64_t total, work;
+};
+
 struct tm_diff {
     struct tm_diff_question question;
     const struct tm_profile *pair;
     size_t baselines;
+    const struct tm_diff_input *inputs; /* the baselines, and then the new one */
     double old_work; /* the baselines' mean; 0 for TM_PER_RUN, like the next */
     int64_t new_work;
     struct tm_change total;

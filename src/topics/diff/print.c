@@ -1,10 +1,13 @@
 #include "topics/diff/print.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "topics/functions/print/changes.h"
 
 enum { MOST_NAMED = 10 };
+/* Recordings whose durations differ by no more than this part count as equally long. */
+static const double LIKE_LENGTHS = 0.1;
 
 static const char *const work_units[] = {[TM_PER_OPERATION] = "operation", [TM_PER_REQUEST] = "request"};
 
@@ -94,7 +97,7 @@ tm_strings tm_verdict_lines(struct tm_pool *pool, const struct tm_diff *diff)
 tm_strings tm_comparison_lines(struct tm_pool *pool, const struct tm_diff *diff)
 {
     tm_strings lines = diff->question.has_limit ? tm_verdict_lines(pool, diff) : (tm_strings){0};
-    if (!diff->total_fails)
+    if (!diff->total_fails && !diff->question.how.normalize)
         TM_PUSH(pool, &lines, describe(pool, diff, &diff->total));
     if (!diff->fails) {
         tm_changes grown = {0};
@@ -103,14 +106,49 @@ tm_strings tm_comparison_lines(struct tm_pool *pool, const struct tm_diff *diff)
                 TM_PUSH(pool, &grown, *change);
         describe_all(pool, diff, &grown, &lines);
     }
-    if (diff->baselines > 1)
-        TM_PUSH(pool, &lines, tm_format(pool, "the old weights are the mean of %zu baselines", diff->baselines));
-    const char *unit = work_units[diff->question.per];
-    if (unit)
-        TM_PUSH(pool, &lines,
-                tm_format(pool, "these figures are for one %s, and the graph has both sides for %" PRId64, unit,
-                          diff->new_work));
     return lines;
+}
+
+/* 0 unless all durations are known. */
+static double new_length_to_old(const struct tm_diff *diff)
+{
+    double old_sum = 0;
+    for (size_t i = 0; i < diff->baselines; i++) {
+        if (diff->inputs[i].duration <= 0)
+            return 0;
+        old_sum += (double)diff->inputs[i].duration;
+    }
+    return (double)diff->inputs[diff->baselines].duration * (double)diff->baselines / old_sum;
+}
+
+const char *tm_scaling_text(struct tm_pool *pool, const struct tm_diff *diff)
+{
+    struct tm_text text = {.pool = pool};
+    const char *unit = work_units[diff->question.per];
+    double length = new_length_to_old(diff);
+    if (diff->baselines > 1)
+        tm_putf(&text, "The old weights are the mean of %zu baselines. ", diff->baselines);
+    if (unit) {
+        tm_putf(&text,
+                "The old weights are scaled to the %" PRId64 " %s%s of the new side. The graph and its tables are for "
+                "all of those, and the section Comparison is for one.",
+                diff->new_work, unit, diff->new_work == 1 ? "" : "s");
+    } else if (diff->question.how.normalize) {
+        tm_put(&text, "The old weights are scaled to the new total, so a change is one of share, not of cost.");
+    } else {
+        tm_put(&text, "Nothing is scaled.");
+        if (length > 0 && fabs(length - 1) > LIKE_LENGTHS)
+            tm_putf(&text,
+                    " The new recording is %.3g times as long as the old; if it did more or less work for that "
+                    "reason, compare with --normalize or --per.",
+                    length);
+    }
+    return tm_text_string(&text);
+}
+
+const char *tm_work_unit_name(enum tm_work_unit per)
+{
+    return work_units[per];
 }
 
 static void report_heading(struct tm_report *report, const char *title)

@@ -1,6 +1,5 @@
 #include "write/html/data.h"
 
-#include "topics/diff/print.h"
 #include "write/html/cells.h"
 #include "write/html/lines.h"
 
@@ -74,12 +73,6 @@ static void copy_warnings(struct tm_notes *notes, const tm_strings *lines)
         tm_warn(notes, "%s", *line);
 }
 
-static void put_comparison(struct tm_pool *pool, const struct tm_diff *diff, struct tm_json *page)
-{
-    tm_strings lines = diff ? tm_comparison_lines(pool, diff) : (tm_strings){0};
-    tm_json_value(page, "comparison", tm_list(&lines));
-}
-
 void tm_put_page_data(struct tm_pool *pool, const struct tm_output *output, struct tm_text *out)
 {
     struct tm_notes notes = {.pool = pool};
@@ -93,7 +86,7 @@ void tm_put_page_data(struct tm_pool *pool, const struct tm_output *output, stru
     struct tm_json page = tm_json_object(&top, NULL, TM_JSON_COMPACT);
     tm_json_string(&page, "title", output->title);
     tm_json_value(&page, "isDiff", tm_bool(output->paired));
-    put_comparison(pool, output->diff, &page);
+    tm_put_page_comparison(pool, output->diff, &page);
     tm_put_page_tables(pool, output, &page);
     put_profiles(pool, output, &page, &notes);
     tm_json_value(&page, "warnings", tm_list(&notes.lines));

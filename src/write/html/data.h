@@ -12,3 +12,5 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
 void tm_put_page_findings(struct tm_pool *pool, const struct tm_overview *overview, struct tm_json *page);
 /* Adds the members `collections` and `gcFindings`. */
 void tm_put_page_collector(struct tm_pool *pool, const struct tm_overview *overview, struct tm_json *page);
+/* Adds the member `comparison`. `diff` may be NULL. */
+void tm_put_page_comparison(struct tm_pool *pool, const struct tm_diff *diff, struct tm_json *page);

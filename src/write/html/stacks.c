@@ -1,6 +1,7 @@
 #include "write/html/stacks.h"
 
 #include "names/frame_category.h"
+#include "topics/diff/diff.h"
 
 /* What the page draws in place of the callers that it hides. */
 #define GAP_NAME "[library callers]"
@@ -37,7 +38,7 @@ struct tm_page_stacks tm_page_stacks_make(struct tm_pool *pool, struct tm_stack_
         .pool = pool,
         .tree = tree,
         .takes_source_names = output->style == TM_STYLE_DEFAULT,
-        .options = {.for_text = !output->paired},
+        .options = output->diff ? output->diff->question.view : (struct tm_view_options){.for_text = true},
         .renamer = {.tree = tree},
         .frames = tm_table_make(pool, sizeof(uint32_t), sizeof(struct frame)),
         .spellings = tm_table_make(pool, sizeof(struct spelling), sizeof(struct spelling)),
@@ -96,6 +97,18 @@ static void add_nodes(struct tm_page_stacks *stacks, struct tm_node_id stack)
     }
 }
 
+/* The step that gets the self weight. With --own, a stack that has no own code leaves it at the leaf. */
+static size_t charged_step(struct tm_view *view)
+{
+    uint32_t name = tm_view_self(view);
+    if (name == view->steps.at[view->leaf].name)
+        return view->leaf;
+    for (size_t step = view->steps.count; step--;)
+        if (view->steps.at[step].name == name)
+            return step;
+    return view->leaf;
+}
+
 uint32_t tm_page_stack(struct tm_page_stacks *stacks, struct tm_node_id stack)
 {
     TM_COVER(stacks->pool, &stacks->placed, stack.index);
@@ -106,7 +119,7 @@ uint32_t tm_page_stack(struct tm_page_stacks *stacks, struct tm_node_id stack)
     struct tm_view *view = &stacks->view;
     tm_view_load(view, stacks->takes_source_names ? tm_rename_stack(&stacks->renamer, stack) : stack);
     add_nodes(stacks, stack);
-    uint32_t distance = (uint32_t)(view->path.count - 1 - view->leaf);
+    uint32_t distance = (uint32_t)(view->path.count - 1 - charged_step(view));
     if (distance)
         ((struct charge *)tm_table_put(&stacks->charges, &placed->node))->distance = distance;
     return placed->node;

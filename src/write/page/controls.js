@@ -18,15 +18,14 @@ function connectControls(data, change) {
     connect("process", "change", () => ({ process: Number(selectById("process").value), thread: ALL }));
     connect("thread", "change", () => ({ thread: Number(selectById("thread").value) }));
     connect("request", "change", () => ({ request: Number(selectById("request").value) }));
-    connect("search", "input", () => ({ search: inputById("search").value }));
     connect("invert", "change", () => ({ invert: inputById("invert").checked, zoom: "" }));
     connect("fold", "change", () => ({ fold: inputById("fold").checked, zoom: "" }));
     connect("reset-zoom", "click", () => ({ zoom: "", callersZoom: "", revealed: "" }));
     connect("reset-span", "click", () => ({ from: 0, to: 0 }));
     connect("reset-choice", "click", () => ({ process: ALL, thread: ALL, request: ALL, from: 0, to: 0 }));
-    connect("theme", "click", () => ({ theme: isDark() ? "light" : "dark" }));
     document.addEventListener("keydown", (event) => {
-        if (event.key === "/" && event.target !== byId("search")) {
+        const takesText = event.target === byId("search") || event.target instanceof HTMLSelectElement;
+        if (event.key === "/" && !takesText) {
             event.preventDefault();
             inputById("search").focus();
             inputById("search").select();
@@ -38,6 +37,7 @@ function connectControls(data, change) {
  * @param {PageData} data
  * @param {"process" | "thread" | "request"} kind
  * @param {number} owner
+ * @returns {string}
  */
 function ownerName(data, kind, owner) {
     if (owner === 0) {
@@ -50,8 +50,10 @@ function ownerName(data, kind, owner) {
         const { name, pid } = data.processes[owner];
         return `${name || "Process"} (${pid})`;
     }
-    const { name, tid } = data.threads[owner];
-    return `${name || "Thread"} (${tid})`;
+    const { name, tid, process } = data.threads[owner];
+    const thread = `${name || "Thread"} (${tid})`;
+    const hasSeveralProcesses = data.processes.length > 2;
+    return hasSeveralProcesses && process > 0 ? `${thread} in ${ownerName(data, "process", process)}` : thread;
 }
 
 /**

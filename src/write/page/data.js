@@ -28,7 +28,7 @@
  * @property {Finding[]} findings Ranked.
  * @property {GcFinding[]} gcFindings
  * @property {string[]} filters Each completes "This page has only".
- * @property {string[]} comparison For a diff: its verdict, what was compared, and what grew beyond noise.
+ * @property {Comparison | null} comparison Null unless the page is of a diff.
  */
 
 /**
@@ -49,8 +49,8 @@
  * @typedef {object} Profile
  * @property {string} name
  * @property {string} summary What it measures; may be empty.
- * @property {{type: string, unit: string}[]} columns A unit is "count", "microseconds", "bytes", "" or a pprof file's.
- * @property {number} shown The column to show first, which is the one that folded output has.
+ * @property {{type: string, unit: string}[]} columns A unit is "microseconds", "bytes", what is counted, "" or a pprof file's.
+ * @property {number} shown The column to show first: time or bytes rather than a count, unless the user chose.
  * @property {Samples} samples
  * @property {SourceLine[]} lines
  * @property {Charges} charges

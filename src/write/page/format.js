@@ -1,5 +1,5 @@
 // format.js: figures and names as people read them.
-/* exported describeAmount, formatValue, formatShare, formatChange, measureName, recordedNames, shortLabel */
+/* exported describeAmount, formatValue, formatShare, formatChange, measureName, recordedNames, shortLabel, signOf */
 
 const MOST_RECORDED_NAMES = 3;
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
@@ -61,6 +61,14 @@ function formatShare(part, whole) {
     return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
 }
 
+/** @param {number} change */
+function signOf(change) {
+    if (change === 0) {
+        return "";
+    }
+    return change > 0 ? "+" : "−";
+}
+
 /**
  * @param {number} old
  * @param {number} value
@@ -70,7 +78,7 @@ function formatChange(old, value, unit) {
     if (old === value) {
         return `${formatValue(value, unit)}, unchanged`;
     }
-    const sign = value > old ? "+" : "−";
+    const sign = signOf(value - old);
     const change = Math.abs(value - old);
     const relative = old === 0 ? "new" : sign + formatShare(change, Math.abs(old));
     return `${formatValue(old, unit)} → ${formatValue(value, unit)} (${sign}${formatValue(change, unit)}, ${relative})`;

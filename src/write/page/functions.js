@@ -1,6 +1,9 @@
 // functions.js: the tables of functions and of types, with the rows that `top` has.
-/* exported showFunctions, showFunctionsHeading */
+/* exported FunctionList, showFunctionsHeading */
 
+const FIRST_FUNCTIONS = 25;
+const MORE_FUNCTIONS_FACTOR = 4;
+const MOST_FUNCTIONS_ADDED = 1000;
 /** The table of types is this much shorter. */
 const TYPES_PER_FUNCTION = 0.4;
 
@@ -20,11 +23,13 @@ function amountColumns({ data, unit }, whole, key, heading) {
         const share = figure(`${key}-share`, "%", (row) => row[key].size);
         return [figure(key, heading, (row) => row[key].value), { ...share, cell: (row) => formatShare(row[key].size, whole.size) }];
     }
-    const change = figure(`${key}-change`, `${heading} change`, (row) => row[key].value - row[key].old);
+    const changeOf = (/** @type {FunctionSum} */ row) => row[key].value - row[key].old;
+    // As in the report, the largest changes come first, whichever way they go.
+    const change = figure(`${key}-change`, `${heading} change`, (row) => Math.abs(changeOf(row)));
     return [
         figure(`${key}-old`, `Old ${key}`, (row) => row[key].old),
         figure(key, `New ${key}`, (row) => row[key].value),
-        { ...change, cell: (row) => `${row[key].value > row[key].old ? "+" : ""}${change.cell(row)}` },
+        { ...change, cell: (row) => `${signOf(changeOf(row))}${change.cell(row)}` },
     ];
 }
 
@@ -117,6 +122,57 @@ function showFunctions(choice, table) {
     const which = view.search ? " that match the search" : "";
     byId("functions-count").textContent = `${Math.min(limit, rows.length)} of ${formatValue(rows.length, "count")}${which}.`;
     byId("more-functions").hidden = rows.length <= limit && typeCount <= limit * TYPES_PER_FUNCTION;
+}
+
+/**
+ * @typedef {object} FunctionSums
+ * @property {FunctionSum[]} functions
+ * @property {boolean[] | null} matches
+ * @property {Amount} whole
+ */
+
+/** A long table is slow to build. So it is built only when it would differ, and is short again when its rows change. */
+class FunctionList {
+    /** @param {(change: Partial<View>) => void} change */
+    constructor(change) {
+        this.change = change;
+        this.limit = FIRST_FUNCTIONS;
+        /** @type {{choice: Choice, sums: FunctionSums} | null} */
+        this.shown = null;
+        byId("more-functions").addEventListener("click", () => {
+            this.build(Math.min(this.limit * MORE_FUNCTIONS_FACTOR, this.limit + MOST_FUNCTIONS_ADDED));
+        });
+        byId("fewer-functions").addEventListener("click", () => {
+            this.build(FIRST_FUNCTIONS);
+            byId("more-functions").focus();
+        });
+    }
+
+    /**
+     * @param {Choice} choice
+     * @param {FunctionSums} sums
+     */
+    show(choice, sums) {
+        const last = this.shown;
+        this.shown = { choice, sums };
+        if (last?.sums.functions !== sums.functions || last.sums.matches !== sums.matches) {
+            this.build(FIRST_FUNCTIONS);
+        } else if (last.choice.view.sort !== choice.view.sort) {
+            this.build(this.limit);
+        }
+    }
+
+    /** @param {number} limit */
+    build(limit) {
+        if (!this.shown) {
+            return;
+        }
+        const { functions, matches, whole } = this.shown.sums;
+        const rows = functions.filter(({ frame }) => matches?.[frame] ?? true);
+        this.limit = limit;
+        showFunctions(this.shown.choice, { rows, whole, limit, change: this.change });
+        byId("fewer-functions").hidden = limit === FIRST_FUNCTIONS;
+    }
 }
 
 /**

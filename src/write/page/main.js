@@ -1,8 +1,5 @@
 // main.js: opens the data, and brings the page up to date whenever the view changes.
 
-const FIRST_FUNCTIONS = 25;
-const MORE_FUNCTIONS_FACTOR = 4;
-
 /**
  * Returns a function that computes its result again only when its inputs differ from the last call's.
  * @template Result
@@ -24,7 +21,8 @@ class Page {
     constructor(data) {
         this.data = data;
         this.view = readView(data);
-        this.functionLimit = FIRST_FUNCTIONS;
+        this.searchSteps = new SearchSteps();
+        this.functionList = new FunctionList((change) => this.change(change));
         /** @type {ReturnType<typeof rememberLast<{tree: Tree, functions: FunctionSum[], hasOwnCode: boolean}>>} */
         this.sums = rememberLast();
         /** @type {ReturnType<typeof rememberLast<boolean[] | null>>} */
@@ -33,13 +31,16 @@ class Page {
         this.strip = new TimeStrip((from, to) => this.change({ from, to }));
         this.collector = new CollectorReport(data, (change) => this.change(change));
         connectControls(data, (change) => this.change(change));
-        byId("more-functions").addEventListener("click", () => {
-            this.functionLimit *= MORE_FUNCTIONS_FACTOR;
-            this.show();
+        byId("search").addEventListener("input", () => {
+            const search = inputById("search").value;
+            this.goTo({ search }, this.searchSteps.edit(this.view.search, search));
         });
+        byId("search").addEventListener("change", () => this.searchSteps.end());
+        byId("theme").addEventListener("click", () => this.goTo({ theme: isDark() ? "light" : "dark" }, false));
         addEventListener("hashchange", () => {
-            this.view = readView(data);
-            this.show();
+            this.searchSteps.end();
+            this.view = { ...readView(data), theme: this.view.theme };
+            this.goTo({}, false);
         });
         addEventListener("scroll", hideTooltip);
         addEventListener("resize", () => this.show());
@@ -48,7 +49,15 @@ class Page {
 
     /** @param {Partial<View>} change */
     change(change) {
-        const isStillTyping = "search" in change && this.view.search !== "";
+        this.searchSteps.end();
+        this.goTo(change, true);
+    }
+
+    /**
+     * @param {Partial<View>} change
+     * @param {boolean} isStep Whether the browser's Back button should undo this change by itself.
+     */
+    goTo(change, isStep) {
         const oldBuckets = choose(this.data, this.view).profile.cells?.buckets;
         this.view = { ...this.view, ...change };
         const newBuckets = choose(this.data, this.view).profile.cells?.buckets;
@@ -58,7 +67,7 @@ class Page {
             this.view.to = Math.ceil((this.view.to * newBuckets) / oldBuckets);
         }
         this.show();
-        writeView(this.data, this.view, !isStillTyping);
+        writeView(this.data, this.view, isStep);
     }
 
     /** @param {Choice} choice */
@@ -91,12 +100,7 @@ class Page {
         showTotals(choice, whole, matches && sumMatches(tree, matches));
         byId("empty").hidden = whole.size > 0;
         byId("reset-choice").hidden = isEverything(choice);
-        showFunctions(choice, {
-            rows: functions.filter(({ frame }) => matches?.[frame] ?? true),
-            whole,
-            limit: this.functionLimit,
-            change: (change) => this.change(change),
-        });
+        this.functionList.show(choice, { functions, matches, whole });
         this.explorer.show(choice, tree, matches, view.fold && hasOwnCode);
         this.strip.show(choice);
         this.collector.show(choice);
@@ -109,9 +113,7 @@ class Page {
  * @param {Amount | null} matched
  */
 function showTotals(choice, whole, matched) {
-    const { data, unit } = choice;
-    const total = data.isDiff ? formatChange(whole.old, whole.value, unit) : formatValue(whole.value, unit);
-    byId("total").textContent = `Total ${total}`;
+    byId("total").textContent = `Total ${describeTotal(choice, whole)}`;
     byId("total").dataset.value = String(whole.value);
     byId("matched").textContent = matched ? `Matched ${describeAmount(choice, matched, whole)}` : "";
     byId("matched").dataset.value = String(matched?.value ?? "");
@@ -125,6 +127,7 @@ async function openPage() {
         prepareCollections(data);
         const page = new Page(data);
         showFindings(data, (change) => page.change(change));
+        showComparison(data);
         showReports(data, (change) => page.change(change));
         page.show();
         document.body.dataset.state = "ready";

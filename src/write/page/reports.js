@@ -71,9 +71,6 @@ function offerSection(name, label, count) {
  */
 function showReports(data, change) {
     showRoutes(data, change, "");
-    for (const line of data.comparison) {
-        byId("comparison").append(make("li", line));
-    }
     for (const warning of data.warnings) {
         byId("warnings").append(make("li", warning));
     }
@@ -82,7 +79,7 @@ function showReports(data, change) {
     }
     offerSection("functions", "Functions", hasNoStacks(data) ? 0 : data.profiles.length);
     offerSection("routes", `Routes (${data.routes.length})`, data.routes.length);
-    offerSection("comparison", "Comparison", data.comparison.length);
+    offerSection("comparison", "Comparison", data.comparison?.lines.length ?? 0);
     offerSection("collector", "Garbage collector", data.collections.length + data.gcFindings.filter(({ process }) => process).length);
     offerSection("warnings", `Warnings (${data.warnings.length})`, data.warnings.length);
     offerSection("facts", "About", data.facts.length);

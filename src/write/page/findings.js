@@ -39,6 +39,8 @@ function viewOfFinding(data, finding) {
         search: data.frames.name.includes(finding.function) ? finding.function : "",
         invert: false,
         zoom: "",
+        focus: NO_FRAME,
+        hide: "",
         ...(finding.to > 0 ? spanAround(data, profile, finding.from, finding.to) : { from: 0, to: 0 }),
     };
 }

@@ -59,11 +59,31 @@ void tm_call_about(struct tm_call *call, const char *path)
     call->subject = path;
 }
 
+static bool ends_another_operand(const struct tm_call *call, const char *path, const char *tail)
+{
+    const char *whole_parts = tm_format(call->pool, "/%s", tail);
+    TM_EACH(const char *const, other, &call->operands)
+        if (strcmp(*other, path) != 0 && (strcmp(*other, tail) == 0 || tm_ends_with(*other, whole_parts)))
+            return true;
+    return false;
+}
+
+const char *tm_call_input_name(const struct tm_call *call, const char *path)
+{
+    const char *tail = tm_base_name(path);
+    while (tail > path && ends_another_operand(call, path, tail)) {
+        tail--;
+        while (tail > path && tail[-1] != '/')
+            tail--;
+    }
+    return tail;
+}
+
 void tm_call_keep_warnings(struct tm_call *call, tm_strings *kept)
 {
     tm_strings warnings = tm_shareable_warnings(call->pool, &call->notes);
     TM_EACH(const char *, line, &warnings)
-        TM_PUSH(call->pool, kept, tm_format(call->pool, "%s: %s", tm_base_name(call->subject), *line));
+        TM_PUSH(call->pool, kept, tm_format(call->pool, "%s: %s", tm_call_input_name(call, call->subject), *line));
     tm_call_about(call, call->subject);
 }
 

@@ -12,6 +12,8 @@ void tm_print_diagnostic(const char *subject, const char *level, const char *mes
 void tm_print_error(const char *subject, const struct tm_error *error);
 /* Prints the warnings so far, and makes `path`, which may be NULL, the subject of later ones. */
 void tm_call_about(struct tm_call *call, const char *path);
+/* The file's name with only as many of its folders as tell it from the other inputs, since an output is passed on. */
+const char *tm_call_input_name(const struct tm_call *call, const char *path);
 /* Prints the warnings so far, and adds them to `kept` after the name of their subject, for an output to show. */
 void tm_call_keep_warnings(struct tm_call *call, tm_strings *kept);
 /* A line about progress, for a person at a terminal. */

@@ -153,3 +153,9 @@ class Controls(support.TestCase):
         self.assertIn(f" {report['old_count']:,} requests ", old)
         self.assertIn(f" {report['new_count']:,} requests ", new)
         self.assertIn(f"scaled to the {report['new_count']} requests", scaling)
+
+    def test_warnings_tell_inputs_of_one_name_apart(self):
+        paths = [self.write(f"private/{folder}/app.nettrace.zst", trace("lost").read_bytes()) for folder in "ab"]
+        self.show("diff", *paths)
+        self.assertEqual({text.split(":")[0] for text in self.browser.texts("#warnings li")},
+                         {"a/app.nettrace.zst", "b/app.nettrace.zst"})

@@ -65,30 +65,9 @@ static const struct tm_format *format_of(struct tm_pool *pool, const struct opti
     return names_pprof ? pprof : NULL;
 }
 
-static bool ends_another_operand(const struct tm_call *call, const char *path, const char *tail)
-{
-    const char *whole_parts = tm_format(call->pool, "/%s", tail);
-    TM_EACH(const char *const, other, &call->operands)
-        if (strcmp(*other, path) != 0 && (strcmp(*other, tail) == 0 || tm_ends_with(*other, whole_parts)))
-            return true;
-    return false;
-}
-
-/* The file's name with only as many of its folders as tell it from the other inputs, since an output is passed on. */
-static const char *name_of_input(const struct tm_call *call, const char *path)
-{
-    const char *tail = tm_base_name(path);
-    while (tail > path && ends_another_operand(call, path, tail)) {
-        tail--;
-        while (tail > path && tail[-1] != '/')
-            tail--;
-    }
-    return tail;
-}
-
 static const char *title_of(const struct tm_call *call, const struct sides *sides)
 {
-    const char *name = name_of_input(call, call->operands.at[0]);
+    const char *name = tm_call_input_name(call, call->operands.at[0]);
     if (sides->snapshots.last)
         return tm_format(call->pool, "%s, snapshot %u to %u", name, sides->snapshots.first, sides->snapshots.last);
     if (sides->all.count > 2)
@@ -145,7 +124,7 @@ static bool take_side(struct tm_call *call, const struct options *options, struc
                       struct sides *sides, struct tm_error *error)
 {
     bool is_one_file = call->operands.count == 1;
-    const char *name = name_of_input(call, call->operands.at[is_one_file ? 0 : sides->all.count]);
+    const char *name = tm_call_input_name(call, call->operands.at[is_one_file ? 0 : sides->all.count]);
     struct tm_side side = {.name = snapshot ? tm_format(call->pool, "%s, snapshot %u", name, snapshot) : name,
                            .profile = tm_profile_of_snapshot(trace, options->profile, snapshot, error)};
     if (!side.profile || !tm_check_profile(call, side.profile, error) ||

@@ -16,11 +16,13 @@ enum tm_need {
     TM_NEED_COLLECTIONS = 1 << 3,
     TM_NEED_LINES = 1 << 4,
     TM_NEED_EVENTS = 1 << 6, /* the question is about events, which no profile has and --request does not choose */
+    TM_NEED_EXTENTS = 1 << 7, /* when requests and waits for holders happened, which no timeline can say */
     TM_NEED_LIVE = 1 << 8,
     TM_NEED_SNAPSHOTS = 1 << 9,
     TM_NEED_REQUESTS = 1 << 10, /* the table of requests, and totals by route */
     TM_NEED_LOCK_HOLDERS = 1 << 11,
     TM_NEED_MESSAGES = 1 << 12,   /* of exceptions */
+    TM_NEED_HELD_WAITS = 1 << 13, /* the totals of TM_FROM_HELD_WAITS; it needs TM_NEED_LOCK_HOLDERS too */
     TM_NEED_LATENCY = 1 << 14,    /* where requests spent their time; it needs TM_NEED_REQUESTS too */
     TM_NEED_PAUSED_CPU = 1 << 15, /* the totals of TM_FROM_PAUSED_CPU_SAMPLES */
     TM_NEED_LIVE_CHECK = 1 << 16, /* whether TM_NEED_LIVE would give a profile; its totals may be far too high */

@@ -53,6 +53,13 @@ static inline void tm_runs_append(struct tm_pool *pool, tm_runs *runs, struct tm
     }
 }
 
+/* A part of a sample that is spread evenly over a time. Unlike runs, extents overlap and have no order. */
+struct tm_extent {
+    int64_t start, length, weight;
+    uint32_t sample, count;
+};
+typedef TM_VEC(struct tm_extent) tm_extents;
+
 enum tm_weight { TM_WEIGHT_DEFAULT, TM_WEIGHT_COUNT, TM_WEIGHT_TIME, TM_WEIGHT_BYTES };
 
 enum tm_cpu_counters { TM_COUNTERS_ABSENT, TM_COUNTERS_USED, TM_COUNTERS_IMPLAUSIBLE, TM_COUNTERS_OF_THREADS };
@@ -92,6 +99,9 @@ struct tm_profile {
     struct tm_table samples;
     struct tm_interner label_sets;
     tm_timelines timelines; /* `weight` is of the last column */
+    /* For a profile that can have no timelines, after a pass with TM_NEED_EXTENTS. Those of `latency` also cover the
+     * requests that never end, which its samples have only with --to. */
+    tm_extents extents;
     /* For `cpu` from thread samples: how many there were in all, and how they were judged. */
     int64_t offered;
     struct tm_estimate_facts estimate;

@@ -143,6 +143,13 @@ void tm_builder_add_timelines(struct tm_builder *builder, const struct tm_run_ad
         }
         TM_PUSH(pool, &builder->profile->timelines, kept);
     }
+    TM_EACH(const struct tm_extent, extent, &builder->context->result->tally.extents) {
+        if (!builder->samples[extent->sample])
+            continue;
+        struct tm_extent copy = *extent;
+        copy.sample = builder->samples[extent->sample] - 1;
+        TM_PUSH(pool, &builder->profile->extents, copy);
+    }
 }
 
 static int64_t period_of(const struct tm_profile *profile)

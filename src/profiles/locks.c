@@ -172,7 +172,7 @@ struct tm_profile *tm_build_lock_holders(const struct tm_profile_context *contex
             add_unknown(&unknown, total);
         tm_builder_add(&builder, i, charge);
     }
-    /* This call also completes the samples. The timelines are dropped, since they are those of the waiters. */
+    /* This call also completes the samples. The timelines are dropped, since waits overlap; the extents stay. */
     tm_builder_add_timelines(&builder, NULL);
     builder.profile->timelines.count = 0;
     warn_of_unknown_holders(context, builder.profile, unknown);

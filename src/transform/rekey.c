@@ -19,6 +19,11 @@ void tm_profile_rekey(struct tm_profile *profile, bool (*change)(struct tm_profi
                 runs->at[kept++] = *run;
         runs->count = kept;
     }
+    size_t kept = 0;
+    TM_EACH(struct tm_extent, extent, &profile->extents)
+        if ((extent->sample = moved[extent->sample]) != TM_ABSENT)
+            profile->extents.at[kept++] = *extent;
+    profile->extents.count = kept;
     tm_release(pool, moved);
     tm_table_deinit(&old);
 }

@@ -1,6 +1,7 @@
 /* latency_log.h: the elapsed time of the requests that have ended, before stacks have names. */
 #pragma once
 
+#include "base/number.h"
 #include "base/table.h"
 #include "model/call_totals.h"
 #include "model/route_totals.h"
@@ -46,9 +47,22 @@ struct tm_latency_key {
     uint32_t is_counted; /* in its route's figures */
 };
 
+/* When one charge of a request's time happened. */
+struct tm_latency_charge {
+    int64_t start, length, time;
+    uint32_t next;    /* of the same total, or 0 */
+    uint32_t request; /* in the log's `requests`, if its total is counted */
+};
+
+/* A list in the log's `charges`, where index 0 is none. */
+struct tm_charge_list {
+    uint32_t first, last;
+};
+
 struct tm_latency_total {
     struct tm_latency_key key;
     int64_t count, time;
+    struct tm_charge_list charges;
 };
 
 typedef TM_VEC(struct tm_latency_total) tm_latency_totals;
@@ -70,12 +84,43 @@ struct tm_call_total {
     struct tm_call_figures figures;
 };
 
+struct tm_logged_request {
+    struct tm_route_id route;
+    int64_t start, duration;
+};
+
+/* The calls of one request that have one name. */
+struct tm_logged_call {
+    uint32_t request;
+    struct tm_call_name name;
+    int64_t count, time, longest;
+};
+
 struct tm_latency_log {
     struct tm_table places, totals, calls;
     struct tm_interner hosts, call_names;
     tm_latency_totals slowest[TM_SLOWEST_KEPT]; /* by the `slot` of a request */
     bool has_samples, has_awaits;
+    /* The rest is empty without TM_NEED_EXTENTS. A request that never ends has charges, but adds no count or time. */
+    TM_VEC(struct tm_latency_charge) charges;
+    TM_VEC(struct tm_logged_request) requests; /* those that their routes count */
+    TM_VEC(struct tm_logged_call) request_calls;
 };
+
+/* The charges of `part` become those of `total`, so a part can be added only once. */
+static inline void tm_latency_add(struct tm_latency_log *log, struct tm_latency_total *total,
+                                  const struct tm_latency_total *part)
+{
+    total->count = tm_add(total->count, part->count);
+    total->time = tm_add(total->time, part->time);
+    if (!part->charges.first)
+        return;
+    if (total->charges.first)
+        log->charges.at[total->charges.last].next = part->charges.first;
+    else
+        total->charges.first = part->charges.first;
+    total->charges.last = part->charges.last;
+}
 
 static inline const struct tm_place *tm_latency_place(const struct tm_latency_log *log, struct tm_place_id place)
 {

@@ -2,6 +2,7 @@
 
 enum {
     FEWEST_BUCKETS = 16,
+    NOTABLE_PERCENT = 1,
     MOST_CELLS = 1000000, /* of one profile; they take about 3 MB */
 };
 
@@ -18,10 +19,14 @@ struct cutter {
     const struct tm_page_samples *samples;
     bool runs_last; /* their weight is a length of time */
     uint32_t buckets;
-    const struct tm_run **runs; /* grouped by row */
-    size_t *ends;               /* of each row's group */
+    union source {
+        const struct tm_run *run;
+        const struct tm_extent *extent; /* if the profile has those */
+    } *sources;   /* grouped by row */
+    size_t *ends; /* of each row's group */
     TM_VEC(struct cell) cells;
     int64_t untimed; /* in the last column */
+    int64_t beyond; /* likewise: what the extents have and the samples lack */
     /* What the runs of the current row put into each bucket. Only those from `first` to `last` have anything. */
     double parts[TM_MOST_BUCKETS][MEASURES];
     uint32_t first, last;
@@ -36,8 +41,8 @@ static bool has_time(const struct tm_profile *profile, const struct tm_run *run)
     return strcmp(tm_tree_text(profile->tree, tm_tree_leaf(profile->tree, key->stack).name), TM_UNSAMPLED_MARK) != 0;
 }
 
-/* Returns how many runs there are. */
-static size_t group_runs(struct cutter *cutter)
+/* Returns how many runs or extents there are. A profile never has both. */
+static size_t group_sources(struct cutter *cutter)
 {
     const struct tm_page_samples *samples = cutter->samples;
     const tm_timelines *timelines = &samples->profile->timelines;
@@ -45,16 +50,20 @@ static size_t group_runs(struct cutter *cutter)
     TM_EACH(const tm_runs, runs, timelines)
         TM_EACH(const struct tm_run, run, runs)
             next[samples->row_of[run->sample]]++;
+    TM_EACH(const struct tm_extent, extent, &samples->profile->extents)
+        next[samples->row_of[extent->sample]]++;
     size_t total = 0;
     for (uint32_t row = 0; row < samples->rows.count; row++) {
         size_t count = next[row];
         next[row] = total;
         total += count;
     }
-    cutter->runs = TM_ARRAY(cutter->pool, const struct tm_run *, total);
+    cutter->sources = TM_ARRAY(cutter->pool, union source, total);
     TM_EACH(const tm_runs, runs, timelines)
         TM_EACH(const struct tm_run, run, runs)
-            cutter->runs[next[samples->row_of[run->sample]]++] = run;
+            cutter->sources[next[samples->row_of[run->sample]]++].run = run;
+    TM_EACH(const struct tm_extent, extent, &samples->profile->extents)
+        cutter->sources[next[samples->row_of[extent->sample]]++].extent = extent;
     return total;
 }
 
@@ -66,21 +75,34 @@ static double place_of(const struct cutter *cutter, int64_t time)
     return (double)(within - summary->from) / (double)(summary->to - summary->from) * cutter->buckets;
 }
 
-static void spread_run(struct cutter *cutter, const struct tm_run *run)
+static void spread(struct cutter *cutter, struct tm_extent extent)
 {
-    int64_t weight = TM_MAX(run->weight, 0);
-    double start = place_of(cutter, run->start);
-    double end = cutter->runs_last ? place_of(cutter, tm_add(run->start, weight)) : start;
+    double start = place_of(cutter, extent.start);
+    double end = place_of(cutter, tm_add(extent.start, TM_MAX(extent.length, 0)));
     uint32_t first = TM_MIN((uint32_t)start, cutter->buckets - 1);
     uint32_t last = TM_MIN((uint32_t)end, cutter->buckets - 1);
     for (uint32_t bucket = first; bucket <= last; bucket++) {
         double overlap = TM_MIN(end, bucket + 1.0) - TM_MAX(start, (double)bucket);
         double share = first == last ? 1 : overlap / (end - start);
-        cutter->parts[bucket][COUNT] += share * run->count;
-        cutter->parts[bucket][WEIGHT] += share * (double)weight;
+        cutter->parts[bucket][COUNT] += share * extent.count;
+        cutter->parts[bucket][WEIGHT] += share * (double)extent.weight;
     }
     cutter->first = TM_MIN(cutter->first, first);
     cutter->last = TM_MAX(cutter->last, last);
+}
+
+static void spread_source(struct cutter *cutter, union source source)
+{
+    const struct tm_profile *profile = cutter->samples->profile;
+    if (profile->extents.count) {
+        spread(cutter, *source.extent);
+    } else if (has_time(profile, source.run)) {
+        int64_t weight = TM_MAX(source.run->weight, 0);
+        spread(cutter, (struct tm_extent){.start = source.run->start,
+                                          .length = cutter->runs_last ? weight : 0,
+                                          .weight = weight,
+                                          .count = source.run->count});
+    }
 }
 
 /* Deals out the row's values in proportion to `parts`. Rounding the running sum makes the cells add up exactly. */
@@ -98,13 +120,18 @@ static void add_cells(struct cutter *cutter, uint32_t index)
         cutter->untimed = tm_add(cutter->untimed, row->values[columns - 1]);
         return;
     }
+    const struct tm_profile *profile = cutter->samples->profile;
+    int64_t values[MEASURES] = {0};
+    for (size_t column = 0; column < columns; column++)
+        values[column] = profile->extents.count ? tm_profile_display(profile, column, tm_round(whole[column])) : row->values[column];
+    cutter->beyond = tm_add(cutter->beyond, values[columns - 1] - row->values[columns - 1]);
     for (uint32_t bucket = cutter->first; bucket <= cutter->last; bucket++) {
         struct cell cell = {.row = index, .bucket = bucket};
         for (size_t column = 0; column < columns; column++) {
             size_t other = column == COUNT ? WEIGHT : COUNT;
             size_t measure = whole[column] > 0 ? column : other;
             so_far[column] += cutter->parts[bucket][measure];
-            int64_t due = row->values[column];
+            int64_t due = values[column];
             if (so_far[column] < whole[measure])
                 due = tm_round(so_far[column] / whole[measure] * (double)due);
             cell.values[column] = due - dealt[column];
@@ -120,14 +147,13 @@ static void add_cells(struct cutter *cutter, uint32_t index)
 static bool cut(struct cutter *cutter)
 {
     cutter->cells.count = 0;
-    cutter->untimed = 0;
-    size_t run = 0;
+    cutter->untimed = cutter->beyond = 0;
+    size_t source = 0;
     for (uint32_t row = 0; row < cutter->samples->rows.count; row++) {
         cutter->first = cutter->buckets;
         cutter->last = 0;
-        for (; run < cutter->ends[row]; run++)
-            if (has_time(cutter->samples->profile, cutter->runs[run]))
-                spread_run(cutter, cutter->runs[run]);
+        for (; source < cutter->ends[row]; source++)
+            spread_source(cutter, cutter->sources[source]);
         add_cells(cutter, row);
         if (cutter->cells.count > MOST_CELLS && cutter->buckets > FEWEST_BUCKETS)
             return false;
@@ -175,6 +201,11 @@ static void warn_of_limits(const struct cutter *cutter, struct tm_notes *notes)
     if (cutter->untimed)
         tm_warn(notes, "%.1f%% of %s has no known time, so the strip and a chosen span leave it out",
                 tm_percent(cutter->untimed, total), profile->name);
+    if (cutter->beyond > 0 && tm_percent(cutter->beyond, tm_add(total, cutter->beyond)) >= NOTABLE_PERCENT)
+        tm_warn(notes,
+                "%.1f%% of the strip of %s is of requests that were still open at the end; as with --to, they count "
+                "only in a chosen span",
+                tm_percent(cutter->beyond, tm_add(total, cutter->beyond)), profile->name);
 }
 
 void tm_put_page_cells(struct tm_pool *pool, const struct tm_page_samples *samples, struct tm_json *profile,
@@ -182,7 +213,7 @@ void tm_put_page_cells(struct tm_pool *pool, const struct tm_page_samples *sampl
 {
     const struct tm_profile *from = samples->profile;
     struct cutter cutter = {.pool = pool, .samples = samples, .buckets = TM_MOST_BUCKETS};
-    if (!tm_page_has_span(from->summary) || from->column_count > MEASURES || !group_runs(&cutter)) {
+    if (!tm_page_has_span(from->summary) || from->column_count > MEASURES || !group_sources(&cutter)) {
         tm_json_value(profile, "cells", tm_string(NULL));
         return;
     }

@@ -60,8 +60,7 @@ void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latenc
     struct tm_child_task *holder = tm_account_child(account, child);
     struct tm_latency_total *total =
         holder ? total_of_child(account, holder, part.key) : tm_table_put(&account->totals, &part.key);
-    total->count = tm_add(total->count, part.count);
-    total->time = tm_add(total->time, part.time);
+    tm_latency_add(account->session->latency, total, &part);
 }
 
 struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t serial)
@@ -75,14 +74,26 @@ struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t 
 static void hold(struct tm_account *account, struct tm_open_call *call, struct tm_held_time part)
 {
     if (!call->held.pool)
-        call->held = tm_table_make(account->session->pool, offsetof(struct tm_held_time, count), sizeof part);
+        call->held = tm_table_make(account->session->pool, offsetof(struct tm_held_time, child) + sizeof part.child, sizeof part);
     struct tm_held_time *held = tm_table_put(&call->held, &part);
-    held->count++;
-    held->time = tm_add(held->time, part.time);
+    tm_latency_add(account->session->latency, &held->total, &part.total);
+}
+
+static struct tm_charge_list log_charge(struct tm_session *session, struct tm_pending_span span, int64_t time)
+{
+    if (!(session->options.needs & TM_NEED_EXTENTS))
+        return (struct tm_charge_list){0};
+    struct tm_latency_log *log = session->latency;
+    TM_COVER(session->pool, &log->charges, 0);
+    uint32_t index = (uint32_t)log->charges.count;
+    TM_PUSH(session->pool, &log->charges,
+            (struct tm_latency_charge){.start = span.start, .length = span.end - span.start, .time = time});
+    return (struct tm_charge_list){.first = index, .last = index};
 }
 
 /* The key's `call` is the serial of an open call, not yet a name. */
-static void charge(struct tm_account *account, uint32_t child, struct tm_latency_key key, int64_t time)
+static void charge(struct tm_account *account, uint32_t child, struct tm_latency_key key, int64_t time,
+                   struct tm_pending_span span)
 {
     if (time <= 0)
         return;
@@ -90,10 +101,11 @@ static void charge(struct tm_account *account, uint32_t child, struct tm_latency
         key.thread = (struct tm_thread_id){0};
     struct tm_open_call *call = key.call ? tm_account_call(account, key.call) : NULL;
     key.call = 0;
+    struct tm_latency_total part = {.key = key, .count = 1, .time = time, .charges = log_charge(account->session, span, time)};
     if (call)
-        hold(account, call, (struct tm_held_time){.key = key, .child = child, .time = time});
+        hold(account, call, (struct tm_held_time){.key = key, .child = child, .total = part});
     else
-        tm_account_add(account, child, (struct tm_latency_total){.key = key, .count = 1, .time = time});
+        tm_account_add(account, child, part);
 }
 
 /* The thread that joined last, among those that are not blocked if there are any. */
@@ -106,24 +118,44 @@ static struct tm_slice *leading_slice(const struct tm_account *account)
     return leader;
 }
 
+/* `pending` is the time that `span` had before `step`. */
+static void lengthen(struct tm_pending_span *span, int64_t pending, struct tm_pending_span step)
+{
+    if (!pending)
+        span->start = step.start;
+    if (step.end > step.start)
+        span->end = step.end;
+}
+
 void tm_account_advance(struct tm_account *account, int64_t time, int64_t paused)
 {
     int64_t elapsed = TM_MAX(tm_account_clock(account->session, time) - account->time, 0);
     int64_t pause = TM_MIN(TM_MAX(paused - account->paused, 0), elapsed);
-    account->time += elapsed;
+    struct tm_pending_span step = {.start = account->time, .end = account->time + elapsed};
+    account->time = step.end;
     account->paused = paused;
     struct tm_slice *slice = leading_slice(account);
     if (!slice) {
+        lengthen(&account->pending_span, account->pending, step);
         account->pending += elapsed;
     } else if (slice->blocks) {
         struct tm_latency_key key = {.place = slice->blocked, .thread = slice->thread, .state = TM_REQUEST_BLOCKED};
         key.host = account->http_calls.count ? slice->host : 0;
         key.call = slice->call;
-        charge(account, slice->child, key, elapsed);
+        charge(account, slice->child, key, elapsed, step);
     } else {
+        lengthen(&slice->pending_span, slice->pending + slice->pending_pause, step);
         slice->pending += elapsed - pause;
         slice->pending_pause += pause;
     }
+}
+
+void tm_account_take_back(struct tm_account *account, struct tm_slice *slice, int64_t time)
+{
+    slice->pending = TM_MIN(account->pending, account->time - time);
+    account->pending -= slice->pending;
+    slice->pending_span = account->pending_span;
+    slice->pending_span.start = account->pending_span.end -= slice->pending;
 }
 
 struct tm_slice *tm_account_slice(const struct tm_account *account, struct tm_thread_id thread)
@@ -138,9 +170,9 @@ void tm_account_charge_slice(struct tm_account *account, struct tm_slice *slice)
 {
     struct tm_latency_key key = {
         .place = slice->seen, .thread = slice->thread, .call = slice->call, .state = TM_REQUEST_ON_THREAD};
-    charge(account, slice->child, key, slice->pending);
+    charge(account, slice->child, key, slice->pending, slice->pending_span);
     key.state = TM_REQUEST_PAUSED;
-    charge(account, slice->child, key, slice->pending_pause);
+    charge(account, slice->child, key, slice->pending_pause, slice->pending_span);
     slice->pending = slice->pending_pause = 0;
 }
 
@@ -157,7 +189,7 @@ void tm_account_charge_wait(struct tm_account *account, const struct tm_task_wai
         account, wait->child,
         (struct tm_latency_key){
             .place = wait->place, .thread = wait->thread, .host = wait->host, .call = wait->call, .state = wait->state},
-        account->pending);
+        account->pending, account->pending_span);
     account->pending = 0;
 }
 
@@ -186,16 +218,28 @@ const struct tm_task_wait *tm_account_charge_oldest(struct tm_account *account)
     return oldest;
 }
 
-static void add_to_log(const struct tm_account *account, const struct tm_open_request *request)
+static void log_request(const struct tm_account *account, const struct tm_open_request *request)
+{
+    struct tm_pool *pool = account->session->pool;
+    struct tm_latency_log *log = account->session->latency;
+    TM_EACH_ROW(const struct tm_latency_total, part, &account->totals)
+        for (uint32_t i = part->charges.first; i; i = log->charges.at[i].next)
+            log->charges.at[i].request = (uint32_t)log->requests.count;
+    TM_PUSH(pool, &log->requests,
+            (struct tm_logged_request){
+                .route = request->route, .start = request->start, .duration = request->end - request->start});
+}
+
+static void add_to_log(const struct tm_account *account, const struct tm_open_request *request, bool adds_time)
 {
     struct tm_latency_log *log = account->session->latency;
-    TM_EACH_ROW(struct tm_latency_total, part, &account->totals) {
-        struct tm_latency_key key = part->key;
-        key.route = request->route;
-        key.is_counted = request->is_counted;
-        struct tm_latency_total *total = tm_table_put(&log->totals, &key);
-        total->count = tm_add(total->count, part->count);
-        total->time = tm_add(total->time, part->time);
+    TM_EACH_ROW(const struct tm_latency_total, total, &account->totals) {
+        struct tm_latency_total part = *total;
+        part.key.route = request->route;
+        part.key.is_counted = request->is_counted;
+        if (!adds_time)
+            part.count = part.time = 0;
+        tm_latency_add(log, tm_table_put(&log->totals, &part.key), &part);
     }
 }
 
@@ -227,8 +271,13 @@ void tm_account_close(struct tm_account *account, const struct tm_open_request *
     release_children(account);
     bool is_cut =
         request->start < account->session->from || (request->is_open_at_end && account->session->options.to.given);
+    bool keeps_extents = account->session->options.needs & TM_NEED_EXTENTS;
+    if (request->is_counted && keeps_extents)
+        log_request(account, request);
     if (request->is_counted || (is_cut && tm_route_is_real(request->route)))
-        add_to_log(account, request);
+        add_to_log(account, request, true);
+    else if (request->is_open_at_end && keeps_extents && tm_route_is_real(request->route))
+        add_to_log(account, request, false);
     if (request->among)
         keep_among_slowest(account, request->among);
     tm_table_clear(&account->totals);

@@ -42,6 +42,11 @@ struct tm_task_wait {
 
 typedef TM_VEC(struct tm_task_wait) tm_task_waits;
 
+/* When the time that is pending passed. It need not fill this. */
+struct tm_pending_span {
+    int64_t start, end;
+};
+
 /* A time slice: a thread, from when it takes up a request until it leaves it. */
 struct tm_slice {
     struct tm_thread_id thread;
@@ -53,6 +58,7 @@ struct tm_slice {
     int64_t since;    /* when it was resumed */
     bool was_resumed; /* it runs a continuation or a task, whose end an event will tell */
     int64_t pending, pending_pause;
+    struct tm_pending_span pending_span;
 };
 
 /* A task of runtime async that was created for the request, until callers.h has found what awaits it. */
@@ -73,7 +79,7 @@ struct tm_child_finish {
 struct tm_held_time {
     struct tm_latency_key key;
     uint32_t child; /* it is part of the key */
-    int64_t count, time;
+    struct tm_latency_total total;
 };
 
 /* A statement, a span or a call of HTTP that has not ended. See calls.h. */
@@ -99,6 +105,7 @@ struct tm_account {
     int64_t time,
         paused;      /* the clocks of the trace and of its process's pauses, as far as they are charged or pending */
     int64_t pending; /* while no thread worked for it */
+    struct tm_pending_span pending_span;
     TM_VEC(struct tm_slice) slices;
     tm_task_waits waits;
     TM_VEC(struct tm_open_call) calls; /* in the order of their starts */
@@ -123,6 +130,8 @@ struct tm_child_task *tm_account_child(const struct tm_account *account, uint32_
 struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t serial);
 /* Adds to the totals of that child task, or to the request's own if it has no such child. */
 void tm_account_add(struct tm_account *account, uint32_t child, struct tm_latency_total part);
+/* Gives the slice, which has none yet, the time without a thread that has passed since `time`. */
+void tm_account_take_back(struct tm_account *account, struct tm_slice *slice, int64_t time);
 /* The slice, or NULL. Adding or leaving one moves the others. */
 struct tm_slice *tm_account_slice(const struct tm_account *account, struct tm_thread_id thread);
 /* Charges the pending time of the slice to the place where it was last seen. */

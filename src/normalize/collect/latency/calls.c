@@ -95,7 +95,8 @@ static bool hand_over(struct tm_account *account, const struct tm_open_call *com
 static void release_time(struct tm_account *account, struct tm_open_call *call)
 {
     TM_EACH_ROW(const struct tm_held_time, held, &call->held) {
-        struct tm_latency_total total = {.key = held->key, .count = held->count, .time = held->time};
+        struct tm_latency_total total = held->total;
+        total.key = held->key;
         total.key.call = call->name.text;
         tm_account_add(account, held->child, total);
     }
@@ -185,6 +186,18 @@ void tm_calls_end(struct tm_account *account, struct tm_open_call *call, const s
     finish(account, call, event->time);
 }
 
+/* The request is about to be logged, so it is the next in the log. */
+static void log_calls(struct tm_session *session, const struct tm_call_total *calls)
+{
+    struct tm_latency_log *log = session->latency;
+    TM_PUSH(session->pool, &log->request_calls,
+            (struct tm_logged_call){.request = (uint32_t)log->requests.count,
+                                    .name = calls->key.name,
+                                    .count = calls->figures.count,
+                                    .time = calls->figures.time,
+                                    .longest = calls->figures.longest});
+}
+
 void tm_calls_close(struct tm_account *account, const struct tm_open_request *request)
 {
     if (account->calls.count && !account->slices.count)
@@ -196,8 +209,11 @@ void tm_calls_close(struct tm_account *account, const struct tm_open_request *re
     TM_EACH_ROW(struct tm_call_total, part, &account->call_totals) {
         part->key.route = request->route;
         part->figures.requests = 1;
-        if (request->is_counted)
-            add_to(&account->session->latency->calls, part->key, part->figures);
+        if (!request->is_counted)
+            continue;
+        add_to(&account->session->latency->calls, part->key, part->figures);
+        if (!part->key.place.index && account->session->options.needs & TM_NEED_EXTENTS)
+            log_calls(account->session, part);
     }
     tm_table_clear(&account->call_totals);
 }

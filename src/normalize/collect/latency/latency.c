@@ -473,10 +473,10 @@ static void routed(struct tm_session *session, void *context)
         part->key.route = tm_final_route(session, part->key.route);
         if (!tm_route_is_real(part->key.route))
             continue;
-        struct tm_latency_total *total = tm_table_put(&session->latency->totals, &part->key);
-        total->count = tm_add(total->count, part->count);
-        total->time = tm_add(total->time, part->time);
+        tm_latency_add(session->latency, tm_table_put(&session->latency->totals, &part->key), part);
     }
+    TM_EACH(struct tm_logged_request, request, &session->latency->requests)
+        request->route = tm_final_route(session, request->route);
     tm_table_deinit(&early);
     tm_calls_take_routes(session);
 }

@@ -72,11 +72,8 @@ static struct tm_slice *rejoin(struct tm_slices *slices, struct tm_thread_id id)
     const struct tm_thread_work *thread = thread_at(slices, id);
     struct tm_account_ref ref = thread->yield.request;
     struct tm_slice *slice = tm_slices_join(slices, ref, thread->yield.slice);
-    if (slice) {
-        struct tm_account *account = tm_account_of(slices->accounts, ref);
-        slice->pending = TM_MIN(account->pending, account->time - thread->yield.time);
-        account->pending -= slice->pending;
-    }
+    if (slice)
+        tm_account_take_back(tm_account_of(slices->accounts, ref), slice, thread->yield.time);
     return slice;
 }
 

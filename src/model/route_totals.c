@@ -31,6 +31,11 @@ static int64_t middle_of(size_t bucket)
     return (int64_t)((STEPS + bucket % STEPS) << shift) + (INT64_C(1) << shift) / 2;
 }
 
+int64_t tm_rough_duration(int64_t duration)
+{
+    return middle_of(bucket_of(duration));
+}
+
 static void start_histogram(struct tm_pool *pool, struct tm_route *route)
 {
     if (route->histogram)

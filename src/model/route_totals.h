@@ -70,6 +70,8 @@ void tm_requests_merge(struct tm_pool *pool, struct tm_requests *requests, struc
                        struct tm_route_id into);
 /* Call it after the last request, and before asking for a percentile. */
 void tm_requests_sort(struct tm_pool *pool, struct tm_requests *requests);
+/* The duration as a histogram keeps it, which is within 1%. */
+int64_t tm_rough_duration(int64_t duration);
 /* The shortest duration that `percent` of the requests do not exceed. It is exact up to 1,024 requests, and then
  * within 1%. */
 int64_t tm_route_percentile(const struct tm_route *route, unsigned percent);

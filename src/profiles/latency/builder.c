@@ -34,6 +34,17 @@ static struct tm_node_id whole_stack(struct tm_stack_tree *tree, const struct tm
     return stack.index ? stack : tm_tree_push_named(tree, stack, TM_NO_STACK_MARK);
 }
 
+static void add_extents(struct tm_profile *profile, uint32_t sample, const struct tm_latency_log *log,
+                        struct tm_charge_list charges)
+{
+    for (uint32_t i = charges.first; i; i = log->charges.at[i].next) {
+        const struct tm_latency_charge *charge = &log->charges.at[i];
+        TM_PUSH(profile->tree->pool, &profile->extents,
+                (struct tm_extent){
+                    .start = charge->start, .length = charge->length, .weight = charge->time, .sample = sample, .count = 1});
+    }
+}
+
 struct tm_profile *tm_build_latency(const struct tm_profile_context *context, const struct tm_selection *selection,
                                     struct tm_error *error)
 {
@@ -56,7 +67,8 @@ struct tm_profile *tm_build_latency(const struct tm_profile_context *context, co
                                     .process = process,
                                     .thread = total->key.thread,
                                     .route = total->key.route};
-        tm_profile_add(builder.profile, key, (int64_t[]){total->count, total->time});
+        uint32_t sample = tm_profile_add(builder.profile, key, (int64_t[]){total->count, total->time});
+        add_extents(builder.profile, sample, context->result->latency, total->charges);
         all = tm_add(all, total->time);
         unknown = tm_add(unknown, reading.is_unknown ? total->time : 0);
     }

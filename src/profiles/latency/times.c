@@ -74,6 +74,7 @@ const struct tm_request_times *tm_split_request_times(const struct tm_profile_co
     const struct tm_latency_log *log = result->latency;
     struct tm_request_times *times = TM_NEW(result->pool, struct tm_request_times);
     times->routes = TM_ARRAY(result->pool, struct tm_time_split, result->summary.requests->routes.count);
+    times->each = TM_ARRAY(result->pool, struct tm_time_split, log->requests.count);
     times->has_samples = log->has_samples;
     times->has_awaits = log->has_awaits;
     struct tm_latency_reader reader = tm_latency_reader_make(context, rules);
@@ -84,6 +85,10 @@ const struct tm_request_times *tm_split_request_times(const struct tm_profile_co
         struct tm_latency_reading reading = tm_read_latency(&reader, total->key);
         int64_t *time = &times->routes[total->key.route.index].of[reading.kind];
         *time = tm_add(*time, total->time);
+        for (uint32_t i = total->charges.first; i; i = log->charges.at[i].next) {
+            time = &times->each[log->charges.at[i].request].of[reading.kind];
+            *time = tm_add(*time, log->charges.at[i].time);
+        }
         all = tm_add(all, total->time);
         unknown = tm_add(unknown, reading.is_unknown ? total->time : 0);
     }

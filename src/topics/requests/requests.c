@@ -6,6 +6,7 @@
 #include "profiles/figures.h"
 #include "profiles/latency/route_calls.h"
 #include "profiles/latency/times.h"
+#include "topics/requests/over_time.h"
 #include "topics/topic.h"
 
 struct maker {
@@ -14,6 +15,7 @@ struct maker {
     const struct tm_requests *requests;
     const tm_route_calls *calls;      /* by route */
     int64_t (*costs)[TM_ROUTE_COSTS]; /* by route */
+    struct tm_routes_over_time *over_time; /* or NULL */
 };
 
 /* `profile` is NULL if the trace lacks it. */
@@ -29,6 +31,8 @@ static void add_profile(struct maker *maker, enum tm_route_cost cost, const stru
         int64_t *sum = &maker->costs[sample->key.route.index][is_recorder ? TM_COST_RECORDER : cost];
         *sum = tm_add(*sum, sample->values[profile->column_count - 1]);
     }
+    if (maker->over_time) /* the profile was made for this question alone */
+        tm_keep_cost_over_time(maker->over_time, cost, (struct tm_profile *)profile);
 }
 
 /* No time of a kind is an answer only if the trace would have shown it. */
@@ -206,6 +210,7 @@ static bool fill_table(struct tm_trace *trace, const struct tm_question *questio
         .requests = requests,
         .calls = tm_list_route_calls(&context),
         .costs = tm_alloc(trace->pool, requests->routes.count, sizeof *maker.costs),
+        .over_time = options->over_time ? TM_NEW(trace->pool, struct tm_routes_over_time) : NULL,
     };
     if (!add_costs(&maker, question->profile, error))
         return false;
@@ -213,9 +218,12 @@ static bool fill_table(struct tm_trace *trace, const struct tm_question *questio
                                        .open_at_end = requests->open_at_end,
                                        .lists_all_calls = options->lists_all_calls,
                                        .shown_routes = question->view.rows,
-                                       .shown_slowest = options->slowest};
+                                       .shown_slowest = options->slowest,
+ .over_time = maker.over_time};
     add_totals(&maker, table);
     add_routes(&maker, table);
+    if (maker.over_time)
+        tm_list_counted_requests(maker.over_time, trace, maker.times, table);
     add_slowest(&maker, options->shows_paths, table);
     if (!table->count && !has_open_ones)
         return fail_without_requests(trace, error);

@@ -16,6 +16,7 @@ struct tm_request_options {
     bool shows_paths;        /* of the slowest, though they may hold secrets; otherwise their routes stand in */
     bool lists_all_calls;    /* as the main table */
     bool is_beside_profiles; /* which already warn of what has no request */
+    bool over_time; /* the pass must have had TM_NEED_TIMELINE and TM_NEED_EXTENTS */
 };
 
 enum tm_route_cost {
@@ -61,6 +62,7 @@ struct tm_request_table {
     int64_t untied[TM_ROUTE_COSTS];       /* what could not be tied to a request; unknown for kinds of elapsed time */
     int64_t all_costs[TM_ROUTE_COSTS];    /* with that */
     uint32_t shown_routes, shown_slowest; /* how many were asked for */
+    const struct tm_routes_over_time *over_time; /* NULL unless it was asked for; see over_time.h */
 };
 
 void tm_print_requests(struct tm_report *report, const void *answer);

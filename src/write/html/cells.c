@@ -1,7 +1,6 @@
 #include "write/html/cells.h"
 
 enum {
-    FEWEST_BUCKETS = 16,
     NOTABLE_PERCENT = 1,
     MOST_CELLS = 1000000, /* of one profile; they take about 3 MB */
 };
@@ -68,17 +67,23 @@ static size_t group_sources(struct cutter *cutter)
 }
 
 /* In buckets from the start of the span, and held within it. */
-static double place_of(const struct cutter *cutter, int64_t time)
+static double place_of(const struct tm_summary *summary, uint32_t buckets, int64_t time)
 {
-    const struct tm_summary *summary = cutter->samples->profile->summary;
     int64_t within = TM_MIN(TM_MAX(time, summary->from), summary->to);
-    return (double)(within - summary->from) / (double)(summary->to - summary->from) * cutter->buckets;
+    return (double)(within - summary->from) / (double)(summary->to - summary->from) * buckets;
+}
+
+uint32_t tm_page_bucket(const struct tm_summary *summary, uint32_t buckets, int64_t time)
+{
+    uint32_t bucket = (uint32_t)place_of(summary, buckets, time);
+    return TM_MIN(bucket, buckets - 1);
 }
 
 static void spread(struct cutter *cutter, struct tm_extent extent)
 {
-    double start = place_of(cutter, extent.start);
-    double end = place_of(cutter, tm_add(extent.start, TM_MAX(extent.length, 0)));
+    const struct tm_summary *summary = cutter->samples->profile->summary;
+    double start = place_of(summary, cutter->buckets, extent.start);
+    double end = place_of(summary, cutter->buckets, tm_add(extent.start, TM_MAX(extent.length, 0)));
     uint32_t first = TM_MIN((uint32_t)start, cutter->buckets - 1);
     uint32_t last = TM_MIN((uint32_t)end, cutter->buckets - 1);
     for (uint32_t bucket = first; bucket <= last; bucket++) {
@@ -155,7 +160,7 @@ static bool cut(struct cutter *cutter)
         for (; source < cutter->ends[row]; source++)
             spread_source(cutter, cutter->sources[source]);
         add_cells(cutter, row);
-        if (cutter->cells.count > MOST_CELLS && cutter->buckets > FEWEST_BUCKETS)
+        if (cutter->cells.count > MOST_CELLS && cutter->buckets > TM_FEWEST_BUCKETS)
             return false;
     }
     return true;
@@ -187,15 +192,19 @@ static void put_cells(const struct cutter *cutter, struct tm_json *profile)
     tm_json_end(&table);
 }
 
+void tm_warn_of_large_steps(struct tm_notes *notes, const struct tm_summary *summary, uint32_t buckets, const char *what)
+{
+    if (buckets < TM_MOST_BUCKETS)
+        tm_warn(notes,
+                "to keep this page small, time in %s moves in steps of %s; the totals are exact. For finer steps, "
+                "convert a part of the trace with --from and --to",
+                what, tm_value_text(notes->pool, tm_ms((summary->to - summary->from) / buckets)));
+}
+
 static void warn_of_limits(const struct cutter *cutter, struct tm_notes *notes)
 {
     const struct tm_profile *profile = cutter->samples->profile;
-    int64_t step = (profile->summary->to - profile->summary->from) / cutter->buckets;
-    if (cutter->buckets < TM_MOST_BUCKETS)
-        tm_warn(notes,
-                "to keep this page small, time in %s moves in steps of %s; its totals are exact. For finer steps, "
-                "convert a part of the trace with --from and --to",
-                profile->name, tm_value_text(cutter->pool, tm_ms(step)));
+    tm_warn_of_large_steps(notes, profile->summary, cutter->buckets, profile->name);
     size_t column = profile->column_count - 1;
     int64_t total = tm_profile_display(profile, column, tm_profile_total(profile, column));
     if (cutter->untimed)

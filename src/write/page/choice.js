@@ -53,27 +53,39 @@ function isChosen({ view, profile: { samples } }, sample) {
 }
 
 /**
+ * Calls `take` for each part of a chosen sample that lies in the chosen span.
+ * @param {Choice} choice
+ * @param {number} column
+ * @param {(sample: number, value: number) => void} take
+ */
+function forEachChosen(choice, column, take) {
+    const { samples, cells } = choice.profile;
+    if (cells && choice.view.to > 0) {
+        cells.sample.forEach((sample, cell) => {
+            if (isInSpan(choice.view, cells.bucket[cell]) && isChosen(choice, sample)) {
+                take(sample, cells.values[column][cell]);
+            }
+        });
+    } else {
+        samples.values[column].forEach((value, sample) => {
+            if (isChosen(choice, sample)) {
+                take(sample, value);
+            }
+        });
+    }
+}
+
+/**
  * @param {Choice} choice
  * @param {number} column
  * @returns {Float64Array} The value of each stack itself, without its children.
  */
 function weighStacks(choice, column) {
-    const { samples, cells } = choice.profile;
-    const { from, to } = choice.view;
+    const { stack } = choice.profile.samples;
     const weights = new Float64Array(choice.data.stacks.parent.length);
-    if (cells && to > 0) {
-        cells.sample.forEach((sample, cell) => {
-            if (cells.bucket[cell] >= from && cells.bucket[cell] < to && isChosen(choice, sample)) {
-                weights[samples.stack[sample]] += cells.values[column][cell];
-            }
-        });
-    } else {
-        samples.stack.forEach((stack, sample) => {
-            if (isChosen(choice, sample)) {
-                weights[stack] += samples.values[column][sample];
-            }
-        });
-    }
+    forEachChosen(choice, column, (sample, value) => {
+        weights[stack[sample]] += value;
+    });
     return weights;
 }
 
@@ -95,7 +107,7 @@ function weighBuckets(choice) {
 /**
  * @param {Choice} choice
  * @param {"process" | "thread" | "request"} kind
- * @returns {Map<number, number>} The value over the whole span of each one that the other choices leave.
+ * @returns {Map<number, number>} The value in the chosen span of each one that the other choices leave.
  */
 function weighOwners(choice, kind) {
     const { samples } = choice.profile;
@@ -103,10 +115,9 @@ function weighOwners(choice, kind) {
     const wider = { ...choice, view: { ...choice.view, thread, [kind]: ALL } };
     /** @type {Map<number, number>} */
     const weights = new Map();
-    samples[kind].forEach((owner, sample) => {
-        if (isChosen(wider, sample)) {
-            weights.set(owner, (weights.get(owner) ?? 0) + samples.values[choice.column][sample]);
-        }
+    forEachChosen(wider, choice.column, (sample, value) => {
+        const owner = samples[kind][sample];
+        weights.set(owner, (weights.get(owner) ?? 0) + value);
     });
     return weights;
 }

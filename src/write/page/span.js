@@ -1,0 +1,64 @@
+// span.js: the chosen span of time, which each table of cells counts in buckets of its own.
+/* exported bucketCount, chosenSpan, spanInBuckets, isInSpan, describeBucketSpan, showUntimed */
+
+/**
+ * @typedef {object} BucketSpan
+ * @property {number} from The first bucket.
+ * @property {number} to The bucket after the last.
+ * @property {number} buckets How many the whole trace has.
+ */
+
+const BUCKETS_WITHOUT_CELLS = 512;
+
+/** @param {Profile} profile How many buckets a view of it counts in. */
+function bucketCount(profile) {
+    return profile.cells?.buckets ?? BUCKETS_WITHOUT_CELLS;
+}
+
+/**
+ * @param {Choice} choice
+ * @returns {BucketSpan | null}
+ */
+function chosenSpan({ data, view, profile }) {
+    return data.span && view.to > 0 ? { from: view.from, to: view.to, buckets: bucketCount(profile) } : null;
+}
+
+/**
+ * @param {BucketSpan} span
+ * @param {number} buckets
+ * @returns {BucketSpan} The shortest one that covers it.
+ */
+function spanInBuckets(span, buckets) {
+    const scale = buckets / span.buckets;
+    return { from: Math.floor(span.from * scale), to: Math.ceil(span.to * scale), buckets };
+}
+
+/**
+ * @param {{from: number, to: number}} span
+ * @param {number} bucket
+ */
+function isInSpan({ from, to }, bucket) {
+    return bucket >= from && bucket < to;
+}
+
+/**
+ * @param {PageData} data
+ * @param {BucketSpan} span
+ */
+function describeBucketSpan(data, span) {
+    const { from, to } = data.span ?? { from: 0, to: 0 };
+    const seconds = (/** @type {number} */ bucket) => ((from + ((to - from) * bucket) / span.buckets) / 1000).toFixed(3);
+    return `${seconds(span.from)} s to ${seconds(span.to)} s`;
+}
+
+/** @param {Choice} choice Says so if its profile cannot follow the chosen span. */
+function showUntimed(choice) {
+    const { data, profile } = choice;
+    const span = chosenSpan(choice);
+    const isIgnored = span !== null && profile.cells === null && profile.samples.stack.length > 0;
+    byId("untimed").hidden = !isIgnored;
+    if (isIgnored) {
+        byId("untimed").textContent =
+            `${profile.name} has no times, so this is all of it, and not the chosen ${describeBucketSpan(data, span)}.`;
+    }
+}

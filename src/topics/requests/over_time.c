@@ -2,6 +2,7 @@
 
 #include "names/recorder_frames.h"
 #include "normalize/result.h"
+#include "normalize/session/latency_log.h"
 #include "transform/rekey.h"
 
 struct call_row {

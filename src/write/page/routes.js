@@ -26,6 +26,7 @@ class RouteTables {
         this.change = change;
         /** What the tables were last made for. */
         this.shown = "";
+        this.sorts = { routes: "", calls: "" };
     }
 
     /** @param {Choice} choice */
@@ -44,13 +45,13 @@ class RouteTables {
         const when = span ? ` that started from ${describeBucketSpan(data, span)}` : "";
         const count = listed.reduce((sum, route) => sum + route.count, 0);
         byId("routes-span").textContent = `${count.toLocaleString("en")} ${count === 1 ? "request" : "requests"}${when}.`;
-        this.showRoutes(listed, calls, "");
+        this.showRoutes(listed, calls, this.sorts.routes);
 
         const route = routes.find(({ request }) => request === view.request);
         const made = calls.filter((call) => routes[call.route] === route && call.count > 0);
         byId("calls-section").hidden = made.length === 0;
         byId("calls-heading").textContent = route ? `Calls of ${route.name}${span ? `, in requests${when}` : ""}` : "";
-        this.showCalls(made, route?.count ?? 0, "");
+        this.showCalls(made, route?.count ?? 0, this.sorts.calls);
     }
 
     /** @param {Route} route Shows where its time went. */
@@ -67,6 +68,7 @@ class RouteTables {
      * @param {string} sort
      */
     showRoutes(routes, calls, sort) {
+        this.sorts.routes = sort;
         const all = this.data.routes;
         const hasSeveralProcesses = all.some(({ pid }) => pid !== all[0].pid);
         /** @type {TableColumn<Route>[]} */
@@ -121,6 +123,7 @@ class RouteTables {
      * @param {string} sort
      */
     showCalls(calls, requests, sort) {
+        this.sorts.calls = sort;
         /** @type {TableColumn<Call>[]} */
         const columns = [
             { key: "name", heading: "Call", order: ({ name }) => name, cell: ({ name }) => name },

@@ -17,7 +17,7 @@ void tm_plan_overview(struct tm_pool *pool, const struct tm_profile_options *opt
     tm_plan_topic(pool, &tm_summary_topic, question, &planned);
     tm_plan_topic(pool, &tm_gc_topic, question, &planned);
     tm_plan_topic(pool, &tm_requests_topic, question, &planned);
-    planned.session.needs |= TM_NEED_THREADS | TM_NEED_TIMELINE;
+    planned.session.needs |= TM_NEED_THREADS | TM_NEED_TIMELINE | TM_NEED_EXTENTS;
     for (const struct tm_profile_kind *kind = tm_profile_kinds; kind->name; kind++)
         planned.session.needs |= kind->needs;
 
@@ -76,7 +76,7 @@ static void add_profile(struct tm_overview *overview, struct tm_trace *trace, st
 static void add_requests(struct tm_overview *overview, struct tm_trace *trace, struct tm_profile_options options)
 {
     struct tm_error error = {0};
-    struct tm_request_options details = {.is_beside_profiles = true};
+    struct tm_request_options details = {.is_beside_profiles = true, .over_time = true};
     struct tm_question question = {.profile = options, .details = &details};
     overview->requests = tm_ask_topic(&tm_requests_topic, trace, &question, &error);
     if (!overview->requests && error.kind != TM_ERROR_MISSING) {

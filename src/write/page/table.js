@@ -20,14 +20,16 @@
  * @param {string} table.sort A key, after a minus sign to reverse the order.
  * @param {string} table.usualSort The key to use if no column has that one.
  * @param {(sort: string) => void} table.onSort
+ * @param {(row: Row) => boolean} [table.isLast] Such rows follow the others in any order.
  */
-function showTable({ id, columns, rows, limit, sort, usualSort, onSort }) {
+function showTable({ id, columns, rows, limit, sort, usualSort, onSort, isLast = () => false }) {
     const isReversed = sort.startsWith("-");
     const withKey = (/** @type {string} */ wanted) => columns.find(({ key }) => key === wanted);
     const sorted = withKey(sort.replace(/^-/, "")) ?? withKey(usualSort) ?? columns[0];
     const isAscending = (sorted.key === "name") !== isReversed;
     const ordered = rows.map((row) => ({ row, order: sorted.order(row) }));
     ordered.sort((a, b) => (Number(a.order > b.order) - Number(a.order < b.order)) * (isAscending ? 1 : -1));
+    ordered.sort((a, b) => Number(isLast(a.row)) - Number(isLast(b.row)));
 
     const headings = make("tr");
     for (const column of columns) {

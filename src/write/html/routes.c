@@ -156,15 +156,15 @@ static void put_cell_table(struct tm_json *parent, const char *name, struct tm_t
     tm_json_end(&object);
 }
 
-static void put_costs(struct tm_pool *pool, const struct tm_routes_over_time *over_time, struct tm_json *parent)
+static void put_costs(struct tm_pool *pool, const struct tm_output *output, struct tm_json *parent)
 {
     struct tm_notes said_of_the_profiles = {.pool = pool};
     struct tm_json costs = tm_json_object(parent, "costs", TM_JSON_COMPACT);
     for (size_t cost = 0; cost < TM_ROUTE_COSTS; cost++) {
-        const struct tm_profile *profile = over_time->costs[cost];
+        const struct tm_profile *profile = output->overview->requests->over_time->costs[cost];
         if (!profile)
             continue;
-        struct tm_page_stacks stacks = tm_page_stacks_make(pool, profile->tree);
+        struct tm_page_stacks stacks = tm_page_stacks_make(pool, profile->tree, output);
         struct tm_page_samples samples = tm_page_samples_make(pool, &stacks, profile);
         struct tm_json object = tm_json_object(&costs, cost_names[cost], TM_JSON_COMPACT);
         tm_put_page_samples(&samples, &object);
@@ -174,9 +174,10 @@ static void put_costs(struct tm_pool *pool, const struct tm_routes_over_time *ov
     tm_json_end(&costs);
 }
 
-static void put_route_cells(struct tm_pool *pool, const struct tm_summary *summary,
-                            const struct tm_request_table *table, struct tm_json *page, struct tm_notes *notes)
+static void put_route_cells(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page, struct tm_notes *notes)
 {
+    const struct tm_summary *summary = output->summary;
+    const struct tm_request_table *table = output->overview->requests;
     struct route_cells cells = {
         .summary = summary,
         .over_time = table->over_time,
@@ -197,7 +198,7 @@ static void put_route_cells(struct tm_pool *pool, const struct tm_summary *summa
     put_cell_table(&object, "requests", &cells.requests, FIGURES);
     put_cell_table(&object, "durations", &cells.durations, TOTAL);
     put_cell_table(&object, "calls", &cells.calls, AWAITING);
-    put_costs(pool, table->over_time, &object);
+    put_costs(pool, output, &object);
     tm_json_end(&object);
 }
 
@@ -222,6 +223,6 @@ void tm_put_page_routes(struct tm_pool *pool, const struct tm_output *output, st
         return;
     }
     struct tm_pool *scratch = tm_pool_child(pool);
-    put_route_cells(scratch, output->summary, table, page, notes);
+    put_route_cells(scratch, output, page, notes);
     tm_pool_destroy(scratch);
 }

@@ -15,7 +15,7 @@ enum tm_need {
     TM_NEED_TIMELINE = 1 << 2,
     TM_NEED_COLLECTIONS = 1 << 3,
     TM_NEED_LINES = 1 << 4,
-    TM_NEED_EVENTS = 1 << 6, /* the question is about events, which no profile has and --request does not choose */
+    TM_NEED_EVENTS = 1 << 6,  /* the question is about events, which no profile has and --request does not choose */
     TM_NEED_EXTENTS = 1 << 7, /* when requests and waits for holders happened, which no timeline can say */
     TM_NEED_LIVE = 1 << 8,
     TM_NEED_SNAPSHOTS = 1 << 9,

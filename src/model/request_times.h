@@ -28,7 +28,7 @@ struct tm_request_time {
 struct tm_request_times {
     struct tm_time_split *routes;                    /* by route; it covers the requests that the route counts */
     struct tm_request_time slowest[TM_SLOWEST_KEPT]; /* by the `slot` of a request */
-    struct tm_time_split *each; /* by the index of a request in the latency log's `requests` */
+    struct tm_time_split *each;                      /* by the index of a request in the latency log's `requests` */
     const bool *is_connection;                       /* by route */
     bool has_samples, has_awaits;                    /* without them, their time is TM_TIME_OTHER */
 };

@@ -148,6 +148,18 @@ class Convoys(TestCase):
         expected["[unknown holder]"] = sum(10_000 * (last - tid) for tid in range(1, last) if tid % 3)
         self.assertEqual(short_stacks("lock-holders", stdin=recording.bytes()), expected)
 
+    def test_a_queue_that_never_empties_is_charged_as_it_moves(self):
+        """Thread N holds the lock from 10 N to 10 (N + 1) ms, and has waited since 28 ms before."""
+        first, last = 3, 900
+        script = [(10 * tid + 5, clr.sample(), {"tid": tid, "stack": f"A.Hold{tid}"}) for tid in range(first, last)]
+        for tid in range(first + 3, last + 1):
+            script += [(10 * tid - 28, clr.contention_start(owner=tid - 3), {"tid": tid}),
+                       (10 * tid, clr.contention_stop(), {"tid": tid})]
+        recording = Recording().play(sorted(script, key=lambda entry: entry[0])).bytes()
+        holders = short_stacks("lock-holders", stdin=recording)
+        self.assertEqual(sum(holders.values()), 28_000 * (last - first - 2))
+        self.assertEqual({holders[f"A.Hold{tid}"] for tid in range(first + 3, last - 2)}, {28_000})
+
     def test_a_wait_that_starts_among_turns_without_samples_gets_only_its_own_time(self):
         script = [(0, clr.contention_start(owner=9), {"tid": tid}) for tid in (1, 2, 3, 4)]
         script += [(10 * tid, clr.contention_stop(), {"tid": tid}) for tid in (1, 2, 3, 4)]

@@ -27,7 +27,7 @@ struct lock {
     uint32_t holder_tid;        /* likewise */
     struct tm_site_id acquired; /* see tm_holding */
     struct tm_lock_turns turns;
-    TAILQ_HEAD(, wait) waits; /* the oldest first */
+    TAILQ_HEAD(, wait) waits;          /* the oldest first */
     LIST_ENTRY(lock) by_id, by_holder; /* it is in no list for what is unknown */
 };
 LIST_HEAD(lock_list, lock);

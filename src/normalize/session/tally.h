@@ -64,7 +64,7 @@ struct tm_tally {
     size_t pending_count;
     tm_ids last_totals;                      /* two guesses for each site */
     tm_timelines timelines;                  /* `sample` is an index in `totals` */
-    tm_extents extents; /* likewise */
+    tm_extents extents;                      /* likewise */
     TM_VEC(struct tm_tally_key) naming_keys; /* each thread's 1st, 2nd, 4th, 8th... event, to name it by */
     tm_ids seen;                             /* events, by thread */
     struct tm_recent_type {

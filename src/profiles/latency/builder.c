@@ -40,8 +40,11 @@ static void add_extents(struct tm_profile *profile, uint32_t sample, const struc
     for (uint32_t i = charges.first; i; i = log->charges.at[i].next) {
         const struct tm_latency_charge *charge = &log->charges.at[i];
         TM_PUSH(profile->tree->pool, &profile->extents,
-                (struct tm_extent){
-                    .start = charge->start, .length = charge->length, .weight = charge->time, .sample = sample, .count = 1});
+                (struct tm_extent){.start = charge->start,
+                                   .length = charge->length,
+                                   .weight = charge->time,
+                                   .sample = sample,
+                                   .count = 1});
     }
 }
 

@@ -13,8 +13,8 @@ struct maker {
     struct tm_trace *trace;
     const struct tm_request_times *times;
     const struct tm_requests *requests;
-    const tm_route_calls *calls;      /* by route */
-    int64_t (*costs)[TM_ROUTE_COSTS]; /* by route */
+    const tm_route_calls *calls;           /* by route */
+    int64_t (*costs)[TM_ROUTE_COSTS];      /* by route */
     struct tm_routes_over_time *over_time; /* or NULL */
 };
 
@@ -219,7 +219,7 @@ static bool fill_table(struct tm_trace *trace, const struct tm_question *questio
                                        .lists_all_calls = options->lists_all_calls,
                                        .shown_routes = question->view.rows,
                                        .shown_slowest = options->slowest,
- .over_time = maker.over_time};
+                                       .over_time = maker.over_time};
     add_totals(&maker, table);
     add_routes(&maker, table);
     if (maker.over_time)

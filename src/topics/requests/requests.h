@@ -16,7 +16,7 @@ struct tm_request_options {
     bool shows_paths;        /* of the slowest, though they may hold secrets; otherwise their routes stand in */
     bool lists_all_calls;    /* as the main table */
     bool is_beside_profiles; /* which already warn of what has no request */
-    bool over_time; /* the pass must have had TM_NEED_TIMELINE and TM_NEED_EXTENTS */
+    bool over_time;          /* the pass must have had TM_NEED_TIMELINE and TM_NEED_EXTENTS */
 };
 
 enum tm_route_cost {

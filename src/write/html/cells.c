@@ -21,11 +21,11 @@ struct cutter {
     union source {
         const struct tm_run *run;
         const struct tm_extent *extent; /* if the profile has those */
-    } *sources;   /* grouped by row */
-    size_t *ends; /* of each row's group */
+    } * sources;                        /* grouped by row */
+    size_t *ends;                       /* of each row's group */
     TM_VEC(struct cell) cells;
     int64_t untimed; /* in the last column */
-    int64_t beyond; /* likewise: what the extents have and the samples lack */
+    int64_t beyond;  /* likewise: what the extents have and the samples lack */
     /* What the runs of the current row put into each bucket. Only those from `first` to `last` have anything. */
     double parts[TM_MOST_BUCKETS][MEASURES];
     uint32_t first, last;
@@ -128,7 +128,8 @@ static void add_cells(struct cutter *cutter, uint32_t index)
     const struct tm_profile *profile = cutter->samples->profile;
     int64_t values[MEASURES] = {0};
     for (size_t column = 0; column < columns; column++)
-        values[column] = profile->extents.count ? tm_profile_display(profile, column, tm_round(whole[column])) : row->values[column];
+        values[column] =
+            profile->extents.count ? tm_profile_display(profile, column, tm_round(whole[column])) : row->values[column];
     cutter->beyond = tm_add(cutter->beyond, values[columns - 1] - row->values[columns - 1]);
     for (uint32_t bucket = cutter->first; bucket <= cutter->last; bucket++) {
         struct cell cell = {.row = index, .bucket = bucket};
@@ -192,7 +193,8 @@ static void put_cells(const struct cutter *cutter, struct tm_json *profile)
     tm_json_end(&table);
 }
 
-void tm_warn_of_large_steps(struct tm_notes *notes, const struct tm_summary *summary, uint32_t buckets, const char *what)
+void tm_warn_of_large_steps(struct tm_notes *notes, const struct tm_summary *summary, uint32_t buckets,
+                            const char *what)
 {
     if (buckets < TM_MOST_BUCKETS)
         tm_warn(notes,

@@ -15,7 +15,8 @@ static inline bool tm_page_has_span(const struct tm_summary *summary)
 /* The one of `buckets` that holds this time, or the nearest. The trace must have a span. */
 uint32_t tm_page_bucket(const struct tm_summary *summary, uint32_t buckets, int64_t time);
 /* Warns if `what` has fewer than TM_MOST_BUCKETS. */
-void tm_warn_of_large_steps(struct tm_notes *notes, const struct tm_summary *summary, uint32_t buckets, const char *what);
+void tm_warn_of_large_steps(struct tm_notes *notes, const struct tm_summary *summary, uint32_t buckets,
+                            const char *what);
 
 /* Adds the member `cells`. A large profile gets fewer buckets. `notes` is told of that, and of samples without a time.
  */

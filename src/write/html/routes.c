@@ -174,7 +174,8 @@ static void put_costs(struct tm_pool *pool, const struct tm_output *output, stru
     tm_json_end(&costs);
 }
 
-static void put_route_cells(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page, struct tm_notes *notes)
+static void put_route_cells(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page,
+                            struct tm_notes *notes)
 {
     const struct tm_summary *summary = output->summary;
     const struct tm_request_table *table = output->overview->requests;

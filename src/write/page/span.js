@@ -51,14 +51,16 @@ function describeBucketSpan(data, span) {
     return `${seconds(span.from)} s to ${seconds(span.to)} s`;
 }
 
-/** @param {Choice} choice Says so if its profile cannot follow the chosen span. */
+/** @param {Choice} choice Says so if its profile cannot follow the chosen span as --from and --to do. */
 function showUntimed(choice) {
     const { data, profile } = choice;
     const span = chosenSpan(choice);
-    const isIgnored = span !== null && profile.cells === null && profile.samples.stack.length > 0;
-    byId("untimed").hidden = !isIgnored;
-    if (isIgnored) {
-        byId("untimed").textContent =
-            `${profile.name} has no times, so this is all of it, and not the chosen ${describeBucketSpan(data, span)}.`;
+    let note = "";
+    if (span && profile.cells === null && profile.samples.stack.length > 0) {
+        note = `${profile.name} has no times, so this is all of it, and not the chosen ${describeBucketSpan(data, span)}.`;
+    } else if (span && profile.name === "live") {
+        note = "This is what the span allocated and was still alive at the end of the trace. For what was alive at the end of the span, convert with --to.";
     }
+    byId("untimed").textContent = note;
+    byId("untimed").hidden = note === "";
 }

@@ -74,7 +74,8 @@ struct tm_open_call *tm_account_call(const struct tm_account *account, uint32_t 
 static void hold(struct tm_account *account, struct tm_open_call *call, struct tm_held_time part)
 {
     if (!call->held.pool)
-        call->held = tm_table_make(account->session->pool, offsetof(struct tm_held_time, child) + sizeof part.child, sizeof part);
+        call->held = tm_table_make(account->session->pool, offsetof(struct tm_held_time, child) + sizeof part.child,
+                                   sizeof part);
     struct tm_held_time *held = tm_table_put(&call->held, &part);
     tm_latency_add(account->session->latency, &held->total, &part.total);
 }
@@ -101,7 +102,8 @@ static void charge(struct tm_account *account, uint32_t child, struct tm_latency
         key.thread = (struct tm_thread_id){0};
     struct tm_open_call *call = key.call ? tm_account_call(account, key.call) : NULL;
     key.call = 0;
-    struct tm_latency_total part = {.key = key, .count = 1, .time = time, .charges = log_charge(account->session, span, time)};
+    struct tm_latency_total part = {
+        .key = key, .count = 1, .time = time, .charges = log_charge(account->session, span, time)};
     if (call)
         hold(account, call, (struct tm_held_time){.key = key, .child = child, .total = part});
     else

@@ -1,6 +1,7 @@
 #include "write/html/data.h"
 
 #include "write/html/cells.h"
+#include "write/html/routes.h"
 #include "write/html/lines.h"
 
 static void put_columns(const struct tm_profile *profile, struct tm_json *object)
@@ -89,6 +90,7 @@ void tm_put_page_data(struct tm_pool *pool, const struct tm_output *output, stru
     tm_put_page_comparison(pool, output->diff, &page);
     tm_put_page_tables(pool, output, &page);
     put_profiles(pool, output, &page, &notes);
+    tm_put_page_routes(pool, output, &page, &notes);
     tm_json_value(&page, "warnings", tm_list(&notes.lines));
     tm_json_end(&page);
 }

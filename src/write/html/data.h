@@ -6,7 +6,7 @@
 
 void tm_put_page_data(struct tm_pool *pool, const struct tm_output *output, struct tm_text *out);
 
-/* Adds the members `facts`, `span`, `processes`, `threads`, `requests`, `routes`, and those of the next two. */
+/* Adds the members `facts`, `span`, `processes`, `threads`, `requests`, and those of the next two. */
 void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page);
 /* Adds the members `findings` and `filters`. `overview` may be NULL, here and in the next. */
 void tm_put_page_findings(struct tm_pool *pool, const struct tm_overview *overview, struct tm_json *page);

@@ -1,7 +1,7 @@
 /* tables.c: what the page shows of a trace beside its profiles. */
 #include "write/html/data.h"
 
-#include "topics/requests/requests.h"
+#include "model/route_totals.h"
 #include "write/html/cells.h"
 
 static void put_fact(struct tm_pool *pool, struct tm_json *facts, const char *label, struct tm_value value)
@@ -120,28 +120,6 @@ static void put_choices(const struct tm_summary *summary, struct tm_json *page)
     tm_json_end(&list);
 }
 
-static void put_routes(const struct tm_request_table *table, struct tm_json *list)
-{
-    TM_EACH(const struct tm_route_row, route, &table->routes) {
-        struct tm_json row = tm_json_object(list, NULL, TM_JSON_COMPACT);
-        tm_json_string(&row, "name", route->route);
-        tm_json_int(&row, "request", tm_page_request(route->id));
-        tm_json_int(&row, "pid", id_or_zero(route->pid));
-        tm_json_int(&row, "count", route->count);
-        tm_json_value(&row, "total", tm_ms(route->total));
-        tm_json_value(&row, "p50", tm_ms(route->p50));
-        tm_json_value(&row, "p99", tm_ms(route->p99));
-        tm_json_value(&row, "longest", tm_ms(route->longest));
-        tm_json_value(&row, "cpu", tm_ms(route->costs[TM_COST_CPU]));
-        tm_json_value(&row, "awaiting", tm_ms(route->costs[TM_COST_AWAIT]));
-        tm_json_value(&row, "blocked", tm_ms(route->costs[TM_COST_BLOCKED]));
-        tm_json_value(&row, "gc", tm_ms(route->costs[TM_COST_GC]));
-        tm_json_value(&row, "allocated", tm_bytes(route->costs[TM_COST_ALLOC]));
-        tm_json_value(&row, "exceptions", tm_int(route->costs[TM_COST_EXCEPTIONS]));
-        tm_json_end(&row);
-    }
-}
-
 void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, struct tm_json *page)
 {
     const struct tm_overview *overview = output->overview;
@@ -152,8 +130,4 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
     tm_put_page_findings(pool, overview, page);
     tm_put_page_collector(pool, overview, page);
 
-    struct tm_json list = tm_json_array(page, "routes", TM_JSON_COMPACT);
-    if (overview && overview->requests)
-        put_routes(overview->requests, &list);
-    tm_json_end(&list);
 }

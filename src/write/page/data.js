@@ -24,7 +24,9 @@
  * @property {number} opens The profile to show first.
  * @property {{from: number, to: number} | null} span The time covered; null for input that has only totals.
  * @property {Collection[]} collections
- * @property {Route[]} routes By total time, largest first.
+ * @property {Route[]} routes By total time, largest first; connections come last.
+ * @property {Call[]} calls
+ * @property {RouteCells | null} routeCells
  * @property {Finding[]} findings Ranked.
  * @property {GcFinding[]} gcFindings
  * @property {string[]} filters Each completes "This page has only".
@@ -75,29 +77,12 @@
 /**
  * The span is cut into equal buckets, and a cell is the part of one sample in one bucket. The cells of a sample add up
  * to exactly its values, unless it has no time, and so no cells. The strip is the sum of the cells in each bucket.
+ * Only `latency` has more in its cells: the requests that were still open at the end.
  * @typedef {object} Cells
  * @property {number} buckets How many there are.
  * @property {number[]} sample Stored as the step from the previous row; loadData makes it an index.
  * @property {number[]} bucket
  * @property {number[][]} values By column, and then by row.
- */
-
-/**
- * @typedef {object} Route A figure is null if the trace lacks its events.
- * @property {string} name
- * @property {number} request An index in `requests`. Several processes may have routes of one name.
- * @property {number} pid
- * @property {number} count
- * @property {number | null} total
- * @property {number | null} p50
- * @property {number | null} p99
- * @property {number | null} longest
- * @property {number | null} cpu
- * @property {number | null} awaiting
- * @property {number | null} blocked
- * @property {number | null} gc
- * @property {number | null} allocated In bytes.
- * @property {number | null} exceptions A count.
  */
 
 /** @param {number[]} steps Each becomes the sum up to it. */
@@ -123,6 +108,9 @@ async function loadData() {
         addUpSteps(profile.samples.stack);
         addUpSteps(profile.charges.stack);
         addUpSteps(profile.cells?.sample ?? []);
+    }
+    for (const { cells } of Object.values(data.routeCells?.costs ?? {})) {
+        addUpSteps(cells?.sample ?? []);
     }
     return data;
 }

@@ -30,6 +30,7 @@ class Page {
         this.explorer = new Explorer(data, (change) => this.change(change));
         this.strip = new TimeStrip((from, to) => this.change({ from, to }));
         this.collector = new CollectorReport(data, (change) => this.change(change));
+        this.routes = new RouteTables(data, (change) => this.change(change));
         connectControls(data, (change) => this.change(change));
         byId("search").addEventListener("input", () => {
             const search = inputById("search").value;
@@ -58,10 +59,10 @@ class Page {
      * @param {boolean} isStep Whether the browser's Back button should undo this change by itself.
      */
     goTo(change, isStep) {
-        const oldBuckets = choose(this.data, this.view).profile.cells?.buckets;
+        const oldBuckets = bucketCount(choose(this.data, this.view).profile);
         this.view = { ...this.view, ...change };
-        const newBuckets = choose(this.data, this.view).profile.cells?.buckets;
-        if (oldBuckets && newBuckets && !("to" in change)) {
+        const newBuckets = bucketCount(choose(this.data, this.view).profile);
+        if (!("to" in change)) {
             // A large profile has fewer buckets, and the chosen span must keep its times.
             this.view.from = Math.floor((this.view.from * newBuckets) / oldBuckets);
             this.view.to = Math.ceil((this.view.to * newBuckets) / oldBuckets);
@@ -104,6 +105,8 @@ class Page {
         this.explorer.show(choice, tree, matches, view.fold && hasOwnCode);
         this.strip.show(choice);
         this.collector.show(choice);
+        this.routes.show(choice);
+        showUntimed(choice);
     }
 }
 
@@ -128,7 +131,7 @@ async function openPage() {
         const page = new Page(data);
         showFindings(data, (change) => page.change(change));
         showComparison(data);
-        showReports(data, (change) => page.change(change));
+        showReports(data);
         page.show();
         document.body.dataset.state = "ready";
     } catch (error) {

@@ -1,50 +1,5 @@
-// reports.js: the sections that no choice changes: routes, warnings and facts.
+// reports.js: the sections that no choice changes: warnings and facts.
 /* exported showReports */
-
-/** @type {[Exclude<keyof Route, "name">, string, string][]} Key, heading and unit. */
-const ROUTE_FIGURES = [
-    ["count", "Requests", "count"],
-    ["total", "Total", "milliseconds"],
-    ["p50", "Median", "milliseconds"],
-    ["p99", "99th", "milliseconds"],
-    ["longest", "Longest", "milliseconds"],
-    ["cpu", "CPU", "milliseconds"],
-    ["awaiting", "Awaiting", "milliseconds"],
-    ["blocked", "Blocked", "milliseconds"],
-    ["gc", "GC", "milliseconds"],
-    ["allocated", "Allocated", "bytes"],
-    ["exceptions", "Exceptions", "count"],
-];
-
-/**
- * @param {PageData} data
- * @param {(change: Partial<View>) => void} change
- * @param {string} sort
- */
-function showRoutes(data, change, sort) {
-    const hasSeveralProcesses = data.routes.some(({ pid }) => pid !== data.routes[0].pid);
-    /** @type {TableColumn<Route>[]} */
-    const columns = [{
-        key: "name",
-        heading: "Route",
-        order: ({ name }) => name,
-        cell: ({ name, pid, request }) => {
-            const label = hasSeveralProcesses ? `${name} (process ${pid})` : name;
-            return makeButton(label, () => {
-                change({ request, zoom: "" });
-                byId("request").focus();
-            });
-        },
-    }];
-    for (const [key, heading, unit] of ROUTE_FIGURES) {
-        if (data.routes.some((route) => route[key] !== null)) {
-            const cell = (/** @type {Route} */ { [key]: figure }) => (figure === null ? "–" : formatValue(figure, unit));
-            columns.push({ key, heading, order: (route) => route[key] ?? -1, cell });
-        }
-    }
-    const onSort = (/** @type {string} */ next) => showRoutes(data, change, next);
-    showTable({ id: "routes", columns, rows: data.routes, limit: Infinity, sort, usualSort: "total", onSort });
-}
 
 /**
  * Hides a section that is empty, and leads to any other from the head of the page.
@@ -65,12 +20,8 @@ function offerSection(name, label, count) {
     }
 }
 
-/**
- * @param {PageData} data
- * @param {(change: Partial<View>) => void} change
- */
-function showReports(data, change) {
-    showRoutes(data, change, "");
+/** @param {PageData} data */
+function showReports(data) {
     for (const warning of data.warnings) {
         byId("warnings").append(make("li", warning));
     }

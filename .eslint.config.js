@@ -18,7 +18,7 @@ module.exports = [
     },
   },
   {
-    files: ['src/write/page/*.js'],
+    files: ['src/write/page/*.js', 'src/fleet/page/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
     rules: {
       // The scripts are joined into one scope. TypeScript sees them together, and finds the undefined names.

@@ -21,6 +21,7 @@ SANITIZE_THREADS := -O1 -g -fsanitize=thread
 SOURCES := $(sort $(shell find src -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/generated/profile.pb-c.o $(BUILD)/generated/page.o
 PAGE := src/write/page
+INDEX := src/fleet/page/index
 PAGE_SCRIPTS := $(PAGE)/data.js $(filter-out %/data.js %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(PAGE)/main.js
 MAIN := $(BUILD)/src/cli/main.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -46,11 +47,12 @@ $(BUILD)/generated/%.pb-c.c $(BUILD)/generated/%.pb-c.h: proto/%.proto
 # Prints the files $(2), joined, as the C string $(1).
 embed = echo 'const unsigned char $(1)[] = {'; od -An -v -tu1 $(2) | sed 's/[0-9][0-9]*/&,/g'; echo '0};'
 
-$(BUILD)/generated/page.c: $(PAGE) $(PAGE)/page.html $(PAGE)/page.css $(PAGE_SCRIPTS)
+$(BUILD)/generated/page.c: $(PAGE) $(PAGE)/page.html $(PAGE)/page.css $(PAGE_SCRIPTS) $(INDEX).css $(INDEX).js
 	@mkdir -p $(@D)
 	@echo "embed $(PAGE)"
 	@{ $(call embed,tm_page_markup,$(PAGE)/page.html); $(call embed,tm_page_styles,$(PAGE)/page.css); \
-	    $(call embed,tm_page_script,$(PAGE_SCRIPTS)); } > $@
+	    $(call embed,tm_page_script,$(PAGE_SCRIPTS)); \
+	    $(call embed,tm_index_styles,$(INDEX).css); $(call embed,tm_index_script,$(INDEX).js); } > $@
 
 $(BUILD)/generated/%.o: $(BUILD)/generated/%.c
 	$(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -16,8 +16,9 @@ struct tm_output {
     const struct tm_summary *summary;
     const tm_collections *collections;
     const struct tm_overview *overview;
-    const struct tm_diff *diff;       /* the comparison that the profile is of */
-    tm_strings warnings;              /* for a format that shows them; tm_write_output adds those of its notes */
+    tm_shown_profiles profiles; /* without an overview: any that go with `profile`, itself among them, in one tree */
+    const struct tm_diff *diff; /* the comparison that the profile is of */
+    tm_strings warnings;        /* for a format that shows them; tm_write_output adds those of its notes */
     const struct tm_markers *markers; /* only of a recorded trace, and not with --aggregate */
     bool paired;                      /* the profile is from tm_compare, and folded lines get both values */
     enum tm_name_style style;         /* as given with --names; without that, pprof keeps arguments out of its names */

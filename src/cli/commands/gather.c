@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/call.h"
+#include "fleet/page/index_page.h"
 
 struct options {
     const char *folder, *files_from;
@@ -73,6 +74,14 @@ static bool summarize(struct tm_call *call, struct options *options, const struc
     return tm_call_end_report(call, &printing, error);
 }
 
+static bool renew_index_page(struct tm_call *call, const char *folder, struct tm_error *error)
+{
+    bool is_wanted = tm_has_index_page(call->pool, folder);
+    TM_EACH(const char *, source, &call->operands)
+        is_wanted |= tm_has_index_page(call->pool, *source);
+    return !is_wanted || tm_write_index_page(call->pool, folder, (tm_strings){0}, &call->notes, error);
+}
+
 static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
@@ -90,6 +99,8 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
     TM_EACH(const char *, warning, &folder.manifest->warnings.lines)
         tm_warn(&call->notes, "%s", *warning);
     report_problems(call, options->folder, &counts);
+    if (!renew_index_page(call, options->folder, error))
+        return false;
     tm_call_about(call, NULL);
     return summarize(call, options, &counts, error);
 }

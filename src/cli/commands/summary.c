@@ -96,7 +96,8 @@ static bool summarize_folder(struct tm_call *call, const struct options *options
     tm_call_about(call, folder);
     if (!check_folder(call, folder, error) || !tm_call_begin_report(call, &options->printing, &printing, error))
         return false;
-    const struct tm_survey *survey = tm_survey_folder(call->pool, folder, options->read.own, &call->notes, error);
+    const struct tm_survey *survey =
+        tm_survey_folder(call->pool, folder, folder, options->read.own, &call->notes, error);
     if (!survey)
         return false;
     if (options->read.strict && (survey->with_loss || survey->failed))

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "fleet/page/index_page.h"
 #include "fleet/run/convert.h"
 #include "fleet/run/names.h"
 #include "fleet/run/plan.h"
@@ -316,6 +317,20 @@ static void warn_of_outdated_merge(struct run *run)
                               "the merged files are older than this run's results; add --merge to renew them");
 }
 
+static bool renew_index_page(struct run *run, struct tm_error *error)
+{
+    const struct tm_batch_options *options = run->options;
+    bool is_wanted = tm_has_index_page(run->pool, options->folder);
+    TM_EACH(const struct tm_format *const, format, &options->formats)
+        is_wanted |= (*format)->overview;
+    struct tm_notes notes = {.pool = run->pool};
+    if (is_wanted && !tm_write_index_page(run->pool, options->folder, options->read.own, &notes, error))
+        return false;
+    TM_EACH(const char *, warning, &notes.lines)
+        run->observer.problem(run->observer.context, options->folder, true, *warning);
+    return true;
+}
+
 bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm_batch_options *asked,
                   struct tm_batch_observer observer, struct tm_batch_counts *counts, struct tm_error *error)
 {
@@ -342,8 +357,11 @@ bool tm_batch_run(struct tm_pool *pool, const tm_strings *paths, const struct tm
         return false;
     warn_of_faulty_lines(&run);
     sum_up(&run);
-    if (options->merge)
-        return tm_batch_merge(&run.folder, options, observer, error);
-    warn_of_outdated_merge(&run);
-    return true;
+    if (!options->merge) {
+        warn_of_outdated_merge(&run);
+    } else if (!tm_batch_merge(&run.folder, options, observer, error)) {
+        renew_index_page(&run, &(struct tm_error){0}); /* the traces' own pages are there all the same */
+        return false;
+    }
+    return renew_index_page(&run, error);
 }

@@ -231,10 +231,26 @@ static bool keep_profile_of_output(struct tm_job *job, const struct tm_output_op
     return keep_for_merge(job, &part, error);
 }
 
+static void note_profiles_on_page(struct tm_job *job, const struct tm_overview *overview)
+{
+    TM_EACH(const struct tm_shown_profile, shown, &overview->profiles)
+        TM_PUSH(job->kept, &job->on_page, tm_copy_string(job->kept, shown->profile->name));
+}
+
+/* A page has all profiles of its trace, so a later one of them needs no page of its own. */
+static bool keep_profile_on_page(struct tm_job *job, const struct tm_output_options *wanted, struct tm_error *error)
+{
+    struct part part;
+    return has(&job->entry->merge_names, tm_part_name(job->trace->pool, wanted->profile.name)) ||
+           (make_part(job, wanted->profile, &part, error) ? keep_for_merge(job, &part, error) : is_lacking(error));
+}
+
 static bool write_output(struct tm_job *job, const struct tm_output_options *wanted, struct tm_error *error)
 {
     struct tm_entry *entry = job->entry;
     const struct tm_format *format = wanted->format;
+    if (format->overview && wanted->profile.name && has(&job->on_page, wanted->profile.name))
+        return keep_profile_on_page(job, wanted, error);
     struct part part = {0};
     if (!prepare_output(job, wanted, &part.output, error)) {
         if (!is_lacking(error))
@@ -249,6 +265,8 @@ static bool write_output(struct tm_job *job, const struct tm_output_options *wan
     if (!write_file(job, path, format, &part.output, error))
         return false;
     TM_PUSH(job->kept, &entry->outputs, path);
+    if (part.output.overview)
+        note_profiles_on_page(job, part.output.overview);
     if (!part.output.profile)
         return true;
     if (format == format_of_part(label))

@@ -10,6 +10,7 @@ struct tm_job {
     const struct tm_reader *reader;
     struct tm_entry *entry;
     struct tm_notes notes;
+    tm_strings on_page; /* the profiles that a page which was written has */
     /* These two belong to the pass in hand. */
     struct tm_trace *trace;
     const struct tm_profile *imported; /* as it was read, where the input is a profile */

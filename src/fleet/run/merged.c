@@ -7,12 +7,14 @@
 
 #include "base/escape.h"
 #include "fleet/run/batch.h"
+#include "fleet/run/merged_page.h"
 #include "fleet/run/plan.h"
 #include "fleet/store/label_columns.h"
 #include "fleet/store/migration.h"
 #include "fleet/store/results.h"
 #include "fleet/store/stored_profile.h"
 #include "fleet/store/vintage.h"
+#include "fleet/survey/wording.h"
 #include "io/csv_rows.h"
 #include "pipeline/replacing.h"
 #include "topics/gc/table.h"
@@ -37,6 +39,7 @@ struct merging {
     struct tally all, merged, other_options, failed, unreadable, lacking, with_loss, without_rows;
     struct tm_vintages vintages;
     tm_strings warnings;
+    struct tm_trace_warnings of_traces;
     struct tm_error refusal; /* of the first profile that is unlike those before it */
 };
 
@@ -126,33 +129,61 @@ static bool may_replace(const struct merging *merging, const char *name, struct 
     return tm_check_replaceable(merging->pool, path, false, error);
 }
 
-static bool write_profile(struct merging *merging, struct tm_profile *profile, struct tm_error *error)
+static bool write_file(struct merging *merging, const struct tm_format *format, const struct tm_output *output,
+                       struct tm_error *error)
 {
     struct tm_pool *pool = merging->pool;
-    struct tm_error unweighed;
-    profile->shown_by_user = false;
-    tm_profile_choose(profile, merging->options->output.profile.weight, &unweighed);
-    struct tm_output output = {.title = "merged",
-                               .profile = profile,
-                               .warnings = merging->warnings,
-                               .style = merging->options->read.naming.style};
-    tm_format_list formats = {0};
-    TM_EACH(const struct tm_format *const, format, &merging->options->formats)
-        if ((*format)->aggregates)
-            TM_PUSH(pool, &formats, *format);
-    if (!formats.count)
-        TM_PUSH(pool, &formats, tm_formats);
-    TM_EACH(const struct tm_format *, format, &formats) {
-        const char *name = tm_format(pool, "merged.%s%s", profile->name, (*format)->extension);
-        tm_intern_string(&merging->written, name);
-        if (!may_replace(merging, name, error))
-            return false;
-        struct tm_sink *sink =
-            tm_open_output(pool, *format, tm_format(pool, "%s/%s", merging->options->folder, name), error);
-        if (!sink || !tm_write_output(pool, *format, &output, sink, &(struct tm_notes){.pool = pool}, error))
-            return false;
+    const char *name = tm_format(pool, "merged.%s%s", output->profile->name, format->extension);
+    tm_intern_string(&merging->written, name);
+    if (!may_replace(merging, name, error))
+        return false;
+    struct tm_sink *sink =
+        tm_open_output(pool, format, tm_format(pool, "%s/%s", merging->options->folder, name), error);
+    return sink && tm_write_output(pool, format, output, sink, &(struct tm_notes){.pool = pool}, error);
+}
+
+static tm_merged_profiles finish_profiles(struct merging *merging)
+{
+    tm_merged_profiles profiles = {0};
+    TM_EACH(struct tm_merger, merger, &merging->mergers) {
+        struct tm_profile *profile = merger->tree ? tm_merger_finish(merger) : NULL;
+        if (!profile)
+            continue;
+        struct tm_error unweighed;
+        profile->shown_by_user = false;
+        tm_profile_choose(profile, merging->options->output.profile.weight, &unweighed);
+        TM_PUSH(merging->pool, &profiles, profile);
     }
-    return true;
+    return profiles;
+}
+
+/* The page comes last, since it changes a profile's tree. */
+static bool write_profiles(struct merging *merging, struct tm_error *error)
+{
+    tm_format_list formats = {0};
+    const struct tm_format *page = NULL;
+    TM_EACH(const struct tm_format *const, format, &merging->options->formats) {
+        if ((*format)->overview)
+            page = *format;
+        else if ((*format)->aggregates)
+            TM_PUSH(merging->pool, &formats, *format);
+    }
+    if (!formats.count && !page)
+        TM_PUSH(merging->pool, &formats, tm_formats);
+    tm_merged_profiles profiles = finish_profiles(merging);
+    struct tm_output output = {
+        .title = "merged", .warnings = merging->warnings, .style = merging->options->read.naming.style};
+    for (size_t i = 0; i < profiles.count; i++) {
+        output.profile = profiles.at[i];
+        TM_EACH(const struct tm_format *, format, &formats)
+            if (!write_file(merging, *format, &output, error))
+                return false;
+    }
+    if (!page || !profiles.count)
+        return true;
+    output.title = tm_format(merging->pool, "%s, merged", tm_traces_in_words(merging->pool, merging->merged.count));
+    tm_prepare_merged_page(merging->pool, profiles, &merging->options->profiles, &merging->of_traces, &output);
+    return write_file(merging, page, &output, error);
 }
 
 static void count(struct merging *merging, struct tally *tally, const struct tm_entry *entry, const char *detail)
@@ -240,6 +271,7 @@ static void add_entry(struct merging *merging, struct tm_pool *scratch, const st
     if (damage)
         count(merging, &merging->unreadable, entry, damage);
     count(merging, &merging->merged, entry, NULL);
+    tm_add_trace_warnings(&merging->of_traces, scratch, merging->options->folder, entry);
     if (entry->loss)
         count(merging, &merging->with_loss, entry, entry->loss);
     if (entry->collections > 0 && !tm_entry_part(entry, TM_GC_PART))
@@ -348,6 +380,7 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
                               .written = tm_interner_make(pool),
                               .options = options,
                               .labels = tm_interner_make(pool),
+                              .of_traces = {.kinds = tm_interner_make(pool)},
                               .table = tm_open_output(pool, tm_format_named("gc-csv"),
                                                       tm_path_in(pool, options->folder, "merged.gc.csv"), error)};
     if (!merging.table)
@@ -363,9 +396,8 @@ bool tm_batch_merge(const struct tm_folder *folder, const struct tm_batch_option
     if (merging.refusal.kind)
         return tm_fail(error, merging.refusal.kind, TM_NO_OFFSET, "nothing was merged: %s", merging.refusal.message);
     warn_of_gaps(&merging);
-    TM_EACH(struct tm_merger, merger, &merging.mergers)
-        if (merger->tree && !write_profile(&merging, tm_merger_finish(merger), error))
-            return false;
+    if (!write_profiles(&merging, error))
+        return false;
     remove_outdated(&merging, observer);
     TM_EACH(const char *, warning, &merging.warnings)
         observer.problem(observer.context, options->folder, true, *warning);

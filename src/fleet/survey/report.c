@@ -1,17 +1,14 @@
 #include "fleet/survey/report.h"
 
 #include "fleet/survey/commands.h"
-#include "fleet/survey/outliers.h"
 #include "fleet/survey/wording.h"
 #include "fleet/trend/report.h"
-#include "fleet/trend/steps.h"
 #include "topics/findings/finder.h"
 
 enum {
     LINES_OF_MESSAGE = 3,
     LINES_OF_FACT = 2,
     MOST_SHOWN = 8, /* of one section */
-    MOST_NAMES = 4, /* of processes or labels */
 };
 
 struct section {
@@ -21,53 +18,18 @@ struct section {
     size_t shown;
 };
 
-static void put_names(struct tm_text *out, const char *what, const tm_strings *names)
-{
-    for (size_t i = 0; i < TM_MIN(names->count, MOST_NAMES); i++)
-        tm_putf(out, "%s %s", i ? "," : what, names->at[i]);
-    if (names->count > MOST_NAMES)
-        tm_putf(out, " and %zu more", names->count - MOST_NAMES);
-}
-
-static const char *describe_contents(struct tm_pool *pool, const struct tm_survey *survey)
-{
-    struct tm_text text = {.pool = pool};
-    tm_putf(&text, "A batch of %s", tm_traces_in_words(pool, survey->counted));
-    put_names(&text, " of", &survey->processes);
-    if (survey->covered > 0)
-        tm_putf(&text, ", %s in all", tm_value_text(pool, tm_ms(survey->covered)));
-    if (survey->first_utc != TM_UNKNOWN)
-        tm_putf(&text, ", from %s", tm_trend_time(pool, survey->first_utc));
-    if (survey->last_utc != survey->first_utc)
-        tm_putf(&text, " to %s", tm_trend_time(pool, survey->last_utc));
-    put_names(&text, "; labels:", &survey->label_keys);
-    return tm_text_string(&text);
-}
-
 static tm_items describe_folder(struct tm_pool *pool, const struct tm_survey *survey)
 {
     tm_items list = {0};
-    TM_PUSH(pool, &list, (struct tm_item){.text = describe_contents(pool, survey), .most_lines = LINES_OF_FACT});
-    if (survey->not_stored.count) {
-        const char *lack =
-            tm_format(pool, "Not stored, so not compared: %s; `batch -p cpu,alloc,contention,exceptions` stores them",
-                      tm_value_text(pool, tm_list(&survey->not_stored)));
+    TM_PUSH(pool, &list, (struct tm_item){.text = tm_word_contents(pool, survey), .most_lines = LINES_OF_FACT});
+    const char *lack = tm_word_not_stored(pool, survey), *faults = tm_word_faults(pool, survey);
+    if (lack)
         TM_PUSH(pool, &list, (struct tm_item){.text = lack, .most_lines = LINES_OF_FACT});
-    }
-    struct tm_text faults = {.pool = pool};
-    if (survey->with_loss)
-        tm_put_item(&faults, tm_format(pool, "%zu cut or with lost events", survey->with_loss));
-    if (survey->failed)
-        tm_put_item(&faults, tm_format(pool, "%zu more that failed", survey->failed));
-    if (survey->copies)
-        tm_put_item(&faults, tm_format(pool, "%zu left out as copies", survey->copies));
-    if (!faults.size)
+    if (!faults)
         return list;
     struct tm_text query = tm_folder_command(pool, "query", survey->folder);
     tm_put(&query, " 'SELECT trace, status, error, loss, same_as FROM traces'");
-    struct tm_item item = {.text = tm_format(pool, "Traces: %s", tm_text_string(&faults)),
-                           .command = tm_text_string(&query),
-                           .most_lines = LINES_OF_FACT};
+    struct tm_item item = {.text = faults, .command = tm_text_string(&query), .most_lines = LINES_OF_FACT};
     TM_PUSH(pool, &list, item);
     return list;
 }
@@ -106,20 +68,6 @@ static void share_lines(const struct tm_report *report, struct section *sections
         if (lines > room)
             section->shown--;
     }
-}
-
-static const char *lack_of_steps(struct tm_pool *pool, const struct tm_survey *survey)
-{
-    if (survey->every)
-        return "No share made a lasting step.";
-    return tm_format(pool, "Cannot tell: that takes traces from %d different hours or days.", 2 * TM_LASTING);
-}
-
-static const char *lack_of_outliers(struct tm_pool *pool, const struct tm_survey *survey)
-{
-    if (survey->compared)
-        return tm_format(pool, "None of the %s with peers does.", tm_traces_in_words(pool, survey->compared));
-    return tm_format(pool, "Cannot tell: that takes %d whole traces of one program.", TM_FEWEST_COMPARED);
 }
 
 static void report_findings(struct tm_report *report, const struct section *sections, size_t count)
@@ -210,10 +158,12 @@ void tm_report_survey(struct tm_report *report, const struct tm_survey *survey)
 {
     struct tm_pool *pool = tm_report_pool(report);
     struct section sections[] = {
-        {.title = "Lasting steps", .findings = tm_word_steps(pool, survey), .if_empty = lack_of_steps(pool, survey)},
+        {.title = "Lasting steps",
+         .findings = tm_word_steps(pool, survey),
+         .if_empty = tm_word_lack_of_steps(pool, survey)},
         {.title = "Traces that stand out",
          .findings = tm_word_outliers(pool, survey),
-         .if_empty = lack_of_outliers(pool, survey)},
+         .if_empty = tm_word_lack_of_outliers(pool, survey)},
         {.title = "All traces together",
          .findings = tm_word_sums(pool, survey),
          .if_empty = "The batch stored no profile and no collection."},

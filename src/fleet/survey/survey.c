@@ -63,10 +63,10 @@ static void describe_traces(struct tm_pool *pool, struct tm_survey *survey, stru
     tm_warn_of_vintages(&vintages, notes);
 }
 
-static bool list_traces(struct surveying *surveying, struct tm_error *error)
+static bool list_traces(struct surveying *surveying, const char *folder, struct tm_error *error)
 {
     struct tm_survey *survey = surveying->survey;
-    const struct tm_results *results = tm_results_open(surveying->pool, survey->folder, error);
+    const struct tm_results *results = tm_results_open(surveying->pool, folder, error);
     if (!results)
         return false;
     for (size_t place = 0; place < results->places.count; place++) {
@@ -244,14 +244,14 @@ static tm_strings entry_assemblies(const struct surveying *surveying)
     return modules;
 }
 
-const struct tm_survey *tm_survey_folder(struct tm_pool *pool, const char *folder, tm_strings own,
-                                         struct tm_notes *notes, struct tm_error *error)
+const struct tm_survey *tm_survey_folder(struct tm_pool *pool, const char *folder, const char *folder_in_commands,
+                                         tm_strings own, struct tm_notes *notes, struct tm_error *error)
 {
     struct tm_survey *survey = TM_NEW(pool, struct tm_survey);
-    *survey = (struct tm_survey){.folder = folder, .first_utc = TM_UNKNOWN, .last_utc = TM_UNKNOWN};
+    *survey = (struct tm_survey){.folder = folder_in_commands, .first_utc = TM_UNKNOWN, .last_utc = TM_UNKNOWN};
     struct surveying surveying = {.pool = pool, .notes = notes, .survey = survey, .names = tm_interner_make(pool)};
     surveying.index = tm_index_open(pool, folder, notes, error);
-    if (!surveying.index || !list_traces(&surveying, error))
+    if (!surveying.index || !list_traces(&surveying, folder, error))
         return NULL;
     surveying.own = own.count ? own : entry_assemblies(&surveying);
     TM_EACH(const char *const, profile, tm_index_profiles(surveying.index))
@@ -269,9 +269,9 @@ const struct tm_survey *tm_survey_folder(struct tm_pool *pool, const char *folde
     tm_survey_trends(pool, surveying.index, own, survey);
     tm_find_outliers(pool, survey);
     TM_EACH(struct tm_outlier, outlier, &survey->outliers)
-        outlier->command = tm_stored_report_command(pool, folder, tm_peer_figures[outlier->figure].profile,
+        outlier->command = tm_stored_report_command(pool, survey->folder, tm_peer_figures[outlier->figure].profile,
                                                     outlier->trace->entry.name, &own);
     TM_EACH(struct tm_survey_sum, sum, &survey->sums)
-        sum->command = tm_stored_report_command(pool, folder, sum->profile, NULL, &own);
+        sum->command = tm_stored_report_command(pool, survey->folder, sum->profile, NULL, &own);
     return survey;
 }

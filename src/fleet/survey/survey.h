@@ -27,6 +27,7 @@ struct tm_survey_step {
     const char *label;   /* that names the group; NULL for the whole folder */
     size_t other_groups; /* of that label, with a step of the same function at the same time */
     const char *command;
+    const char *plot; /* SVG of the function's share; NULL for the lesser steps of a command */
 };
 
 typedef TM_VEC(struct tm_survey_step) tm_survey_steps;
@@ -59,7 +60,7 @@ struct tm_survey_sum {
 };
 
 struct tm_survey {
-    const char *folder;
+    const char *folder;        /* as commands name it */
     tm_surveyed_traces traces; /* every line of the manifest, by name */
     size_t counted, failed, copies, with_loss;
     size_t compared;             /* traces that had enough peers for some figure */
@@ -75,5 +76,5 @@ struct tm_survey {
 
 /* `own` has prefixes of own code. Without any, it is the modules that processes are named after. The survey lives in
  * `pool`. NULL on failure. */
-const struct tm_survey *tm_survey_folder(struct tm_pool *pool, const char *folder, tm_strings own,
-                                         struct tm_notes *notes, struct tm_error *error);
+const struct tm_survey *tm_survey_folder(struct tm_pool *pool, const char *folder, const char *folder_in_commands,
+                                         tm_strings own, struct tm_notes *notes, struct tm_error *error);

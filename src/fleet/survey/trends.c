@@ -5,12 +5,13 @@
 #include "base/time_units.h"
 #include "fleet/survey/commands.h"
 #include "fleet/trend/gather.h"
+#include "fleet/trend/report.h"
 #include "fleet/trend/steps.h"
 
 #define HOUR (3600 * TM_SECOND)
 #define DAY (24 * HOUR)
 
-enum { FEWEST_POINTS = 2 * TM_LASTING };
+enum { FEWEST_POINTS = 2 * TM_LASTING, MOST_PLOTS = 8 };
 /* A step that a group has is told of the whole folder, unless it is this much larger in the group. */
 static const double LOCAL_RATIO = 1.5;
 
@@ -66,6 +67,18 @@ static const char *command_for(const struct asking *asking, const struct tm_tren
     return tm_text_string(&line);
 }
 
+static const char *plot_of(struct tm_pool *scratch, const struct tm_trend *trend, const char *profile,
+                           const char *function)
+{
+    struct tm_trend of_function = {0};
+    TM_EACH(const struct tm_trend_series, series, &trend->series)
+        if (strcmp(series->function, function) == 0)
+            TM_PUSH(scratch, &of_function.series, *series);
+    struct tm_text plot = {.pool = scratch};
+    tm_plot_trend(scratch, &plot, &of_function, &(struct tm_trend_heading){.profile = profile});
+    return tm_text_string(&plot);
+}
+
 /* A question that the folder cannot answer has no steps. `trend` gives its warnings to whoever runs the command. */
 static void ask(struct asking *asking, const char *profile, const char *label)
 {
@@ -86,6 +99,8 @@ static void ask(struct asking *asking, const char *profile, const char *label)
         struct tm_survey_step step = {.change = *change, .profile = profile, .label = label, .command = command};
         step.change.group = tm_copy_string(asking->pool, change->group);
         step.change.function = tm_copy_string(asking->pool, change->function);
+        if (change - trend.changes.at < MOST_PLOTS)
+            step.plot = tm_copy_string(asking->pool, plot_of(scratch, &trend, profile, change->function));
         TM_PUSH(asking->pool, &asking->found, step);
     }
     tm_pool_destroy(scratch);

@@ -2,16 +2,20 @@
 
 #include <math.h>
 
+#include "fleet/survey/outliers.h"
 #include "fleet/survey/trends.h"
 #include "fleet/trend/report.h"
+#include "fleet/trend/steps.h"
 #include "topics/findings/finder.h"
+
+enum { MOST_NAMES = 4 }; /* of processes or labels */
 
 const char *tm_traces_in_words(struct tm_pool *pool, size_t count)
 {
     return tm_format(pool, "%s trace%s", tm_count_in_words(pool, (int64_t)count), count == 1 ? "" : "s");
 }
 
-static const char *amount_in_words(struct tm_pool *pool, const struct tm_peer_figure *figure, double amount)
+const char *tm_amount_in_words(struct tm_pool *pool, const struct tm_peer_figure *figure, double amount)
 {
     const double largest = 1e12; /* it fits an integer, also as nanoseconds */
     amount = fmin(amount, largest);
@@ -24,7 +28,7 @@ static const char *amount_in_words(struct tm_pool *pool, const struct tm_peer_fi
 
 static void put_rate(struct tm_text *out, const struct tm_peer_figure *figure, double rate)
 {
-    tm_putf(out, "%s %s per second", amount_in_words(out->pool, figure, rate), figure->words);
+    tm_putf(out, "%s %s per second", tm_amount_in_words(out->pool, figure, rate), figure->words);
 }
 
 static const char *step_in_words(struct tm_pool *pool, const struct tm_survey_step *step)
@@ -73,7 +77,8 @@ static struct tm_survey_finding word_outlier(struct tm_pool *pool, const struct 
     tm_putf(&text, "%s has ", name);
     put_rate(&text, figure, own->per_second);
     if (outlier->median > 0)
-        tm_putf(&text, ", where %s is usual among its %s peers", amount_in_words(pool, figure, outlier->median), peers);
+        tm_putf(&text, ", where %s is usual among its %s peers", tm_amount_in_words(pool, figure, outlier->median),
+                peers);
     else
         tm_putf(&text, ", where most of its %s peers recorded none", peers);
     if (own->function)
@@ -87,7 +92,8 @@ static struct tm_survey_finding word_outlier(struct tm_pool *pool, const struct 
         .command = outlier->command,
         .profile = figure->profile,
         .function = own->function,
-        .trace = name};
+        .trace = name,
+        .entry = &outlier->trace->entry};
 }
 
 tm_survey_findings tm_word_outliers(struct tm_pool *pool, const struct tm_survey *survey)
@@ -142,4 +148,61 @@ tm_survey_findings tm_word_sums(struct tm_pool *pool, const struct tm_survey *su
         TM_PUSH(pool, &findings, finding);
     }
     return findings;
+}
+
+static void put_names(struct tm_text *out, const char *what, const tm_strings *names)
+{
+    for (size_t i = 0; i < TM_MIN(names->count, MOST_NAMES); i++)
+        tm_putf(out, "%s %s", i ? "," : what, names->at[i]);
+    if (names->count > MOST_NAMES)
+        tm_putf(out, " and %zu more", names->count - MOST_NAMES);
+}
+
+const char *tm_word_contents(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    struct tm_text text = {.pool = pool};
+    tm_putf(&text, "A batch of %s", tm_traces_in_words(pool, survey->counted));
+    put_names(&text, " of", &survey->processes);
+    if (survey->covered > 0)
+        tm_putf(&text, ", %s in all", tm_value_text(pool, tm_ms(survey->covered)));
+    if (survey->first_utc != TM_UNKNOWN)
+        tm_putf(&text, ", from %s", tm_trend_time(pool, survey->first_utc));
+    if (survey->last_utc != survey->first_utc)
+        tm_putf(&text, " to %s", tm_trend_time(pool, survey->last_utc));
+    put_names(&text, "; labels:", &survey->label_keys);
+    return tm_text_string(&text);
+}
+
+const char *tm_word_lack_of_steps(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    if (survey->every)
+        return "No share made a lasting step.";
+    return tm_format(pool, "Cannot tell: that takes traces from %d different hours or days.", 2 * TM_LASTING);
+}
+
+const char *tm_word_lack_of_outliers(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    if (survey->compared)
+        return tm_format(pool, "None of the %s with peers does.", tm_traces_in_words(pool, survey->compared));
+    return tm_format(pool, "Cannot tell: that takes %d whole traces of one program.", TM_FEWEST_COMPARED);
+}
+
+const char *tm_word_not_stored(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    if (!survey->not_stored.count)
+        return NULL;
+    return tm_format(pool, "Not stored, so not compared: %s; `batch -p cpu,alloc,contention,exceptions` stores them",
+                     tm_value_text(pool, tm_list(&survey->not_stored)));
+}
+
+const char *tm_word_faults(struct tm_pool *pool, const struct tm_survey *survey)
+{
+    struct tm_text faults = {.pool = pool};
+    if (survey->with_loss)
+        tm_put_item(&faults, tm_format(pool, "%zu cut or with lost events", survey->with_loss));
+    if (survey->failed)
+        tm_put_item(&faults, tm_format(pool, "%zu more that failed", survey->failed));
+    if (survey->copies)
+        tm_put_item(&faults, tm_format(pool, "%zu left out as copies", survey->copies));
+    return faults.size ? tm_format(pool, "Traces: %s", tm_text_string(&faults)) : NULL;
 }

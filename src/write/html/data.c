@@ -1,8 +1,8 @@
 #include "write/html/data.h"
 
 #include "write/html/cells.h"
-#include "write/html/routes.h"
 #include "write/html/lines.h"
+#include "write/html/routes.h"
 
 static void put_columns(const struct tm_profile *profile, struct tm_json *object)
 {
@@ -26,7 +26,9 @@ static void put_profile(struct tm_page_stacks *stacks, const struct tm_shown_pro
     tm_json_string(&object, "summary", shown->summary);
     put_columns(shown->profile, &object);
     tm_page_stacks_begin_profile(stacks, shown->profile);
-    struct tm_page_samples samples = tm_page_samples_make(scratch, stacks, shown->profile);
+    struct tm_page_labels labels = tm_page_labels_make(scratch, shown->profile, notes);
+    tm_put_page_labels(&labels, &object);
+    struct tm_page_samples samples = tm_page_samples_make(scratch, stacks, shown->profile, &labels);
     tm_put_page_samples(&samples, &object);
     tm_put_page_lines(scratch, shown->profile, &object);
     tm_put_page_cells(scratch, &samples, &object, notes);
@@ -41,6 +43,8 @@ static tm_shown_profiles profiles_of(struct tm_pool *pool, const struct tm_outpu
     static const struct tm_value_type samples = {.type = "samples", .unit = "count"};
     if (output->overview && output->overview->profiles.count)
         return output->overview->profiles;
+    if (output->profiles.count)
+        return output->profiles;
     struct tm_shown_profile only = {.profile = output->profile, .summary = ""};
     if (!only.profile) {
         only.profile = tm_profile_create(tm_tree_create(pool), "none", &samples, 1);

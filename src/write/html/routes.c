@@ -165,7 +165,7 @@ static void put_costs(struct tm_pool *pool, const struct tm_output *output, stru
         if (!profile)
             continue;
         struct tm_page_stacks stacks = tm_page_stacks_make(pool, profile->tree, output);
-        struct tm_page_samples samples = tm_page_samples_make(pool, &stacks, profile);
+        struct tm_page_samples samples = tm_page_samples_make(pool, &stacks, profile, NULL);
         struct tm_json object = tm_json_object(&costs, cost_names[cost], TM_JSON_COMPACT);
         tm_put_page_samples(&samples, &object);
         tm_put_page_cells(pool, &samples, &object, &said_of_the_profiles);

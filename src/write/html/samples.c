@@ -18,7 +18,9 @@ static int by_key(const void *left, const void *right, void *unused)
         return TM_COMPARE(a->process, b->process);
     if (a->thread != b->thread)
         return TM_COMPARE(a->thread, b->thread);
-    return TM_COMPARE(a->request, b->request);
+    if (a->request != b->request)
+        return TM_COMPARE(a->request, b->request);
+    return TM_COMPARE(a->labels, b->labels);
 }
 
 uint32_t tm_page_request(struct tm_route_id route)
@@ -27,9 +29,10 @@ uint32_t tm_page_request(struct tm_route_id route)
 }
 
 static struct tm_page_key key_of(struct tm_page_stacks *stacks, const struct tm_summary *summary,
-                                 struct tm_sample_key from)
+                                 const struct tm_page_labels *labels, struct tm_sample_key from)
 {
-    struct tm_page_key key = {.stack = tm_page_stack(stacks, from.stack)};
+    struct tm_page_key key = {.stack = tm_page_stack(stacks, from.stack),
+                              .labels = labels ? labels->set_of[from.labels] : 0};
     if (!summary)
         return key;
     key.process = tm_summary_process(summary, from.process)->same_as.index;
@@ -53,18 +56,19 @@ static void round_column(struct tm_page_samples *samples, size_t column)
 }
 
 struct tm_page_samples tm_page_samples_make(struct tm_pool *pool, struct tm_page_stacks *stacks,
-                                            const struct tm_profile *profile)
+                                            const struct tm_profile *profile, const struct tm_page_labels *labels)
 {
     uint32_t count = profile->samples.count;
     struct keyed_sample *sorted = TM_ARRAY(pool, struct keyed_sample, count);
     for (uint32_t i = 0; i < count; i++)
-        sorted[i] = (struct keyed_sample){.key = key_of(stacks, profile->summary, tm_profile_sample(profile, i)->key),
-                                          .sample = i};
+        sorted[i] = (struct keyed_sample){
+            .key = key_of(stacks, profile->summary, labels, tm_profile_sample(profile, i)->key), .sample = i};
     tm_sort(pool, sorted, count, sizeof *sorted, by_key, NULL);
 
     size_t row_size = sizeof(struct tm_page_sample) + profile->column_count * sizeof(int64_t);
     struct tm_page_samples samples = {
         .profile = profile,
+        .has_labels = labels && labels->keys.count,
         .rows = tm_table_make(pool, sizeof(struct tm_page_key), row_size),
         .row_of = TM_ARRAY(pool, uint32_t, count),
     };
@@ -103,6 +107,8 @@ void tm_put_page_samples(const struct tm_page_samples *samples, struct tm_json *
     put_key_column(samples, &table, "process", offsetof(struct tm_page_key, process));
     put_key_column(samples, &table, "thread", offsetof(struct tm_page_key, thread));
     put_key_column(samples, &table, "request", offsetof(struct tm_page_key, request));
+    if (samples->has_labels)
+        put_key_column(samples, &table, "labels", offsetof(struct tm_page_key, labels));
 
     struct tm_json values = tm_json_array(&table, "values", TM_JSON_COMPACT);
     for (size_t column = 0; column < samples->profile->column_count; column++) {

@@ -37,18 +37,20 @@ function choose(data, view) {
 /** @param {Choice} choice */
 function isEverything({ view, profile }) {
     const hasSpan = view.to > 0 && profile.cells !== null;
-    return !hasSpan && view.process === ALL && view.thread === ALL && view.request === ALL;
+    return !hasSpan && view.process === ALL && view.thread === ALL && view.request === ALL && view.labels === "";
 }
 
 /**
  * @param {Choice} choice
  * @param {number} sample
  */
-function isChosen({ view, profile: { samples } }, sample) {
+function isChosen({ view, profile }, sample) {
+    const { samples } = profile;
     return (
         (view.process === ALL || view.process === samples.process[sample]) &&
         (view.thread === ALL || view.thread === samples.thread[sample]) &&
-        (view.request === ALL || view.request === samples.request[sample])
+        (view.request === ALL || view.request === samples.request[sample]) &&
+        hasChosenLabels(profile, view.labels, sample)
     );
 }
 

@@ -53,6 +53,7 @@
  * @property {string} summary What it measures; may be empty.
  * @property {{type: string, unit: string}[]} columns A unit is "microseconds", "bytes", what is counted, "" or a pprof file's.
  * @property {number} shown The column to show first: time or bytes rather than a count, unless the user chose.
+ * @property {Label[]} labels See labels.js. A trace has none.
  * @property {Samples} samples
  * @property {SourceLine[]} lines
  * @property {Charges} charges
@@ -71,6 +72,7 @@
  * @property {number[]} process
  * @property {number[]} thread
  * @property {number[]} request
+ * @property {number[]} [labels] The set of labels, if the profile has any.
  * @property {number[][]} values By column, and then by row.
  */
 

@@ -93,7 +93,7 @@ class Page {
         inputById("invert").checked = view.invert;
         inputById("fold").checked = view.fold;
 
-        const chosen = [choice.profile, choice.column, view.process, view.thread, view.request, view.from, view.to, view.hide];
+        const chosen = [choice.profile, choice.column, view.process, view.thread, view.request, view.labels, view.from, view.to, view.hide];
         const { tree, functions, hasOwnCode } = this.sums(chosen, () => this.addUp(choice));
         const matches = this.matches([view.search], () => matchFrames(data.frames, view.search));
         const whole = addAmount(noAmount(), tree.total, 0);

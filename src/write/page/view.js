@@ -8,6 +8,7 @@
  * @property {number} process An index in the data, or ALL, as are the next two.
  * @property {number} thread
  * @property {number} request
+ * @property {string} labels The values that samples must have, as a query such as host=a&service=shop.
  * @property {number} from The first bucket of the chosen span.
  * @property {number} to The bucket after its last; 0 if no span is chosen.
  * @property {string} search
@@ -35,6 +36,7 @@ function defaultView(data) {
         process: ALL,
         thread: ALL,
         request: ALL,
+        labels: "",
         from: 0,
         to: 0,
         search: "",
@@ -72,6 +74,7 @@ function readView(data) {
         process: readIndex("process", data.processes.length, ALL),
         thread: readIndex("thread", data.threads.length, ALL),
         request: readIndex("request", data.requests.length, ALL),
+        labels: address.get("labels") ?? "",
         from: readIndex("from", to, 0),
         to,
         search: address.get("search") ?? "",

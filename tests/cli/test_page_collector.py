@@ -162,6 +162,10 @@ class PageCollector(support.TestCase):
         self.assertEqual(self.browser.ask("element", "#search", "inputValue"), slow["function"])
         self.assertNotIn("to=", self.browser.address())
         self.assertGreater(int(self.browser.ask("element", "#matched", "getAttribute", "data-value")), 0)
+        self.browser.click("[data-kind=repeated-call] .calls")
+        self.assertLess(self.box("#calls")["y"], 720)
+        self.assertIn(self.browser.text("#calls-heading").removeprefix("Calls of "),
+                      self.browser.text("[data-kind=repeated-call] summary"))
 
     def test_a_finding_leads_to_its_span(self):
         path = trace("planted-static-constructor")

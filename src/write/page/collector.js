@@ -2,7 +2,6 @@
 /* exported CollectorReport, hasNoStacks, prepareCollections, collectionsOf, spanAround, goToCollector, describeCollection */
 
 const LONGEST_PAUSES = 10;
-const BUCKETS_WITHOUT_STACKS = 512;
 
 /**
  * @typedef {object} Collection A row of `tracemill gc --list`.
@@ -49,7 +48,7 @@ function hasNoStacks({ collections, profiles, frames }) {
 function prepareCollections(data) {
     if (hasNoStacks(data)) {
         const samples = { stack: [], process: [], thread: [], request: [], values: [[]] };
-        const cells = { buckets: BUCKETS_WITHOUT_STACKS, sample: [], bucket: [], values: [[]] };
+        const cells = { buckets: BUCKETS_WITHOUT_CELLS, sample: [], bucket: [], values: [[]] };
         data.profiles = [{ ...data.profiles[0], columns: data.profiles[0].columns.slice(0, 1), shown: 0, samples, cells }];
         data.opens = 0;
         document.body.classList.add("no-stacks");
@@ -87,12 +86,14 @@ function spanAround({ span }, { cells }, from, to) {
  * @param {Choice} choice
  * @returns {{from: number, to: number} | null} Null unless a span is chosen.
  */
-function chosenTime({ data: { span }, view, profile: { cells } }) {
-    if (!span || !cells || view.to === 0) {
+function chosenTime(choice) {
+    const whole = choice.data.span;
+    const span = chosenSpan(choice);
+    if (!whole || !span) {
         return null;
     }
-    const timeOf = (/** @type {number} */ bucket) => span.from + ((span.to - span.from) * bucket) / cells.buckets;
-    return { from: timeOf(view.from), to: timeOf(view.to) };
+    const timeOf = (/** @type {number} */ bucket) => whole.from + ((whole.to - whole.from) * bucket) / span.buckets;
+    return { from: timeOf(span.from), to: timeOf(span.to) };
 }
 
 /**

@@ -63,6 +63,12 @@ function makeFinding(data, finding, change) {
             change(view);
         }, "link show"));
     }
+    if (view && data.calls.some(({ route }) => data.routes[route].name === finding.route)) {
+        item.append(makeButton("Calls", () => {
+            change({ ...view, from: 0, to: 0 });
+            byId("calls-section").scrollIntoView();
+        }, "link calls"));
+    }
     if (COLLECTOR_FINDINGS.includes(finding.kind) && data.collections.length > 0) {
         item.append(makeButton("Collector", () => {
             change({ process: ALL, thread: ALL, from: 0, to: 0 });

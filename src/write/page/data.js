@@ -29,7 +29,7 @@
  * @property {RouteCells | null} routeCells
  * @property {Finding[]} findings Ranked.
  * @property {GcFinding[]} gcFindings
- * @property {string[]} filters Each completes "This page has only".
+ * @property {string[]} filters Those that the page was made with, in words.
  * @property {Comparison | null} comparison Null unless the page is of a diff.
  */
 

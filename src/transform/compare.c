@@ -155,7 +155,8 @@ static bool all_show_the_same_time(const tm_sides *sides)
 }
 
 /* Has no samples yet. NULL if the sides are unlike. */
-static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *sides, bool prefers_time, struct tm_error *error)
+static struct tm_profile *create_aligned(struct tm_pool *pool, const tm_sides *sides, bool prefers_time,
+                                         struct tm_error *error)
 {
     struct tm_common common = {.pool = pool};
     const struct tm_profile *typed = sides->at[0].profile;

@@ -26,7 +26,7 @@ struct tm_diff {
     const struct tm_profile *pair;
     size_t baselines;
     const struct tm_diff_input *inputs; /* the baselines, and then the new one */
-    double old_work; /* the baselines' mean; 0 for TM_PER_RUN, like the next */
+    double old_work;                    /* the baselines' mean; 0 for TM_PER_RUN, like the next */
     int64_t new_work;
     struct tm_change total;
     struct tm_lone_stacks lone_stacks;

@@ -84,8 +84,8 @@ static void add_requests(struct tm_overview *overview, struct tm_trace *trace, s
         return;
     }
     if (trace->options->session.from.given || trace->options->session.to.given)
-        tm_warn(trace->notes, "the routes' waits and pauses count only what lies between --from and --to; "
-                              "`tracemill requests` follows each request to its end");
+        tm_warn(trace->notes, "the routes' waits and pauses count only what lies between --from and --to, also in "
+                              "findings; `tracemill requests` and `summary` follow each request to its end");
 }
 
 const struct tm_overview *tm_gather_overview(const struct tm_trace *trace, const struct tm_profile_options *options,

@@ -17,13 +17,13 @@ function connectControls(data, change) {
     connect("column", "change", () => ({ column: selectById("column").value }));
     connect("process", "change", () => ({ process: Number(selectById("process").value), thread: ALL }));
     connect("thread", "change", () => ({ thread: Number(selectById("thread").value) }));
-    connectLabels(change);
     connect("request", "change", () => ({ request: Number(selectById("request").value) }));
     connect("invert", "change", () => ({ invert: inputById("invert").checked, zoom: "" }));
     connect("fold", "change", () => ({ fold: inputById("fold").checked, zoom: "" }));
     connect("reset-zoom", "click", () => ({ zoom: "", callersZoom: "", revealed: "" }));
     connect("reset-span", "click", () => ({ from: 0, to: 0 }));
     connect("reset-choice", "click", () => ({ process: ALL, thread: ALL, request: ALL, labels: "", from: 0, to: 0 }));
+    connectLabels(change);
     document.addEventListener("keydown", (event) => {
         const takesText = event.target === byId("search") || event.target instanceof HTMLSelectElement;
         if (event.key === "/" && !takesText) {

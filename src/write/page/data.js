@@ -53,7 +53,7 @@
  * @property {string} summary What it measures; may be empty.
  * @property {{type: string, unit: string}[]} columns A unit is "microseconds", "bytes", what is counted, "" or a pprof file's.
  * @property {number} shown The column to show first: time or bytes rather than a count, unless the user chose.
- * @property {Label[]} labels See labels.js. A trace has none.
+ * @property {Label[]} labels See sample_labels.js. A trace has none.
  * @property {Samples} samples
  * @property {SourceLine[]} lines
  * @property {Charges} charges

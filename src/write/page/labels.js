@@ -1,103 +1,69 @@
-// labels.js: choosing the samples of a merged or imported profile by their labels.
-/* exported hasChosenLabels, connectLabels, showLabels */
+// labels.js: what a box says, on the graph and in full, and whether the search lights it.
+/* exported boxLabel, fitLabel, describeBox, isMatch */
 
 /**
- * @typedef {object} Label
- * @property {string} key
- * @property {string[]} values By set of labels, to which a sample's `labels` is the index; empty if the set has none.
+ * @param {Scene} scene
+ * @param {Box} box
  */
-
-const ANY_VALUE = "*";
-const VALUE_MARK = "=";
-
-/** @type {WeakMap<Profile, {query: string, isChosen: boolean[]}>} */
-const lastChosenSets = new WeakMap();
-
-/**
- * @param {Profile} profile
- * @param {URLSearchParams} query
- * @returns {boolean[]} By set of labels. A profile that lacks a chosen key has no sample with its value.
- */
-function chooseSets({ labels }, query) {
-    const wanted = [...query].map(([key, value]) => ({ values: labels.find((label) => label.key === key)?.values, value }));
-    return (labels[0]?.values ?? [""]).map((_, set) => wanted.every(({ values, value }) => (values?.[set] ?? "") === value));
-}
-
-/**
- * @param {Profile} profile
- * @param {string} query As a view has it.
- * @param {number} sample
- */
-function hasChosenLabels(profile, query, sample) {
-    if (query === "") {
-        return true;
+function boxLabel({ choice }, box) {
+    if (box instanceof NarrowBoxes) {
+        return `${formatValue(box.members.length, "count")} too narrow to draw`;
     }
-    let last = lastChosenSets.get(profile);
-    if (last?.query !== query) {
-        last = { query, isChosen: chooseSets(profile, new URLSearchParams(query)) };
-        lastChosenSets.set(profile, last);
-    }
-    return last.isChosen[profile.samples.labels?.[sample] ?? 0];
-}
-
-/** @param {(change: Partial<View>) => void} change */
-function connectLabels(change) {
-    byId("labels").addEventListener("change", () => {
-        const chosen = [...byId("labels").querySelectorAll("select")].filter(({ value }) => value !== ANY_VALUE);
-        const query = new URLSearchParams(chosen.map(({ name, value }) => [name, value.slice(VALUE_MARK.length)]));
-        change({ labels: query.toString() });
-    });
+    return box.frame === NO_FRAME ? "All" : choice.data.frames.name[box.frame];
 }
 
 /**
- * @param {Choice} choice
- * @param {string} key
- * @returns {Map<string, number>} By value, among the samples that the other keys choose.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} label
+ * @param {number} room
  */
-function weighLabel({ profile, column, view }, key) {
-    const others = new URLSearchParams(view.labels);
-    others.delete(key);
-    const isChosen = chooseSets(profile, others);
-    const values = profile.labels.find((label) => label.key === key)?.values ?? [];
-    const weights = new Map();
-    profile.samples.labels?.forEach((set, sample) => {
-        if (isChosen[set]) {
-            const value = values[set] ?? "";
-            weights.set(value, (weights.get(value) ?? 0) + profile.samples.values[column][sample]);
-        }
-    });
-    return weights;
+function fitLabel(context, label, room) {
+    if (context.measureText(label).width <= room) {
+        return label;
+    }
+    let text = shortLabel(label);
+    let width = context.measureText(text).width;
+    while (width > room && text.length > 1) {
+        const fitting = Math.floor((text.length * room) / width);
+        text = `${text.slice(0, Math.max(0, fitting - 1))}…`;
+        width = context.measureText(text).width;
+    }
+    return text;
 }
 
 /**
- * Gives each key a list, with the heaviest value first, unless it offers no choice.
- * @param {Choice} choice
+ * @param {Scene} scene
+ * @param {Box} box
+ * @returns {boolean}
  */
-function showLabels(choice) {
-    const query = new URLSearchParams(choice.view.labels);
-    const focused = byId("labels").querySelector("select:focus")?.getAttribute("name");
-    byId("labels").replaceChildren();
-    for (const key of new Set([...choice.profile.labels.map((label) => label.key), ...query.keys()])) {
-        const weights = weighLabel(choice, key);
-        const chosen = query.get(key);
-        if (chosen === null && weights.size < 2) {
-            continue;
-        }
-        const select = document.createElement("select");
-        select.name = key;
-        select.add(new Option(`All (${weights.size})`, ANY_VALUE));
-        if (chosen !== null && !weights.has(chosen)) {
-            weights.set(chosen, 0);
-        }
-        for (const [value, weight] of [...weights].sort((a, b) => b[1] - a[1])) {
-            select.add(new Option(`${value || `No ${key}`} · ${formatValue(weight, choice.unit)}`, VALUE_MARK + value));
-        }
-        select.value = chosen === null ? ANY_VALUE : VALUE_MARK + chosen;
-        const label = make("label", key);
-        label.append(select);
-        byId("labels").append(label);
-        if (key === focused) {
-            select.focus();
-        }
+function isMatch(scene, box) {
+    const { matches, hidesMatch } = scene;
+    if (!matches) {
+        return false;
     }
+    if (box instanceof NarrowBoxes) {
+        return box.members.some((member) => isMatch(scene, member));
+    }
+    return box.frame === GAP_FRAME ? (hidesMatch?.(box) ?? false) : matches[box.frame];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Box} box
+ * @returns {string[]} Its name comes first.
+ */
+function describeBox(scene, box) {
+    const { choice, whole } = scene;
+    const { frames, categories } = choice.data;
+    const lines = [boxLabel(scene, box), `Total ${describeAmount(choice, box.total, whole)}`];
+    if (box instanceof NarrowBoxes) {
+        return [...lines, `The widest is ${boxLabel(scene, box.members[0])}`];
+    }
+    if (box.frame === GAP_FRAME) {
+        return isMatch(scene, box) ? [...lines, "Some match the search; zoom out to see them"] : lines;
+    }
+    if (!scene.isCallers) {
+        lines.push(`Self ${describeAmount(choice, box.self, whole)}`);
+    }
+    return box.isFunction() ? [...lines, categories[frames.category[box.frame]]] : lines;
 }

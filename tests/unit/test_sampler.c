@@ -279,7 +279,9 @@ POOL_TEST(a_thread_with_two_events_on_a_processor_counts_once)
 
 int main(void)
 {
-    const struct CMUnitTest anywhere[] = {cmocka_unit_test(a_thread_with_two_events_on_a_processor_counts_once), cmocka_unit_test(only_a_long_recording_of_frequent_switches_gets_the_lower_rate)};
+    const struct CMUnitTest anywhere[] = {
+        cmocka_unit_test(a_thread_with_two_events_on_a_processor_counts_once),
+        cmocka_unit_test(only_a_long_recording_of_frequent_switches_gets_the_lower_rate)};
     const struct CMUnitTest live[] = {
         cmocka_unit_test(a_new_thread_is_followed_and_named),  cmocka_unit_test(a_child_process_is_left_alone),
         cmocka_unit_test(threads_that_run_little_are_sampled), cmocka_unit_test(time_in_the_kernel_is_not_missing),

@@ -9,7 +9,7 @@
 
 #define SHORT_RECORDING (10 * TM_SECOND)
 /* A program that has only just started tells nothing of its work. */
-#define LEAST_TELLING_CPU TM_SECOND
+#define LEAST_TELLING_CPU (TM_SECOND / 2)
 /* The mean time between switches below which they cost about a percent at the usual rate. */
 #define SHORT_TURN (TM_MILLISECOND / 2)
 

@@ -129,5 +129,4 @@ void tm_put_page_tables(struct tm_pool *pool, const struct tm_output *output, st
 
     tm_put_page_findings(pool, overview, page);
     tm_put_page_collector(pool, overview, page);
-
 }

@@ -101,6 +101,22 @@ struct counted_wait {
     size_t first; /* in the log */
 };
 
+/* A pass with extents has timelines for the sake of other profiles. Runs of these totals would be one for each sample
+ * of each wait, so it gets none. */
+static void add_held_wait(struct tm_session *session, struct tm_addition part)
+{
+    struct tm_tally *tally = &session->tally;
+    if (!(session->options.needs & TM_NEED_EXTENTS)) {
+        tm_tally_add(tally, part.key, part.start, part.count, part.weight);
+        return;
+    }
+    if (!tally->by_thread)
+        part.key.thread = (struct tm_thread_id){0};
+    struct tm_total *total = tm_table_put(&tally->totals, &part.key);
+    total->count = tm_add(total->count, part.count);
+    total->weight = tm_add(total->weight, part.weight);
+}
+
 /* Unlike the holders' side, this takes a step for each entry that the wait saw. */
 static void charge_waiter(struct tm_session *session, const struct tm_lock_turns *turns,
                           const struct tm_lock_wait *wait, struct counted_wait counted)
@@ -112,10 +128,13 @@ static void charge_waiter(struct tm_session *session, const struct tm_lock_turns
         int64_t to = TM_MAX(from, TM_MIN(time_of(turns, next), counted.end));
         bool has_middle = from <= counted.middle && (counted.middle < to || counted.start == counted.end);
         waiter.leaf = holder_before(turns, counted.first, next++, wait->has_unmapped_owner).leaf;
-        if (has_middle)
-            tm_tally_add(&session->tally, waiter, from, 1, tm_add(to - from, counted.excess));
-        else if (to > from)
-            tm_tally_add(&session->tally, waiter, from, 0, to - from);
+        struct tm_addition part = {.key = waiter, .start = from, .weight = to - from};
+        if (has_middle) {
+            part.count = 1;
+            part.weight = tm_add(part.weight, counted.excess);
+        }
+        if (part.count || part.weight)
+            add_held_wait(session, part);
         from = to;
     } while (from < counted.end);
 }

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "names/span_tags.h"
+
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SPACES " \t\r\n\f\v"
 
@@ -258,15 +260,11 @@ static const char *take_word(struct masker *masker, const char *at)
     return end;
 }
 
-/* The end of the key if `at` starts `, key:`, as a span's next tag does; otherwise NULL. */
+/* The end of the key if a span's next tag starts at `at`, and not SQL such as `, a::int`; otherwise NULL. */
 static const char *next_tag(const struct masker *masker, const char *at)
 {
-    if (!masker->is_among_tags || at[0] != ',' || at[1] != ' ')
-        return NULL;
-    at += 2;
-    while (is_word_char(*at) || is_one_of(*at, ".-/ "))
-        at++;
-    return *at == ':' && is_word_char(at[-1]) && !is_one_of(at[1], ":=") ? at : NULL;
+    const char *colon = masker->is_among_tags ? tm_end_of_next_key(at) : NULL;
+    return colon && !is_one_of(colon[1], ":=") ? colon : NULL;
 }
 
 /* Dialects differ in where a comment starts and ends, so a quote in one may really open a string. */

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <strings.h>
 
-enum { MOST_OTHERS = 30, LONGEST_VALUE = 200 /* in characters */ };
+#include "names/span_tags.h"
 
-#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+enum { MOST_OTHERS = 30, LONGEST_VALUE = 200 /* in characters */ };
 
 struct tm_route_field tm_route_field_make(struct tm_pool *pool, const char *name)
 {
@@ -36,29 +36,16 @@ static const char *set_text(struct tm_route_field *field, const char *text, size
     return tm_text_string(&field->value);
 }
 
-/* The runtime writes tags as `key:value, key:value`, and escapes nothing. */
-static const char *end_of_tag(const char *tag)
-{
-    for (const char *comma = strstr(tag, ", "); comma; comma = strstr(comma + 1, ", ")) {
-        size_t key = strspn(comma + 2, KEY_CHARACTERS);
-        if (key && comma[2 + key] == ':')
-            return comma;
-    }
-    return tag + strlen(tag);
-}
-
 const char *tm_route_field_of_span(struct tm_route_field *field, const struct tm_span_event *span)
 {
     if (!field->name)
         return NULL;
     field->tags.size = 0;
     tm_put_utf16(&field->tags, span->tags);
-    for (const char *tag = tm_text_string(&field->tags); *tag;) {
-        const char *end = end_of_tag(tag), *colon = memchr(tag, ':', (size_t)(end - tag));
-        if (colon && is_wanted(field, tag, (size_t)(colon - tag)))
-            return set_text(field, colon + 1, (size_t)(end - colon - 1));
-        tag = *end ? end + strlen(", ") : end;
-    }
+    const char *tags = tm_text_string(&field->tags);
+    for (struct tm_tag tag; tm_take_tag(&tags, &tag);)
+        if (is_wanted(field, tag.key, tag.key_size))
+            return set_text(field, tag.value, tag.value_size);
     return NULL;
 }
 

@@ -34,6 +34,7 @@ struct tm_route_table tm_route_table_make(struct tm_pool *pool, struct tm_reques
                                    .values = tm_interner_make(pool),
                                    .operations = tm_interner_make(pool),
                                    .steps = tm_interner_make(pool),
+                                   .unmasked_steps = tm_interner_make(pool),
                                    .name.pool = pool,
                                    .key.pool = pool};
 }
@@ -85,9 +86,15 @@ static uint32_t intern_up_to(struct tm_interner *interner, const char *text, siz
     return id == TM_ABSENT ? 0 : id;
 }
 
+/* A program has few names of operations, unless it puts ids in them. */
+enum { MOST_UNMASKED_STEPS = 256 };
+
 void tm_route_table_note_step(struct tm_route_table *table, const char *operation)
 {
-    intern_up_to(&table->steps, safe_operation(table, operation), TM_MOST_ROUTES);
+    size_t known = table->unmasked_steps.keys.count;
+    uint32_t id = intern_up_to(&table->unmasked_steps, operation, MOST_UNMASKED_STEPS);
+    if (!id || id >= known)
+        intern_up_to(&table->steps, safe_operation(table, operation), TM_MOST_ROUTES);
 }
 
 /* It holds until `table->name` is used again. */

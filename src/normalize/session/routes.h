@@ -40,6 +40,7 @@ struct tm_route_table {
     struct tm_interner keys;  /* a struct route_key, then a name */
     struct tm_interner paths; /* the names that were made from paths, whether --request chose them or not */
     struct tm_interner values, operations, steps; /* the last are the operations that were steps of a request */
+    struct tm_interner unmasked_steps;            /* as the trace has them, so that each is masked once */
     struct tm_text key, name;
     TM_VEC(bool) logs_routing;        /* by process */
     TM_VEC(struct tm_route_id) final; /* by route, once the pass is over */

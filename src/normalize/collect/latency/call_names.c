@@ -1,10 +1,25 @@
 #include "normalize/collect/latency/call_names.h"
 
 #include "names/span_name.h"
+#include "names/span_tags.h"
 #include "names/statement.h"
 
 /* Together they bound the names at 20 MB. A statement of EF Core lists every column, so it can be long. */
 enum { MOST_NAMES = 5000, LONGEST_NAME = 4096 };
+
+/* Masking is slow, and most calls repeat. Tags that hold ids make each call new, so only the first are kept. */
+enum { MOST_KNOWN_CALLS = 4096 };
+
+/* All that a call's name depends on. */
+struct call_key {
+    struct tm_wide_hash name, details;
+    uint64_t source;
+};
+
+struct known_call {
+    struct call_key key;
+    struct tm_call_name name;
+};
 
 /* Statements often differ only at their ends, so a hash of the whole name keeps the cut ones apart. */
 static void cut(struct tm_text *name)
@@ -40,23 +55,11 @@ static const char *decode(struct tm_call_namer *namer, struct tm_span utf16)
     return tm_text_string(&namer->raw);
 }
 
-/* The value of the first tag with this key, and the tags after it; or NULL. */
-static const char *find_tag(const char *tags, const char *key)
-{
-    size_t size = strlen(key);
-    for (const char *at = strstr(tags, key); at; at = strstr(at + size, key)) {
-        bool starts_tag = at == tags || (at - tags >= 2 && tm_starts_with(at - 2, ", "));
-        if (starts_tag && at[size] == ':')
-            return at + size + 1;
-    }
-    return NULL;
-}
-
-/* OpenTelemetry has renamed its keys, and both kinds are in use. */
+/* OpenTelemetry has renamed its keys, and both kinds are in use. The value runs on into the tags after it. */
 static const char *find_renamed_tag(const char *tags, const char *key, const char *old_key)
 {
-    const char *value = find_tag(tags, key);
-    return value ? value : find_tag(tags, old_key);
+    const char *value = tm_find_tag(tags, key).value;
+    return value ? value : tm_find_tag(tags, old_key).value;
 }
 
 static void put_tag(struct tm_text *out, const char *value)
@@ -73,12 +76,12 @@ static enum tm_callee_kind put_span_name(struct tm_call_namer *namer, const stru
         tm_put_statement(&namer->name, (struct tm_statement){statement, .system = system, .is_among_tags = true});
         return TM_CALLEE_STATEMENT;
     }
-    const char *method = find_tag(tags, "grpc.method");
+    const char *method = tm_find_tag(tags, "grpc.method").value;
     if (call->source == TM_CALL_FROM_GRPC_SPAN && method) {
         put_tag(&namer->name, method + (*method == '/'));
         return TM_CALLEE_RPC;
     }
-    const char *host = find_tag(tags, "server.address"), *port = find_tag(tags, "server.port");
+    const char *host = tm_find_tag(tags, "server.address").value, *port = tm_find_tag(tags, "server.port").value;
     if (call->source == TM_CALL_FROM_HTTP_SPAN && host && port) {
         put_tag(&namer->name, host);
         tm_put_char(&namer->name, ':');
@@ -92,13 +95,36 @@ static enum tm_callee_kind put_span_name(struct tm_call_namer *namer, const stru
     return tm_is_statement(name) ? TM_CALLEE_STATEMENT : TM_CALLEE_SPAN;
 }
 
-struct tm_call_name tm_name_call(struct tm_call_namer *namer, const struct tm_call_event *call)
+static struct tm_call_name make_name(struct tm_call_namer *namer, const struct tm_call_event *call)
 {
     namer->name.size = 0;
     if (call->source != TM_CALL_FROM_EF_CORE)
         return number(namer, put_span_name(namer, call));
     tm_put_statement(&namer->name, (struct tm_statement){.text = decode(namer, call->statement)});
     return number(namer, TM_CALLEE_STATEMENT);
+}
+
+static struct tm_wide_hash hash_of(struct tm_span text)
+{
+    return text.size ? tm_wide_hash(text.data, text.size) : (struct tm_wide_hash){0};
+}
+
+struct tm_call_name tm_name_call(struct tm_call_namer *namer, const struct tm_call_event *call)
+{
+    if (!namer->known.pool)
+        namer->known = tm_table_make(namer->name.pool, sizeof(struct call_key), sizeof(struct known_call));
+    struct call_key key = {.name = hash_of(call->display_name.size ? call->display_name : call->name),
+                           .details = hash_of(call->source == TM_CALL_FROM_EF_CORE ? call->statement : call->tags),
+                           .source = call->source};
+    struct known_call *known = tm_table_find(&namer->known, &key);
+    if (known)
+        return known->name;
+    struct tm_call_name name = make_name(namer, call);
+    if (namer->known.count < MOST_KNOWN_CALLS) {
+        known = tm_table_put(&namer->known, &key);
+        known->name = name;
+    }
+    return name;
 }
 
 struct tm_call_name tm_name_http_call(struct tm_call_namer *namer, uint32_t host)

@@ -9,6 +9,7 @@
 struct tm_call_namer {
     struct tm_session *session;
     struct tm_text raw, name; /* scratch */
+    struct tm_table known;    /* the calls that were named before; it is made on first use */
 };
 
 /* Beyond a limit, new names share TM_OTHER_CALLS, with a warning. */

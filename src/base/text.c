@@ -140,6 +140,15 @@ static size_t put_leading_ascii(struct tm_text *text, struct tm_span utf16)
     char ascii[ASCII_BLOCK];
     for (; at + 2 * sizeof ascii <= utf16.size && narrow_block(utf16.data + at, ascii); at += 2 * sizeof ascii)
         tm_put_bytes(text, ascii, sizeof ascii);
+    size_t size = 0;
+    for (; size < sizeof ascii && at + 2 <= utf16.size; at += 2) {
+        uint8_t low = utf16.data[at], high = utf16.data[at + 1];
+        if (high || !low || low >= 0x80)
+            break;
+        ascii[size++] = (char)low;
+    }
+    if (size)
+        tm_put_bytes(text, ascii, size);
     return at;
 }
 

@@ -47,10 +47,11 @@ static unsigned path_length(const uint8_t *id)
         else
             length = 2 * (next_byte + code - ONE_BYTE + 1);
     }
-    for (unsigned index = length; index < TM_LONGEST_ACTIVITY_PATH; index++)
-        if (nibble_at(id, index) != END)
-            length = index + 1;
-    return TM_MIN(length, TM_LONGEST_ACTIVITY_PATH);
+    unsigned size = PATH_SIZE;
+    while (size && !id[size - 1])
+        size--;
+    unsigned used = size && nibble_at(id, 2 * size - 1) == END ? 2 * size - 1 : 2 * size;
+    return TM_MIN(TM_MAX(length, used), TM_LONGEST_ACTIVITY_PATH);
 }
 
 struct tm_activity_key tm_activity_prefix(const uint8_t *id, unsigned length)

@@ -26,6 +26,7 @@ struct tm_request_tracker {
     TM_VEC(struct tm_tracked_request *) slots, unused;
     struct ends lists[2][BUCKETS];
     size_t open_by_length[TM_WHOLE_ACTIVITY_ID + 1]; /* of their keys */
+    uint64_t open_lengths;                           /* a bit for each of those counts that is not 0 */
     uint64_t last_serial;
     struct tm_request_ref covering; /* the latest that covers its process */
     struct tm_route_table routes;
@@ -111,9 +112,9 @@ struct tm_tracked_request *tm_tracker_find(struct tm_request_tracker *tracker, s
                                            const uint8_t *id, struct tm_tracked_request *likely)
 {
     unsigned shortest = tm_activity_is_path(id) ? 1 : TM_WHOLE_ACTIVITY_ID;
-    for (unsigned length = TM_WHOLE_ACTIVITY_ID; length >= shortest; length--) {
-        if (!tracker->open_by_length[length])
-            continue;
+    for (uint64_t lengths = tracker->open_lengths >> shortest << shortest; lengths;) {
+        unsigned length = 63 - (unsigned)__builtin_clzll(lengths); /* the longest first */
+        lengths &= ~(UINT64_C(1) << length);
         struct tm_activity_key key = tm_activity_prefix(id, length);
         if (has_key(likely, process, &key))
             return likely;
@@ -298,6 +299,7 @@ void tm_tracker_begin(struct tm_request_tracker *tracker, struct tm_thread_id th
     link_into(tracker, request, OF_BUCKET);
     link_into(tracker, request, OF_KIND);
     tracker->open_by_length[request->key.length]++;
+    tracker->open_lengths |= UINT64_C(1) << request->key.length;
     tm_tracker_enter(tracker, thread, request, NULL);
     bool awaits_value = tracker->routes.field && !start->value && !start->covers_process;
     if (!request->is_http && !request->has_span && !awaits_value)
@@ -374,7 +376,8 @@ static void close_request(struct tm_request_tracker *tracker, struct tm_tracked_
             observer->ended(tracker->session, observer->state, &request->open);
     unlink_from(tracker, request, OF_BUCKET);
     unlink_from(tracker, request, OF_KIND);
-    tracker->open_by_length[request->key.length]--;
+    if (!--tracker->open_by_length[request->key.length])
+        tracker->open_lengths &= ~(UINT64_C(1) << request->key.length);
     request->serial = 0;
     TM_PUSH(tracker->session->pool, &tracker->unused, request);
 }

@@ -164,3 +164,10 @@ const struct tm_profile *tm_profile_of_snapshot(struct tm_trace *trace, struct t
         tm_warn_of_gaps(trace, profile);
     return profile;
 }
+
+/* `record` is told from `watch` by its samples. */
+bool tm_trace_has_default_events(const struct tm_trace *trace)
+{
+    return trace->summary->traits.recorder == TM_RECORDER_TRACEMILL &&
+           (tm_trace_sample_count(trace) || tm_result_count(trace->result, TM_EVENT_PROCESS_USAGE));
+}

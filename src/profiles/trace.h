@@ -55,6 +55,9 @@ bool tm_trace_take_result(struct tm_trace *trace, struct tm_session *session, st
 bool tm_trace_narrow(struct tm_trace *trace, const struct tm_read_options *options, struct tm_error *error);
 /* How many thread samples and kernel samples a recorded trace has, before any filter. */
 uint64_t tm_trace_sample_count(const struct tm_trace *trace);
+/* A trace does not say which events were on, so a lack of collections, contention or throws proves nothing, except
+ * where `record` made it. */
+bool tm_trace_has_default_events(const struct tm_trace *trace);
 
 /* The input must be a trace, and not an imported profile. */
 struct tm_profile_context tm_profile_context_of(const struct tm_trace *trace);

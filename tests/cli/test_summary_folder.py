@@ -37,8 +37,8 @@ class Folder(support.TestCase):
         days = {f"{host}/{day}.nettrace": (NEW if host == "b" and day > 3 else OLD, day, hour)
                 for hour, host in enumerate("abc") for day in range(1, 7)}
         cls.stepped = make_batch(root / "stepped", days, "--label-from", "{host}/*")
-        peers = {f"{hour}.nettrace": ("cpu", 1, hour) for hour in range(4)}
-        cls.mixed = make_batch(root / "mixed", {**peers, ODD: ("locks", 1, 4)}, "-p", "cpu,alloc,contention")
+        peers = {f"{hour}.nettrace": ("planted-hot-code", 1, hour) for hour in range(4)}
+        cls.mixed = make_batch(root / "mixed", {**peers, ODD: ("planted-contention", 1, 4)}, "-p", "cpu,alloc,contention")
 
     def check_text(self, folder):
         """It is short, and each of its commands runs."""
@@ -70,6 +70,11 @@ class Folder(support.TestCase):
         self.assertEqual(entry["units"]["contention"], "microseconds")
         self.assertAlmostEqual(waits["value"], entry["totals"]["contention"] / entry["covered_ms"], delta=0.1)
         self.assertIn(ODD + " has", self.check_text(self.mixed))
+
+    def test_peers_that_may_lack_the_events_are_not_compared(self):
+        peers = {f"{hour}.nettrace": ("cpu", 1, hour) for hour in range(4)}
+        folder = make_batch(self.tmp, {**peers, ODD: ("locks", 1, 4)}, "-p", "cpu,contention,exceptions")
+        self.assertEqual(summary(folder)["outliers"], [])
 
     def test_shares_are_those_of_top(self):
         first = json.loads(run("top", self.stepped, "-p", "cpu", "--names", "source", "--json").stdout)["by_self"][0]

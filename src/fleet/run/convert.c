@@ -67,6 +67,7 @@ static void take_figures(struct tm_pool *pool, struct tm_entry *entry, const str
     entry->duration = trace->summary->duration;
     entry->covered = trace->summary->to - trace->summary->from;
     entry->events_lost = trace->summary->events_lost;
+    entry->has_default_events = tm_trace_has_default_events(trace);
     const tm_collections *chosen = tm_chosen_collections(trace);
     entry->collections = (int64_t)chosen->count;
     entry->pause_p99 = tm_collections_distribution(trace->pool, chosen, offsetof(struct tm_collection, pause)).p99;

@@ -139,6 +139,7 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "collections", tm_int(entry->collections));
     tm_json_value(&line, "pause_p99_ms", tm_ms(entry->pause_p99));
     tm_json_value(&line, "events_lost", tm_int(entry->events_lost));
+    tm_json_value(&line, "default_events", tm_bool(entry->has_default_events));
     put_labels(&line, entry);
     tm_json_value(&line, "start_utc", tm_utc(entry->start_utc));
     tm_json_value(&line, "process", tm_string(entry->process));
@@ -237,6 +238,7 @@ static void read_facts(struct tm_pool *pool, const json_t *json, struct tm_entry
     entry->collections = count_of(json, "collections");
     entry->pause_p99 = nanoseconds_of(json, "pause_p99_ms");
     entry->events_lost = count_of(json, "events_lost");
+    entry->has_default_events = json_is_true(json_object_get(json, "default_events"));
     entry->start_utc = utc_of(json, "start_utc");
     entry->process = text_of(json, "process");
     entry->method = (uint32_t)json_integer_value(json_object_get(json, "method"));

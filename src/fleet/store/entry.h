@@ -40,10 +40,11 @@ struct tm_entry {
     const char *loss; /* the first warning of cut, damaged or lost data, or NULL */
     const char *format;
     int64_t duration, samples, collections, pause_p99, events_lost; /* or TM_UNKNOWN */
-    int64_t covered;        /* the duration without the rundown, or TM_UNKNOWN */
-    tm_entry_labels labels; /* sorted by key, each key once */
-    int64_t start_utc;      /* nanoseconds since 1970, or TM_UNKNOWN */
-    const char *process;    /* the name of the busiest one, or NULL */
+    int64_t covered;         /* the duration without the rundown, or TM_UNKNOWN */
+    tm_entry_labels labels;  /* sorted by key, each key once */
+    int64_t start_utc;       /* nanoseconds since 1970, or TM_UNKNOWN */
+    const char *process;     /* the name of the busiest one, or NULL */
+    bool has_default_events; /* collections, contention and throws are known to have been recorded */
     TM_VEC(struct tm_entry_total) totals;
     tm_strings part_names, part_paths; /* the stored result: a profile or TM_GC_PART, and its file */
     uint32_t method;

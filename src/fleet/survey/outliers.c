@@ -21,10 +21,23 @@ static bool is_comparable(const struct tm_surveyed_trace *trace)
            entry->covered != TM_UNKNOWN && entry->covered > 0;
 }
 
+static bool was_looked_for(const struct tm_entry *entry, const char *profile)
+{
+    TM_EACH(const char *const, skipped, &entry->skipped)
+        if (strcmp(*skipped, profile) == 0)
+            return true;
+    return false;
+}
+
+/* NAN if it is unknown. A trace without such events had none only if it would have recorded them. */
 static double rate_of(const struct tm_surveyed_trace *trace, enum tm_figure_id figure)
 {
+    const struct tm_entry *entry = &trace->entry;
+    const struct tm_peer_figure *kind = &tm_peer_figures[figure];
     double rate = trace->figures[figure].per_second;
-    return isnan(rate) && tm_peer_figures[figure].may_be_absent ? 0 : rate;
+    if (!entry->has_default_events)
+        return figure == TM_FIGURE_PAUSES && rate <= 0 ? NAN : rate;
+    return isnan(rate) && kind->may_be_absent && was_looked_for(entry, kind->profile) ? 0 : rate;
 }
 
 /* Load multiplies figures, so they are compared as logarithms. The addend keeps small ones from counting. */

@@ -14,37 +14,29 @@ static bool has_events(const struct tm_trace *trace, enum tm_event_kind kind)
     return tm_result_count(trace->result, kind) > 0;
 }
 
-/* A trace does not say which events were on, so silence proves nothing, except where `record` made it. That is told
- * from `watch` by its samples. */
-static bool has_defaults(const struct tm_trace *trace)
-{
-    return trace->summary->traits.recorder == TM_RECORDER_TRACEMILL &&
-           (tm_trace_sample_count(trace) || has_events(trace, TM_EVENT_PROCESS_USAGE));
-}
-
 static bool tells_cpu(struct tm_trace *trace)
 {
-    return has_defaults(trace) || tm_trace_sample_count(trace) || has_profile(trace, "cpu");
+    return tm_trace_has_default_events(trace) || tm_trace_sample_count(trace) || has_profile(trace, "cpu");
 }
 
 static bool tells_allocations(struct tm_trace *trace)
 {
-    return has_defaults(trace) || has_profile(trace, "alloc");
+    return tm_trace_has_default_events(trace) || has_profile(trace, "alloc");
 }
 
 static bool tells_pauses(struct tm_trace *trace)
 {
-    return has_defaults(trace) || trace->summary->has_gc_events || has_events(trace, TM_EVENT_GC_END);
+    return tm_trace_has_default_events(trace) || trace->summary->has_gc_events || has_events(trace, TM_EVENT_GC_END);
 }
 
 static bool tells_contention(struct tm_trace *trace)
 {
-    return has_defaults(trace) || has_events(trace, TM_EVENT_CONTENTION_START);
+    return tm_trace_has_default_events(trace) || has_events(trace, TM_EVENT_CONTENTION_START);
 }
 
 static bool tells_exceptions(struct tm_trace *trace)
 {
-    return has_defaults(trace) || has_events(trace, TM_EVENT_EXCEPTION);
+    return tm_trace_has_default_events(trace) || has_events(trace, TM_EVENT_EXCEPTION);
 }
 
 /* Without a wait for a lock, nobody asks who held it. */

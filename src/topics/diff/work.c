@@ -1,12 +1,15 @@
 #include "topics/diff/work.h"
 
 #include "model/route_totals.h"
+#include "profiles/latency/connections.h"
 #include "topics/diff/collect.h"
 
 void tm_plan_work(struct tm_pool *pool, enum tm_work_unit per, struct tm_read_options *read)
 {
     if (per != TM_PER_RUN)
         read->needs_if_recorded |= TM_NEED_REQUESTS; /* They are only counted, so what lacks one needs no warning. */
+    if (per == TM_PER_REQUEST)
+        read->needs_if_recorded |= TM_NEED_LATENCY; /* Some connections are known only by their waits. */
     if (per == TM_PER_OPERATION) {
         TM_PUSH(pool, &read->session.request_filters, TM_MEASURED_ITERATIONS);
         tm_add_collector(&read->session, &tm_operation_collector, NULL);
@@ -39,11 +42,18 @@ static bool count_operations(const struct tm_trace *trace, int64_t *count, struc
     return *count || refuse_operations(error);
 }
 
-static bool count_requests(const struct tm_trace *trace, int64_t *count, struct tm_error *error)
+static bool count_requests(struct tm_trace *trace, const struct tm_profile_options *options, int64_t *count,
+                           struct tm_error *error)
 {
-    TM_EACH(const struct tm_route, route, &trace->summary->requests->routes)
-        if (route->count && is_chosen(trace, route->process))
+    struct tm_profile_context context = tm_profile_context_of(trace);
+    struct tm_latency_reader reader = tm_latency_reader_make(&context, &options->frame_rules);
+    const bool *is_connection = tm_find_connections(&context, &reader);
+    const struct tm_requests *requests = trace->summary->requests;
+    for (size_t i = 0; i < requests->routes.count; i++) {
+        const struct tm_route *route = &requests->routes.at[i];
+        if (route->count && !is_connection[i] && is_chosen(trace, route->process))
             *count = tm_add(*count, route->count);
+    }
     return *count ||
            tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET, "has no whole request for --per request; record with `%s`",
                    tm_trace_recording_command(trace, TM_RECIPE_LATENCY));
@@ -65,5 +75,5 @@ bool tm_complete_side(struct tm_trace *trace, struct tm_profile_options options,
                        "--per needs the events of a trace; give the trace that it was made from");
     if (per == TM_PER_OPERATION)
         return count_operations(trace, &side->work, error);
-    return count_requests(trace, &side->work, error);
+    return count_requests(trace, &options, &side->work, error);
 }

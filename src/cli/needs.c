@@ -3,6 +3,7 @@
 #include "model/cpu_mix.h"
 #include "pipeline/readers.h"
 #include "profiles/kinds.h"
+#include "transform/roots.h"
 
 enum {
     OF_INPUT = TM_WITH_EVENTS | TM_WITH_RECORDING | TM_WITH_PROCESSES | TM_WITH_GC_ROWS | TM_WITH_ARCHIVE,
@@ -171,8 +172,23 @@ static const char *warning_for_reader(const struct tm_call *call, enum tm_reader
     return idle.size ? tm_format(call->pool, "has no events, so %s cannot act on it", tm_text_string(&idle)) : NULL;
 }
 
+static bool has_routes(const struct tm_batch_options *batch)
+{
+    bool found = batch->read.session.request_filters.count || batch->output.profile.by & TM_BY_REQUEST;
+    TM_EACH(const struct tm_format *const, format, &batch->formats)
+        found |= ((*format)->markers || (*format)->overview) && !batch->output.aggregate;
+    TM_EACH(const char *const, name, &batch->profiles) {
+        const struct tm_profile_kind *kind = tm_profile_kind_named(*name);
+        found |= kind && kind->needs & TM_NEED_REQUESTS;
+    }
+    return found;
+}
+
 bool tm_check_batch(const struct tm_call *call, struct tm_batch_options *batch, struct tm_error *error)
 {
+    if (batch->read.session.route_field && !has_routes(batch))
+        return tm_fail_usage(
+            error, "--route-by needs routes, and no output of this run has them; add --by request or --request");
     for (enum tm_reader_kind kind = 0; kind < TM_COUNT(met_by_reader); kind++)
         batch->idle_options[kind] = warning_for_reader(call, kind);
     unsigned met = TM_WITH_CODE | TM_WITH_LABELS | (batch->merge ? TM_WITH_COLLECTIONS : 0U);

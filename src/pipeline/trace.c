@@ -112,8 +112,12 @@ static bool read_events(struct tm_trace *trace, struct tm_input *input, const st
     wanted.needs |= options->needs_if_recorded;
     if (options->threads.count)
         wanted.needs |= TM_NEED_THREADS | TM_NEED_TOTALS;
-    if (wanted.request_filters.count || wanted.route_field)
+    if (wanted.request_filters.count)
         wanted.needs |= TM_NEED_REQUESTS;
+    if (wanted.route_field && !(wanted.needs & TM_NEED_REQUESTS))
+        return tm_fail(
+            error, TM_ERROR_USAGE, TM_NO_OFFSET,
+            "--route-by needs routes, and this shows none; choose some with --request, or use `tracemill requests`");
     struct tm_session *session = tm_session_create(trace->pool, wanted, trace->notes);
     tm_session_give_jitdumps(session, tm_jitdumps_for_pass(trace->pool, &options->symbol_paths, input, recording));
     tm_session_stream(session)->input = input;

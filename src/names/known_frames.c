@@ -305,6 +305,10 @@ static const struct row {
     {"System.StubHelpers.*", .call = TM_CALL_WRAPPER},
     {THREADING "Thread.PollGC*", .call = TM_CALL_WRAPPER, .role = TM_ROLE_GC_POLL},
     {THREADING "Thread.<PollGC>*", .call = TM_CALL_WRAPPER, .role = TM_ROLE_GC_POLL},
+    /* Where ASP.NET Core passes a request on */
+    {"Microsoft.AspNetCore.*Middleware*", .role = TM_ROLE_PIPELINE},
+    {"Microsoft.AspNetCore.Mvc.Infrastructure.*", .role = TM_ROLE_PIPELINE},
+    {"Microsoft.Extensions.Internal.ObjectMethodExecutor.Execute*", .role = TM_ROLE_PIPELINE},
     /* Where the threading code runs work items, tasks and callbacks */
     {THREADING "ThreadPoolWorkQueue.Dispatch", .role = TM_ROLE_POOL_WORK, .thread = TM_POOL_THREAD_NAME},
     {THREADING "ThreadPoolWorkQueue*", .call = TM_CALL_DISPATCH},

@@ -22,6 +22,7 @@ enum tm_frame_role {
     TM_ROLE_GC_POLL,   /* where the sampler's own suspension stops a thread */
     TM_ROLE_PLUMBING,  /* between the code that locks, waits, throws or collects, and the event that says so */
     TM_ROLE_POOL_WORK, /* a pool thread is running a work item */
+    TM_ROLE_PIPELINE,  /* ASP.NET Core passes a request on, so its callers do not answer for its callees */
 };
 
 /* What the function means in the logical stack of a request. */

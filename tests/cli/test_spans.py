@@ -83,6 +83,21 @@ class Recorded(TestCase):
         self.assertEqual(slow_finding(trace("spans-hub"))["message"], "Spans.Chat/History takes a median of 81 ms "
                          "over 12 requests: 99% awaiting in Spans.Rooms.LoadAsync.")
 
+    def test_connections_are_no_work_for_diff(self):
+        routes = ask("requests", trace("spans-hub"))["routes"]
+        answer = ask("diff", trace("spans-hub"), trace("spans-hub"), "--per", "request")
+        self.assertEqual(answer["new_count"], sum(row["count"] for row in routes if not row["connection"]))
+
+    def test_route_by_is_refused_where_there_are_no_routes(self):
+        path, by = trace("spans-worker"), ("--route-by", "tenant")
+        for words in (["top"], ["info"], ["gc"], ["threads"], ["convert", "-f", "folded", "-o", "-"],
+                      ["batch", "-o", self.tmp / "refused"]):
+            self.assertIn("--route-by needs routes", run(*words, path, *by, status=2).stderr)
+        self.assertIn("tenant=", run("tree", path, *by, "--by", "request").stdout)
+        run("top", path, *by, "--request", "*tenant=*")
+        for number, words in enumerate((["--by", "request"], ["-f", "html"], ["-p", "latency"])):
+            run("batch", path, *by, "-o", self.tmp / str(number), *words)
+
     def test_the_hung_request_is_the_slowest_and_its_command_shows_where(self):
         first, second = ask("requests", trace("spans-worker"))["slowest"][:2]
         self.assertEqual((first["route"], first["open"], first["method"], second["open"]),
@@ -126,6 +141,35 @@ class Built(TestCase):
             add_span(recording, 2 * number, 2 * number + 1, "work", "11", name)
         self.assertEqual(set(counts(recording)), set(names.values()))
         self.assertIn("login user=ann", counts(recording, "--paths"))
+
+    def test_a_command_names_the_process_among_several(self):
+        recording = Recording(version=6)
+        for pid, length in ((70, 1), (80, 300)):
+            arguments = {"SpanId": "a" * 16, "ParentSpanId": ROOT}
+            for time, number, event in ((pid, 16, "ActivityStart"), (pid + length, 17, "ActivityStop")):
+                recording.add(time, diagnostic(number, event, "job", arguments), tid=pid, pid=pid, labels=activity("11"))
+        words = shlex.split(slow_finding(self.write("two.nettrace", recording.bytes()))["command"])[1:]
+        self.assertEqual(words[-2:], ["--process", "80"])
+        self.assertEqual([row["pid"] for row in ask(*words)["routes"]], [80])
+
+    def test_calls_and_routes_read_tags_alike(self):
+        tags = "note:a, b, k8s/pod name:p, client.address:::1, db.statement:SELECT a, b::int FROM t WHERE c = 1, x y:secret"
+        recording = add_span(Recording(), 1, None, "job", "11", TagObjects=tags.partition(", db.")[0])
+        add_span(recording, 2, 3, "query", "111", ParentSpanId="1" * 16, TagObjects=tags)
+        add_span(recording, None, 4, "job", "11")
+        self.assertEqual([call["name"] for call in ask("requests", recording)["routes"][0]["calls"]],
+                         ["SELECT a, b::int FROM t WHERE c = ?"])
+        for key, value in (("note", "a, b"), ("k8s/pod name", "p"), ("client.address", "::1")):
+            self.assertEqual(counts(recording, "--route-by", key), {f"job {key}={value}": 1})
+
+    def test_calls_past_those_that_are_remembered_keep_their_names(self):
+        recording = add_span(Recording(), 1, None, "job", "11")
+        for n in range(4200):
+            add_span(recording, 2 + n, 2.5 + n, f"step {n}", "111", ParentSpanId="1" * 16,
+                     TagObjects=f"db.statement:SELECT {'ab'[n % 2]} FROM t WHERE id = {n}")
+        add_span(recording, None, 5000, "job", "11")
+        self.assertEqual({call["name"]: call["count"] for call in ask("requests", recording)["routes"][0]["calls"]},
+                         {f"SELECT {column} FROM t WHERE id = ?": 2100 for column in "ab"})
 
     def test_the_names_of_steps_lose_their_values_too(self):
         recording = add_span(Recording(), 1, None, "job", "11")

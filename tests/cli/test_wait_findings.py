@@ -54,6 +54,43 @@ class HotCode(Case):
         self.assertNotIn("hot-code", findings(path))
 
 
+class Culprits(Case):
+    PIPELINE = f"{WORK_ITEM};Shop.Timer.Measure;Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke"
+
+    def starvation(self, *stacks):
+        recording = Recording(processors=1)
+        for ms in range(1, 400):
+            for tid, stack in enumerate(stacks, 1):
+                recording.add(ms, clr.sample(False), stack=f"{stack};{SLEEP}", tid=tid, capture=99)
+        return self.finding(self.built(recording), "starvation")
+
+    def test_a_middleware_does_not_answer_for_an_inlined_handler(self):
+        inlined = f"{self.PIPELINE};dynamicClass.lambda_method10"
+        found = self.starvation(inlined, inlined, f"{inlined};Shop.Stock.Read")
+        self.assertRegex(found["message"], "67% of it in inlined code of request handlers.* Next is Shop.Stock.Read with 33%")
+        self.assertIsNone(found["function"])
+
+    def test_nor_for_the_framework(self):
+        self.assertIn("outside your own code", self.starvation(self.PIPELINE, self.PIPELINE)["message"])
+
+    def test_it_answers_for_what_it_calls_itself(self):
+        own = f"{self.PIPELINE};Shop.Auth.Invoke;dynamicClass.lambda_method3"
+        self.assertEqual(self.starvation(own, own)["function"], "Shop.Auth.Invoke")
+
+    def test_it_is_not_the_caller_of_hot_code(self):
+        path = self.write("cpu.folded", f"{self.PIPELINE};dynamicClass.lambda_method2;Shop.Export.Zip 900\n".encode())
+        self.assertNotIn("Measure", self.finding(path, "hot-code", "Shop.Export.Zip")["message"])
+
+    def test_scattered_throws_have_no_culprit(self):
+        recording = Recording()
+        for n in range(100):
+            recording.add(n + 1, clr.exception("E", "m"), stack=f"App.Main;App.Step{n}")
+        self.assertIsNone(self.finding(self.built(recording), "exceptions", "come from many methods")["function"])
+
+    def test_the_largest_part_has_words_where_it_has_no_name(self):
+        self.assertIn("100%, is in unnamed code of Cases.", run(support.trace("aot-locks")).stdout)
+
+
 class Contention(Case):
     def test_names_the_waiter_and_the_holder(self):
         found = self.finding(planted("contention"), "contention", "Planted.Prices.Quote", "held by Planted.Prices.Refresh")

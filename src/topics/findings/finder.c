@@ -16,6 +16,8 @@ struct tm_known_answer {
 
 void tm_add_finding(struct tm_search *search, struct tm_finding finding)
 {
+    if (finding.place.function && strcmp(finding.place.function, TM_INLINED_HANDLER) == 0)
+        finding.place.function = NULL; /* no view has such a frame */
     TM_PUSH(search->pool, &search->findings, finding);
 }
 
@@ -126,6 +128,16 @@ const char *tm_search_command(const struct tm_search *search, const char *comman
     for (; *arguments; arguments++)
         put_word(&line, *arguments);
     return tm_text_string(&line);
+}
+
+const char *tm_process_option(const struct tm_search *search)
+{
+    const struct tm_summary *summary = search->trace->summary;
+    size_t count = 0;
+    for (struct tm_process_id id = {0}; id.index < summary->processes.count; id.index++)
+        count += tm_process_is_real(summary, tm_summary_process(summary, id)) &&
+                 tm_process_is_chosen(search->trace->choice, id);
+    return count > 1 ? "--process" : NULL;
 }
 
 const char *tm_time_in_words(struct tm_pool *pool, int64_t nanoseconds)

@@ -51,6 +51,11 @@ const char *tm_search_command(const struct tm_search *search, const char *comman
 /* As in TM_COMMAND(search, "top", "-p", "alloc"), or TM_COMMAND(search, "gc", NULL). */
 #define TM_COMMAND(search, command, ...) tm_search_command(search, command, (const char *const[]){__VA_ARGS__, NULL})
 
+/* "--process" if the summary is about several processes, and otherwise NULL, which ends the arguments. So a command
+ * about one process ends with TM_IN_PROCESS(search, pid). */
+const char *tm_process_option(const struct tm_search *search);
+#define TM_IN_PROCESS(search, pid) tm_process_option(search), tm_format((search)->pool, "%u", pid)
+
 /* Figures as all findings write them: "412 ms" or "2.4 s", "69 MB", and "2,345". */
 const char *tm_time_in_words(struct tm_pool *pool, int64_t nanoseconds);
 const char *tm_bytes_in_words(struct tm_pool *pool, int64_t bytes);

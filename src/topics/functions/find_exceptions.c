@@ -6,6 +6,8 @@
 static const int64_t least_count = 50;
 /* A long recording collects that many from stray timeouts. */
 static const double least_per_second = 2;
+/* A method with less of all throws is not their cause. */
+static const double least_thrower_percent = 5;
 /* No event says how long a throw took. This is the usual order of magnitude, and serves only to rank the finding. */
 static const int64_t nanoseconds_per_throw = 25000;
 
@@ -36,7 +38,8 @@ static void put_thrower(struct tm_text *text, const struct tm_suspect *thrower)
 {
     struct tm_pool *pool = text->pool;
     if (thrower->type)
-        tm_putf(text, " %s are %s", tm_count_in_words(pool, thrower->type_weight), thrower->type);
+        tm_putf(text, " %s %s %s", tm_count_in_words(pool, thrower->type_weight),
+                thrower->type_weight == 1 ? "is" : "are", thrower->type);
     else
         tm_putf(text, " %s come", tm_count_in_words(pool, thrower->weight));
     tm_putf(text, " from %s", tm_suspect_in_words(pool, thrower));
@@ -52,6 +55,18 @@ static const struct tm_suspect *find_awaiter(struct tm_search *search, const str
     return own && own->weight >= thrower->weight / 2 ? own : NULL;
 }
 
+/* Returns the function to look at, or NULL. */
+static const char *name_thrower(struct tm_search *search, const struct tm_profile *all,
+                                const struct tm_suspect *thrower, struct tm_text *message)
+{
+    put_thrower(message, thrower);
+    const struct tm_suspect *awaiter = thrower->is_own ? NULL : find_awaiter(search, all, thrower);
+    if (awaiter)
+        tm_putf(message, " Your method that sees the most is %s.", awaiter->name);
+    const struct tm_suspect *named = awaiter ? awaiter : thrower;
+    return named->is_function ? named->name : NULL;
+}
+
 static void find(struct tm_search *search)
 {
     const struct tm_profile *all = tm_search_profile(search, "exceptions");
@@ -65,11 +80,11 @@ static void find(struct tm_search *search)
         return;
     struct tm_text message = {.pool = search->pool};
     put_rate(&message, throwers.total, duration);
-    put_thrower(&message, thrower);
-    const struct tm_suspect *awaiter = thrower->is_own ? NULL : find_awaiter(search, all, thrower);
-    if (awaiter)
-        tm_putf(&message, " Your method that sees the most is %s.", awaiter->name);
-    const struct tm_suspect *named = awaiter ? awaiter : thrower;
+    const char *function = NULL;
+    if (tm_percent(throwers.heaviest.at[0].weight, throwers.total) < least_thrower_percent)
+        tm_putf(&message, " They come from many methods, none of which has %.0f%% of them.", least_thrower_percent);
+    else
+        function = name_thrower(search, all, thrower, &message);
     int64_t throws = tm_profile_total(all, 0);
     tm_add_finding(
         search,
@@ -79,7 +94,7 @@ static void find(struct tm_search *search)
             .message = tm_text_string(&message),
             .advice = "Fix what fails or, where failure is normal, test for it without a throw, as TryParse does.",
             .command = TM_COMMAND(search, "top", "-p", "exceptions", throwers.total < throws ? "--no-rethrows" : NULL),
-            .place = {.profile = "exceptions", .function = named->is_function ? named->name : NULL},
+            .place = {.profile = "exceptions", .function = function},
         });
 }
 

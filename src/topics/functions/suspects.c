@@ -13,7 +13,7 @@ struct rankings {
 };
 
 /* A suspect's `second`. */
-enum standing { UNNAMED, FUNCTION, OWN_METHOD };
+enum standing { UNNAMED, FUNCTION, OWN_METHOD, INLINED_HANDLER };
 
 struct blame {
     uint32_t name, caller, callee;
@@ -25,8 +25,7 @@ static bool is_gc(const struct tm_view *view, size_t step)
     return strcmp(tm_view_text(view, view->steps.at[step].function), TM_GC_MARK) == 0;
 }
 
-/* For the place in which the stack ends. 0 if nothing is known of it. */
-static uint32_t words_for_unnamed(struct tm_view *view)
+uint32_t tm_words_for_unnamed(struct tm_view *view)
 {
     struct tm_stack_tree *tree = view->profile->tree;
     const struct tm_step *leaf = &view->steps.at[view->leaf];
@@ -62,22 +61,21 @@ static uint32_t named_callee(const struct tm_view *view, size_t first)
 
 static struct blame blame_stack(struct tm_view *view)
 {
-    const struct tm_step *steps = view->steps.at;
-    size_t first = view->steps.count;
-    while (first && !(steps[first - 1].own && steps[first - 1].named))
-        first--;
-    if (!first) {
+    struct tm_owner owner = tm_view_owner(view, view->steps.count);
+    if (!owner.name) {
         uint32_t function = named_callee(view, 0);
-        return (struct blame){.name = function ? function : words_for_unnamed(view),
+        return (struct blame){.name = function ? function : tm_words_for_unnamed(view),
                               .standing = function ? FUNCTION : UNNAMED};
     }
-    struct blame blame = {.name = steps[first - 1].name, .standing = OWN_METHOD};
-    for (size_t i = first - 1; i-- && !blame.caller;)
-        if (steps[i].own && steps[i].named && steps[i].name != blame.name)
-            blame.caller = steps[i].name;
+    struct blame blame = {.name = owner.name, .standing = owner.is_inlined ? INLINED_HANDLER : OWN_METHOD};
+    struct tm_owner caller = owner;
+    while (caller.name == owner.name)
+        caller = tm_view_owner(view, caller.step);
+    blame.caller = caller.is_inlined ? 0 : caller.name;
+    size_t first = owner.step + 1;
     if (first <= view->leaf) {
         uint32_t function = named_callee(view, first);
-        blame.callee = function ? function : words_for_unnamed(view);
+        blame.callee = function ? function : tm_words_for_unnamed(view);
     }
     return blame;
 }
@@ -166,8 +164,8 @@ struct tm_suspects tm_find_suspects(struct tm_pool *pool, const struct tm_profil
         struct tm_process_id process = {has_several_processes ? most_of(&rankings.processes, rank) : 0};
         struct tm_suspect suspect = {
             .name = tm_view_text(&view, rank->name),
-            .is_own = rank->second == OWN_METHOD,
-            .is_function = rank->second != UNNAMED,
+            .is_own = rank->second == OWN_METHOD || rank->second == INLINED_HANDLER,
+            .is_function = rank->second == FUNCTION || rank->second == OWN_METHOD,
             .weight = rank->weight,
             .caller = text_or_null(&view, most_of(&rankings.callers, rank)),
             .callee = text_or_null(&view, most_of(&rankings.callees, rank)),

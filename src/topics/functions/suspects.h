@@ -1,7 +1,7 @@
 /* suspects.h: the methods that answer for the weight of a profile, for findings to name.
  *
- * A stack counts for its innermost own frame, as in `top --own`. Without one, it counts for the function that tells the
- * most about it. The recorder's time and [unsampled] count for nobody. */
+ * A stack counts for its owner (tm_view_owner). Without one, it counts for the function that tells the most about
+ * it. The recorder's time and [unsampled] count for nobody. */
 #pragma once
 
 #include "topics/functions/view.h"
@@ -31,5 +31,7 @@ struct tm_suspects tm_find_suspects(struct tm_pool *pool, const struct tm_profil
 const struct tm_suspect *tm_main_suspect(const struct tm_suspects *suspects);
 /* The heaviest own method but `other`, which may be NULL; or NULL. */
 const struct tm_suspect *tm_own_suspect(const struct tm_suspects *suspects, const struct tm_suspect *other);
+/* For the place without a name in which the stack last loaded ends: a text, or 0 if nothing is known of it. */
+uint32_t tm_words_for_unnamed(struct tm_view *view);
 /* Its name, with its caller and its process in brackets. */
 const char *tm_suspect_in_words(struct tm_pool *pool, const struct tm_suspect *suspect);

@@ -230,6 +230,40 @@ uint32_t tm_view_innermost_own(struct tm_view *view, size_t count)
     return no_own_code(view);
 }
 
+static bool passes_request_on(const struct tm_view *view, size_t step)
+{
+    return view->frames.at[view->steps.at[step].frame].role == TM_ROLE_PIPELINE;
+}
+
+static bool step_starts_with(const struct tm_view *view, size_t step, const char *prefix)
+{
+    const char *name = tm_view_text(view, view->steps.at[step].function);
+    return tm_starts_with((const char *)tm_bare_name(name).data, prefix);
+}
+
+/* ASP.NET Core calls a handler from a compiled expression, into which the JIT inlines small methods. The expression
+ * also has the framework bind the arguments and write the result. */
+static bool is_inlined_handler(const struct tm_view *view, size_t step)
+{
+    if (!step || !passes_request_on(view, step - 1) || !step_starts_with(view, step, "dynamicClass.lambda_method"))
+        return false;
+    return step + 1 == view->steps.count || !step_starts_with(view, step + 1, "Microsoft.AspNetCore.");
+}
+
+struct tm_owner tm_view_owner(struct tm_view *view, size_t count)
+{
+    for (size_t i = count; i--;) {
+        if (view->steps.at[i].own && view->steps.at[i].named)
+            return (struct tm_owner){.name = view->steps.at[i].name, .step = i};
+        if (passes_request_on(view, i))
+            break;
+        if (is_inlined_handler(view, i))
+            return (struct tm_owner){
+                .name = tm_tree_add_text(view->profile->tree, TM_INLINED_HANDLER), .step = i, .is_inlined = true};
+    }
+    return (struct tm_owner){0};
+}
+
 uint32_t tm_view_self(struct tm_view *view)
 {
     bool keeps_weight = tm_is_charged_to_nobody(tm_view_text(view, view->steps.at[view->leaf].name));

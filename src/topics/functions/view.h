@@ -5,6 +5,7 @@
 #include "model/profile.h"
 
 #define TM_NO_OWN_CODE "[no own code]"
+#define TM_INLINED_HANDLER "inlined code of request handlers"
 #define TM_UNNAMED_CODE "[unnamed code]"
 
 enum tm_grouping { TM_BY_FUNCTION, TM_BY_MODULE, TM_BY_NAMESPACE };
@@ -58,6 +59,14 @@ bool tm_view_serves_pool(const struct tm_view *view);
 /* The innermost own function among the first `count` steps, or the outermost of all; else a name that says so. */
 uint32_t tm_view_innermost_own(struct tm_view *view, size_t count);
 uint32_t tm_view_outermost_own(struct tm_view *view);
+/* The own code that answers for the first `count` steps: the innermost, unless that is a middleware which only passed
+ * the request on. */
+struct tm_owner {
+    uint32_t name; /* a text of the tree, or 0 if there is none */
+    size_t step;
+    bool is_inlined; /* a handler without a frame of its own; the name is TM_INLINED_HANDLER */
+};
+struct tm_owner tm_view_owner(struct tm_view *view, size_t count);
 /* The row that gets the self weight of the stack last loaded: with --own the innermost own frame, else the leaf. */
 uint32_t tm_view_self(struct tm_view *view);
 

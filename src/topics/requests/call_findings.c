@@ -52,7 +52,8 @@ static void add(struct tm_search *search, struct suspect suspect, struct tm_find
         tm_putf(&message, ", in %s", call->method);
     tm_putf(&message, ": %s", short_name(search->pool, call->name));
     finding.message = tm_text_string(&message);
-    finding.command = TM_COMMAND(search, "requests", "--calls", "--request", route->route);
+    finding.command =
+        TM_COMMAND(search, "requests", "--calls", "--request", route->route, TM_IN_PROCESS(search, route->pid));
     finding.place = (struct tm_finding_place){.profile = "latency", .route = route->route, .function = call->method};
     tm_add_finding(search, finding);
 }

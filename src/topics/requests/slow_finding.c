@@ -69,9 +69,7 @@ static struct cause cause_of(struct tm_view *view)
 {
     size_t leaf = view->steps.count - 1;
     struct cause cause = {.activity = activity_of(step_text(view, leaf)),
-                          .method = tm_view_innermost_own(view, view->steps.count)};
-    if (strcmp(tm_view_text(view, cause.method), TM_NO_OWN_CODE) == 0)
-        cause.method = 0;
+                          .method = tm_view_owner(view, view->steps.count).name};
     for (size_t step = 0; step < leaf; step++)
         if (tm_is_callee_mark(step_text(view, step)))
             cause.call = view->steps.at[step].function;
@@ -158,7 +156,7 @@ static void judge_route(struct tm_search *search, const struct tm_request_table 
         .kind = TM_FINDING_SLOW_REQUEST,
         .time = row->total - TM_MIN(why.recorder, row->total),
         .advice = "To see what it waits for, record with `tracemill record PID -p latency`.",
-        .command = TM_COMMAND(search, "requests", "--request", row->route),
+        .command = TM_COMMAND(search, "requests", "--request", row->route, TM_IN_PROCESS(search, row->pid)),
         .place.route = row->route,
     };
     struct tm_text message = {.pool = pool};
@@ -172,7 +170,8 @@ static void judge_route(struct tm_search *search, const struct tm_request_table 
         tm_put(&message, ": ");
         put_cause(&message, profile, why.first, why.total);
         finding.advice = why.first.activity->advice;
-        finding.command = TM_COMMAND(search, "tree", "-p", name, "--request", row->route);
+        finding.command =
+            TM_COMMAND(search, "tree", "-p", name, "--request", row->route, TM_IN_PROCESS(search, row->pid));
         finding.place.profile = name;
         finding.place.function = why.first.method ? tm_tree_text(profile->tree, why.first.method) : NULL;
     }
@@ -235,12 +234,13 @@ static void report_hang(struct tm_search *search, const struct tm_request_table 
         .time = time,
         .message = tm_text_string(&message),
         .advice = "Find what it never gets, and give that wait or loop a timeout.",
-        .command = TM_COMMAND(search, "requests", "--request", request->route),
+        .command = TM_COMMAND(search, "requests", "--request", request->route, TM_IN_PROCESS(search, request->pid)),
         .place = {.route = request->route, .function = request->method, .from = request->start, .to = end},
     };
     if (words)
         finding.command = TM_COMMAND(search, "tree", "-p", "latency", "--request", request->route, "--from",
-                                     option_time(pool, request->start), "--to", option_time(pool, end));
+                                     option_time(pool, request->start), "--to", option_time(pool, end),
+                                     TM_IN_PROCESS(search, request->pid));
     tm_add_finding(search, finding);
 }
 

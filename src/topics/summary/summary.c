@@ -3,6 +3,7 @@
 #include "model/route_totals.h"
 #include "topics/findings/finder.h"
 #include "topics/functions/own.h"
+#include "topics/functions/suspects.h"
 #include "topics/summary/blind_spots.h"
 #include "transform/roots.h"
 
@@ -63,6 +64,15 @@ static void run_finders(struct tm_search *search)
             (*finder)->find(search);
 }
 
+/* Of the stack last loaded. */
+static uint32_t place_of_stack(struct tm_view *view)
+{
+    if (view->type)
+        return view->type;
+    uint32_t words = view->steps.at[view->leaf].named ? 0 : tm_words_for_unnamed(view);
+    return words ? words : tm_view_self(view);
+}
+
 static struct tm_heaviest find_heaviest(struct tm_search *search)
 {
     const struct tm_profile *profile = tm_search_profile(search, NULL);
@@ -72,7 +82,7 @@ static struct tm_heaviest find_heaviest(struct tm_search *search)
     struct tm_table ranking = tm_ranking_make(search->pool);
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
         tm_view_load(&view, sample->key.stack);
-        tm_ranking_add(&ranking, view.type ? view.type : tm_view_self(&view), 0, sample, sample->values[view.column]);
+        tm_ranking_add(&ranking, place_of_stack(&view), 0, sample, sample->values[view.column]);
     }
     if (!ranking.count || view.total <= 0)
         return (struct tm_heaviest){0};

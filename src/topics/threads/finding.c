@@ -77,10 +77,10 @@ static bool is_alarming(struct tm_search *search, const struct tm_starvation *st
            (double)starvation->blocked >= threads * (double)duration;
 }
 
-static const struct tm_blocker *own_blocker(const struct tm_starvation *starvation)
+static const struct tm_blocker *own_blocker(const struct tm_starvation *starvation, const struct tm_blocker *other)
 {
     TM_EACH(const struct tm_blocker, blocker, &starvation->blockers)
-        if (strcmp(blocker->name, TM_NO_OWN_CODE) != 0)
+        if (blocker != other && strcmp(blocker->name, TM_NO_OWN_CODE) != 0)
             return tm_percent(blocker->blocked, starvation->blocked) >= least_blocker_percent ? blocker : NULL;
     return NULL;
 }
@@ -100,12 +100,18 @@ static void put_symptoms(struct tm_text *text, const struct tm_starvation *starv
 static void name_blocker(struct tm_search *search, const struct tm_starvation *starvation, struct tm_text *message,
                          struct tm_finding *finding)
 {
-    const struct tm_blocker *blocker = own_blocker(starvation);
+    const struct tm_blocker *blocker = own_blocker(starvation, NULL);
     tm_putf(message, "Pool threads were blocked for %s", tm_time_in_words(search->pool, starvation->blocked));
     if (blocker)
         tm_putf(message, ", %.0f%% of it in %s.", tm_percent(blocker->blocked, starvation->blocked), blocker->name);
     else
         tm_put(message, ", mostly outside your own code.");
+    if (blocker && strcmp(blocker->name, TM_INLINED_HANDLER) == 0) {
+        tm_put(message, " The trace lacks their names; `-p latency` records their routes.");
+        const struct tm_blocker *next = own_blocker(starvation, blocker);
+        if (next)
+            tm_putf(message, " Next is %s with %.0f%%.", next->name, tm_percent(next->blocked, starvation->blocked));
+    }
     finding->place.profile = isnan(starvation->blocked_percent) ? "waits" : "wall";
     finding->place.function = blocker ? blocker->name : NULL;
     bool is_recorded = search->trace->kind == TM_TRACE_RECORDED;

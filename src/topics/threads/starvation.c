@@ -27,6 +27,12 @@ static enum pool_state state_of(struct tm_view *view, bool all_are_waits)
     return all_are_waits || tm_view_waits(view) ? BLOCKED : RUNNING;
 }
 
+static uint32_t owner_of_stack(struct tm_view *view)
+{
+    uint32_t owner = tm_view_owner(view, view->steps.count).name;
+    return owner ? owner : tm_tree_add_text(view->profile->tree, TM_NO_OWN_CODE);
+}
+
 static struct blocking measure(struct tm_view *view, bool all_are_waits)
 {
     struct blocking found = {.blockers = tm_ranking_make(view->pool)};
@@ -36,7 +42,7 @@ static struct blocking measure(struct tm_view *view, bool all_are_waits)
         if (meaning->state == UNSEEN) {
             tm_view_load(view, sample->key.stack);
             meaning->state = state_of(view, all_are_waits);
-            meaning->own_frame = tm_view_innermost_own(view, view->steps.count);
+            meaning->own_frame = owner_of_stack(view);
         }
         int64_t time = tm_sample_time(view->profile, sample);
         if (meaning->state != IDLE)
@@ -56,11 +62,10 @@ static const char *find_likely_blocker(struct tm_pool *pool, const struct tm_pro
 {
     struct tm_view view = tm_view_make(pool, cpu, options);
     struct tm_table callers = tm_ranking_make(pool);
-    uint32_t nobody = tm_tree_add_text(cpu->tree, TM_NO_OWN_CODE);
     TM_EACH_ROW(const struct tm_sample, sample, &cpu->samples) {
         tm_view_load(&view, sample->key.stack);
-        uint32_t caller = tm_view_innermost_own(&view, view.steps.count);
-        if (caller != nobody && tm_view_serves_pool(&view) && tm_view_is_inside_wait(&view))
+        uint32_t caller = tm_view_owner(&view, view.steps.count).name;
+        if (caller && tm_view_serves_pool(&view) && tm_view_is_inside_wait(&view))
             tm_ranking_add(&callers, caller, 0, sample, tm_sample_time(cpu, sample));
     }
     if (!callers.count)

@@ -147,13 +147,15 @@ class Built(TestCase):
         for pid, length in ((70, 1), (80, 300)):
             arguments = {"SpanId": "a" * 16, "ParentSpanId": ROOT}
             for time, number, event in ((pid, 16, "ActivityStart"), (pid + length, 17, "ActivityStop")):
-                recording.add(time, diagnostic(number, event, "job", arguments), tid=pid, pid=pid, labels=activity("11"))
+                recording.add(time, diagnostic(number, event, "job", arguments), tid=pid, pid=pid,
+                              labels=activity("11"))
         words = shlex.split(slow_finding(self.write("two.nettrace", recording.bytes()))["command"])[1:]
         self.assertEqual(words[-2:], ["--process", "80"])
         self.assertEqual([row["pid"] for row in ask(*words)["routes"]], [80])
 
     def test_calls_and_routes_read_tags_alike(self):
-        tags = "note:a, b, k8s/pod name:p, client.address:::1, db.statement:SELECT a, b::int FROM t WHERE c = 1, x y:secret"
+        tags = ("note:a, b, k8s/pod name:p, client.address:::1, "
+                "db.statement:SELECT a, b::int FROM t WHERE c = 1, x y:secret")
         recording = add_span(Recording(), 1, None, "job", "11", TagObjects=tags.partition(", db.")[0])
         add_span(recording, 2, 3, "query", "111", ParentSpanId="1" * 16, TagObjects=tags)
         add_span(recording, None, 4, "job", "11")

@@ -38,7 +38,8 @@ class Folder(support.TestCase):
                 for hour, host in enumerate("abc") for day in range(1, 7)}
         cls.stepped = make_batch(root / "stepped", days, "--label-from", "{host}/*")
         peers = {f"{hour}.nettrace": ("planted-hot-code", 1, hour) for hour in range(4)}
-        cls.mixed = make_batch(root / "mixed", {**peers, ODD: ("planted-contention", 1, 4)}, "-p", "cpu,alloc,contention")
+        cls.mixed = make_batch(root / "mixed", {**peers, ODD: ("planted-contention", 1, 4)},
+                               "-p", "cpu,alloc,contention")
 
     def check_text(self, folder):
         """It is short, and each of its commands runs."""

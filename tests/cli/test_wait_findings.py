@@ -67,7 +67,8 @@ class Culprits(Case):
     def test_a_middleware_does_not_answer_for_an_inlined_handler(self):
         inlined = f"{self.PIPELINE};dynamicClass.lambda_method10"
         found = self.starvation(inlined, inlined, f"{inlined};Shop.Stock.Read")
-        self.assertRegex(found["message"], "67% of it in inlined code of request handlers.* Next is Shop.Stock.Read with 33%")
+        self.assertRegex(found["message"],
+                         "67% of it in inlined code of request handlers.* Next is Shop.Stock.Read with 33%")
         self.assertIsNone(found["function"])
 
     def test_nor_for_the_framework(self):

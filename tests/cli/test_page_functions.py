@@ -46,7 +46,8 @@ class PageFunctions(support.TestCase):
         page = self.tmp / "page.html"
         run("convert", path, *options, "-o", page)
         self.browser.open(page.as_uri())
-        self.browser.act("element", "body[data-state=ready]", "waitFor")
+        self.browser.act("element", "body[data-state]", "waitFor")
+        self.assertEqual(self.browser.texts("#failure"), [""])
 
     def go_to(self, view):
         self.browser.ask("evaluate", f"""new Promise(done => {{

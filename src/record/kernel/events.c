@@ -31,7 +31,7 @@ bool tm_choose_sampling_event(uint32_t rate, struct perf_event_attr *event, stru
     *event = (struct perf_event_attr){.size = sizeof *event,
                                       .type = PERF_TYPE_SOFTWARE,
                                       .config = PERF_COUNT_SW_CPU_CLOCK,
-                                      .sample_period = TM_SECOND / rate,
+                                      .sample_period = (uint64_t)TM_SECOND / rate,
                                       .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
                                                      PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
                                                      PERF_SAMPLE_STACK_USER,

@@ -128,7 +128,7 @@ class PageData(TestCase):
     def test_batch_writes_pages(self):
         run("batch", trace("cpu"), "-f", "html", "--merge", "-o", self.tmp)
         totals = []
-        for page in self.tmp.rglob("*.html"):
+        for page in self.tmp.rglob("*.cpu.html"):
             data = decode(page.read_bytes())
             totals.append(stacks_of(data, data["profiles"][data["opens"]]).total())
         self.assertEqual(totals, [folded(trace("cpu")).total()] * 2)

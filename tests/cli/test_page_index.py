@@ -1,5 +1,6 @@
 """A batch's index.html and its merged page: real recordings, dated anew, as a small fleet."""
 import json
+import os
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import support
+import test_html_data
 from browser import Browser
 from support import run
 from test_trend import NEW, OLD, dated
@@ -48,6 +50,12 @@ class Files(support.TestCase):
         for name in ("merged.wall.folded", "merged.cpu.folded"):
             self.assertEqual((self.out / name).read_text(), (self.tmp / "pages" / name).read_text())
 
+    def test_the_merged_page_names_the_labels_that_it_leaves_out(self):
+        self.batch("-f", "html", "--merge", *(f"--label=key{number:02}=x" for number in range(17)))
+        data = test_html_data.decode((self.out / "merged.cpu.html").read_bytes())
+        self.assertEqual(len(data["profiles"][0]["labels"]), 16)
+        self.assertRegex("\n".join(data["warnings"]), "cpu cannot be chosen by these labels.*key16")
+
     def test_other_formats_get_none(self):
         self.batch("--merge")
         run("gather", self.out, "-o", self.tmp / "all")
@@ -65,7 +73,9 @@ class Files(support.TestCase):
         self.batch("-f", "html")
         self.assertEqual((self.out / "index.html").read_text(), first)
         write_traces(self.tmp / "in", {"new.nettrace": dated(OLD, 3)})
+        os.utime(self.out / "merged.cpu.html", (0, 0))
         self.batch("-f", "folded")
+        self.assertIn("older than some results", (self.out / "index.html").read_text())
         self.assertIn("<td>new.nettrace</td>", (self.out / "index.html").read_text())
         self.assertIn("a.nettrace.cpu.html", links(self.out))
 

@@ -49,6 +49,9 @@ bool tm_act_as_owner(struct tm_pool *pool, const char *folder, struct tm_error *
     struct stat status;
     if (geteuid() != 0 || !find_owner(pool, folder, &status) || status.st_uid == 0)
         return true;
+    /* An invalid id only asks for the present one. A call within another must not end the outer one's effect. */
+    if ((uid_t)setfsuid((uid_t)-1) == status.st_uid)
+        return true;
     tm_pool_defer(pool, act_as_root, pool);
     setgroups(0, NULL);
     setfsgid(status.st_gid);

@@ -13,8 +13,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -
 LANGUAGE := -std=c11 -fwrapv -ffp-contract=off -fno-tree-slp-vectorize -pthread -D_GNU_SOURCE \
             -D_FILE_OFFSET_BITS=64 -DTM_VERSION='"$(VERSION)"' -Isrc -isystem $(BUILD)/generated
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
-LIBRARIES := -larchive -lolecf -lbfio -lprotobuf-c -ljansson -lexpat -lsqlite3 -ldw -lelf -liberty \
-             -lzstd -llzma -lbz2 -lz -lresolv -lm
+# Loading these and what they bring would take a tenth of a typical conversion, so their static archives are linked
+# unless SHARED is set. The C library stays shared, since iconv loads its converters at run time.
+DEPENDENCIES := -larchive -lolecf -lbfio -lprotobuf-c -ljansson -lexpat -lsqlite3 -ldw -lelf -liberty \
+                -lzstd -llzma -lbz2 -ldeflate -lz
+NEEDED_BY_LIBARCHIVE := -lnettle -lacl -llz4
+LINKED_IN := -Wl,--push-state,-Bstatic $(DEPENDENCIES) $(NEEDED_BY_LIBARCHIVE) -Wl,--pop-state
+LIBRARIES := $(if $(SHARED),$(DEPENDENCIES),$(LINKED_IN)) -lresolv -lm
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -DTM_SANITIZED
 SANITIZE_THREADS := -O1 -g -fsanitize=thread
 
@@ -109,11 +114,9 @@ format:
 bench: $(BUILD)/tracemill
 	$(PYTHON) scripts/bench/run.py --binary $< --work $(BUILD)/bench $(BENCH)
 
-# What libarchive and libdw need in turn.
 # src/io/containers/archive.c says why nl_langinfo is wrapped.
 static:
-	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DTM_STATIC LDFLAGS='-static -s -Wl,--wrap=nl_langinfo' \
-	    LDLIBS='-lnettle -lacl -llz4 -lzstd -llzma -lbz2 -lz'
+	$(MAKE) BUILD=$(BUILD)/static CPPFLAGS=-DTM_STATIC LDFLAGS='-static -s -Wl,--wrap=nl_langinfo'
 
 GENERATED := man:share/man/man1/tracemill.1 bash:share/bash-completion/completions/tracemill \
              zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_tracemill \
@@ -140,7 +143,7 @@ debian_flags = $(1)='$(shell DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildfl
 
 deb:
 	rm -rf $(BUILD)/deb
-	$(MAKE) install BUILD=$(BUILD)/hardened PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/tracemill \
+	$(MAKE) install BUILD=$(BUILD)/hardened SHARED=1 PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/tracemill \
 	    $(call debian_flags,CPPFLAGS) $(call debian_flags,CFLAGS,-flto=auto) $(call debian_flags,LDFLAGS)
 	scripts/make-deb $(BUILD) $(VERSION)
 

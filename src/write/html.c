@@ -1,10 +1,12 @@
 /* html.c: writes one page that holds its own styles, script and data. page/data.js describes the data. */
+#include <libdeflate.h>
 #include <resolv.h>
-#include <zlib.h>
 
 #include "write/formats.h"
 #include "write/html/data.h"
 #include "write/html/head.h"
+
+enum { DEFLATE_LEVEL = 6 };
 
 /* The Makefile makes these from the files in page/. */
 extern const unsigned char tm_page_markup[], tm_page_script[];
@@ -12,10 +14,13 @@ extern const unsigned char tm_page_markup[], tm_page_script[];
 /* As base64, no name from a trace can end the element that holds it. */
 static void put_packed(struct tm_pool *pool, struct tm_span data, struct tm_text *out)
 {
-    uLongf size = compressBound(data.size);
-    uint8_t *deflated = TM_ARRAY(pool, uint8_t, size);
-    if (compress(deflated, &size, data.data, data.size) != Z_OK)
+    size_t bound = libdeflate_zlib_compress_bound(NULL, data.size);
+    uint8_t *deflated = tm_resize(pool, NULL, bound, 1);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    if (!compressor)
         tm_pool_exhausted(pool);
+    size_t size = libdeflate_zlib_compress(compressor, data.data, data.size, deflated, bound);
+    libdeflate_free_compressor(compressor);
     size_t room = (size + 2) / 3 * 4 + 1;
     char *encoded = TM_ARRAY(pool, char, room);
     b64_ntop(deflated, size, encoded, room);

@@ -23,6 +23,7 @@ struct tm_source {
     const uint64_t *packed_size; /* of the file that this is unpacked from, so far; NULL if it is not packed */
     const char *encoding;        /* from --encoding, of any text in it; NULL if none was declared */
     struct tm_hasher *hasher;    /* see fingerprint.h; NULL if none watches it */
+    bool is_being_copied;        /* all of it is wanted before any is used, so `fill` may work ahead */
     uint8_t *buffer;
     size_t at, end, capacity;
     bool ended;

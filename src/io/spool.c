@@ -76,6 +76,7 @@ static bool append_copy(struct tm_spool *spool, struct tm_source *source, struct
 {
     uint64_t start = spool->size;
     struct tm_span bytes;
+    source->is_being_copied = true;
     do {
         bytes = tm_source_peek_some(source);
         if (!tm_spool_write(spool, bytes.data, bytes.size, error))

@@ -50,6 +50,11 @@ def tarred(data):
     return tar_of({"t.nettrace": data})
 
 
+def large_tar(trace):
+    """As a member of a zip, this is copied before it is read, and is large enough to be inflated in one step."""
+    return tar_of({"filler": random.Random(1).randbytes(600_000).hex().encode(), "t.nettrace": trace})
+
+
 def flip(data, at):
     data = bytearray(data)
     data[at] ^= 1
@@ -113,6 +118,10 @@ class Containers(support.TestCase):
     def test_a_member_of_an_inner_archive_can_be_chosen(self):
         self.assert_read(tar_of({"a.zip": zipped(OTHER), "b.zip": zipped(TRACE)}), "--member", "b.zip/*")
 
+    def test_large_members_of_a_zip_are_told_apart(self):
+        data = zip_of({"a.tar": large_tar(OTHER), "b.tar": large_tar(TRACE), "c.tar": large_tar(OTHER)})
+        self.assert_read(data, "--member", "b.tar/*")
+
     def test_members_are_never_written_out(self):
         path = self.write("a/b/c/t.zip", zip_of({"../../t.nettrace": zipped(TRACE)}))
         spool = self.tmp / "a/b/spool"
@@ -142,6 +151,13 @@ class Checksums(support.TestCase):
                            "bzip2": flip(bz2.compress(TRACE), 11)}.items():
             with self.subTest(name):
                 self.assert_noticed(data)
+
+    def test_a_large_member_with_a_wrong_checksum_is_noticed_and_kept(self):
+        inner = large_tar(TRACE)
+        right, wrong = ((zlib.crc32(inner) ^ bit).to_bytes(4, "little") for bit in (0, 1))
+        data = zip_of({"a.tar": inner}).replace(right, wrong)
+        self.assert_noticed(data)
+        self.assertEqual(support.parse_folded(run("convert", "-", *TO_FOLDED, stdin=data).stdout), STACKS)
 
     def test_a_wrong_zstd_checksum_is_noticed(self):
         self.assert_noticed(flip(zstd(TRACE, "--check"), -1))

@@ -14,6 +14,7 @@
 #include "io/containers/deflate64.h"
 #include "io/containers/diagsession.h"
 #include "io/containers/xca/unpack.h"
+#include "io/containers/zip_members.h"
 #include "listener.h"
 #include "normalize/pass.h"
 #include "pipeline/output.h"
@@ -183,8 +184,8 @@ static void run_unpackers(struct tm_pool *pool, struct attempt *attempt, struct 
         tm_unpack_lznt1(packed, out, SIZE) > SIZE)
         abort();
     tm_source_peek(tm_source_deflate64(pool, tm_source_of_bytes(pool, attempt->bytes), 0), SIZE);
-    tm_source_peek(tm_zip_deflate64_member(pool, tm_zip_list_deflate64(pool, region_of(pool, attempt->bytes)), 0),
-                   SIZE);
+    tm_source_peek(
+        tm_zip_deflate64_member(pool, tm_zip_list(pool, region_of(pool, attempt->bytes), TM_ZIP_DEFLATE64), 0), SIZE);
 }
 
 /* The container, its metadata and its chunks. What those hold has targets of its own. */

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "io/containers/deflate64.h"
 #include "io/containers/diagsession.h"
+#include "io/containers/zip_members.h"
 #include "io/encoding.h"
 
 #ifdef TM_STATIC
@@ -23,6 +23,9 @@ __attribute__((used)) char *tm_langinfo(nl_item item)
 }
 #endif
 
+/* The sizes of zip members that are worth inflating in one step, and do not take too much memory for it. */
+enum { SMALLEST_AT_ONCE = 256 << 10, LARGEST_AT_ONCE = 30 << 20 };
+
 struct tm_archive {
     struct tm_pool *pool;
     struct tm_region region;
@@ -33,7 +36,12 @@ struct tm_archive {
     struct archive *reader;
     size_t next; /* the number of the member that the reader comes to next */
     size_t deflate64_passed;
-    struct tm_deflate64_list *deflate64_list; /* NULL until such a member is opened */
+    struct tm_zip_list *deflate_list, *deflate64_list; /* NULL until they are needed */
+    struct {
+        uint64_t start;    /* of the member's packed bytes */
+        size_t size;       /* 0 if the member is not suited, or has been tried */
+        uint8_t *inflated; /* if not NULL, `block` is all that is left of the member */
+    } at_once;
     uint64_t position;
     bool ran_out;                /* the reader asked for bytes past the end */
     struct tm_span block;        /* what is left of the member's current block */
@@ -135,10 +143,39 @@ static bool restart(struct tm_archive *self)
     return archive_read_open2(self->reader, self, NULL, read_region, skip_region, NULL) == ARCHIVE_OK;
 }
 
+static void release_inflated(struct tm_archive *self)
+{
+    tm_release(self->pool, self->at_once.inflated);
+    self->at_once.inflated = NULL;
+}
+
+/* If this does not succeed, libarchive goes on from where it is. */
+static void try_inflating_at_once(struct tm_archive *self, struct tm_pool *pool)
+{
+    size_t size = self->at_once.size;
+    self->at_once.size = 0;
+    bool has_memory = size <= tm_pool_headroom(pool) / 4;
+    if (!has_memory || self->delivered >= size)
+        return;
+    if (!self->deflate_list)
+        self->deflate_list = tm_zip_list(self->pool, self->region, TM_ZIP_DEFLATE);
+    uint8_t *inflated = self->at_once.inflated = tm_resize(self->pool, NULL, size, 1);
+    if (tm_zip_inflate_member(pool, self->deflate_list, self->at_once.start, inflated, size))
+        self->block = (struct tm_span){.data = inflated + self->delivered, .size = size - self->delivered};
+    else
+        release_inflated(self);
+}
+
 /* By blocks, since archive_read_data loses what it had copied when it fails. */
 static size_t fill_member(struct tm_source *source, uint8_t *out, size_t room)
 {
     struct tm_archive *self = source->state;
+    if (source->is_being_copied && self->at_once.size)
+        try_inflating_at_once(self, source->pool);
+    if (self->at_once.inflated && !self->block.size) {
+        release_inflated(self);
+        return 0;
+    }
     while (!self->block.size && !self->hole) {
         const void *data = NULL;
         size_t size = 0;
@@ -220,8 +257,19 @@ static struct tm_source *open_in_compound_file(struct tm_archive *self, struct t
 static struct tm_source *open_deflate64(struct tm_archive *self, struct tm_pool *pool)
 {
     if (!self->deflate64_list)
-        self->deflate64_list = tm_zip_list_deflate64(self->pool, self->region);
+        self->deflate64_list = tm_zip_list(self->pool, self->region, TM_ZIP_DEFLATE64);
     return tm_zip_deflate64_member(pool, self->deflate64_list, self->deflate64_passed - 1);
+}
+
+static void start_member(struct tm_archive *self, struct archive_entry *entry)
+{
+    self->block.size = self->delivered = self->hole = 0;
+    self->after_block = (struct tm_error){0};
+    release_inflated(self);
+    la_int64_t size = archive_entry_size(entry);
+    bool is_suited = self->kind == TM_CONTENT_ZIP && size >= SMALLEST_AT_ONCE && size <= LARGEST_AT_ONCE;
+    self->at_once.size = is_suited ? (size_t)size : 0;
+    self->at_once.start = (uint64_t)archive_filter_bytes(self->reader, 0);
 }
 
 struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool, size_t number, const char **name,
@@ -240,8 +288,7 @@ struct tm_source *tm_archive_open(struct tm_archive *self, struct tm_pool *pool,
         self->deflate64_passed += deflate64;
         if (listed && archive_entry_filetype(entry) == AE_IFREG && self->next++ == number) {
             *name = member_name(self, pool, entry, number);
-            self->block.size = self->delivered = self->hole = 0;
-            self->after_block = (struct tm_error){0};
+            start_member(self, entry);
             struct tm_source *source = deflate64 && !archive_entry_is_encrypted(entry)
                                            ? open_deflate64(self, pool)
                                            : tm_source_create(pool, fill_member, self);

@@ -172,7 +172,7 @@ static size_t fill_member(struct tm_source *source, uint8_t *out, size_t room)
     struct tm_archive *self = source->state;
     if (source->is_being_copied && self->at_once.size)
         try_inflating_at_once(self, source->pool);
-    if (self->at_once.inflated && !self->block.size) {
+    if (!self->block.size && self->at_once.inflated) {
         release_inflated(self);
         return 0;
     }

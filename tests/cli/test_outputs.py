@@ -25,7 +25,7 @@ WRITERS = {
     "trend": ["trend", "store", "-o", "OUT"],
     "trend --plot": ["trend", "store", "--plot", "OUT"],
     **{name: [name, TRACE, "-o", "OUT"]
-       for name in ("top", "tree", "info", "events", "gc", "timeline")},
+       for name in ("top", "tree", "info", "events", "gc", "timeline", "summary")},
 }
 # These need other events, so they show their refusals on traces of their own.
 OTHER_WRITERS = {
@@ -33,7 +33,9 @@ OTHER_WRITERS = {
     "heap": ["heap", support.TESTDATA / "leak.gcdump.zst", "-o", "OUT"],
     **{name: [name, trace("names"), "-o", "OUT"] for name in ("jit", "samples", "suspensions", "threads")},
     "watch --save": ["watch", "--socket", "no-socket", "--save", "OUT"],
+    "record": ["record", "--socket", "no-socket", "-o", "OUT"],
 }
+RECORDERS = {"watch --save", "record"}
 FOLDER_WRITERS = {"batch", "gather"}
 
 
@@ -77,7 +79,7 @@ class Names(Case):
         self.store()
         for name, words in {**WRITERS, **OTHER_WRITERS}.items():
             endings = [".png", ".zip", ".md" if "--" in name and name != "events --match" else ".SVG.gz"]
-            for ending in endings + ([] if name == "watch --save" else [".nettrace"]):
+            for ending in endings + ([] if name in RECORDERS else [".nettrace"]):
                 self.assertIn("promises", self.attempt(words, f"a{ending}", status=2).stderr, name)
                 self.assertFalse((self.here / f"a{ending}").exists())
 
@@ -123,7 +125,7 @@ class Replacing(Case):
         with zipfile.ZipFile(self.here / "archive", "w") as archive:
             archive.write(self.input, "a.nettrace.zst")
         for name, words in {**WRITERS, **OTHER_WRITERS}.items():
-            for path in ["archive", "saved", "store/manifest.jsonl"] + ([] if name == "watch --save" else ["copy"]):
+            for path in ["archive", "saved", "store/manifest.jsonl"] + ([] if name in RECORDERS else ["copy"]):
                 self.assert_kept(path, *words)
 
     def test_a_trace_is_known_in_every_form(self):

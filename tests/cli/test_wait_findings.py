@@ -46,7 +46,8 @@ class HotCode(Case):
             self.finding(planted("hot-code").with_name(f"{name}.tar.zst"), "hot-code", f"is in {function}")
 
     def test_the_recorder_is_no_hot_code(self):
-        path = self.write("cpu.folded", b"App.Main;App.Log;[recorder] 600\nApp.Main;App.Sum 300\nApp.Main;[unsampled] 100\n")
+        path = self.write("cpu.folded",
+                          b"App.Main;App.Log;[recorder] 600\nApp.Main;App.Sum 300\nApp.Main;[unsampled] 100\n")
         self.finding(path, "hot-code", "30% of the profile is in App.Sum")
 
     def test_a_flat_profile_has_none(self):
@@ -94,7 +95,8 @@ class Culprits(Case):
 
 class Contention(Case):
     def test_names_the_waiter_and_the_holder(self):
-        found = self.finding(planted("contention"), "contention", "Planted.Prices.Quote", "held by Planted.Prices.Refresh")
+        found = self.finding(planted("contention"), "contention", "Planted.Prices.Quote",
+                             "held by Planted.Prices.Refresh")
         self.assertAlmostEqual(found["time_ms"], measured("contention")["waited_ms"], delta=60)
 
     def test_without_holders_it_says_how_to_get_them(self):
@@ -102,8 +104,8 @@ class Contention(Case):
         self.assertIn("-p lock-holders", found["advice"])
 
     def test_waits_are_judged_by_the_length_of_the_recording(self):
-        for waited, length, is_alarm in ((50, 100, False), (300, 1000, True), (300, 10_000, False), (1500, 60_000, True),
-                                         (1500, 600_000, False)):
+        for waited, length, is_alarm in ((50, 100, False), (300, 1000, True), (300, 10_000, False),
+                                         (1500, 60_000, True), (1500, 600_000, False)):
             recording = Recording()
             for start, wait in ((1, waited), (length, 1)):
                 recording.add(start, clr.contention_start(), stack="App.Main;App.Get")

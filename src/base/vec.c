@@ -15,6 +15,17 @@ struct sorter {
     char *spare;
 };
 
+/* The commonest items are ids and numbers, which a constant size copies without a call. */
+static void copy_item(char *to, const char *from, size_t size)
+{
+    if (size == sizeof(uint32_t))
+        memcpy(to, from, sizeof(uint32_t));
+    else if (size == sizeof(uint64_t))
+        memcpy(to, from, sizeof(uint64_t));
+    else
+        memcpy(to, from, size);
+}
+
 /* A merge sort that is linear on sorted input, which events nearly are. The C library's is not promised to be stable.
  */
 static void merge_sort(const struct sorter *sorter, char *items, size_t count)
@@ -30,7 +41,7 @@ static void merge_sort(const struct sorter *sorter, char *items, size_t count)
     char *left = memcpy(sorter->spare, items, half * size), *left_end = left + half * size;
     for (; left < left_end && right < end; items += size) {
         char **from = sorter->compare(left, right, sorter->context) <= 0 ? &left : &right;
-        memcpy(items, *from, size);
+        copy_item(items, *from, size);
         *from += size;
     }
     memcpy(items, left, (size_t)(left_end - left));

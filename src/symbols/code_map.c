@@ -1,5 +1,6 @@
 #include "symbols/code_map.h"
 
+#include "base/radix_sort.h"
 #include "symbols/overlaps.h"
 
 /* Nearly every cluster has an event or two, and reading them is faster than building an index. */
@@ -18,6 +19,8 @@ struct tm_code_cluster {
 struct tm_process_clusters {
     uint32_t first, count;
 };
+
+_Static_assert(offsetof(struct tm_code_event, start) == 0, "tm_radix_sort takes the first field as its key");
 
 typedef int comparison(const void *left, const void *right, void *unused);
 
@@ -72,8 +75,11 @@ static void put_in_turn(struct tm_pool *pool, const struct tm_code_cluster *clus
 
 static void find_clusters(struct tm_code_map *map)
 {
+    /* A rundown lists its methods in no order. Once they are sorted by start, the full sort has little left to do. */
+    tm_radix_sort(map->pool, map->events.at, (uint32_t)map->events.count, sizeof *map->events.at);
     TM_SORT(map->pool, &map->events, compare_places, NULL);
     map->clusters.count = map->processes.count = 0;
+    TM_RESERVE(map->pool, &map->clusters, map->events.count);
     struct tm_code_event *event = map->events.at, *end = event + map->events.count;
     while (event < end) {
         struct tm_process_id process = event->process;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/radix_sort.h"
 #include "base/table.h"
 
 static void short_read_gives_zeros_and_keeps_its_offset(void **state)
@@ -68,6 +69,23 @@ POOL_TEST(sorting_keeps_the_order_of_ties)
         assert_true(items[i - 1][0] < items[i][0] || (items[i - 1][0] == items[i][0] && items[i - 1][1] < items[i][1]));
 }
 
+POOL_TEST(radix_sort_agrees_with_merge_sort)
+{
+    const uint64_t masks[] = {0, 0x30, 0xFFF0, 0xC000000000000801, UINT64_MAX};
+    uint64_t items[500][3], expected[500][3], seed = 3;
+    for (size_t round = 0; round < 100; round++) {
+        uint32_t count = (uint32_t)random_below(&seed, round < 20 ? 4 : TM_COUNT(items));
+        for (uint32_t i = 0; i < count; i++) {
+            items[i][0] = random_below(&seed, UINT32_MAX) * 0x9E3779B97F4A7C15 | ~masks[round % TM_COUNT(masks)];
+            items[i][1] = items[i][2] = i;
+        }
+        memcpy(expected, items, count * sizeof items[0]);
+        tm_sort(pool, expected, count, sizeof expected[0], tm_by_u64, NULL);
+        tm_radix_sort(pool, items, count, sizeof items[0]);
+        assert_memory_equal(items, expected, count * sizeof items[0]);
+    }
+}
+
 static const char *escaped(struct tm_pool *pool, void (*put)(struct tm_text *, const char *), const char *string)
 {
     struct tm_text text = {.pool = pool};
@@ -106,6 +124,7 @@ int main(void)
         cmocka_unit_test(passing_the_limit_is_an_error_that_releases_everything),
         cmocka_unit_test(tables_number_keys_by_first_appearance),
         cmocka_unit_test(sorting_keeps_the_order_of_ties),
+        cmocka_unit_test(radix_sort_agrees_with_merge_sort),
         cmocka_unit_test(text_stays_text_in_every_output),
         cmocka_unit_test(moments_are_durations_or_calendar_times),
     };

@@ -1,21 +1,42 @@
 #include "names/frame_name.h"
 
+/* The place of the bracket that the one at `close` closes, or 0. */
+static size_t opening_bracket(const char *name, size_t close)
+{
+    const char *open = name + close, *unmatched = open;
+    for (;;) {
+        open = memrchr(name, '(', (size_t)(open - name));
+        if (!open)
+            return 0;
+        /* Each further closing bracket on the way takes up one more opening one. */
+        unmatched = memrchr(open, ')', (size_t)(unmatched - open));
+        if (!unmatched)
+            return (size_t)(open - name);
+    }
+}
+
 size_t tm_size_without_arguments(const char *name)
 {
     size_t size = strlen(name);
     size_t end = tm_ends_with(name, ") const") ? size - strlen(" const") : size;
     if (!end || name[end - 1] != ')')
         return size;
-    size_t open = end, depth = 0;
-    do {
-        open--;
-        depth += name[open] == ')';
-        depth -= name[open] == '(';
-    } while (open && depth);
+    size_t open = opening_bracket(name, end - 1);
     bool is_remark = !open || name[open - 1] == ' '; /* as in `[thread] main (13)` */
     size_t keyword = strlen("operator");
     bool is_call_operator = open >= keyword && strcmp(name + open - keyword, "operator()") == 0;
     return is_remark || is_call_operator ? size : open;
+}
+
+/* As memmem, which takes longer to prepare for a search than a name takes to read. Patterns' pieces are short. */
+static const uint8_t *find_piece(const uint8_t *at, const uint8_t *end, const char *piece, size_t size)
+{
+    if (!size)
+        return at;
+    for (; (at = memchr(at, *piece, (size_t)(end - at))) && size <= (size_t)(end - at); at++)
+        if (memcmp(at, piece, size) == 0)
+            return at;
+    return NULL;
 }
 
 /* Each piece between stars takes its first place, which leaves most for the others. */
@@ -28,7 +49,7 @@ bool tm_name_fits_from_star(const char *pattern, struct tm_span name)
         size_t size = (size_t)(pattern - piece), left = (size_t)(end - at);
         if (!*pattern)
             return size <= left && memcmp(end - size, piece, size) == 0;
-        at = memmem(at, left, piece, size);
+        at = find_piece(at, end, piece, size);
         if (!at)
             return false;
         at += size;
@@ -90,7 +111,8 @@ static const char *after_module(const char *name)
 struct tm_span tm_bare_name(const char *name)
 {
     name = after_module(name);
-    return (struct tm_span){.data = (const uint8_t *)name, .size = *name ? 1 + strcspn(name + 1, "(") : 0};
+    const char *end = *name ? strchrnul(name + 1, '(') : name;
+    return (struct tm_span){.data = (const uint8_t *)name, .size = (size_t)(end - name)};
 }
 
 static bool is_mark(const char *name)

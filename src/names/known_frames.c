@@ -4,6 +4,8 @@
  * A generated P/Invoke is `<Name>g____PInvoke|1_0`, which is why many patterns start a method's name with `*`. */
 #include "names/known_frames.h"
 
+#include <pthread.h>
+
 #include "model/stack_tree.h"
 #include "names/frame_name.h"
 
@@ -406,11 +408,76 @@ static const struct row {
     {"*.<Main>$", .thread = "main"},
 };
 
+/* A name is held only against the rows that agree with it in a few letters. These places tell the namespaces and the
+ * classes of the table apart. */
+static const size_t telling_places[] = {0, 2, 7, 10, 17, 21};
+enum { LETTER_GROUPS = 32, ROW_WORDS = (TM_COUNT(rows) + 63) / 64 };
+
+struct row_set {
+    uint64_t bits[ROW_WORDS];
+};
+
+/* Made once from `rows`, and constant from then on. */
+static struct row_set rows_allowing[TM_COUNT(telling_places)][LETTER_GROUPS];
+
+static unsigned letter_group(const void *text, size_t size, size_t place)
+{
+    return place < size ? ((const uint8_t *)text)[place] % LETTER_GROUPS : 0;
+}
+
+static void index_row(size_t row)
+{
+    const char *pattern = rows[row].pattern;
+    size_t literal_size = strcspn(pattern, "*");
+    for (size_t i = 0; i < TM_COUNT(telling_places); i++) {
+        bool allows_any = pattern[literal_size] == '*' && telling_places[i] >= literal_size;
+        unsigned first = allows_any ? 0 : letter_group(pattern, literal_size, telling_places[i]);
+        unsigned last = allows_any ? LETTER_GROUPS - 1 : first;
+        for (unsigned group = first; group <= last; group++)
+            rows_allowing[i][group].bits[row / 64] |= UINT64_C(1) << row % 64;
+    }
+}
+
+static void index_rows(void)
+{
+    for (size_t row = 0; row < TM_COUNT(rows); row++)
+        index_row(row);
+}
+
+/* Has every row that fits the name, and some that do not. */
+static struct row_set candidates_for(struct tm_span name)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, index_rows);
+    struct row_set candidates;
+    memset(&candidates, 0xFF, sizeof candidates);
+    for (size_t i = 0; i < TM_COUNT(telling_places); i++) {
+        const struct row_set *allowing = &rows_allowing[i][letter_group(name.data, name.size, telling_places[i])];
+        for (size_t word = 0; word < ROW_WORDS; word++)
+            candidates.bits[word] &= allowing->bits[word];
+    }
+    return candidates;
+}
+
+/* Takes the first row out of the set. NULL if it is empty. */
+static const struct row *take_first(struct row_set *set)
+{
+    for (size_t word = 0; word < ROW_WORDS; word++) {
+        uint64_t bits = set->bits[word];
+        if (bits) {
+            set->bits[word] &= bits - 1;
+            return &rows[word * 64 + (size_t)__builtin_ctzll(bits)];
+        }
+    }
+    return NULL;
+}
+
 struct tm_known_frame tm_known_frame(const char *name)
 {
     struct tm_span bare = tm_bare_name(name);
     struct tm_known_frame known = {0};
-    for (const struct row *row = rows; row < rows + TM_COUNT(rows); row++) {
+    struct row_set candidates = candidates_for(bare);
+    for (const struct row *row; (row = take_first(&candidates));) {
         if (!tm_name_fits(row->pattern, bare))
             continue;
         if (!known.call)
@@ -428,7 +495,8 @@ struct tm_known_frame tm_known_frame(const char *name)
 enum tm_recorder_role tm_recorder_role(const char *name)
 {
     struct tm_span bare = tm_bare_name(name);
-    for (const struct row *row = rows; row < rows + TM_COUNT(rows); row++)
+    struct row_set candidates = candidates_for(bare);
+    for (const struct row *row; (row = take_first(&candidates));)
         if (row->recorder && tm_name_fits(row->pattern, bare))
             return row->recorder;
     return TM_RECORDER_ROLE_NONE;

@@ -2,9 +2,11 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "base/radix_sort.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/dwarf_sections.h"
 #include "symbols/elf_handle.h"
 #include "symbols/inlines.h"
 #include "symbols/symbol_file.h"
@@ -89,6 +91,8 @@ static void index_functions(struct elf_file *self)
         else if (*name)
             add_function(self, &symbol, name, symbol.st_value & ~thumb_bit);
     }
+    /* By start first, which leaves only the aliases to compare. */
+    tm_radix_sort(self->pool, self->functions.at, (uint32_t)self->functions.count, sizeof *self->functions.at);
     TM_SORT(self->pool, &self->functions, compare_functions, NULL);
 }
 
@@ -113,6 +117,7 @@ static bool strings_are_ended(Elf *elf)
 /* From the units themselves, because clang writes no .debug_aranges. */
 static void index_units(struct elf_file *self)
 {
+    tm_prepare_dwarf_sections(self->pool, self->handle->elf);
     self->dwarf = dwarf_begin_elf(self->handle->elf, DWARF_C_READ, NULL);
     if (!strings_are_ended(self->handle->elf)) {
         note_damage(self, "DWARF strings");

@@ -230,9 +230,11 @@ static void resolve_in_image(struct tm_resolver *resolver, const struct tm_code_
                                ? file->address_of_offset(file, out->offset)
                                : out->offset + identity->bias;
         bool precompiled = tm_ends_with(identity->request.name, ".ni.pdb"); /* whose line numbers are IL offsets */
-        struct tm_symbol symbol;
-        if (tm_library_look_up(resolver->library, out->symbols, address - place.is_return, &symbol) && symbol.name &&
-            !out->function.name)
+        /* The first look-up indexes all symbols, which is no use if they could only repeat the trace's name. */
+        bool tells_more = !out->function.name || kind != TM_SYMBOLS_ELF || (file && file->has_lines);
+        struct tm_symbol symbol = {0};
+        if (tells_more && tm_library_look_up(resolver->library, out->symbols, address - place.is_return, &symbol) &&
+            symbol.name && !out->function.name)
             out->function = precompiled                  ? tm_parse_ngen_name(resolver->pool, symbol.name)
                             : kind == TM_SYMBOLS_R2R_MAP ? tm_parse_r2r_name(resolver->pool, symbol.name)
                                                          : (struct tm_function_name){.name = symbol.name};

@@ -198,6 +198,27 @@ class Elf(LinesTest):
             with self.subTest(flags):
                 self.assert_agrees_with_addr2line(self.build(*flags))
 
+    def test_packed_dwarf_that_is_worth_a_second_thread_agrees_with_addr2line(self):
+        constants = ",".join(f"c{i} = {i * 0x9E3779B97F4A7C15 % 2 ** 63}" for i in range(30_000))
+        image = self.build("-gz", "-fno-eliminate-unused-debug-types", "-include",
+                           self.write("many.h", f"enum many {{{constants}}};"))
+        self.assertGreater(len(self.place_of_section(image, ".debug_info")), 256 << 10)
+        self.assert_agrees_with_addr2line(image)
+
+    def place_of_section(self, image, name):
+        row = re.search(rf" {name} +PROGBITS +\w+ (\w+) (\w+)", output_of("readelf", "-SW", image.path))
+        start, size = (int(number, 16) for number in row.groups())
+        return range(start, start + size)
+
+    def test_damaged_packed_dwarf_costs_a_warning_but_not_the_names(self):
+        image = self.build("-gz")
+        data = bytearray(image.path.read_bytes())
+        data[self.place_of_section(image, ".debug_info")[-1]] ^= 1
+        image.path.write_bytes(data)
+        path = self.record_entries(image)
+        self.assertIn("damaged", self.warning_of(path, image.path.parent))
+        self.assertEqual(set(self.leaves(path, "--symbols", image.path.parent)), set(image.functions))
+
     def test_program_headers_place_code_when_the_trace_does_not(self):
         self.assert_agrees_with_addr2line(self.build(), with_segment=False)
 

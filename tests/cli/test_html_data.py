@@ -125,6 +125,17 @@ class PageData(TestCase):
         data = decode(run("merge", trace("cpu"), self.tmp / "cpu.pb.gz", "-f", "html", "-o", "-").data)
         self.assertEqual(stacks_of(data, data["profiles"][0]).total(), 2 * folded(trace("cpu")).total())
 
+    def test_source_files_have_no_folders(self):
+        frames = [{"name": "Run", "file": r"C:\Users\private\Job.cs", "line": 3},
+                  {"name": "Step", "file": "/home/private/Step.cs", "line": 4}]
+        profile = {"type": "sampled", "name": "p", "unit": "none", "startValue": 0, "endValue": 1,
+                   "samples": [[0, 1]], "weights": [1]}
+        data = page_of(self.write("a.speedscope.json", json.dumps({
+            "$schema": "https://www.speedscope.app/file-format-schema.json",
+            "shared": {"frames": frames}, "profiles": [profile]})))
+        self.assertEqual({line["file"] for line in data["profiles"][0]["lines"]}, {"Job.cs", "Step.cs"})
+        self.assertNotIn("private", json.dumps(data))
+
     def test_batch_writes_pages(self):
         run("batch", trace("cpu"), "-f", "html", "--merge", "-o", self.tmp)
         totals = []

@@ -23,13 +23,6 @@ static const struct tm_line_weights *weigh_column(struct tm_pool *pool, const st
                                          &advice_on_symbols, &no_functions);
 }
 
-/* A page is passed on, so it does not tell the folders of the machine that built the program. */
-static const char *without_folders(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void put_spot(const struct tm_line_weights *const *columns, uint32_t index, struct tm_json *list)
 {
     const struct tm_profile *profile = columns[0]->profile;
@@ -38,7 +31,8 @@ static void put_spot(const struct tm_line_weights *const *columns, uint32_t inde
         return;
     struct tm_json object = tm_json_object(list, NULL, TM_JSON_COMPACT);
     tm_json_string(&object, "name", tm_tree_text(profile->tree, spot->key.name));
-    tm_json_string(&object, "file", without_folders(tm_tree_text(profile->tree, spot->key.file)));
+    /* A page is passed on, so it does not tell the folders of the machine that built the program. */
+    tm_json_string(&object, "file", tm_base_name(tm_tree_text(profile->tree, spot->key.file)));
     tm_json_int(&object, "line", spot->key.line);
     struct tm_json weights = tm_json_array(&object, "weights", TM_JSON_COMPACT);
     for (size_t column = 0; column < profile->column_count; column++) {

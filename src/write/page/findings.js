@@ -36,10 +36,13 @@ function viewOfFinding(data, finding) {
         process: ALL,
         thread: ALL,
         request: finding.route ? data.requests.indexOf(finding.route) : ALL,
+        labels: "",
         search: data.frames.name.includes(finding.function) ? finding.function : "",
         invert: false,
         zoom: "",
+        revealed: "",
         focus: NO_FRAME,
+        callersZoom: "",
         hide: "",
         ...(finding.to > 0 ? spanAround(data, profile, finding.from, finding.to) : { from: 0, to: 0 }),
     };

@@ -156,6 +156,7 @@ static void put_cell_table(struct tm_json *parent, const char *name, struct tm_t
     tm_json_end(&object);
 }
 
+/* These profiles have routes and no stacks, so they add nothing to the page's tree. */
 static void put_costs(struct tm_pool *pool, const struct tm_output *output, struct tm_json *parent)
 {
     struct tm_notes said_of_the_profiles = {.pool = pool};

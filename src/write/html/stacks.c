@@ -125,12 +125,6 @@ uint32_t tm_page_stack(struct tm_page_stacks *stacks, struct tm_node_id stack)
     return placed->node;
 }
 
-uint32_t tm_page_frame(const struct tm_page_stacks *stacks, struct tm_node_id stack)
-{
-    const struct node *node = tm_table_row(&stacks->nodes, stacks->placed.at[stack.index].node);
-    return node->frame;
-}
-
 void tm_put_page_charges(const struct tm_page_stacks *stacks, struct tm_json *profile)
 {
     struct tm_json charges = tm_json_object(profile, "charges", TM_JSON_COMPACT);

@@ -28,8 +28,6 @@ struct tm_page_stacks tm_page_stacks_make(struct tm_pool *pool, struct tm_stack_
 void tm_page_stacks_begin_profile(struct tm_page_stacks *stacks, const struct tm_profile *profile);
 /* Finds or adds the stack, and gives its index on the page. */
 uint32_t tm_page_stack(struct tm_page_stacks *stacks, struct tm_node_id stack);
-/* The page's index of the last frame of `stack`, which must have been added, alone or as the start of a longer one. */
-uint32_t tm_page_frame(const struct tm_page_stacks *stacks, struct tm_node_id stack);
 /* Adds the member `charges`, for the stacks of the profile at hand. */
 void tm_put_page_charges(const struct tm_page_stacks *stacks, struct tm_json *profile);
 /* Adds the members `categories`, `frames` and `stacks`. */

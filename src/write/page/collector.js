@@ -1,5 +1,5 @@
 // collector.js: the garbage collector's totals and longest pauses, for the chosen span and process.
-/* exported CollectorReport, hasNoStacks, prepareCollections, collectionsOf, spanAround, goToCollector, describeCollection */
+/* exported CollectorReport, hasNoStacks, prepareCollections, collectionsOf, goToCollector, describeCollection */
 
 const LONGEST_PAUSES = 10;
 
@@ -65,38 +65,6 @@ function collectionsOf({ data, view }) {
 }
 
 /**
- * @param {PageData} data
- * @param {Profile} profile
- * @param {number} from
- * @param {number} to
- * @returns {{from: number, to: number}} The fewest buckets that hold that time, as View has them.
- */
-function spanAround({ span }, { cells }, from, to) {
-    if (!span || !cells) {
-        return { from: 0, to: 0 };
-    }
-    const bucketAt = (/** @type {number} */ time) => {
-        const bucket = Math.floor(((time - span.from) / (span.to - span.from)) * cells.buckets);
-        return Math.max(0, Math.min(cells.buckets - 1, bucket));
-    };
-    return { from: bucketAt(from), to: bucketAt(to) + 1 };
-}
-
-/**
- * @param {Choice} choice
- * @returns {{from: number, to: number} | null} Null unless a span is chosen.
- */
-function chosenTime(choice) {
-    const whole = choice.data.span;
-    const span = chosenSpan(choice);
-    if (!whole || !span) {
-        return null;
-    }
-    const timeOf = (/** @type {number} */ bucket) => whole.from + ((whole.to - whole.from) * bucket) / span.buckets;
-    return { from: timeOf(span.from), to: timeOf(span.to) };
-}
-
-/**
  * As `tracemill gc` does, it counts whole each collection that starts in the span, and takes the nearest rank.
  * @param {string} name
  * @param {Collection[]} collections
@@ -143,20 +111,10 @@ function optionalFigure(key, heading, format) {
 
 const formatPause = (/** @type {number} */ time) => formatValue(time, "milliseconds");
 const formatHeap = (/** @type {number} */ bytes) => formatValue(bytes, "bytes");
-const formatInstant = (/** @type {number} */ time) => `${(time / 1000).toFixed(3)} s`;
 
 /** @param {Collection} collection */
 function describeCause({ generation, type, reason }) {
     return [generation === null ? "" : `generation ${generation}`, type, reason].filter(Boolean).join(", ");
-}
-
-/**
- * @param {PageData} data
- * @param {Collection} collection
- */
-function describeCollector(data, { process }) {
-    const { name, pid } = data.processes[process];
-    return `${name || "Process"} (${pid})`;
 }
 
 /**
@@ -168,7 +126,7 @@ function describeCollection(data, collection) {
     const { number, pause, heapBefore, heapAfter } = collection;
     const sizes = [heapBefore, heapAfter].map((bytes) => (bytes === null ? "?" : formatHeap(bytes)));
     return [
-        `Collection ${number} of ${describeCollector(data, collection)}${pause === null ? "" : ` paused ${formatPause(pause)}`}`,
+        `Collection ${number} of ${ownerName(data, "process", collection.process)}${pause === null ? "" : ` paused ${formatPause(pause)}`}`,
         `${describeCause(collection)}; heap ${sizes.join(" → ")}`,
     ];
 }
@@ -199,11 +157,12 @@ class CollectorReport {
     /** @param {Choice} choice */
     show(choice) {
         const { data } = choice;
-        const time = chosenTime(choice);
+        const span = chosenSpan(choice);
+        const time = span && timeOfSpan(data, span);
         const chosen = collectionsOf(choice).filter(({ start }) => !time || (start >= time.from && start < time.to));
         const { from, to } = time ?? data.span ?? { from: 0, to: 0 };
-        const processes = totalPausesBy(chosen, (collection) => describeCollector(data, collection), to - from);
-        const when = time ? `from ${formatInstant(from)} to ${formatInstant(to)}` : "in the whole trace";
+        const processes = totalPausesBy(chosen, ({ process }) => ownerName(data, "process", process), to - from);
+        const when = span ? `from ${describeBucketSpan(data, span)}` : "in the whole trace";
         byId("collector-scope").textContent = chosen.length > 0 ? `Collections that started ${when}.` : `No collection of this choice started ${when}.`;
         byId("collector-tables").hidden = chosen.length === 0;
         byId("paused").hidden = chosen.length === 0;
@@ -225,8 +184,8 @@ class CollectorReport {
             return name;
         }
         return makeButton(name, () => {
-            const process = data.collections.find((collection) => describeCollector(data, collection) === name)?.process;
-            this.change({ process: process ?? ALL, thread: ALL });
+            const found = data.collections.find(({ process }) => ownerName(data, "process", process) === name);
+            this.change({ process: found?.process ?? ALL, thread: ALL });
             goToCollector();
         });
     }
@@ -285,7 +244,7 @@ class CollectorReport {
      */
     showLongest(choice, chosen) {
         const nameOf = (/** @type {Collection} */ collection) => {
-            const owner = this.hasSeveralProcesses ? ` of ${describeCollector(choice.data, collection)}` : "";
+            const owner = this.hasSeveralProcesses ? ` of ${ownerName(choice.data, "process", collection.process)}` : "";
             return `Collection ${collection.number}${owner}: ${describeCause(collection)}`;
         };
         /** @type {TableColumn<Collection>[]} */

@@ -1,5 +1,5 @@
 // controls.js: the buttons, lists and boxes that change the view.
-/* exported connectControls, showControls */
+/* exported connectControls, showControls, ownerName */
 
 /** @type {("process" | "thread" | "request")[]} */
 const OWNER_KINDS = ["process", "thread", "request"];

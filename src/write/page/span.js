@@ -1,5 +1,5 @@
 // span.js: the chosen span of time, which each table of cells counts in buckets of its own.
-/* exported bucketCount, chosenSpan, spanInBuckets, isInSpan, describeBucketSpan, showUntimed */
+/* exported bucketCount, chosenSpan, spanInBuckets, isInSpan, spanAround, timeOfSpan, formatInstant, describeBucketSpan, showUntimed */
 
 /**
  * @typedef {object} BucketSpan
@@ -43,12 +43,45 @@ function isInSpan({ from, to }, bucket) {
 
 /**
  * @param {PageData} data
+ * @param {Profile} profile
+ * @param {number} from
+ * @param {number} to
+ * @returns {{from: number, to: number}} The fewest buckets that hold that time, as View has them.
+ */
+function spanAround({ span }, { cells }, from, to) {
+    if (!span || !cells) {
+        return { from: 0, to: 0 };
+    }
+    const bucketAt = (/** @type {number} */ time) => {
+        const bucket = Math.floor(((time - span.from) / (span.to - span.from)) * cells.buckets);
+        return Math.max(0, Math.min(cells.buckets - 1, bucket));
+    };
+    return { from: bucketAt(from), to: bucketAt(to) + 1 };
+}
+
+/**
+ * @param {PageData} data
+ * @param {BucketSpan} span
+ * @returns {{from: number, to: number}} In milliseconds.
+ */
+function timeOfSpan(data, span) {
+    const { from, to } = data.span ?? { from: 0, to: 0 };
+    const timeOf = (/** @type {number} */ bucket) => from + ((to - from) * bucket) / span.buckets;
+    return { from: timeOf(span.from), to: timeOf(span.to) };
+}
+
+/** @param {number} time In milliseconds. */
+function formatInstant(time) {
+    return `${(time / 1000).toFixed(3)} s`;
+}
+
+/**
+ * @param {PageData} data
  * @param {BucketSpan} span
  */
 function describeBucketSpan(data, span) {
-    const { from, to } = data.span ?? { from: 0, to: 0 };
-    const seconds = (/** @type {number} */ bucket) => ((from + ((to - from) * bucket) / span.buckets) / 1000).toFixed(3);
-    return `${seconds(span.from)} s to ${seconds(span.to)} s`;
+    const { from, to } = timeOfSpan(data, span);
+    return `${formatInstant(from)} to ${formatInstant(to)}`;
 }
 
 /** @param {Choice} choice Says so if its profile cannot follow the chosen span as --from and --to do. */

@@ -112,8 +112,7 @@ class TimeStrip {
      * @param {number} to
      */
     describeSpan(from, to) {
-        const [start, end] = [from, to].map((bucket) => (this.timeOf(bucket) / 1000).toFixed(3));
-        return `${start} s to ${end} s`;
+        return `${formatInstant(this.timeOf(from))} to ${formatInstant(this.timeOf(to))}`;
     }
 
     draw(span = this.span) {

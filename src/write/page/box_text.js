@@ -1,4 +1,4 @@
-// labels.js: what a box says, on the graph and in full, and whether the search lights it.
+// box_text.js: what a box says, on the graph and in full, and whether the search lights it.
 /* exported boxLabel, fitLabel, describeBox, isMatch */
 
 /**

@@ -59,3 +59,34 @@ class Browser:
     def problems(self):
         """The script errors, dialogs and requests to other addresses since the page was opened."""
         return self.ask("problems")
+
+
+class PageTestCase(support.TestCase):
+    """Its tests share one browser. None may cause a script error or a request to another address."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.browser = Browser()
+        cls.addClassCleanup(cls.browser.close)
+
+    def tearDown(self):
+        self.assertEqual(self.browser.problems(), [])
+
+    def visit(self, address, **window):
+        """Opens a trace's page, and fails at once if its script does."""
+        self.browser.open(address, **window)
+        self.browser.act("element", "body[data-state]", "waitFor")
+        self.assertEqual(self.browser.texts("#failure"), [""])
+
+    def show(self, *command, **window):
+        """Opens the page that a command of tracemill writes."""
+        page = self.tmp / "page.html"
+        support.run(*command, "-f", "html", "-o", page)
+        self.visit(page.as_uri(), **window)
+
+    def evaluate(self, expression):
+        return self.browser.ask("evaluate", expression)
+
+    def value(self, selector):
+        """The exact figure behind an element's text."""
+        return int(self.browser.ask("element", selector, "getAttribute", "data-value"))

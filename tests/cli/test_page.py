@@ -1,6 +1,6 @@
-"""The HTML page, as headless Chromium shows it. No test may cause a script error or a request to another address."""
+"""The HTML page, as headless Chromium shows it."""
 import support
-from browser import Browser
+from browser import PageTestCase
 from support import folded, run, trace, weight_under
 
 STACKS = "main;parse;read 50\nmain;parse 10\nmain;draw;read 30\nmain;draw 5\n"
@@ -8,30 +8,9 @@ HOSTILE = "</script><!--<script>alert(1)</script><img/src=x.png/onerror=alert(2)
 ROW_HEIGHT = 19
 
 
-class Page(support.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def visit(self, address, **options):
-        self.browser.open(address, **options)
-        self.browser.act("element", "body[data-state]", "waitFor")
-        self.assertEqual(self.browser.texts("#failure"), [""])
-
-    def show(self, *command, **options):
-        page = self.tmp / "page.html"
-        run(*command, "-f", "html", "-o", page)
-        self.visit(page.as_uri(), **options)
-
+class Page(PageTestCase):
     def show_stacks(self, stacks=STACKS):
         self.show("convert", self.write("stacks.folded", stacks))
-
-    def value(self, selector):
-        return int(self.browser.ask("element", selector, "getAttribute", "data-value"))
 
     def click_box(self, depth, share):
         width = self.browser.ask("element", "#graph", "boundingBox")["width"]
@@ -77,7 +56,7 @@ class Page(support.TestCase):
         first = self.value("#total")
         self.assertAlmostEqual(first / whole, 0.5, delta=0.25)
         page, view = self.browser.address().split("#")
-        buckets = self.browser.ask("evaluate", "loadData().then(data => data.profiles[data.opens].cells.buckets)")
+        buckets = self.evaluate("loadData().then(data => data.profiles[data.opens].cells.buckets)")
         self.browser.click("#reset-span")
         self.assertEqual(self.value("#total"), whole)
         self.assertEqual(self.browser.problems(), [])
@@ -103,7 +82,7 @@ class Page(support.TestCase):
         self.visit(self.browser.address(), colorScheme="dark", viewport={"width": 400, "height": 800})
         self.assert_selected("read", 80)
         self.assertEqual(self.value("#matched"), 35)
-        self.assertLessEqual(self.browser.ask("evaluate", "document.documentElement.scrollWidth"), 400)
+        self.assertLessEqual(self.evaluate("document.documentElement.scrollWidth"), 400)
 
     def test_a_hostile_name_stays_text(self):
         self.show_stacks(f"{HOSTILE} 7\n")

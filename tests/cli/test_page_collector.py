@@ -1,8 +1,7 @@
 """What the page shows of the summary's findings and of the garbage collector, against `summary` and `gc`."""
 import json
 
-import support
-from browser import Browser
+from browser import PageTestCase
 from support import corpus, gc_rows, run, trace
 
 BUCKETS = 512
@@ -25,23 +24,9 @@ def answer(*command):
     return json.loads(run(*command, "--json").data)
 
 
-class PageCollector(support.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def show(self, path, *options):
-        page = self.tmp / "page.html"
-        run("convert", path, *options, "-o", page)
-        self.browser.open(page.as_uri(), viewport={"width": 1280, "height": 720})
-        self.browser.act("element", "body[data-state=ready]", "waitFor")
-
-    def evaluate(self, expression):
-        return self.browser.ask("evaluate", expression)
+class PageCollector(PageTestCase):
+    def show_trace(self, path, *options):
+        self.show("convert", path, *options, viewport={"width": 1280, "height": 720})
 
     def rows(self, table):
         return self.evaluate(ROWS_OF % table)
@@ -86,7 +71,7 @@ class PageCollector(support.TestCase):
     def test_the_figures_are_those_of_gc_whole_and_over_a_span(self):
         for path in (trace("gc"), trace("gc-server"), trace("pressure-tides")):
             with self.subTest(path=path.name):
-                self.show(path)
+                self.show_trace(path)
                 self.assert_findings_of_summary(path)
                 self.assert_findings_of_gc(path)
                 self.assert_figures_of_gc(path)
@@ -95,7 +80,7 @@ class PageCollector(support.TestCase):
 
     def test_the_figures_follow_the_process(self):
         path = corpus("net.4.5.2.x64.etl.zip")
-        self.show(path)
+        self.show_trace(path)
         self.assert_figures_of_gc(path)
         pid = self.rows("gc-totals")[1]["name"].split()[-1].strip("()")
         self.browser.click("#gc-totals td button >> nth=1")
@@ -103,23 +88,23 @@ class PageCollector(support.TestCase):
         self.assert_figures_of_gc(path, "--process", pid)
 
     def test_the_totals_are_on_the_first_screen(self):
-        self.show(corpus("net10-gc.nettrace.zst"))
+        self.show_trace(corpus("net10-gc.nettrace.zst"))
         self.assertRegex(self.browser.text("#paused"), r"2\.12 s paused, 69\.\d% of the time, longest 131 ms")
         self.assertLess(self.box("#paused")["y"], 720)
 
     def test_a_trace_with_nothing_but_collections_shows_them(self):
-        self.show(trace("pressure-tides"))
+        self.show_trace(trace("pressure-tides"))
         self.assertNotIn("Nothing was recorded", self.browser.text("body"))
         self.assertIn("Time paused", self.browser.text("#strip-legend"))
         self.assertLess(self.box("#gc-totals")["y"], 720)
 
     def test_induced_collections_without_stacks_do_not_stand_for_all(self):
-        self.show(corpus("GCAnalysisExamples.etl.zip"))
+        self.show_trace(corpus("GCAnalysisExamples.etl.zip"))
         self.assertIn("Time paused", self.browser.text("#strip-legend"))
         self.assertLess(self.box("#gc-totals")["y"], 720)
 
     def test_a_long_pause_leads_to_its_place_and_is_named_all_along(self):
-        self.show(trace("gc"))
+        self.show_trace(trace("gc"))
         longest = max(gc_rows(trace("gc")), key=lambda row: float(row["pause_ms"]))
         start, pause = float(longest["start_ms"]), float(longest["pause_ms"])
         self.browser.click("#gc-longest td button >> nth=0")
@@ -135,14 +120,14 @@ class PageCollector(support.TestCase):
             self.assertIn(f"Collection {longest['number']} of ", self.browser.text("#tooltip"))
 
     def test_the_heap_is_drawn_above_the_profile(self):
-        self.show(trace("gc"))
+        self.show_trace(trace("gc"))
         self.assertLess(self.evaluate(ROWS_IN_COLOUR % "alert")[1], self.evaluate(ROWS_IN_COLOUR % "library")[0])
 
     def test_filters_are_named_and_change_no_finding(self):
         path = trace("gc")
         for options, of_gc in ((["--min-pause", "10ms"], True), (["--large"], False)):
             with self.subTest(options=options):
-                self.show(path, *options)
+                self.show_trace(path, *options)
                 self.assertIn(" ".join(options), self.browser.text("#filters"))
                 self.assert_findings_of_gc(path)
                 self.assert_findings_of_summary(path)
@@ -150,7 +135,7 @@ class PageCollector(support.TestCase):
 
     def test_a_finding_leads_to_its_profile_route_and_function(self):
         path = trace("calls")
-        self.show(path)
+        self.show_trace(path)
         self.assert_findings_of_summary(path)
         self.assertLess(self.box("#graph")["y"], 720 - 200)
         self.assertNotIn(str(path.parent), self.evaluate("loadData().then(JSON.stringify)"))
@@ -161,7 +146,7 @@ class PageCollector(support.TestCase):
         self.assertIn(slow["route"], self.chosen("#request"))
         self.assertEqual(self.browser.ask("element", "#search", "inputValue"), slow["function"])
         self.assertNotIn("to=", self.browser.address())
-        self.assertGreater(int(self.browser.ask("element", "#matched", "getAttribute", "data-value")), 0)
+        self.assertGreater(self.value("#matched"), 0)
         self.browser.click("[data-kind=repeated-call] .calls")
         self.assertLess(self.box("#calls")["y"], 720)
         self.assertIn(self.browser.text("#calls-heading").removeprefix("Calls of "),
@@ -169,7 +154,7 @@ class PageCollector(support.TestCase):
 
     def test_a_finding_leads_to_its_span(self):
         path = trace("planted-static-constructor")
-        self.show(path)
+        self.show_trace(path)
         finding = next(finding for finding in answer("summary", path)["findings"] if finding["kind"] == "start-up")
         self.browser.click("[data-kind=start-up] .show")
         first, last = (float(option.split("=")[1].removesuffix("ms")) for option in self.span_options())
@@ -179,6 +164,10 @@ class PageCollector(support.TestCase):
     def test_a_stored_profile_has_its_findings(self):
         pprof = self.tmp / "cpu.pb.gz"
         run("convert", trace("planted-hot-code"), "-o", pprof)
-        self.show(pprof)
+        self.show_trace(pprof)
         self.assert_findings_of_summary(pprof)
         self.assertIn("CPU time", self.browser.text("[data-kind=hot-code] summary"))
+        self.visit(f"{self.browser.address()}#labels=host%3Dnone")
+        self.assertEqual(self.value("#total"), 0)
+        self.browser.click("[data-kind=hot-code] .show")
+        self.assertGreater(self.value("#matched"), 0)

@@ -2,7 +2,7 @@
 import json
 
 import support
-from browser import Browser
+from browser import PageTestCase
 from support import folded, info, run, trace
 
 STACKS = "main;parse;read 50\nmain;parse 10\nmain;draw;read 30\nmain;draw 5\n"
@@ -11,27 +11,9 @@ FUNCTION_ROWS = """[...document.querySelectorAll("#functions tbody tr")].map(row
     Object.fromEntries([...row.cells].map(cell => [cell.className, cell.dataset.value ?? cell.textContent])))"""
 
 
-class Controls(support.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def show(self, *command, **options):
-        page = self.tmp / "page.html"
-        run(*command, "-f", "html", "-o", page, **options)
-        self.browser.open(page.as_uri())
-        self.browser.act("element", "body[data-state]", "waitFor")
-        self.assertEqual(self.browser.texts("#failure"), [""])
-
+class Controls(PageTestCase):
     def show_stacks(self, stacks=STACKS):
         self.show("convert", self.write("stacks.folded", stacks))
-
-    def evaluate(self, expression):
-        return self.browser.ask("evaluate", expression)
 
     def choose(self, selector, label):
         self.browser.act("element", selector, "selectOption", {"label": label})
@@ -109,7 +91,7 @@ class Controls(support.TestCase):
             self.browser.click("#more-functions")
         rows = {row["name"]: row for row in self.evaluate(FUNCTION_ROWS)}
         report = json.loads(run("diff", *arguments, *weight, "--names", "source", "-n", 8, "--json").data)
-        self.assertEqual(int(self.browser.ask("element", "#total", "getAttribute", "data-value")), report["new_total"])
+        self.assertEqual(self.value("#total"), report["new_total"])
         for kind in "self", "total":
             changes = [change for change in report[f"by_{kind}"] if change["name"] != "[no own code]"]
             self.assertTrue(changes)

@@ -2,7 +2,7 @@
 import json
 
 import support
-from browser import Browser
+from browser import PageTestCase
 from support import run, trace
 
 TRACES = ["recorded-service", "planted-healthy-requests", "holders-9", "locks", "gc", "linux-offcpu"]
@@ -33,33 +33,15 @@ App!App.P.Main();{LIBRARY}Outer();{LIBRARY}Sort() 300
 """
 
 
-class PageFunctions(support.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def show(self, path, *options):
-        page = self.tmp / "page.html"
-        run("convert", path, *options, "-o", page)
-        self.browser.open(page.as_uri())
-        self.browser.act("element", "body[data-state]", "waitFor")
-        self.assertEqual(self.browser.texts("#failure"), [""])
-
+class PageFunctions(PageTestCase):
     def go_to(self, view):
-        self.browser.ask("evaluate", f"""new Promise(done => {{
+        self.evaluate(f"""new Promise(done => {{
             addEventListener('hashchange', () => done(), {{once: true}});
             location.hash = {json.dumps(view)};
         }})""")
 
     def rows(self, table="functions"):
-        return self.browser.ask("evaluate", SHOWN_ROWS % table)
-
-    def matched(self):
-        return int(self.browser.ask("element", "#matched", "getAttribute", "data-value"))
+        return self.evaluate(SHOWN_ROWS % table)
 
     def assert_table_is_top(self, path, profile, *span):
         if span and self.browser.ask("element", "#empty", "isVisible"):
@@ -95,8 +77,8 @@ class PageFunctions(support.TestCase):
 
     def test_the_table_is_that_of_top_whole_and_over_a_span(self):
         for name in TRACES:
-            self.show(trace(name))
-            for profile in self.browser.ask("evaluate", PROFILES):
+            self.show("convert", trace(name))
+            for profile in self.evaluate(PROFILES):
                 with self.subTest(trace=name, profile=profile["name"]):
                     self.go_to(f"profile={profile['name']}")
                     self.assert_table_is_top(trace(name), profile)
@@ -111,35 +93,36 @@ class PageFunctions(support.TestCase):
 
     def test_the_tables_of_a_heap_are_those_of_top(self):
         dump = support.TESTDATA / "leak.gcdump.zst"
-        self.show(dump)
-        for profile in self.browser.ask("evaluate", PROFILES):
+        self.show("convert", dump)
+        for profile in self.evaluate(PROFILES):
             self.go_to(f"profile={profile['name']}")
             self.assert_table_is_top(dump, profile)
 
     def test_native_work_and_types_count_for_their_caller(self):
-        self.show(self.write("a.folded", "A.Zip;[native code] 40\nA.Hash;[native code] 25\nA.Zip;[type] B 10\n"))
+        stacks = "A.Zip;[native code] 40\nA.Hash;[native code] 25\nA.Zip;[type] B 10\n"
+        self.show("convert", self.write("a.folded", stacks))
         self.assertEqual(self.rows(), [["A.Zip [native code]", 40, 40], ["A.Hash [native code]", 25, 25],
                                        ["A.Zip", 10, 50], ["A.Hash", 0, 25]])
         self.assertEqual(self.rows("types"), [["B", 0, 10]])
 
     def test_a_function_is_one_row_and_its_name_finds_only_it(self):
-        self.show(self.write("a.folded", NAMES))
+        self.show("convert", self.write("a.folded", NAMES))
         rows = self.rows()
         self.assertIn(["System.Linq.Set<T>.Add", 12, 12], rows)
         self.assertIn(["dynamicClass.lambda_method", 48, 48], rows)
         for name, _, total in rows:
             self.browser.click(f'#functions td.name button:text-is("{name}")')
-            self.assertEqual((self.matched(), [row[0] for row in self.rows()]), (total, [name]))
+            self.assertEqual((self.value("#matched"), [row[0] for row in self.rows()]), (total, [name]))
             self.browser.fill("#search", "")
         searches = {LOCAL_FUNCTION: 1, "g__Step|3_0": 1, " App.Jobs.Run ": 63, "app.jobs.run": 127,
                     "App.Jobs.Run|": 127, "one|two": 128, "StepBack|RunAll": 66, "lambda_method5": 48}
         for search, weight in searches.items():
             self.browser.fill("#search", search)
-            self.assertEqual(self.matched(), weight, search)
+            self.assertEqual(self.value("#matched"), weight, search)
 
     def boxes(self, is_inverted):
         """The total of each box with hidden callers, by its names from the first row down."""
-        return dict(self.browser.ask("evaluate", f"""loadData().then(data => {{
+        return dict(self.evaluate(f"""loadData().then(data => {{
             const whole = buildTree(choose(data, defaultView(data)));
             const tree = hideLibraryCallers(data, whole, null, {json.dumps(is_inverted)});
             const below = (box, path) => box.children().flatMap(child => {{
@@ -150,7 +133,7 @@ class PageFunctions(support.TestCase):
         }})"""))
 
     def test_hidden_callers_leave_a_gap_and_no_part_of_a_total(self):
-        self.show(self.write("a.folded", DEEP))
+        self.show("convert", self.write("a.folded", DEEP))
         self.assertEqual(self.boxes(False), {
             "Main": 900, f"Main;{GAP}": 900, f"Main;{GAP};Work": 600, f"Main;{GAP};Work;Sum": 600,
             f"Main;{GAP};Sort": 300, "[truncated]": 100, f"[truncated];{GAP}": 100, f"[truncated];{GAP};Work": 100})
@@ -166,7 +149,7 @@ class PageFunctions(support.TestCase):
         self.assertEqual((self.rows(), self.browser.text("#total")), hidden)
 
     def test_retained_keeps_its_holders(self):
-        self.show(support.TESTDATA / "leak.gcdump.zst", "-p", "retained")
+        self.show("convert", support.TESTDATA / "leak.gcdump.zst", "-p", "retained")
         self.browser.act("element", "#graph", "focus")
         chain = []
         for _ in range(5):

@@ -2,7 +2,7 @@
 import json
 
 import support
-from browser import Browser
+from browser import PageTestCase
 from support import run, trace
 
 ROW_HEIGHT = 19
@@ -26,27 +26,10 @@ PIXEL = """(() => {
 })()"""
 
 
-class Graph(support.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def visit(self, address, **options):
-        self.browser.open(address, **options)
-        self.browser.act("element", "body[data-state=ready]", "waitFor")
-
-    def show(self, source, *args, **options):
-        page = self.tmp / "page.html"
-        run("convert", source, *args, "-o", page)
-        self.visit(page.as_uri(), **options)
-
+class Graph(PageTestCase):
     def show_stacks(self, stacks, **options):
         source = self.write("stacks.folded", stacks)
-        self.show(source, **options)
+        self.show("convert", source, **options)
         return source
 
     def place(self, depth, share):
@@ -61,7 +44,7 @@ class Graph(support.TestCase):
         self.browser.click(f'#menu button:has-text("{item}")')
 
     def focus_on(self, name):
-        frame = self.browser.ask("evaluate", f"loadData().then(data => data.frames.name.indexOf({json.dumps(name)}))")
+        frame = self.evaluate(f"loadData().then(data => data.frames.name.indexOf({json.dumps(name)}))")
         self.assertGreater(frame, 0, name)
         self.browser.act("evaluate", f"location.hash = 'column=samples&focus={frame}'")
         self.browser.act("element", f"#focus-name:text-is({json.dumps(name)})", "waitFor")
@@ -71,14 +54,14 @@ class Graph(support.TestCase):
         self.browser.act("element", until, "waitFor", {"state": "attached"})
 
     def colour(self, depth, share):
-        return self.browser.ask("evaluate", PIXEL % (share, depth * ROW_HEIGHT + 2))
+        return self.evaluate(PIXEL % (share, depth * ROW_HEIGHT + 2))
 
     def is_lit(self, depth, share):
-        return self.colour(depth, share) == self.browser.ask("evaluate", "readColours().match")
+        return self.colour(depth, share) == self.evaluate("readColours().match")
 
     def table(self, name):
         """The figures of each row, by its name."""
-        return dict(self.browser.ask("evaluate", f"""[...document.querySelectorAll("#{name} tbody tr")].map(row => [
+        return dict(self.evaluate(f"""[...document.querySelectorAll("#{name} tbody tr")].map(row => [
             row.querySelector(".name").textContent,
             [...row.querySelectorAll("[data-value]")].map(cell => Number(cell.dataset.value))])"""))
 
@@ -130,7 +113,7 @@ class Graph(support.TestCase):
 
     def test_a_recorded_function_has_the_neighbours_and_lines_of_the_terminal(self):
         symbols = ("--symbols", support.TESTDATA)
-        self.show(trace("cpu"), *symbols)
+        self.show("convert", trace("cpu"), *symbols)
         name = next(name for name in self.table("functions") if name.endswith("Cpu.Sixty"))
         self.focus_on(name)
         self.assert_neighbours_are_those_of_top(trace("cpu"), "Cpu.Sixty", "--names", "source")

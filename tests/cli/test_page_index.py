@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import support
 import test_html_data
-from browser import Browser
+from browser import PageTestCase
 from support import run
 from test_trend import NEW, OLD, dated
 
@@ -103,11 +103,10 @@ class Files(support.TestCase):
         self.assertEqual((self.out / "index.html").stat().st_mode & 0o077, 0)
 
 
-class Shown(support.TestCase):
+class Shown(PageTestCase):
     @classmethod
     def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
+        super().setUpClass()
         folder = tempfile.TemporaryDirectory(prefix="tracemill-test-")
         cls.addClassCleanup(folder.cleanup)
         root = Path(folder.name)
@@ -123,15 +122,11 @@ class Shown(support.TestCase):
         shutil.rmtree(root / "in")
         cls.summary = json.loads(run("summary", cls.out, "--json").stdout)
 
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
     def open_index(self, folder=None):
         self.browser.open(((folder or self.out) / "index.html").as_uri())
 
     def follow(self, selector):
-        self.browser.open(self.browser.ask("evaluate", f"document.querySelector({json.dumps(selector)}).href"))
-        self.browser.act("element", "body[data-state=ready]", "waitFor")
+        self.visit(self.evaluate(f"document.querySelector({json.dumps(selector)}).href"))
 
     def column(self, heading):
         return self.browser.texts(f"#traces td:nth-child({self.browser.texts('#traces th').index(heading) + 1})")
@@ -187,7 +182,7 @@ class Shown(support.TestCase):
     def assert_total_of(self, *choice):
         self.browser.act("element", "#column", "selectOption", {"index": 0})
         top = json.loads(run("top", self.out, "--json", "--weight", "count", *choice).stdout)
-        self.assertEqual(int(self.browser.ask("element", "#total", "getAttribute", "data-value")), top["total"])
+        self.assertEqual(self.value("#total"), top["total"])
 
     def test_the_merged_page_chooses_by_label_as_top_does(self):
         self.open_index()

@@ -3,8 +3,7 @@ import json
 import tempfile
 from pathlib import Path
 
-import support
-from browser import Browser
+from browser import PageTestCase
 from support import folded, run, trace
 
 BUCKETS = 512
@@ -15,40 +14,32 @@ READ_TABLE = """[...document.querySelectorAll("#%s tbody tr")].map(row => Object
     cell => [cell.className, cell.className === "name" ? cell.textContent : Number(cell.dataset.value)])))"""
 
 
-class Spans(support.TestCase):
+class Spans(PageTestCase):
     @classmethod
     def setUpClass(cls):
-        cls.browser = Browser()
-        cls.addClassCleanup(cls.browser.close)
+        super().setUpClass()
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.pages = Path(folder.name)
 
-    def tearDown(self):
-        self.assertEqual(self.browser.problems(), [])
-
-    def show(self, path, view=""):
+    def show_trace(self, path, view=""):
         page = self.pages / f"{path.name}.html"
         if not page.exists():
             run("convert", path, "-o", page)
-        self.browser.open(f"{page.as_uri()}#{view}")
-        self.browser.act("element", "body[data-state=ready]", "waitFor")
+        self.visit(f"{page.as_uri()}#{view}")
 
     def show_span(self, path, first, end, view=""):
         """Shows these buckets, and returns the options that choose the same time."""
-        self.show(path, f"from={first}&to={end}&{view}")
-        span = self.browser.ask("evaluate", "loadData().then(data => data.span)")
+        self.show_trace(path, f"from={first}&to={end}&{view}")
+        span = self.evaluate("loadData().then(data => data.span)")
         start, stop = (span["from"] + (span["to"] - span["from"]) * bucket / BUCKETS for bucket in (first, end))
         return "--from", f"{start:.3f}ms", "--to", f"{stop:.3f}ms"
 
     def choose_profile(self, name):
         self.browser.click(f'#profiles button:text-is("{name}")')
 
-    def total(self):
-        return int(self.browser.ask("element", "#total", "getAttribute", "data-value"))
-
     def table(self, name):
-        return self.browser.ask("evaluate", READ_TABLE % name)
+        return self.evaluate(READ_TABLE % name)
 
     def routes(self, path, *options):
         return json.loads(run("requests", path, "--json", "-n", "1000", *options).stdout)["routes"]
@@ -81,10 +72,10 @@ class Spans(support.TestCase):
             self.assertAlmostEqual(row["longest"], call["max_ms"], delta=ROUNDING_MS)
         self.assertEqual(self.browser.text('#profiles [aria-pressed="true"]'), "latency")
         latency = folded(path, "-p", "latency", "--request", route["route"], *options).total()
-        self.assertAlmostEqual(self.total(), latency, delta=latency / 1000)
+        self.assertAlmostEqual(self.value("#total"), latency, delta=latency / 1000)
 
     def test_routes_and_calls_are_those_of_requests(self):
-        self.show(trace("calls"))
+        self.show_trace(trace("calls"))
         self.assert_routes(trace("calls"))
         self.assert_calls(trace("calls"))
 
@@ -94,7 +85,7 @@ class Spans(support.TestCase):
         self.assert_calls(trace("calls"), *options)
 
     def test_connections_are_marked_and_come_last(self):
-        self.show(trace("spans-hub"))
+        self.show_trace(trace("spans-hub"))
         names = [row["name"] for row in self.table("routes")]
         self.assertTrue(names[-1].endswith(" (connections)"), names)
         self.assertEqual([name.removesuffix(" (connections)") for name in names],
@@ -103,7 +94,7 @@ class Spans(support.TestCase):
     def test_latency_and_its_list_of_requests_follow_the_span(self):
         options = self.show_span(trace("calls"), 300, 400, "profile=latency")
         expected = folded(trace("calls"), "-p", "latency", "--by", "request", *options)
-        self.assertAlmostEqual(self.total(), expected.total(), delta=expected.total() / 1000)
+        self.assertAlmostEqual(self.value("#total"), expected.total(), delta=expected.total() / 1000)
         by_route = {}
         for stack, value in expected.items():
             route = stack.split(";")[0].removeprefix("[request] ")
@@ -118,20 +109,20 @@ class Spans(support.TestCase):
             self.choose_profile(name)
             expected = folded(trace("holders-9"), "-p", name, *options).total()
             self.assertLess(expected, folded(trace("holders-9"), "-p", name).total() / 2)
-            self.assertAlmostEqual(self.total(), expected, delta=expected / 1000, msg=name)
+            self.assertAlmostEqual(self.value("#total"), expected, delta=expected / 1000, msg=name)
 
     def test_a_profile_without_times_says_so(self):
         self.show_span(trace("leak-dump"), 100, 200, "profile=heap")
         self.assertIn("heap has no times", self.browser.text("#untimed"))
-        self.assertEqual(self.total(), folded(trace("leak-dump"), "-p", "heap").total())
+        self.assertEqual(self.value("#total"), folded(trace("leak-dump"), "-p", "heap").total())
 
     def test_live_says_which_objects_a_span_has(self):
         self.show_span(trace("churn-live"), 100, 200, "profile=live")
         self.assertIn("alive at the end of the trace", self.browser.text("#untimed"))
 
     def test_the_last_label_of_the_axis_is_whole(self):
-        self.show(trace("locks"))
-        overhangs = self.browser.ask("evaluate", """(() => {
+        self.show_trace(trace("locks"))
+        overhangs = self.evaluate("""(() => {
             const strip = document.getElementById("strip"), context = strip.getContext("2d"), overhangs = [];
             context.fillText = (text, x) => {
                 const share = { right: 0, end: 0, center: 0.5 }[context.textAlign] ?? 1;

@@ -8,6 +8,10 @@
 #include "import/speedscope_file.h"
 #include "names/frame_name.h"
 
+/* An event adds one frame to the file but a whole stack to the profile, and most outputs walk every stack. A file is
+ * refused if its stacks pass both limits. The first has room for a weight at each level of the deepest stack. */
+enum { MOST_MILLIONS_OF_FRAMES = 150, MOST_MEAN_DEPTH = 1000 };
+
 /* dotnet-trace puts a process and a thread above each stack, and the kind of sample below it. None of them is code. */
 enum role { ROLE_CODE, ROLE_PROCESS, ROLE_GROUP, ROLE_KIND_OF_TIME };
 
@@ -76,6 +80,31 @@ static void measure_depths(struct namer *namer)
     namer->depths = TM_ARRAY(namer->pool, uint32_t, namer->file->stacks.count);
     for (uint32_t row = 1; row < namer->file->stacks.count; row++)
         namer->depths[row] = namer->depths[call_of(namer, row).caller] + 1;
+}
+
+static bool has_weight(const struct tm_speedscope_file *file, uint32_t row)
+{
+    for (size_t i = 0; i < file->measure_count; i++)
+        if (tm_round(tm_speedscope_stack(file, row)->totals[file->measures[i]]))
+            return true;
+    return false;
+}
+
+static bool check_depths(const struct namer *namer, struct tm_error *error)
+{
+    uint64_t stacks = 0, frames = 0;
+    for (uint32_t row = 1; row < namer->file->stacks.count; row++) {
+        if (has_weight(namer->file, row)) {
+            stacks++;
+            frames += TM_MIN(namer->depths[row], TM_MOST_IMPORTED_FRAMES);
+        }
+    }
+    if (frames <= MOST_MILLIONS_OF_FRAMES * UINT64_C(1000000) || frames <= MOST_MEAN_DEPTH * stacks)
+        return true;
+    return tm_fail(error, TM_ERROR_LIMIT, TM_NO_OFFSET,
+                   "its calls nest too deeply: %" PRIu64 " stacks have %" PRIu64 " frames together, and the limit is "
+                   "%d million, or %d for each stack; export the profile again with a limit on the depth of stacks",
+                   stacks, frames, MOST_MILLIONS_OF_FRAMES, MOST_MEAN_DEPTH);
 }
 
 static void push_frame(struct namer *namer, struct named_stack *stack, uint32_t index)
@@ -163,16 +192,14 @@ static void add_stacks(struct namer *namer, struct tm_profile *profile)
     bool is_rounded = false;
     for (uint32_t row = 1; row < file->stacks.count; row++) {
         int64_t values[TM_MEASURES] = {0};
-        bool has_weight = false;
         for (size_t i = 0; i < file->measure_count; i++) {
             double total = tm_speedscope_stack(file, row)->totals[file->measures[i]];
             values[i] = tm_round(total);
-            has_weight |= values[i] != 0;
             is_rounded |= file->measures[i] != TM_MEASURE_TIME && total != floor(total);
             if (total - (double)values[i] > 1)
                 tm_warn(namer->notes, "weights above 2^60 were lowered to that");
         }
-        if (!has_weight)
+        if (!has_weight(file, row))
             continue;
         struct named_stack stack = name_stack(namer, row);
         tm_profile_add(profile, (struct tm_sample_key){.stack = stack.node}, values);
@@ -220,8 +247,12 @@ struct tm_profile *tm_speedscope_read(struct tm_source *source, struct tm_stack_
 {
     struct tm_pool *pool = tm_pool_child(tree->pool);
     struct namer namer = {.pool = pool, .file = tm_speedscope_parse(pool, source), .tree = tree, .notes = notes};
-    name_frames(&namer);
     measure_depths(&namer);
+    if (!check_depths(&namer, error)) {
+        tm_pool_destroy(pool);
+        return NULL;
+    }
+    name_frames(&namer);
     namer.stacks = TM_ARRAY(namer.pool, struct named_stack, namer.file->stacks.count);
     namer.stacks[0].is_named = true;
     struct tm_profile *profile = create_profile(&namer);

@@ -53,6 +53,16 @@ class Reading(support.TestCase):
                          [(False, 16384), (True, 16383), (True, 16384)])
         self.assertIn("more than 16384 frames", result.stderr)
 
+    def test_a_nest_with_weight_at_too_many_levels_is_refused(self):
+        def nest(depth):
+            events = [("O" if at < depth else "C", 0, at) for at in range(2 * depth)]
+            return self.write("nest.json", document(evented(*events)))
+
+        deepest = run("tree", nest(16384), "--json", "--min-percent", "100")
+        self.assertEqual(json.loads(deepest.stdout)["total"], 32767000)
+        for command in (["top"], ["tree"], ["convert", "-o", self.tmp / "a.pb.gz"]):
+            self.assertRegex(run(*command, nest(18000), status=1).stderr, "nest.json: .*the limit is 150 million")
+
     def test_units(self):
         scales = {"none": 1000, "bytes": 1000, "nanoseconds": 1, "microseconds": 1000, "milliseconds": 10**6,
                   "seconds": 10**9}

@@ -4,16 +4,56 @@
 #include "topics/topic.h"
 #include "transform/by_label.h"
 
-static void add_sample(struct tm_call_tree *calls, const tm_ids *path, bool callers, int64_t weight)
+static uint32_t child_of(struct tm_call_tree *calls, uint32_t parent, struct tm_node_id stack)
 {
-    uint32_t at = 0;
-    for (size_t i = 0; i < path->count; i++) {
-        size_t step = callers ? path->count - 1 - i : i;
-        at = tm_table_index(&calls->nodes, (uint32_t[]){at, tm_tree_frame(calls->profile->tree, path->at[step]).name});
-        struct tm_call_node *node = tm_call_tree_node(calls, at);
-        node->depth = i;
-        node->total = tm_add(node->total, weight);
-        node->self = tm_add(node->self, step + 1 == path->count ? weight : 0);
+    size_t depth = parent ? tm_call_tree_node(calls, parent)->depth + 1 : 0;
+    uint32_t child =
+        tm_table_index(&calls->nodes, (uint32_t[]){parent, tm_tree_leaf(calls->profile->tree, stack).name});
+    tm_call_tree_node(calls, child)->depth = depth;
+    return child;
+}
+
+/* Each stack is looked up once, so a deep recursion with weight at every level costs only its frames. */
+static void add_callees(struct tm_pool *pool, struct tm_call_tree *calls, size_t column)
+{
+    const struct tm_stack_tree *tree = calls->profile->tree;
+    uint32_t *call_nodes = TM_ARRAY(pool, uint32_t, tree->nodes.count); /* by stack; 0 until it is known */
+    tm_node_ids unknown = {0};
+    TM_EACH_ROW(const struct tm_sample, sample, &calls->profile->samples) {
+        struct tm_node_id stack = sample->key.stack;
+        for (; stack.index && !call_nodes[stack.index]; stack = tm_tree_node(tree, stack).parent)
+            TM_PUSH(pool, &unknown, stack);
+        uint32_t at = call_nodes[stack.index];
+        while (unknown.count) {
+            stack = unknown.at[--unknown.count];
+            at = call_nodes[stack.index] = child_of(calls, at, stack);
+        }
+        if (at) {
+            struct tm_call_node *node = tm_call_tree_node(calls, at);
+            node->total = node->self = tm_add(node->self, sample->values[column]);
+        }
+    }
+    for (uint32_t index = calls->nodes.count - 1; index; index--) { /* a parent comes before its children */
+        const struct tm_call_node *node = tm_call_tree_node(calls, index);
+        struct tm_call_node *parent = tm_call_tree_node(calls, node->parent);
+        if (node->parent)
+            parent->total = tm_add(parent->total, node->total);
+    }
+}
+
+static void add_callers(struct tm_call_tree *calls, size_t column)
+{
+    const struct tm_stack_tree *tree = calls->profile->tree;
+    TM_EACH_ROW(const struct tm_sample, sample, &calls->profile->samples) {
+        uint32_t at = 0;
+        for (struct tm_node_id stack = sample->key.stack; stack.index; stack = tm_tree_node(tree, stack).parent) {
+            bool is_leaf = !at;
+            at = child_of(calls, at, stack);
+            struct tm_call_node *node = tm_call_tree_node(calls, at);
+            node->total = tm_add(node->total, sample->values[column]);
+            if (is_leaf)
+                node->self = tm_add(node->self, sample->values[column]);
+        }
     }
 }
 
@@ -35,11 +75,10 @@ static struct tm_call_tree call_tree_of(struct tm_pool *pool, const struct tm_pr
                                  .nodes = tm_table_make(pool, 2 * sizeof(uint32_t), sizeof(struct tm_call_node)),
                                  .total = tm_profile_total(profile, column)};
     tm_table_index(&calls.nodes, (uint32_t[]){TM_ABSENT, 0});
-    tm_ids path = {0};
-    TM_EACH_ROW(const struct tm_sample, sample, &profile->samples) {
-        tm_tree_path(profile->tree, sample->key.stack, &path);
-        add_sample(&calls, &path, callers, sample->values[column]);
-    }
+    if (callers)
+        add_callers(&calls, column);
+    else
+        add_callees(pool, &calls, column);
     for (uint32_t index = 1; index < calls.nodes.count; index++) {
         const struct tm_call_node *node = tm_call_tree_node(&calls, index);
         if (tm_percent(node->total, calls.total) >= min_percent) {

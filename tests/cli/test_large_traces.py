@@ -168,6 +168,35 @@ class Convoys(TestCase):
         self.assertEqual(short_stacks("lock-holders", stdin=Recording().play(script).bytes()),
                          {"A.Hold": 20_000, "[unknown holder]": 105_000})
 
+    def queue(self, waiters, holders, samples):
+        """Thread 1 is sampled each 10 ms, in one function after the other. Waiter N starts after sample N."""
+        script = [(10 * index + 3, clr.contention_start(owner=1), {"tid": 2 + index, "stack": "A.Wait"})
+                  for index in range(waiters)]
+        script += [(10 * index, clr.sample(), {"tid": 1, "stack": f"A.Hold{index % holders}"})
+                   for index in range(samples)]
+        script += [(10 * samples, clr.contention_stop(), {"tid": 2 + index}) for index in range(waiters)]
+        return Recording().play(sorted(script, key=lambda entry: entry[0])).bytes()
+
+    def paired(self, recording):
+        done = run("top", "-", "-p", "contention", "--json", "-n", "9999", "--names", "short", stdin=recording)
+        return {row["holder"]: row["weight"] for row in json.loads(done.stdout)["by_holder"]}, done.stderr
+
+    def test_long_waits_are_paired_with_the_holders_that_they_are_charged_to(self):
+        for holders in (1, 7, 150, 300):
+            with self.subTest(holders=holders):
+                recording = self.queue(waiters=280, holders=holders, samples=300)
+                self.assertEqual(self.paired(recording), (short_stacks("lock-holders", stdin=recording), ""))
+
+    def test_few_holders_are_paired_with_any_number_of_long_waits(self):
+        recording = self.queue(waiters=3100, holders=5, samples=3200)
+        self.assertEqual(self.paired(recording), (short_stacks("lock-holders", stdin=recording), ""))
+
+    def test_past_the_limit_on_pairs_a_wait_keeps_its_time_under_one_holder(self):
+        recording = self.queue(waiters=3100, holders=3200, samples=3200)
+        holders, warning = self.paired(recording)
+        self.assertIn("long waits are each shown under one holder", warning)
+        self.assertEqual(sum(holders.values()), sum(short_stacks("lock-holders", stdin=recording).values()))
+
 
 class Caps(TestCase):
     def chain(self, types):

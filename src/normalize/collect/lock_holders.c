@@ -5,6 +5,7 @@
  * ended, since only then are the owners known. */
 #include "normalize/collect/lock_holders.h"
 
+#include <inttypes.h>
 #include <sys/queue.h>
 
 #include "normalize/collect/lock_log.h"
@@ -14,6 +15,7 @@
 #include "normalize/session/open_requests.h"
 
 enum { BUCKETS = 1 << 14 };
+enum { PAIRING_STEPS = 4000000, PAIRING_STEPS_PER_EVENT = 16 };
 
 struct wait {
     struct tm_lock_wait facts;
@@ -38,6 +40,7 @@ struct state {
     TM_VEC(struct wait *) waits; /* by thread */
     struct lock_list by_id[BUCKETS], by_holder[BUCKETS];
     TM_VEC(struct lock *) unused;
+    struct tm_pairing_limit pairing;
 };
 
 static void set_holder(struct state *state, struct lock *lock, uint32_t tid)
@@ -91,7 +94,7 @@ static struct lock *close_wait(struct tm_session *session, struct state *state, 
     struct lock *lock = wait->lock;
     wait->facts.end = end;
     wait->facts.duration = duration;
-    tm_lock_turns_add_wait(session, &lock->turns, &wait->facts);
+    tm_lock_turns_add_wait(session, &lock->turns, &wait->facts, &state->pairing);
     wait->lock = NULL;
     TAILQ_REMOVE(&lock->waits, wait, of_lock);
     if (TAILQ_EMPTY(&lock->waits)) {
@@ -194,11 +197,19 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 static void finish(struct tm_session *session, void *context)
 {
     struct state *state = context;
+    state->pairing.steps_left = PAIRING_STEPS;
+    TM_EACH(struct tm_event_type *, type, &session->stream.types)
+        state->pairing.steps_left += PAIRING_STEPS_PER_EVENT * (*type)->count;
     tm_lock_log_replay(session, &state->events, replay, state);
     int64_t end = session->stream.last_active;
     TM_EACH(struct wait *, wait, &state->waits)
         if (*wait && (*wait)->lock)
             close_wait(session, state, *wait, end, end - (*wait)->facts.start);
+    if (state->pairing.undivided_waits)
+        tm_warn(session->stream.notes,
+                "there are too many pairs of a wait and a holder's stack, so %" PRIu64 " long waits are each shown "
+                "under one holder; -p lock-holders divides them all",
+                state->pairing.undivided_waits);
 }
 
 const struct tm_collector tm_lock_holder_collector = {

@@ -1,8 +1,10 @@
 #include "normalize/collect/lock_turns.h"
 
+#include "normalize/collect/held_times.h"
 #include "normalize/collect/lock_holders.h"
 
 enum { FEWEST_TO_SWEEP = 256 };
+enum { MOST_OF_SHORT_WAIT = 64 }; /* entries, or steps; such a wait is always divided */
 
 /* A sample of the holder or, without a site, a change of holder. */
 struct tm_lock_entry {
@@ -101,42 +103,102 @@ struct counted_wait {
     size_t first; /* in the log */
 };
 
-/* A pass with extents has timelines for the sake of other profiles. Runs of these totals would be one for each sample
- * of each wait, so it gets none. */
-static void add_held_wait(struct tm_session *session, struct tm_addition part)
+/* These totals get no timeline, since it would have a run for each sample of each wait. */
+static void add_held_wait(struct tm_session *session, const struct tm_lock_wait *wait, struct tm_held_time held,
+                          int64_t count)
 {
-    struct tm_tally *tally = &session->tally;
-    if (!(session->options.needs & TM_NEED_EXTENTS)) {
-        tm_tally_add(tally, part.key, part.start, part.count, part.weight);
+    if (!count && !held.time)
         return;
-    }
-    if (!tally->by_thread)
-        part.key.thread = (struct tm_thread_id){0};
-    struct tm_total *total = tm_table_put(&tally->totals, &part.key);
-    total->count = tm_add(total->count, part.count);
-    total->weight = tm_add(total->weight, part.weight);
+    struct tm_tally_key key = wait->waiter;
+    key.leaf = held.holding == TM_HOLDING_UNKNOWN && wait->has_unmapped_owner ? TM_HOLDING_UNMAPPED : held.holding;
+    if (!session->tally.by_thread)
+        key.thread = (struct tm_thread_id){0};
+    struct tm_total *total = tm_table_put(&session->tally.totals, &key);
+    total->count = tm_add(total->count, count);
+    total->weight = tm_add(total->weight, held.time);
 }
 
-/* Unlike the holders' side, this takes a step for each entry that the wait saw. */
-static void charge_waiter(struct tm_session *session, const struct tm_lock_turns *turns,
-                          const struct tm_lock_wait *wait, struct counted_wait counted)
+static uint32_t holding_before(const struct tm_lock_turns *turns, size_t first, size_t next)
 {
-    struct tm_tally_key waiter = wait->waiter;
-    int64_t from = counted.start;
-    size_t next = counted.first;
-    do {
-        int64_t to = TM_MAX(from, TM_MIN(time_of(turns, next), counted.end));
-        bool has_middle = from <= counted.middle && (counted.middle < to || counted.start == counted.end);
-        waiter.leaf = holder_before(turns, counted.first, next++, wait->has_unmapped_owner).leaf;
-        struct tm_addition part = {.key = waiter, .start = from, .weight = to - from};
-        if (has_middle) {
-            part.count = 1;
-            part.weight = tm_add(part.weight, counted.excess);
-        }
-        if (part.count || part.weight)
-            add_held_wait(session, part);
-        from = to;
-    } while (from < counted.end);
+    return holder_before(turns, first, next, false).leaf;
+}
+
+/* The first entry from `first` on that is later than `time`, or the number of entries. */
+static size_t first_after(const struct tm_lock_turns *turns, size_t first, int64_t time)
+{
+    size_t low = first, high = turns->log.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (time_of(turns, middle) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Stretch N is the time from entry N to the next. The sums then cover the stretches before `end`. */
+static const struct tm_held_times *sum_stretches(struct tm_session *session, struct tm_lock_turns *turns, size_t end)
+{
+    if (!turns->sums)
+        turns->sums = tm_held_times_create(session->pool);
+    for (size_t i = turns->sums->count; i < end; i++)
+        tm_held_times_append(turns->sums, (struct tm_held_time){.holding = holding_before(turns, 0, i + 1),
+                                                                .time = time_of(turns, i + 1) - time_of(turns, i)});
+    return turns->sums;
+}
+
+static void forget_sums(struct tm_lock_turns *turns)
+{
+    if (turns->sums)
+        tm_pool_destroy(turns->sums->pool);
+    turns->sums = NULL;
+}
+
+/* Charges the part of the wait that lies from `from` to `to`, with a step for each entry. */
+static void charge_stretches(struct tm_session *session, const struct tm_lock_turns *turns,
+                             const struct tm_lock_wait *wait, int64_t from, int64_t to)
+{
+    size_t first = wait->first_entry - turns->dropped;
+    for (size_t next = first_after(turns, first, from); from < to; next++) {
+        int64_t length = TM_MIN(time_of(turns, next), to) - from;
+        add_held_wait(session, wait,
+                      (struct tm_held_time){.holding = holding_before(turns, first, next), .time = length}, 0);
+        from += length;
+    }
+}
+
+/* This takes a step for each entry that the wait saw, or for each holder of the lock if those are fewer. */
+static void charge_waiter(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *wait,
+                          struct counted_wait counted, struct tm_pairing_limit *limit)
+{
+    size_t middle = counted.start == counted.end ? counted.first : first_after(turns, counted.first, counted.middle);
+    struct tm_held_time at_middle = {.holding = holding_before(turns, counted.first, middle), .time = counted.excess};
+    add_held_wait(session, wait, at_middle, 1);
+
+    size_t first = first_after(turns, counted.first, counted.start), end = first_after(turns, first, counted.end);
+    if (end - first <= MOST_OF_SHORT_WAIT) {
+        charge_stretches(session, turns, wait, counted.start, counted.end);
+        return;
+    }
+    size_t last = end - 2; /* the log's last entry may still move, so no sum reaches it */
+    const struct tm_held_times *sums = sum_stretches(session, turns, last);
+    size_t steps = TM_MIN(last - first, sums->holders.count);
+    if (steps > MOST_OF_SHORT_WAIT && steps > limit->steps_left) {
+        limit->undivided_waits++;
+        at_middle.time = counted.end - counted.start;
+        add_held_wait(session, wait, at_middle, 0);
+        return;
+    }
+    limit->steps_left -= TM_MIN(steps, limit->steps_left);
+    if (steps < sums->holders.count) {
+        charge_stretches(session, turns, wait, counted.start, counted.end);
+        return;
+    }
+    charge_stretches(session, turns, wait, counted.start, time_of(turns, first));
+    for (uint32_t row = 0; row < sums->holders.count; row++)
+        add_held_wait(session, wait, tm_held_times_sum(sums, row, first, last), 0);
+    charge_stretches(session, turns, wait, time_of(turns, last), counted.end);
 }
 
 static void add_change(struct tm_session *session, struct tm_lock_turns *turns, struct tm_queue_change change)
@@ -144,7 +206,8 @@ static void add_change(struct tm_session *session, struct tm_lock_turns *turns, 
     TM_PUSH(session->pool, &turns->changes, change);
 }
 
-void tm_lock_turns_add_wait(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *wait)
+void tm_lock_turns_add_wait(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *wait,
+                            struct tm_pairing_limit *limit)
 {
     struct tm_stretch part = tm_session_cut(session, wait->start, wait->duration);
     if (!part.is_in_span)
@@ -157,7 +220,7 @@ void tm_lock_turns_add_wait(struct tm_session *session, struct tm_lock_turns *tu
                                    .excess = part.length - length,
                                    .first = wait->first_entry - turns->dropped};
     if (session->options.needs & TM_NEED_HELD_WAITS)
-        charge_waiter(session, turns, wait, counted);
+        charge_waiter(session, turns, wait, counted, limit);
 
     /* Until its first entry, the wait has a holder of its own. From then on it has that of the whole queue. */
     int64_t joined = TM_MAX(start, TM_MIN(time_of(turns, counted.first), counted.end));
@@ -224,6 +287,7 @@ void tm_lock_turns_trim(struct tm_session *session, struct tm_lock_turns *turns,
         size_t unneeded = needed - 1; /* the entry before tells who holds the lock */
         turns->log.count -= unneeded;
         turns->dropped += unneeded;
+        forget_sums(turns);
         memmove(turns->log.at, turns->log.at + unneeded, turns->log.count * sizeof *turns->log.at);
     }
     turns->kept = turns->log.count + turns->changes.count;
@@ -232,6 +296,7 @@ void tm_lock_turns_trim(struct tm_session *session, struct tm_lock_turns *turns,
 void tm_lock_turns_close(struct tm_session *session, struct tm_lock_turns *turns)
 {
     sweep(session, turns, INT64_MAX);
+    forget_sums(turns);
     turns->log.count = turns->changes.count = 0;
     *turns = (struct tm_lock_turns){.log = turns->log, .changes = turns->changes};
 }

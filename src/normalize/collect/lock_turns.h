@@ -18,6 +18,13 @@ struct tm_lock_turns {
     TM_VEC(struct tm_queue_change) changes;
     size_t kept; /* entries and changes that the last sweep left */
     int64_t swept_until, queue_length;
+    struct tm_held_times *sums; /* of `log`; NULL until a long wait needs them */
+};
+
+/* Many waits that each saw many different holders make more pairs than the trace has bytes. Once the steps are used
+ * up, such a wait goes whole to the holder at its middle. Only TM_FROM_HELD_WAITS is affected. */
+struct tm_pairing_limit {
+    uint64_t steps_left, undivided_waits;
 };
 
 /* A wait that has ended. */
@@ -35,7 +42,8 @@ void tm_lock_turns_sample(struct tm_session *session, struct tm_lock_turns *turn
 void tm_lock_turns_hand_over(struct tm_session *session, struct tm_lock_turns *turns, int64_t time);
 /* The number of the first entry that a wait which starts now will see. */
 size_t tm_lock_turns_next(const struct tm_lock_turns *turns);
-void tm_lock_turns_add_wait(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *wait);
+void tm_lock_turns_add_wait(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *wait,
+                            struct tm_pairing_limit *limit);
 /* Charges and forgets what lies before the oldest wait that is still open, if enough has piled up. */
 void tm_lock_turns_trim(struct tm_session *session, struct tm_lock_turns *turns, const struct tm_lock_wait *oldest);
 /* Call it when no wait is open. */

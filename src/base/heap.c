@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 enum {
-    SMALL_PAGES_BYTES = 1 << 20, /* enough for a small trace, which should not pay for clearing a huge page */
+    /* More than the heap has at first, so asking for it grows the heap. It and all up to the next huge page are in
+     * small pages, which spares a tiny job the clearing of a huge one. */
+    SMALL_PAGES_BYTES = 192 << 10,
     HUGE_PAGES_BYTES = 192 << 20,
     LARGEST_HEAP_BLOCK = 32 << 20,
     USUAL_PAD = 128 << 10,

@@ -1,4 +1,4 @@
-/* steps.h: finds lasting steps in a series of levels, and tells them from noise. docs/trend.md gives the rule.
+/* steps.h: finds lasting steps in a series of levels, and tells them from noise. docs/batch.md gives the rule.
  *
  * The series is first cut into as many pieces as it can hold. Then the weakest cut is taken away, again and again,
  * until each that is left passes the rule. Take 9 9 9 9 2 2 2 9 9 9: no single cut fits it, because the other edge

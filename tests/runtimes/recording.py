@@ -18,7 +18,7 @@ START = "Answers-Start"
 HANG_SECONDS = 60
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
-# The recorder of each scenario, and its options. docs/other-recorders.md explains those of dotnet-trace.
+# The recorder of each scenario, and its options. docs/recording.md explains those of dotnet-trace.
 RUNTIME = "Microsoft-Windows-DotNETRuntime"
 RECORDERS = {
     "cpu": ("dotnet-trace", "--profile", "dotnet-common,dotnet-sampled-thread-time", "--providers", START),

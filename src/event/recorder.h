@@ -1,4 +1,4 @@
-/* recorder.h: the events that tracemill's recorder adds to those of the runtime. docs/formats.md describes them.
+/* recorder.h: the events that tracemill's recorder adds to those of the runtime. docs/development.md lists them.
  *
  * They are stored data. An id keeps its meaning and its fields for ever; a later version may only add fields at the
  * end. Samples, mappings, symbols and names have the kinds of perf's events, and so the views of system.h. */

@@ -1,4 +1,9 @@
-/* outliers.h: the traces that have far more of a figure than their peers. docs/summary.md gives the rule. */
+/* outliers.h: the traces that have far more of a figure than their peers.
+ *
+ * A figure's least excess is added to each trace's value, and the logarithms are compared. Among n peers, an outlier
+ * has twice the median and lies sqrt(2 ln n) + 2 deviations above it. The deviation comes from the median absolute
+ * one, so a fleet whose load varies widely raises no alarm. A trace shorter than a second must have a whole second's
+ * excess. docs/reports.md gives the least excesses. */
 #pragma once
 
 #include "fleet/survey/survey.h"

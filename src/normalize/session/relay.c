@@ -1,7 +1,8 @@
 #include "normalize/session/relay.h"
 
-/* Enough chunks to even out the two threads' pace. Only one is on its way while they are huge. */
-enum { SLOTS = 6, HUGE_WORDS = (8 << 20) / 8 };
+/* Enough chunks to even out the two threads' pace. Fewer are on their way while they are large, since the kernel takes
+ * longer to clear the memory of a chunk than the decoder takes to fill it. */
+enum { SLOTS = 6, LARGE_SLOTS = 2, LARGE_WORDS = (1 << 20) / 8, HUGE_WORDS = (8 << 20) / 8 };
 
 struct slot {
     struct tm_chunk chunk;
@@ -14,8 +15,10 @@ struct tm_relay {
     void *context;
     struct tm_pool *thread_pool;
     struct tm_background *thread; /* or NULL */
-    struct slot slots[SLOTS];
-    size_t next;
+    struct slot slots[SLOTS];     /* a ring */
+    size_t sent, returned;
+    struct tm_chunk spare[SLOTS]; /* the last to return is the first to be used again */
+    size_t spare_count;
 };
 
 struct tm_relay *tm_relay_create(struct tm_pool *pool, tm_chunk_taker *take, void *context)
@@ -36,16 +39,28 @@ static void take_slot(void *data)
     slot->relay->take(slot->relay->context, &chunk);
 }
 
+static size_t slots_for(const struct tm_relay *relay, const struct tm_chunk *chunk)
+{
+    if (!relay->thread || chunk->store.count > HUGE_WORDS)
+        return 1;
+    return chunk->store.count > LARGE_WORDS ? LARGE_SLOTS : SLOTS;
+}
+
+/* Returns a chunk that the collectors are done with, or else a new one, once a slot is free. */
+static struct tm_chunk make_room(struct tm_relay *relay, size_t slots)
+{
+    if (relay->thread)
+        tm_background_wait(relay->thread, slots - 1);
+    while (relay->sent - relay->returned >= slots)
+        relay->spare[relay->spare_count++] = relay->slots[relay->returned++ % SLOTS].chunk;
+    return relay->spare_count ? relay->spare[--relay->spare_count] : (struct tm_chunk){0};
+}
+
 void tm_relay_send(struct tm_relay *relay, struct tm_chunk *chunk)
 {
     bool is_huge = chunk->store.count > HUGE_WORDS;
-    if (relay->thread)
-        tm_background_wait(relay->thread, is_huge ? 0 : SLOTS - 1);
-    if (!relay->thread || is_huge)
-        relay->next = 0;
-    struct slot *slot = &relay->slots[relay->next];
-    relay->next = (relay->next + 1) % SLOTS;
-    struct tm_chunk spent = slot->chunk;
+    struct tm_chunk spent = make_room(relay, slots_for(relay, chunk));
+    struct slot *slot = &relay->slots[relay->sent++ % SLOTS];
     *slot = (struct slot){.chunk = *chunk, .relay = relay};
     if (spent.store.capacity > HUGE_WORDS && !is_huge) { /* or huge stores would spread over all slots */
         tm_release(relay->pool, spent.store.at);

@@ -10,7 +10,7 @@
 #include "normalize/session/async_tasks.h"
 #include "normalize/session/collectors.h"
 
-enum { PREFETCH_BATCH = 32 };
+enum { PREFETCH_BATCH = 32, SITES_IN_CACHE = 2048 };
 
 static int64_t resolve(const struct tm_session *session, struct tm_moment moment, int64_t otherwise)
 {
@@ -122,7 +122,7 @@ static void prefetch(const struct tm_session *session, const struct tm_chunk *ch
     size_t end = TM_MIN(first + PREFETCH_BATCH, chunk->ready.count);
     for (size_t i = end; i < TM_MIN(end + PREFETCH_BATCH, chunk->ready.count); i++)
         __builtin_prefetch(tm_chunk_at(chunk, chunk->ready.at[i].at));
-    if (!session->stream.consumer.wants_stacks)
+    if (session->sites.all.count <= SITES_IN_CACHE)
         return;
     for (size_t i = first; i < end; i++) {
         struct tm_stack_handle stack = tm_chunk_at(chunk, chunk->ready.at[i].at)->stack;

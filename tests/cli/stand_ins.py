@@ -12,7 +12,9 @@ from pathlib import Path
 
 import manual
 import support
-from builders import etl, native_heap
+from builders import clr, etl, native_heap
+from builders.event import Event, pack, utf16
+from builders.nettrace import Recording
 from support import ROOT, TESTDATA, run, trace
 
 MOCK_PROGRAM = Path(__file__).with_name("mock_program.py")
@@ -44,18 +46,38 @@ TOOLS = ("cat", "cut", "grep", "gzip", "head", "ls", "mkdir", "sort", "tail", "t
 FAKES = {"flamegraph.pl": "cat", "man": "cat", **dict.fromkeys(("aws", "curl", "ssh"), "cat app.nettrace")}
 
 PROCESS = re.compile(r"(?<= )(?:PID|1234|\$!|\$\(p(?:grep|idof) [^)]*\))(?= |$)")
-# The folders of an absolute path, other than a route. Without them the path stays inside the test's folder.
-SYSTEM_PATH = re.compile(r"(?<=[ =>])(?<!--request )/(?!dev/null)(?![^ ']*'(?: |$))(?:[\w.-]+/(?=[\w.*]))*")
+# `folders` are those of an absolute path. Without them, the path stays inside the test's folder.
+SYSTEM_PATH = re.compile(r"""'[^']*'|"[^"]*"|--request \S+|/dev/null|(?<=[ =>])(?P<folders>/([\w.-]+/(?=[\w.*]))*)""")
 OUTPUT = re.compile(r"(?:-o|--output|--save|--plot|>) +(\S+)")
 
 shared_folder = tempfile.TemporaryDirectory(prefix="tracemill-test-")
 
 
+def benchmark():
+    """One measured iteration, as BenchmarkDotNet logs it."""
+    def engine(number, name, part):
+        return Event("BenchmarkDotNet.EngineEventSource", number, name=name, parts=(part,))
+
+    recording = Recording().add(1, engine(1, "BenchmarkStart", utf16("Sums.Add")))
+    recording.add(2, engine(5, "WorkloadActualStart", pack("q", 8)))
+    for ms in range(3, 200):
+        recording.add(ms, clr.sample(), stack="Bench.Main;Bench.Add")
+    recording.add(200, engine(6, "WorkloadActualStop", pack("q", 8)))
+    return recording.add(201, engine(2, "BenchmarkStop", utf16("Sums.Add"))).bytes()
+
+
 @functools.cache
 def unpacked(recording):
     path = Path(shared_folder.name, recording)
-    subprocess.run([support.need("zstd"), "-qd", trace(recording), "-o", path], check=True)
+    if recording == "benchmark":
+        path.write_bytes(benchmark())
+    else:
+        subprocess.run([support.need("zstd"), "-qd", trace(recording), "-o", path], check=True)
     return path
+
+
+def mock_program(recording):
+    return [sys.executable, "-IS", str(MOCK_PROGRAM), str(unpacked(recording))]
 
 
 def recording_for(command):
@@ -126,7 +148,7 @@ def from_tracemill_on(command):
     """Leaves out what only says where tracemill runs, such as `sudo` or `kubectl exec POD --`, but not a pipe into it."""
     call = manual.CALL.search(command)
     before = command[:call.start()]
-    return (before if before.rstrip().endswith("|") else "") + "tracemill" + command[call.end():]
+    return (before if re.fullmatch(r".*\| *|cd \w+ && ", before) else "") + "tracemill" + command[call.end():]
 
 
 class Folder:
@@ -188,7 +210,7 @@ class Folder:
 
     def record(self, command, recording):
         """The mock program ends with its recording, so no command waits for its --duration or for Ctrl-C."""
-        program = [sys.executable, "-IS", str(MOCK_PROGRAM), str(unpacked(recording))]
+        program = mock_program(recording)
         if " -- " in command:
             done = self.shell(f"{command.partition(' -- ')[0]} -- {shlex.join(program)}")
         else:
@@ -203,7 +225,7 @@ class Folder:
     def run(self, command, chosen=None):
         """Runs a line of shell, and returns its CompletedProcess. `chosen` maps names of files to recordings."""
         command = re.sub(r"\s+#.*", "", from_tracemill_on(command))
-        command = SYSTEM_PATH.sub("", command)
+        command = SYSTEM_PATH.sub(lambda match: "" if match["folders"] else match[0], command)
         command = re.sub(r"--socket \S+", "PID", command)
         command = re.sub(r"srv\*[^'\" ]*", "publish", command)
         chosen = chosen or {}

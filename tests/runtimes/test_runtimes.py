@@ -117,7 +117,7 @@ class Answers(RuntimeTest):
         self.assert_near("all that is alive", sum(alive.values()), printed["heap_growth_bytes"], 0.12)
         for method, kept in named(printed, "bytes").items():
             self.assert_near(f"what {method} keeps", under(alive, method), kept, 0.2)
-        # What a background collection freed is partly estimated; see docs/leaks.md.
+        # What a background collection freed is partly estimated; see docs/gc.md#live.
         self.assertLess(under(alive, "Discard"), 0.02 * printed["heap_growth_bytes"], "garbage counts as alive")
 
     @scenario("gc")

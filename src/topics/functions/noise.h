@@ -1,4 +1,4 @@
-/* noise.h: how far a weight may differ between runs of the same code. docs/gating.md has the method. */
+/* noise.h: how far a weight may differ between runs of the same code. docs/diff.md has the method. */
 #pragma once
 
 #include <stddef.h>

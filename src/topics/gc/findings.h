@@ -23,7 +23,10 @@ struct tm_gc_cause {
     const char *stacks_title; /* says what the stacks did; NULL if the recording has none */
 };
 
-/* The collector's part of the sampled CPU time. Times are nanoseconds. */
+/* The collector's part of the sampled CPU time: what falls inside a pause, or under its native functions, which need
+ * symbols. It is measured in time, because thread samples stop during a pause and the next one carries the gap. They
+ * give a low estimate, since they miss threads in native code, and a background collection's own work and final pause.
+ * Times are nanoseconds. */
 struct tm_gc_cpu_share {
     double percent;
     int64_t collecting, total;

@@ -1,6 +1,6 @@
 /* allocated.c: what a process allocated between one collection and the next.
  *
- * between blocking collections, the heap's growth is what was allocated. A background collection frees
+ * Between blocking collections, the heap's growth is what was allocated. A background collection frees
  * objects while the program allocates. Around one, allocation ticks or random samples are counted, and without them
  * the sizes give an estimate:
  *

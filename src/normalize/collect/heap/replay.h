@@ -55,6 +55,7 @@ void tm_replay_allocate(struct tm_replay *replay, struct tm_tracked object);
 /* Gives the number of objects that it condemned. */
 size_t tm_replay_collect(struct tm_replay *replay, struct tm_sweep *sweep);
 
-/* Sets TM_OVERWRITTEN on dead objects whose place a newer one has taken.
+/* Sets TM_OVERWRITTEN on dead objects whose place a newer one has taken. This is an estimate: for each sampled survivor
+ * that lies among older samples, the nearest one that seems alive is taken for dead.
  * `young` is generation 0, whose dead objects were freed at the time `freed`. */
 void tm_find_overwritten(struct tm_pool *pool, tm_tracked_objects *young, int64_t freed, const struct tm_sweep *sweep);

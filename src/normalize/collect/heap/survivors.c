@@ -7,7 +7,8 @@
 #include "normalize/session/collector.h"
 #include "normalize/session/place.h"
 
-/* Under TM_NEED_LIVE_CHECK alone, the objects of one generation past which no more are followed. */
+/* Under TM_NEED_LIVE_CHECK alone, the objects of one generation past which no more are followed. The rest count as
+ * alive, so `info` may list `live` for a trace in which all objects died. */
 enum { ENOUGH_TO_CHECK = 4096 };
 
 struct running {

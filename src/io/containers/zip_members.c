@@ -112,24 +112,11 @@ struct tm_source *tm_zip_deflate64_member(struct tm_pool *pool, const struct tm_
     return tm_source_deflate64(pool, source_from(pool, zip, start_of_data(pool, zip, entry)), entry.crc);
 }
 
-/* The last entry that begins before `position`, or NULL. */
-static const struct entry *entry_before(const entries *found, uint64_t position)
-{
-    size_t low = 0, high = found->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (found->at[middle].offset < position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &found->at[low - 1] : NULL;
-}
-
 bool tm_zip_inflate_member(struct tm_pool *pool, const struct tm_zip_list *list, uint64_t start, uint8_t *out,
                            size_t size)
 {
-    const struct entry *entry = entry_before(&list->found, start);
+    size_t before = TM_COUNT_UP_TO(&list->found, start);
+    const struct entry *entry = before ? &list->found.at[before - 1] : NULL;
     if (!entry || entry->packed_size > size || start_of_data(pool, list->zip, *entry) != start)
         return false;
     uint8_t *packed = tm_resize(pool, NULL, entry->packed_size, 1);

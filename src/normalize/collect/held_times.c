@@ -1,8 +1,8 @@
 #include "normalize/collect/held_times.h"
 
 struct running_sum {
-    size_t stretch;
-    int64_t time; /* up to the end of that stretch */
+    uint64_t end; /* it covers the stretches before this one */
+    int64_t time;
 };
 
 struct holder {
@@ -23,21 +23,14 @@ void tm_held_times_append(struct tm_held_times *times, struct tm_held_time stret
 {
     struct holder *holder = tm_table_put(&times->holders, &stretch.holding);
     int64_t before = holder->sums.count ? holder->sums.at[holder->sums.count - 1].time : 0;
-    TM_PUSH(times->pool, &holder->sums, (struct running_sum){.stretch = times->count, .time = before + stretch.time});
     times->count++;
+    TM_PUSH(times->pool, &holder->sums, (struct running_sum){.end = times->count, .time = before + stretch.time});
 }
 
 static int64_t time_before(const struct holder *holder, size_t stretch)
 {
-    size_t low = 0, high = holder->sums.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (holder->sums.at[middle].stretch < stretch)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? holder->sums.at[low - 1].time : 0;
+    size_t count = TM_COUNT_UP_TO(&holder->sums, stretch);
+    return count ? holder->sums.at[count - 1].time : 0;
 }
 
 struct tm_held_time tm_held_times_sum(const struct tm_held_times *times, uint32_t row, size_t first, size_t end)

@@ -126,15 +126,8 @@ static uint32_t holding_before(const struct tm_lock_turns *turns, size_t first, 
 /* The first entry from `first` on that is later than `time`, or the number of entries. */
 static size_t first_after(const struct tm_lock_turns *turns, size_t first, int64_t time)
 {
-    size_t low = first, high = turns->log.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (time_of(turns, middle) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t count = TM_COUNT_UP_TO(&turns->log, (uint64_t)time); /* clock_of is never negative */
+    return TM_MAX(first, count);
 }
 
 /* Stretch N is the time from entry N to the next. The sums then cover the stretches before `end`. */

@@ -197,6 +197,23 @@ class Convoys(TestCase):
         self.assertIn("long waits are each shown under one holder", warning)
         self.assertEqual(sum(holders.values()), sum(short_stacks("lock-holders", stdin=recording).values()))
 
+    def hoard(self, locks, samples):
+        """Thread 1 holds every lock, each with one waiter, and takes turns in two functions for 10 ms each."""
+        waiters = range(2, locks + 2)
+        script = [(0, clr.contention_start(lock=tid, owner=1), {"tid": tid}) for tid in waiters]
+        script += [(10 * index, clr.sample(), {"tid": 1, "stack": f"A.Hold{index % 2}"}) for index in range(samples)]
+        script += [(10 * samples, clr.contention_stop(), {"tid": tid}) for tid in waiters]
+        return Recording().play(script).bytes()
+
+    def test_a_sample_counts_for_every_lock_that_its_thread_holds(self):
+        self.assertEqual(short_stacks("lock-holders", stdin=self.hoard(locks=100, samples=100)),
+                         {"A.Hold0": 50_000_000, "A.Hold1": 50_000_000})
+
+    def test_past_the_limit_on_held_locks_the_waits_keep_their_time(self):
+        done = run("top", "-", "-p", "lock-holders", "--json", stdin=self.hoard(locks=1100, samples=1000))
+        self.assertIn("samples count for only 8 locks each", done.stderr)
+        self.assertEqual(json.loads(done.stdout)["total"], 1100 * 1000 * 10_000)
+
 
 class Caps(TestCase):
     def chain(self, types):

@@ -16,6 +16,9 @@
 
 enum { BUCKETS = 1 << 14 };
 enum { PAIRING_STEPS = 4000000, PAIRING_STEPS_PER_EVENT = 16 };
+/* A sample is entered in each lock that its thread holds, so many of both would cost their product. Those past the
+ * first few locks share one allowance. */
+enum { LOCKS_OF_ANY_SAMPLE = 8, FURTHER_LOCKS = 1000000, FURTHER_LOCKS_PER_EVENT = 4 };
 
 struct wait {
     struct tm_lock_wait facts;
@@ -41,6 +44,7 @@ struct state {
     struct lock_list by_id[BUCKETS], by_holder[BUCKETS];
     TM_VEC(struct lock *) unused;
     struct tm_pairing_limit pairing;
+    uint64_t further_locks_left, cut_samples;
 };
 
 static void set_holder(struct state *state, struct lock *lock, uint32_t tid)
@@ -156,7 +160,15 @@ static void take_sample(struct tm_session *session, struct state *state, const s
     struct tm_tally_key sample = final_place(session, event);
     struct tm_process_id process = tm_summary_thread(&session->summary, sample.thread)->process;
     struct lock *lock;
+    size_t visited = 0;
     LIST_FOREACH(lock, bucket, by_holder) {
+        if (++visited > LOCKS_OF_ANY_SAMPLE) {
+            if (!state->further_locks_left) {
+                state->cut_samples++;
+                return;
+            }
+            state->further_locks_left--;
+        }
         if (lock->holder_tid != event->tid || lock->turns.process.index != process.index)
             continue;
         sample.leaf = tm_table_index(&session->tally.holdings,
@@ -197,14 +209,21 @@ static void take(struct tm_session *session, void *context, const struct tm_even
 static void finish(struct tm_session *session, void *context)
 {
     struct state *state = context;
-    state->pairing.steps_left = PAIRING_STEPS;
+    uint64_t events = 0;
     TM_EACH(struct tm_event_type *, type, &session->stream.types)
-        state->pairing.steps_left += PAIRING_STEPS_PER_EVENT * (*type)->count;
+        events += (*type)->count;
+    state->pairing.steps_left = PAIRING_STEPS + PAIRING_STEPS_PER_EVENT * events;
+    state->further_locks_left = FURTHER_LOCKS + FURTHER_LOCKS_PER_EVENT * events;
     tm_lock_log_replay(session, &state->events, replay, state);
     int64_t end = session->stream.last_active;
     TM_EACH(struct wait *, wait, &state->waits)
         if (*wait && (*wait)->lock)
             close_wait(session, state, *wait, end, end - (*wait)->facts.start);
+    if (state->cut_samples)
+        tm_warn(session->stream.notes,
+                "threads hold too many awaited locks at once, so %" PRIu64 " samples count for only %d locks each, and "
+                "the other locks show an earlier stack or an unknown holder; record for a shorter time",
+                state->cut_samples, LOCKS_OF_ANY_SAMPLE);
     if (state->pairing.undivided_waits)
         tm_warn(session->stream.notes,
                 "there are too many pairs of a wait and a holder's stack, so %" PRIu64 " long waits are each shown "

@@ -2,6 +2,19 @@
 
 #include "base/text.h"
 
+/* libelf keeps a copy of each part that is read, so parts that overlap could take the square of the file's size. */
+struct parts {
+    uint64_t file_size, total_size;
+};
+
+/* False once the parts are more than one damaged size explains. libelf refuses a part that is larger than the file. */
+static bool admit_part(struct parts *parts, uint64_t size)
+{
+    if (size <= parts->file_size)
+        parts->total_size += size;
+    return parts->total_size <= 2 * parts->file_size;
+}
+
 static void read_build_id(struct tm_elf_handle *self, struct tm_pool *pool, Elf_Data *notes)
 {
     GElf_Nhdr note;
@@ -17,26 +30,30 @@ static void read_build_id(struct tm_elf_handle *self, struct tm_pool *pool, Elf_
     }
 }
 
-static void read_segments(struct tm_elf_handle *self, struct tm_pool *pool, size_t count)
+static void read_segments(struct tm_elf_handle *self, struct tm_pool *pool, size_t count, uint64_t file_size)
 {
+    struct parts notes = {.file_size = file_size};
     GElf_Phdr segment;
     for (size_t i = 0; i < TM_MIN(count, UINT16_MAX) && gelf_getphdr(self->elf, (int)i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
             TM_PUSH(pool, &self->segments, segment);
-        else if (segment.p_type == PT_NOTE && !self->has_sections)
+        else if (segment.p_type == PT_NOTE && !self->has_sections && admit_part(&notes, segment.p_filesz))
             read_build_id(self, pool,
                           elf_getdata_rawchunk(self->elf, (int64_t)segment.p_offset, segment.p_filesz, ELF_T_NHDR));
     }
 }
 
-static bool read_sections(struct tm_elf_handle *self, struct tm_pool *pool)
+static bool read_sections(struct tm_elf_handle *self, struct tm_pool *pool, uint64_t file_size)
 {
+    struct parts sections = {.file_size = file_size};
     size_t names;
     if (elf_getshdrstrndx(self->elf, &names) != 0 || !elf_nextscn(self->elf, NULL))
         return false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(self->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header))
+            return false;
+        if (header.sh_type != SHT_NOBITS && !admit_part(&sections, header.sh_size))
             return false;
         const char *name = elf_strptr(self->elf, names, header.sh_name);
         if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !self->symbols)) {
@@ -57,7 +74,7 @@ static void end_elf(void *elf)
 }
 
 /* Takes `elf`, which may be NULL. */
-static struct tm_elf_handle *handle_of(struct tm_pool *pool, Elf *elf)
+static struct tm_elf_handle *handle_of(struct tm_pool *pool, Elf *elf, uint64_t file_size)
 {
     tm_pool_defer(pool, end_elf, elf);
     struct tm_elf_handle *self = TM_NEW(pool, struct tm_elf_handle);
@@ -65,8 +82,8 @@ static struct tm_elf_handle *handle_of(struct tm_pool *pool, Elf *elf)
     size_t segments;
     if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &self->header) || elf_getphdrnum(elf, &segments) != 0)
         return NULL;
-    self->has_sections = read_sections(self, pool);
-    read_segments(self, pool, segments);
+    self->has_sections = read_sections(self, pool, file_size);
+    read_segments(self, pool, segments, file_size);
     return self;
 }
 
@@ -92,7 +109,7 @@ struct tm_elf_handle *tm_elf_handle_open(struct tm_pool *pool, struct tm_region 
         tm_error_set(error, TM_ERROR_LIMIT, TM_NO_OFFSET, "it is too large for the memory limit; unpack it first");
         return NULL;
     }
-    struct tm_elf_handle *self = handle_of(pool, begin(pool, region));
+    struct tm_elf_handle *self = handle_of(pool, begin(pool, region), region.size);
     if (!self)
         tm_error_set(error, TM_ERROR_DAMAGED, TM_NO_OFFSET, "its ELF section headers are missing or damaged");
     return self;
@@ -101,7 +118,7 @@ struct tm_elf_handle *tm_elf_handle_open(struct tm_pool *pool, struct tm_region 
 struct tm_elf_handle *tm_elf_handle_of_bytes(struct tm_pool *pool, const void *bytes, size_t size)
 {
     elf_version(EV_CURRENT);
-    return handle_of(pool, elf_memory(tm_copy(pool, bytes, size), size));
+    return handle_of(pool, elf_memory(tm_copy(pool, bytes, size), size), size);
 }
 
 bool tm_elf_code_address(const struct tm_elf_handle *handle, uint64_t offset, uint64_t *address)

@@ -219,6 +219,16 @@ class Elf(LinesTest):
         self.assertIn("damaged", self.warning_of(path, image.path.parent))
         self.assertEqual(set(self.leaves(path, "--symbols", image.path.parent)), set(image.functions))
 
+    def test_sections_that_overlap_many_times_are_damage(self):
+        image = self.build()
+        data = bytearray(image.path.read_bytes())
+        count_at, copies = 60, 100  # the section headers end the file
+        note_of_whole_file = struct.pack("<IIQQQQIIQQ", 0, 7, 0, 0, 0, len(data), 0, 0, 4, 0)
+        struct.pack_into("<H", data, count_at, struct.unpack_from("<H", data, count_at)[0] + copies)
+        image.path.write_bytes(data + note_of_whole_file * copies)
+        self.assertIn("section headers are missing or damaged",
+                      self.warning_of(self.record_entries(image), image.path.parent))
+
     def test_program_headers_place_code_when_the_trace_does_not(self):
         self.assert_agrees_with_addr2line(self.build(), with_segment=False)
 

@@ -1,4 +1,4 @@
-"""Reads the manual's pages: the commands that they show, and their links and anchors. docs/development.md has the rules."""
+"""Reads the manual's pages: the commands that they show, and their links and anchors."""
 import re
 from collections import Counter, namedtuple
 

@@ -47,7 +47,7 @@ FAKES = {"flamegraph.pl": "cat", "man": "cat", **dict.fromkeys(("aws", "curl", "
 
 PROCESS = re.compile(r"(?<= )(?:PID|1234|\$!|\$\(p(?:grep|idof) [^)]*\))(?= |$)")
 # `folders` are those of an absolute path. Without them, the path stays inside the test's folder.
-SYSTEM_PATH = re.compile(r"""'[^']*'|"[^"]*"|--request \S+|/dev/null|(?<=[ =>])(?P<folders>/([\w.-]+/(?=[\w.*]))*)""")
+SYSTEM_PATH = re.compile(r"""'[^']*'|"[^"]*"|--request /\S*|/dev/null|(?<=[ =>])(?P<folders>/([\w.-]+/(?=[\w.*]))*)""")
 OUTPUT = re.compile(r"(?:-o|--output|--save|--plot|>) +(\S+)")
 
 shared_folder = tempfile.TemporaryDirectory(prefix="tracemill-test-")
@@ -145,7 +145,7 @@ MAKERS = (
 
 
 def from_tracemill_on(command):
-    """Leaves out what only says where tracemill runs, such as `sudo` or `kubectl exec POD --`, but not a pipe into it."""
+    """Leaves out what only says where tracemill runs, such as `sudo` or `kubectl exec POD --`, but not a pipe."""
     call = manual.CALL.search(command)
     before = command[:call.start()]
     return (before if re.fullmatch(r".*\| *|cd \w+ && ", before) else "") + "tracemill" + command[call.end():]

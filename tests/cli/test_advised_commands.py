@@ -1,17 +1,24 @@
 """Every command that a message advises is followed, and works. A new message of that kind needs a case."""
+import json
+import os
 import re
 import shlex
 
 import support
-from advice_cases import BUILT, CASES, UNPROVOKED
+from advice_cases import BUILT, CASES, FINDINGS, UNPROVOKED
 from stand_ins import Folder, mock_program
-from support import ROOT
+from support import ROOT, run
+from test_html_data import decode
 from test_manual import commands
 from test_watch import leave_stale_socket
 
 COMMANDS = "|".join(commands())
 ADVISED = re.compile(rf"`((?:[^`]*\| )?tracemill [^`]*|(?:{COMMANDS}) [^`]*)`|[(>](tracemill [^)<]*)[)<]"
                      rf"|(?:: |\$ )(tracemill (?:{COMMANDS}) .*)")
+OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*[a-z]")
+# Those of perf, dotnet and other programs, and the one that no command's help lists.
+OTHER_OPTIONS = {"--threads", "--itrace", "--show-mmap-events", "--kcore", "--switch-events", "--buildid-mmap",
+                 "--call-graph", "--perf-basic-prof", "--rundown", "--diagnostics", "--profiler", "--version"}
 C_TOKEN = re.compile(r"""/\*(?s:.*?)\*/|'(?:\\.|[^'])'|(?P<example>\.example = )?"""
                      r"""(?P<text>(?:"(?:\\.|[^"\\])*"[\s\\]*(?:[A-Z]\w+\s+(?="))?)+)""")
 
@@ -46,6 +53,11 @@ def follows(typed, advised):
     return set(words) <= set(typed.split())
 
 
+def unwrapped(text):
+    """Joins the lines of a finding's paragraph."""
+    return re.sub(r"(?m)^(?! *\$ )(.{70,})\n +(?=[^\s$])", r"\1 ", text)
+
+
 def with_recordings(command):
     return re.sub(r"@([\w-]+)", r"testdata/\1.nettrace.zst", command)
 
@@ -58,9 +70,12 @@ class Advice(support.TestCase):
             (folder.path / name).write_bytes(BUILT[name]())
         if "stale" in command:
             leave_stale_socket(folder.path / "stale")
+            leave_stale_socket(folder.path / f"tmp/dotnet-diagnostic-{os.getpid()}-99-socket")
         folder.provide_inputs(command, {})
         done = folder.shell(command.replace("MOCK", shlex.join(mock_program("gc"))))
-        return done.stderr + done.stdout
+        pages = [decode(page.read_bytes()) for page in folder.path.glob("*.html")]
+        pages += [decode(page.read_bytes()) for page in folder.path.glob("new/merged.*.html")]
+        return "\n".join([done.stderr, unwrapped(done.stdout), *(line for page in pages for line in page["warnings"])])
 
     def follow(self, folder, command):
         done = folder.run(command)
@@ -68,11 +83,12 @@ class Advice(support.TestCase):
 
     def check(self, folder, said, steps):
         """Advice that is a whole command, as that of a finding, needs no step of its own."""
-        self.assertTrue(advised_in(said), said)
+        self.assertTrue(advised_in(said), said[:500])
         for step in steps:
             self.follow(folder, step)
         for advised in dict.fromkeys(advised_in(said)):
             if not any(follows(step, advised) for step in steps):
+                self.assertIn("tracemill ", advised, "this advice needs a step")
                 self.follow(folder, advised.replace("COMMAND --help", "top --help"))
 
     def test_each_kind_is_provoked_and_followed(self):
@@ -87,6 +103,23 @@ class Advice(support.TestCase):
                   if is_advice(text) and not any(map(pattern_of(text).search, all_said))
                   and not any(words in text for words in UNPROVOKED)]
         self.assertEqual(unseen, [], "these need a case in advice_cases.py")
+
+    def test_the_command_of_each_kind_of_finding_works(self):
+        kinds = re.findall(r'\.name = "([\w-]+)"', (ROOT / "src/model/finding.c").read_text())
+        self.assertCountEqual(FINDINGS, kinds)
+        folder = Folder(self.tmp)
+        for kind, recordings in FINDINGS.items():
+            for recording in recordings:
+                with self.subTest(kind, recording=recording):
+                    summary = folder.run(with_recordings(f"tracemill @{recording} --json")).stdout
+                    advised = [each["command"] for each in json.loads(summary)["findings"] if each["kind"] == kind]
+                    self.follow(folder, advised[0])
+
+    def test_every_option_that_a_message_names_exists(self):
+        """download.c has curl's options."""
+        known = set(OPTION.findall("".join(run(name, "--help").stdout for name in commands()))) | OTHER_OPTIONS
+        self.assertEqual([f"{path}: {option}" for path, text in texts_in_the_source() if path.name != "download.c"
+                          for option in OPTION.findall(text) if option not in known], [])
 
     def test_the_advice_of_rare_messages_works(self):
         texts = [text for _, text in texts_in_the_source()]

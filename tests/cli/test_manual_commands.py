@@ -57,7 +57,8 @@ class Shown(support.TestCase):
 
 class Reading(support.TestCase):
     def test_commands_are_found_wherever_a_page_puts_them(self):
-        page = ("Run `tracemill\ninfo a`.\n\n<!-- test: status=3 -->\n```sh\nmake\nsudo build/tracemill top \\\n  b\n```\n"
+        page = ("Run `tracemill\ninfo a`.\n\n<!-- test: status=3 -->\n"
+                "```sh\nmake\nsudo build/tracemill top \\\n  b\n```\n"
                 "```text\ntracemill top [TRACE]\n```\n```console\n$ tracemill gc c\nrow\n```\n")
         self.assertEqual([command[:4] for command in manual.commands(page)],
                          [(1, "tracemill info a", None, {}), (7, "sudo build/tracemill top b", None, {"status": "3"}),

@@ -98,9 +98,9 @@ static void add_profile(void *context, const struct tm_indexed_profile *profile)
     }
     trace->weights = weights;
     gathering->has_focus |= profile->focused > 0;
+    /* Names in brackets, such as [no own code] and [recorder], are there whatever --own says. */
     for (size_t i = 0; i < count && !gathering->has_function; i++)
-        gathering->has_function =
-            strcmp(tm_index_function_name(gathering->index, weights[i].function), TM_NO_OWN_CODE) != 0;
+        gathering->has_function = *tm_index_function_name(gathering->index, weights[i].function) != '[';
 }
 
 static bool gather_pauses(struct gathering *gathering, const tm_indexed_traces *traces, struct tm_error *error)
@@ -276,8 +276,8 @@ bool tm_gather_trend(struct tm_pool *pool, struct tm_index *index, struct tm_tre
     if (!question->traces.count)
         return tm_fail(error, TM_ERROR_MISSING, TM_NO_OFFSET,
                        "no trace has both a time of its start and some %s; speedscope files have no such time, so run "
-                       "`tracemill batch` on the nettrace or ETL files",
-                       choice->profile);
+                       "`tracemill batch -p %s` on the nettrace or ETL files",
+                       choice->profile, choice->profile);
     struct doubts doubts = count_doubts(question);
     if (doubts.unlabelled == question->traces.count)
         return fail_for_label(pool, choice->label, traces, error);

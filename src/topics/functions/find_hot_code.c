@@ -32,7 +32,8 @@ static const char *describe(struct tm_pool *pool, const struct tm_suspects *susp
 static const char *advise(const struct tm_suspect *hot)
 {
     if (hot->is_own && !hot->is_function)
-        return "The trace lacks their names. `tracemill requests` gives the CPU time of each route.";
+        return "The trace lacks their names. On a recording with -p latency, `tracemill requests` gives the CPU time "
+               "of each route.";
     if (!hot->is_function)
         return "See which threads run it; --symbols names native code, and --own says which code is yours.";
     if (!hot->is_own)

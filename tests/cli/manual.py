@@ -33,14 +33,17 @@ def code_lines(part):
 
 
 def block_commands(part, line, settings):
-    commands = []
+    commands, shown = [], []
     for index, text in code_lines(part):
         if part["language"] != "console":
             commands.append(Command(line + 1 + index, text.strip(), None, settings, False))
         elif text.startswith("$ "):
-            commands.append(Command(line + 1 + index, text[2:], [], settings, False))
+            shown = []
+            commands.append(Command(line + 1 + index, text[2:], shown, settings, False))
         else:
-            commands[-1].shown.append(text)
+            shown.append(text)
+            if advised := re.fullmatch(r" +\$ (.*)", text):
+                commands.append(Command(line + 1 + index, advised[1], None, settings, False))
     return commands
 
 

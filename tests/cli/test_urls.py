@@ -5,7 +5,7 @@ import support
 from support import run, trace
 
 URL = "s3://bucket/app.nettrace"
-WITHOUT_INPUT = {"watch", "generate", "help"}
+WITHOUT_INPUT = {"record", "watch", "generate", "help"}
 
 
 class Urls(support.TestCase):

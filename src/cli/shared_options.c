@@ -163,7 +163,7 @@ const struct tm_option tm_profile_name_table[] = {
     {.name = "profile",
      .letter = 'p',
      .value = "PROFILE",
-     .help = "what to weigh; by default the first that the trace has",
+     .help = "what to weigh; by default what the trace was recorded for",
      .needs = TM_WITH_STACKS | TM_WITH_SAMPLE_TYPES,
      TM_SETS(profile, struct tm_profile_options, name)},
     {0},

@@ -40,7 +40,10 @@ void tm_warn_of_requests(const struct tm_profile_context *context, const struct 
         tm_warn(context->notes, "has no activity ids, so a request has only its first thread; record with `%s`",
                 command);
     else if (requests->is_http && !requests->has_templates)
-        tm_warn(context->notes, "has no route templates, so routes are made from paths; record with `%s`", command);
+        tm_warn(context->notes,
+                "has no route templates, so routes are made from paths; record with `%s`, and call "
+                "Logging.AddEventSourceLogger() if the service uses ClearProviders or CreateSlimBuilder",
+                command);
 }
 
 bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error)

@@ -301,7 +301,7 @@ static void find_growth(struct search *search, const struct tm_trace *trace)
             .severity = TM_SEVERITY_WARNING,
             .process = search->process,
             .message = describe_growth(pool, "the heap after collections", heap),
-            .advice = "look for a cache, list or event that is only added to; two heap snapshots show what holds it.",
+            .advice = "look for a cache, list or event that is only added to; a heap snapshot shows what holds it.",
             .heap_growth = heap,
         };
         TM_PUSH(pool, &search->findings, finding);

@@ -163,9 +163,12 @@ static void find_allocation(struct tm_search *search)
             tm_putf(&message, " %.0f%% is %s.", tm_percent(type.bytes, culprit.total), type.name);
     }
     bool names_method = culprit.method && tm_percent(culprit.weight, culprit.total) >= 1;
-    if (names_method)
-        tm_putf(&message, " %s allocates %.0f%%%s.", culprit.method, tm_percent(culprit.weight, culprit.total),
+    if (names_method) {
+        bool is_phrase = strcmp(culprit.method, TM_INLINED_HANDLER) == 0;
+        tm_putf(&message, " %s allocates %.0f%%%s.", is_phrase ? capitalized(pool, culprit.method) : culprit.method,
+                tm_percent(culprit.weight, culprit.total),
                 culprit.type ? tm_format(pool, ", above all %s", culprit.type) : "");
+    }
     tm_add_finding(search, (struct tm_finding){
                                .kind = TM_FINDING_ALLOCATION,
                                .bytes = culprit.total,

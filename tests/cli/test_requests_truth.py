@@ -228,6 +228,9 @@ class WithPathsOnly(Recorded, support.TestCase):
     def test_numbers_become_ids_and_words_stay(self):
         self.assertEqual(self.routes(), MINIMAL_ROUTES | CONTROLLER_PATHS | {"GET /upstream/{id}"})
 
+    def test_the_warning_names_the_logger_that_templates_need(self):
+        self.assertIn("AddEventSourceLogger", support.run("top", self.trace, "--by", "request").stderr)
+
 
 class Live(support.TestCase):
     def wait_for_events(self, watcher, client):

@@ -48,6 +48,19 @@ struct tm_async_batch tm_async_batch_open(const struct tm_event *event, struct t
     return batch;
 }
 
+void tm_async_batch_shift(void *payload, size_t size, int64_t ticks)
+{
+    enum { VERSION_OFFSET = 4, TICKS_OFFSET = 25 };
+    uint8_t *bytes = payload;
+    uint64_t first_and_last[2];
+    if (size < TICKS_OFFSET + sizeof first_and_last || bytes[VERSION_OFFSET] != BATCH_VERSION)
+        return;
+    memcpy(first_and_last, bytes + TICKS_OFFSET, sizeof first_and_last);
+    first_and_last[0] += (uint64_t)ticks;
+    first_and_last[1] += (uint64_t)ticks;
+    memcpy(bytes + TICKS_OFFSET, first_and_last, sizeof first_and_last);
+}
+
 static struct tm_cursor read_body(struct tm_cursor *in, enum length length)
 {
     size_t size = 0;

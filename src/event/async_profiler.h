@@ -51,5 +51,7 @@ bool tm_is_async_batch(const struct tm_event_type *type);
 struct tm_async_format tm_async_format_make(void);
 /* The batch borrows the event's payload, and may add to `format`. */
 struct tm_async_batch tm_async_batch_open(const struct tm_event *event, struct tm_async_format *format);
+/* Moves all steps in the payload of such an event to a clock that is `ticks` ahead. */
+void tm_async_batch_shift(void *payload, size_t size, int64_t ticks);
 /* Skips the records that are none of the four steps. False at the end of what is readable. */
 bool tm_async_batch_next(struct tm_async_batch *batch, struct tm_async_record *record);

@@ -108,5 +108,11 @@ class Watched(test_watch.Case):
         for _, payload in starts:
             self.assertEqual(list(test_watch.read_providers(payload)[1]), [PROVIDER])
 
+    def test_awaits_keep_their_time_when_the_runtime_has_another_clock(self):
+        self.later_commands("awaits")
+        saved, sent = (folded(path, "-p", "latency") for path in (self.tmp / "t", support.trace("awaits")))
+        self.assertLess(weight_under(saved, "[unknown]"), 0.02 * sum(sent.values()))
+        self.assertAlmostEqual(weight_under(saved, "[await]") / weight_under(sent, "[await]"), 1, delta=0.05)
+
     def test_a_process_without_the_profiler_is_stopped_at_once(self):
         self.assertEqual(self.later_commands("async"), [])

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/time_units.h"
+#include "event/async_profiler.h"
 #include "event/catalog.h"
 #include "event/perf_payloads.h"
 #include "record/file/queue.h"
@@ -193,6 +194,15 @@ static bool was_listed(struct tm_trace_writer *writer, const struct tm_file_even
     return tm_table_index(&writer->listed, &key) < known;
 }
 
+/* The async profiler's steps have times of their own. On Linux their ticks are nanoseconds. */
+static struct tm_span shifted_batch(struct tm_trace_writer *writer, struct tm_span batch)
+{
+    writer->payload.size = 0;
+    tm_put_bytes(&writer->payload, batch.data, batch.size);
+    tm_async_batch_shift(writer->payload.data, writer->payload.size, writer->clock_offset);
+    return tm_text_span(&writer->payload);
+}
+
 static void take(void *context, struct tm_event_type *type, struct tm_file_event *event)
 {
     struct session *session = context;
@@ -202,6 +212,8 @@ static void take(void *context, struct tm_event_type *type, struct tm_file_event
     observe(session, type, event);
     if (!event->definition || (session->role == TM_SESSION_NAMES && was_listed(writer, event)))
         return;
+    if (writer->clock_offset && tm_is_async_batch(type))
+        event->payload = shifted_batch(writer, event->payload);
     count_losses(session);
     event->lost_before = take_unwritten_losses(writer);
     writer->totals.events++;

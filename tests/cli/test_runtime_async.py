@@ -2,6 +2,7 @@
 
 import socket
 import struct
+import threading
 
 import support
 import test_watch
@@ -71,6 +72,8 @@ class ManySessions(test_watch.Runtime):
 
     def run(self):
         streams = []
+        # The recorder does not read while it waits for an answer, so answers must not wait for the events.
+        sender = threading.Thread(target=lambda: streams[0].sendall(self.first), daemon=True)
         while True:
             streams.append(self.accept())
             command, payload = self.commands[-1]
@@ -79,11 +82,12 @@ class ManySessions(test_watch.Runtime):
                 with streams.pop() as refused:
                     refused.sendall(test_watch.MAGIC + struct.pack("<HBBHI", 24, 0xFF, 0xFF, 0, 0x80131385))
                 continue
+            streams[-1].sendall(test_watch.MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, len(self.commands)))
             if command == test_watch.STOP and payload == struct.pack("<Q", 1):
                 break
-            streams[-1].sendall(test_watch.MAGIC + struct.pack("<HBBHQ", 28, 0xFF, 0, 0, len(self.commands)))
             if command == test_watch.RESUME:
-                streams[0].sendall(self.first)
+                sender.start()
+        sender.join()
         streams[0].sendall(self.last)
         for stream in (*streams, self.listener):
             stream.close()

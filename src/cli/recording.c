@@ -151,6 +151,8 @@ bool tm_record(struct tm_record_run *run, struct tm_error *error)
     struct job job = {.run = run, .file = tm_trace_file_open(pool, run->path, run->options->max_size, error)};
     if (!job.file || !tm_catch_stop_signals(call->pool, &run->signals, error))
         return false;
+    if (run->older_path && !tm_trace_file_keep_older(job.file, run->older_path, error))
+        return false;
     signal(SIGPIPE, SIG_IGN); /* a reader of the messages that goes away must not cost the trace */
     job.recorder = tm_recorder_create(pool, job.file, &call->notes);
     bool is_whole = (!run->command.count || launch(&job, error)) && start(&job, error);
@@ -164,6 +166,8 @@ bool tm_record(struct tm_record_run *run, struct tm_error *error)
         tm_put_recorded(&summary, state, 0, tm_trace_file_size(job.file));
         run->summary = tm_text_string(&summary);
     }
+    if (tm_trace_file_has_moved_older(job.file))
+        say(call, NULL, tm_format(call->pool, "kept the older %s as %s", run->path, run->older_path));
     tm_pool_destroy(pool);
     return is_whole;
 }

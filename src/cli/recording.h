@@ -16,11 +16,12 @@ struct tm_record_options {
     uint32_t rate, buffer_mb; /* 0 for the defaults */
 };
 
-/* One run of `record`. The caller sets the first three fields, and either `target` or `command`. */
+/* One run of `record`. The caller sets the first four fields, and either `target` or `command`. */
 struct tm_record_run {
     struct tm_call *call;
     const struct tm_record_options *options;
     const char *path;
+    const char *older_path; /* a free name for a trace that has `path` now, or NULL to replace it */
     struct tm_target target;
     tm_strings command;
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -25,6 +26,7 @@ struct tm_trace_file {
     struct tm_text waiting;
     struct tm_packer *packer; /* or NULL */
     const char *path;
+    const char *older_path; /* where the file that had the name is now, or NULL */
     int fd, failure;
     bool is_new, is_regular, has_begun;
     uint64_t size, unpacked_size, size_limit;
@@ -101,7 +103,9 @@ static void drain(struct tm_text *text)
 static void remove_if_unused(void *resource)
 {
     const struct tm_trace_file *file = resource;
-    if (file->is_new && !file->size)
+    if (file->is_new && !file->size && file->older_path)
+        rename(file->older_path, file->path);
+    else if (file->is_new && !file->size)
         unlink(file->path);
 }
 
@@ -121,7 +125,6 @@ static const char *open_path(struct tm_pool *pool, struct tm_trace_file *file)
         return "it belongs to another user, who could read the trace";
     if (file->is_regular && flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return "another recording is being written to it";
-    tm_pool_defer(pool, remove_if_unused, file);
     return fcntl(file->fd, F_SETFL, O_NONBLOCK) == 0 ? NULL : strerror(errno);
 }
 
@@ -135,6 +138,7 @@ struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path,
         tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot write %s: %s; choose another place", path, refusal);
         return NULL;
     }
+    tm_pool_defer(pool, remove_if_unused, file);
     file->disk_room = room_on_disk(file);
     if (!file->disk_room) {
         tm_error_set(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
@@ -146,6 +150,26 @@ struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path,
     if (tm_packing_of(path) != TM_PACK_NONE)
         file->packer = tm_packer_create(pool, tm_packing_of(path), take_packed, file);
     return file;
+}
+
+bool tm_trace_file_keep_older(struct tm_trace_file *file, const char *other_path, struct tm_error *error)
+{
+    struct stat status;
+    if (!file->is_regular || (fstat(file->fd, &status) == 0 && !status.st_size))
+        return true;
+    if (rename(file->path, other_path) != 0)
+        return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "cannot move the older %s aside: %s; choose another name",
+                       file->path, strerror(errno));
+    file->older_path = other_path;
+    const char *refusal = open_path(file->text.pool, file);
+    return !refusal || tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET,
+                               "cannot write %s: %s; choose another place. The older trace is now %s", file->path,
+                               refusal, other_path);
+}
+
+bool tm_trace_file_has_moved_older(const struct tm_trace_file *file)
+{
+    return file->older_path && file->size;
 }
 
 struct tm_text *tm_trace_file_text(struct tm_trace_file *file)

@@ -19,6 +19,11 @@ struct tm_trace_file;
  * Until the first bytes come, an older file stays as it is, and destroying the pool removes a new one. */
 struct tm_trace_file *tm_trace_file_open(struct tm_pool *pool, const char *path, uint64_t size_limit,
                                          struct tm_error *error);
+/* Before the first bytes: renames an older file that has content to `other_path`, and begins a new one.
+ * If no bytes come, destroying the pool gives the older file its name back. */
+bool tm_trace_file_keep_older(struct tm_trace_file *file, const char *other_path, struct tm_error *error);
+/* Whether that has moved a file for good. */
+bool tm_trace_file_has_moved_older(const struct tm_trace_file *file);
 /* Append to this. */
 struct tm_text *tm_trace_file_text(struct tm_trace_file *file);
 /* Writes all that was appended, in a form that can be unpacked. It does not wait for the reader of a pipe. */

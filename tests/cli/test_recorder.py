@@ -54,6 +54,20 @@ class Outputs(Case):
         self.assertEqual(len(self.files()), 10)
         self.assertEqual(folded(self.tmp / "a.1.pb.gz"), folded(trace("gc"), "-p", "alloc"))
 
+    def test_an_older_trace_beside_a_format_is_kept_under_a_free_name(self):
+        path, older, kept = self.tmp / "a.nettrace.zst", trace("locks").read_bytes(), set()
+        for _ in range(2):
+            path.write_bytes(older)
+            os.utime(path, (10 ** 9, 10 ** 9))
+            before = self.files()
+            self.assertNotIn("older", self.record(*self.mock(refuse=True)[1], "-o", "a.gc.csv", status=1).stderr)
+            self.assertEqual((self.files(), path.read_bytes()), (before, older))
+            said = self.record(*self.mock()[1], "--duration", "1ms", "-o", "a.gc.csv").stderr
+            kept.update(re.findall(r"kept the older a.nettrace.zst as (a-200109\S+.nettrace.zst)", said))
+            self.assert_has_all_of(path, "gc")
+            self.assertEqual(path.stat().st_mode & 0o777, 0o600)
+        self.assertEqual([(self.tmp / name).read_bytes() for name in kept], [older, older])
+
     def test_without_a_name_the_trace_is_named_after_the_process_and_replaces_none(self):
         for words in ((), ("-o", ".")):
             self.assertRegex(self.record(*self.mock()[1], "--duration", "1ms", *words).stderr, r"wrote \S+nettrace.zst")

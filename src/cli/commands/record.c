@@ -103,17 +103,23 @@ static const char *program_name(struct tm_pool *pool, const struct tm_record_run
     return plain;
 }
 
-/* `folder` is empty or ends in a slash. */
-static const char *new_trace_name(struct tm_pool *pool, const struct tm_record_run *run, const char *folder)
+static const char *free_trace_name(struct tm_pool *pool, const char *start, time_t moment)
 {
     char stamp[32];
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
-    const char *stem = tm_format(pool, "%s%s-%s", folder, program_name(pool, run), stamp);
+    struct tm local = {0};
+    localtime_r(&moment, &local);
+    strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", &local);
+    const char *stem = tm_format(pool, "%s-%s", start, stamp);
     const char *path = tm_format(pool, "%s" TRACE_ENDING, stem);
     for (int number = 2; access(path, F_OK) == 0; number++)
         path = tm_format(pool, "%s-%d" TRACE_ENDING, stem, number);
     return path;
+}
+
+/* `folder` is empty or ends in a slash. */
+static const char *new_trace_name(struct tm_pool *pool, const struct tm_record_run *run, const char *folder)
+{
+    return free_trace_name(pool, tm_format(pool, "%s%s", folder, program_name(pool, run)), time(NULL));
 }
 
 /* The format whose ending the path has, or NULL. `*stem` gets what is before that ending. */
@@ -160,6 +166,8 @@ static bool choose_outputs(struct tm_record_run *run, const struct options *opti
     else
         run->path = given;
     if (conversion->output.format) {
+        if (stat(run->path, &status) == 0) /* the user did not name it, so it is not replaced */
+            run->older_path = free_trace_name(call->pool, stem, status.st_mtime);
         conversion->path = given;
         struct tm_named_output named = {.path = given, .kind = TM_OUTPUT_PROFILE, .format = conversion->output.format};
         if (!(conversion->sink = tm_call_open_output(call, named, error)))

@@ -64,6 +64,8 @@ struct tm_summary {
     const char *sampled_profile;
     bool has_untimed_cpu;   /* those samples are of a clock or of cycles, but nothing tells how long they are */
     const char *jit_advice; /* what to do about a perf map that is missing or was refused, or NULL */
+    /* File names of perf maps and jitdumps: those that were read, and those that the advice is about. */
+    tm_strings used_maps, lacked_maps;
     bool truncated, damaged, has_rundown;
     bool has_gc_events;                   /* it shows that the GC's events were on, even if no collection happened */
     TM_VEC(struct tm_event_count) counts; /* sorted by provider and name */

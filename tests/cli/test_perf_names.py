@@ -71,6 +71,34 @@ class CompiledCode(Unpacked):
         [line] = warnings(self.data)
         self.assertIn(reason, line)
 
+    def batch_has_names(self, *args, unchanged):
+        """Whether its output and its stored result name compiled code."""
+        out = self.tmp / "out"
+        done = run("batch", self.data, "-o", out, "-f", "folded", "--merge", *args)
+        self.assertIn(f"{unchanged} unchanged", done.stdout + done.stderr)
+        return ["Recycle" in path.read_text() for path in (next(out.glob("perf*.folded")), out / "merged.cpu.folded")]
+
+    def test_batch_converts_again_when_a_map_has_come_but_not_when_it_has_gone(self):
+        away = self.move_away(self.map, self.dump)
+        self.assertEqual(self.batch_has_names("--label", "host=a", unchanged=0), [False, False])
+        self.assertEqual(self.batch_has_names("--label", "host=a", unchanged=1), [False, False])
+        self.map.write_text("10 10 of_another_process\n")
+        self.assertEqual(self.batch_has_names("--label", "host=a", unchanged=0), [False, False])
+        (away / self.map.name).replace(self.map)
+        self.assertEqual(self.batch_has_names("--label", "host=b", unchanged=0), [True, True])
+        self.assertIn('"host": "a"', (self.tmp / "out/manifest.jsonl").read_text())
+        self.assertEqual(self.batch_has_names("--label", "host=b", unchanged=1), [True, True])
+        self.map.unlink()
+        self.assertEqual(self.batch_has_names("--label", "host=b", unchanged=1), [True, True])
+
+    def test_batch_notices_a_jitdump_that_has_come_to_a_folder_of_symbols(self):
+        away = self.move_away(self.map, self.dump)
+        later = self.tmp / "later"
+        later.mkdir()
+        self.assertEqual(self.batch_has_names("--symbols", later, unchanged=0), [False, False])
+        (away / self.dump.name).rename(later / self.dump.name)
+        self.assertEqual(self.batch_has_names("--symbols", later, unchanged=0), [True, True])
+
     def test_a_jitdump_tells_apart_methods_at_one_address_wherever_it_lies(self):
         self.assertEqual(len(set(re.findall(r"(?m)^(\S+) .*::(?:First|Second)\(int32", self.map.read_text()))), 1)
         self.assert_split_as_printed(leaves(self.data))

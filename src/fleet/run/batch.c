@@ -6,6 +6,7 @@
 
 #include "fleet/page/index_page.h"
 #include "fleet/run/convert.h"
+#include "fleet/run/maps.h"
 #include "fleet/run/names.h"
 #include "fleet/run/plan.h"
 #include "fleet/run/worker_pool.h"
@@ -69,6 +70,8 @@ static bool is_up_to_date(const struct run *run, struct tm_pool *scratch, const 
 {
     if (entry->status == TM_STATUS_FAILED || entry->method < TM_BATCH_METHOD || entry->is_mixed ||
         strcmp(entry->stamp, file->stamp) != 0 || strcmp(entry->options, run->options->fingerprint) != 0)
+        return false;
+    if (tm_has_new_maps(scratch, run->options, file->input, entry))
         return false;
     bool lacks_fingerprint = !entry->fingerprint && tm_entry_has_result(entry);
     tm_entry_labels labels = asked_labels(run, scratch, file, entry);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "fleet/run/job.h"
+#include "fleet/run/maps.h"
 #include "fleet/run/plan.h"
 #include "fleet/store/copies.h"
 #include "fleet/store/folder.h"
@@ -17,6 +18,7 @@ struct conversion {
     tm_strings profiles; /* those asked for; NULL stands for the default */
     struct tm_read_options asked, whole;
     bool is_partial;
+    bool renews; /* the old result is computed again, for --redo or a new perf map */
 };
 
 struct tm_entry tm_batch_entry(const struct tm_batch_options *options, const struct tm_batch_file *file)
@@ -102,7 +104,7 @@ static bool is_current(const struct conversion *conversion, const char *name)
 {
     const struct tm_entry *old = &conversion->old;
     const struct tm_job *job = &conversion->job;
-    return old->fingerprint && old->method >= TM_BATCH_METHOD && !job->options->redo && !old->is_mixed &&
+    return old->fingerprint && old->method >= TM_BATCH_METHOD && !conversion->renews && !old->is_mixed &&
            tm_folder_has_file(job->options->store, tm_entry_part(old, name));
 }
 
@@ -153,6 +155,8 @@ static bool read_whole(struct conversion *conversion, struct tm_pool *pool, stru
         job->entry->format = job->reader->name;
     else
         take_figures(job->kept, job->entry, job->trace);
+    if (!job->imported)
+        tm_note_maps(job->kept, job->options, job->trace->summary, job->entry);
     return true;
 }
 
@@ -181,7 +185,9 @@ static bool continue_result(struct conversion *conversion, enum tm_kinship kinsh
     struct tm_job *job = &conversion->job;
     struct tm_entry *entry = job->entry;
     const struct tm_entry *old = &conversion->old;
-    entry->revision = old->revision + job->options->redo;
+    entry->revision = old->revision + conversion->renews;
+    if (!conversion->renews && kinship == TM_KIN_SAME && old->used_maps.count)
+        entry->used_maps = old->used_maps; /* the parts that stay have their names from these */
     if (!job->options->redo)
         tm_labels_overlay(job->kept, &entry->labels, &old->labels);
     TM_EACH(const char *const, name, &old->part_names) {
@@ -302,9 +308,11 @@ static bool convert(struct tm_pool *pool, void *context, struct tm_error *error)
         return true;
     if (conversion->old.name && kinship == TM_KIN_DIFFERENT && !source->await_way(source->context))
         return tm_fail(error, TM_ERROR_SYSTEM, TM_NO_OFFSET, "the run has ended; run the batch again");
+    if (kinship == TM_KIN_DIFFERENT) /* the new maps were for another recording */
+        conversion->renews = job->options->redo;
     struct tm_entry superseded;
     enum tm_kinship with_superseded;
-    if (tm_folder_superseded(job->options->store, job->entry, job->options->redo, job->kept, &superseded,
+    if (tm_folder_superseded(job->options->store, job->entry, conversion->renews, job->kept, &superseded,
                              &with_superseded)) {
         kinship = with_superseded;
         if (!take_over(conversion, pool, &superseded, error))
@@ -336,6 +344,7 @@ void tm_batch_convert(struct tm_pool *pool, const struct tm_batch_options *optio
         TM_PUSH(pool, &conversion.profiles, NULL);
     if (!tm_folder_result(options->store, entry->name, pool, &conversion.old))
         conversion.old = (struct tm_entry){0};
+    conversion.renews = options->redo || tm_has_new_maps(pool, options, entry->input, &conversion.old);
     const char *misfit = tm_labels_of_trace(pool, options, entry->input, entry->member, &entry->labels);
     if (misfit)
         tm_warn(notes, "%s", misfit);

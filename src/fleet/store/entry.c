@@ -159,6 +159,10 @@ void tm_put_entry(struct tm_text *out, const struct tm_entry *entry)
     tm_json_value(&line, "part_paths", tm_list(&entry->part_paths));
     tm_json_value(&line, "merge_names", tm_list(&entry->merge_names));
     tm_json_value(&line, "merge_paths", tm_list(&entry->merge_paths));
+    if (entry->used_maps.count)
+        tm_json_value(&line, "used_maps", tm_list(&entry->used_maps));
+    if (entry->lacked_maps.count)
+        tm_json_value(&line, "lacked_maps", tm_list(&entry->lacked_maps));
     tm_json_value(&line, "fingerprint", tm_string(entry->fingerprint));
     tm_json_end(&line);
     tm_put_char(out, '\n');
@@ -248,6 +252,8 @@ static void read_facts(struct tm_pool *pool, const json_t *json, struct tm_entry
     entry->loss = text_of(json, "loss");
     read_texts(pool, json_object_get(json, "warnings"), &entry->warnings);
     read_texts(pool, json_object_get(json, "skipped"), &entry->skipped);
+    read_texts(pool, json_object_get(json, "used_maps"), &entry->used_maps);
+    read_texts(pool, json_object_get(json, "lacked_maps"), &entry->lacked_maps);
     const char *key;
     json_t *value;
     json_object_foreach(json_object_get(json, "labels"), key, value)

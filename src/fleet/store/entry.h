@@ -48,7 +48,7 @@ struct tm_entry {
     TM_VEC(struct tm_entry_total) totals;
     tm_strings part_names, part_paths; /* the stored result: a profile or TM_GC_PART, and its file */
     uint32_t method;
-    uint32_t revision;  /* raised by each --redo */
+    uint32_t revision;  /* raised by each --redo, and for a new perf map */
     bool is_mixed;      /* some part was made from a shorter piece, by an earlier method or before a --redo */
     bool may_be_shaped; /* it was stored before version 2, when options could filter and reshape a stored result */
     /* For resuming and merging. */
@@ -57,6 +57,7 @@ struct tm_entry {
     const char *stamp, *options;
     const char *merge_options;           /* NULL in version 1 before its migration */
     tm_strings merge_names, merge_paths; /* as the parts, but as those options shaped them */
+    tm_strings used_maps, lacked_maps;   /* see fleet/run/maps.h */
 };
 
 /* Sets a label, in place of any with that key, and keeps the list sorted. Both texts are copied as valid UTF-8. */

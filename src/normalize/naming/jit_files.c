@@ -18,6 +18,7 @@ struct tm_jit_process {
     int64_t first_mapped; /* the time of its first mapping: its start, or 0 if that was before the recording */
     bool has_mappings, has_jit_memory, was_searched;
     struct tm_jit_files files;
+    tm_strings used_names, lacked_names; /* of the files that were looked for */
 };
 
 static struct tm_jit_process *note_mapping(struct tm_jit_process *processes, const struct tm_code_event *mapping)
@@ -144,7 +145,10 @@ static const struct tm_found_symbols *find_file(struct tm_jit_process *process, 
     struct tm_symbol_request request = tm_jit_request(process->session->pool, kind, pid);
     request.may_lie_beside = process->session->stream.header.traits.recorder == TM_RECORDER_PERF;
     request.check = (struct tm_symbol_check){.object = object, .context = process, .subject = process->id.index};
-    return tm_library_find(library, &request);
+    const struct tm_found_symbols *found = tm_library_find(library, &request);
+    tm_strings *names = found->file ? &process->used_names : &process->lacked_names;
+    TM_PUSH(process->session->pool, names, request.name);
+    return found;
 }
 
 /* By the id that the process knew itself by, and else by perf's, under which the user may have saved the file. */
@@ -231,13 +235,18 @@ const char *tm_jit_advice(struct tm_session *session, struct tm_symbol_library *
 {
     const struct tm_jit_process *busiest = NULL;
     size_t count = 0;
+    session->summary.used_maps = session->summary.lacked_maps = (tm_strings){0};
     for (struct tm_process_id id = {1}; id.index < session->summary.processes.count; id.index++) {
         const struct tm_jit_process *process = &processes_of(session)[id.index];
         const struct tm_jit_files *files = tm_jit_files_of(session, library, id);
+        TM_EACH(const char *const, name, &process->used_names)
+            TM_PUSH(session->pool, &session->summary.used_maps, *name);
         if (!files->map || files->map->file || files->dump->file || summary_of(process)->pid == TM_NO_ID)
             continue;
         if (!process->has_jit_memory && !refusal_of(files))
             continue;
+        TM_EACH(const char *const, name, &process->lacked_names)
+            TM_PUSH(session->pool, &session->summary.lacked_maps, *name);
         count++;
         if (!busiest || summary_of(process)->cpu_time > summary_of(busiest)->cpu_time)
             busiest = process;

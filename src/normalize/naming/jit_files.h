@@ -23,5 +23,6 @@ struct tm_jit_hit tm_jit_find(struct tm_symbol_library *library, const struct tm
                               int64_t time);
 /* The time in a jitdump at which the trace starts. The process mapped the file at `mapped`, or 0 if it is unknown. */
 int64_t tm_jitdump_origin(const struct tm_trace_header *header, const struct tm_jit_code *code, int64_t mapped);
-/* What to do about the processes that have compiled code and no file that names it; NULL if there are none. */
+/* What to do about the processes that have compiled code and no file that names it; NULL if there are none.
+ * It also lists in the summary which files were used, and which those processes lack. */
 const char *tm_jit_advice(struct tm_session *session, struct tm_symbol_library *library);

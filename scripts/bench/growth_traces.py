@@ -105,9 +105,12 @@ class Stream:
     def sample(self, *methods: int) -> None:
         self.add(SAMPLE, struct.pack("<I", 2), methods)
 
-    def allocate(self, type_name: str, *methods: int) -> None:
+    def allocate(self, type_name: str, *methods: int) -> int:
+        """Returns the object's address."""
+        address = 32 * (self.events + 1)
         sizes = struct.pack("<IIHQQ", 1000, 0, 0, 1000, 0x9000)
-        self.add(TICK, sizes + utf16(type_name) + struct.pack("<IQ", 0, 32 * (self.events + 1)), methods)
+        self.add(TICK, sizes + utf16(type_name) + struct.pack("<IQ", 0, address), methods)
+        return address
 
     def start_wait(self, lock: int, owner: int, *methods: int) -> None:
         self.add(CONTENTION_START, struct.pack("<BHQQQ", 0, 0, lock, lock, owner), methods)
@@ -208,16 +211,24 @@ def snapshots(count: int) -> bytes:
 
 
 def waiters(count: int) -> bytes:
-    """That many threads queue for one lock, and as many wait for a lock of their own."""
+    """That many threads queue for one lock, and as many wait for a lock of their own, which has another holder.
+
+    The first holder has as many samples. They alternate between two stacks, since a repeat is dropped.
+    """
+    pid, holder, other_holder = 1000, 1000, 1001  # small owners would be taken for managed thread ids
+    tids = range(2000, 2000 + 2 * count)
     stream = Stream()
+    stream.enter(pid, holder)
     stream.load(0, 1)
-    for tid in range(2, 2 * count + 2):
-        stream.enter(1, tid)
-        stream.start_wait(tid if tid % 2 else 2, 1, 0)
-    stream.enter(1, 1)
-    stream.sample(1)
-    for tid in range(2, 2 * count + 2):
-        stream.enter(1, tid)
+    for tid in tids:
+        stream.enter(pid, tid)
+        lock, owner = (tid, other_holder) if tid % 2 else (2, holder)
+        stream.start_wait(lock, owner, 0)
+    stream.enter(pid, holder)
+    for index in range(count):
+        stream.sample(index % 2)
+    for tid in tids:
+        stream.enter(pid, tid)
         stream.stop_wait()
     return stream.finish()
 
@@ -253,5 +264,8 @@ def requests(count: int) -> bytes:
             stream.start_collection(index // 1000, ALLOC_SMALL)
             stream.add(SURVIVED, struct.pack("<IIHQQ", 0, 1, 0, 1, 1))  # a range without objects survives
             stream.end_collection(index // 1000)
-    stream.allocate("T", 0)
+    kept = stream.allocate("T", 0)  # so that there is a live profile
+    stream.start_collection(count // 1000 + 1, ALLOC_SMALL)
+    stream.add(SURVIVED, struct.pack("<IIHQQ", 0, 1, 0, kept, 32))
+    stream.end_collection(count // 1000 + 1)
     return stream.finish()

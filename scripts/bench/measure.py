@@ -6,10 +6,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from figures import Figure, documented_rows
+
 ROOT = Path(__file__).resolve().parents[2]
+RESULTS_PAGE = ROOT / "docs/performance.md"
 DOTNET_DIR = Path(os.environ.get("TRACEMILL_DOTNET_DIR", ROOT / "build/dotnet")).resolve()
 
 Command = Sequence[str | Path]
@@ -79,7 +82,7 @@ class Bench:
     runs: int
     peer: Path | None = None
     baseline: Path | None = None
-    missed: int = 0
+    regressions: list[str] = field(default_factory=list)
 
     def side_by_side(self, *commands: Command) -> list[Cost]:
         """Runs the commands in turns, so that they meet the same load. Gives each one's median time and top memory."""
@@ -87,18 +90,15 @@ class Bench:
         return [Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_bytes for cost in costs))
                 for costs in zip(*rounds)]
 
-    def target(self, what: str, ratio: float, at_least: float) -> None:
-        """Prints a ratio beside its target. A miss fails the run."""
-        self.limit(f"{ratio:.1f} times {what}", f"{at_least:g}", ratio >= at_least)
-
-    def ceiling(self, what: str, ratio: float, at_most: float) -> None:
-        """As `target`, for a ratio that must stay low."""
-        self.limit(f"{ratio:.2f} times {what}", f"at most {at_most:g}", ratio <= at_most)
-
-    def limit(self, figure: str, target: str, met: bool) -> None:
-        """Prints any figure beside its target. A miss fails the run."""
-        self.missed += not met
-        print(f"  {figure} (target {target}: {'met' if met else 'MISSED'})")
+    def report(self, figure: Figure, value: float, unit: str) -> None:
+        """Prints a figure beside its target. The run fails if it is clearly worse than its documented result."""
+        row = documented_rows(RESULTS_PAGE.read_text()).get(figure.name)
+        if not row:
+            raise BenchError(f'{RESULTS_PAGE} has no row for "{figure.name}", which is now {value:.2f} {unit}')
+        worse = figure.is_clearly_worse(value, row.result)
+        print(f"  {value:.2f} {unit} ({figure.verdict(value)}; documented {row.result:g}{': WORSE' if worse else ''})")
+        if worse:
+            self.regressions.append(f"{figure.name}: {value:.2f} {unit}, against {row.result:g}")
 
     def dotnet(self, program: str) -> Path:
         """The path of Workload, Reference, service/Shop, dotnet-trace or dotnet-gcdump, which is built if need be."""

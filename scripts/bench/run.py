@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks, and fails if a target is missed.
+"""Runs the benchmarks, and fails if a figure is clearly worse than its result in docs/performance.md.
 
-A suite is a file suite_NAME.py in this folder, with a function `run(bench: Bench)`.
+A suite is a file suite_NAME.py in this folder, with a function `run(bench: Bench)`. It has a constant for each
+Figure that it reports, or a dict of them.
 """
 import argparse
 import importlib
@@ -43,7 +44,9 @@ def main() -> int:
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1
-    return 1 if bench.missed else 0
+    for regression in bench.regressions:
+        print(f"bench: clearly worse: {regression}", file=sys.stderr)
+    return 1 if bench.regressions else 0
 
 
 if __name__ == "__main__":

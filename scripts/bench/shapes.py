@@ -1,9 +1,11 @@
 """The real traces that the benchmarks convert. Each is recorded once, into the work folder."""
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import ROOT, Bench, execute, third_party
+from shop import WARM_UP_ROUNDS, serving, work
 
 ALLOCATION_EVENTS = "Microsoft-Windows-DotNETRuntime:0x2200019:5"  # collections, ticks and sampled objects
 SERVICE_SECONDS, SERVICE_LOAD = 20, 5
@@ -15,6 +17,7 @@ REQUEST_PROVIDERS = (
     "System.Net.Http:0:4",
     'Microsoft-Extensions-Logging:0x4:4:FilterSpecs="Microsoft.AspNetCore.Routing.EndpointMiddleware:Information"',
 )
+RUNDOWN_SECONDS = 15
 COMPILED_COPIES = 600
 ETL_ZIP = third_party("corpus/net.4.5.2.x64.etl.zip")
 
@@ -36,6 +39,24 @@ def service(bench: Bench) -> Path:
         execute([sys.executable, ROOT / "tests/programs/service/drive.py", bench.dotnet("service/Shop"), partial,
                  "--load", "requests", "--scale", str(SERVICE_LOAD), "--seconds", str(SERVICE_SECONDS),
                  "--providers", ",".join(REQUEST_PROVIDERS), "--dotnet-trace", bench.dotnet("dotnet-trace")])
+        partial.rename(path)
+    return path
+
+
+def rundown(bench: Bench) -> Path:
+    """A short recording of the warm service by `record`, with its defaults. Most of it is the rundown."""
+    path = bench.work / "rundown.nettrace"
+    if not path.exists():
+        print(f"recording {RUNDOWN_SECONDS} s of the service into {path}")
+        partial = path.with_suffix(".partial.nettrace")
+        partial.unlink(missing_ok=True)
+        with serving(bench) as shop, ThreadPoolExecutor() as pool:
+            work([shop], WARM_UP_ROUNDS)
+            recorder = pool.submit(execute, [bench.binary, "record", str(shop.pid), f"--duration={RUNDOWN_SECONDS}s",
+                                             "-o", partial])
+            while not recorder.done():
+                work([shop], 1)
+            recorder.result()
         partial.rename(path)
     return path
 

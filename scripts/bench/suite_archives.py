@@ -10,13 +10,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from big_etl import inventory, log_header, make_threads
+from figures import MEMORY_NOISE, Figure
 from measure import ROOT, Bench, Command
 from suite_batch import batch
 from suite_linear import peak_temporary_bytes
 
 GROWTH = 10
-TIMES_AS_LONG = 15  # quadratic time would give 100
-TIMES_THE_MEMORY, TIMES_THE_SPACE = 2, 1.5
+TIME = Figure("archives: time", 15)  # quadratic time would give 100
+MEMORY = Figure("archives: memory", 2, noise=MEMORY_NOISE)
+DEEP_PAGE = Figure("archives: time for the page of a deep file", 15)
+SPACE = Figure("archives: space in `TMPDIR`", 1.5)
 EVENTS = inventory(make_threads(random.Random(1)))
 DEFLATE64 = 9
 
@@ -86,16 +89,29 @@ def write_pair(folder: Path, make: Callable[[int], bytes], few: int) -> list[Pat
     return paths
 
 
-def compare(bench: Bench, what: str, commands: list[Command]) -> None:
+def compare(bench: Bench, what: str, commands: list[Command], time: Figure = TIME) -> None:
     small, large = bench.side_by_side(*commands)
     print(f"{what}\n  {'few':14}{small}\n  {'many':14}{large}")
-    bench.ceiling("as long", large.seconds / small.seconds, TIMES_AS_LONG)
-    bench.ceiling("the memory", large.peak_bytes / small.peak_bytes, TIMES_THE_MEMORY)
+    bench.report(time, large.seconds / small.seconds, "times as long")
+    bench.report(MEMORY, large.peak_bytes / small.peak_bytes, "times the memory")
 
 
 def compare_space(bench: Bench, archives: list[Path]) -> None:
     small, large = (peak_temporary_bytes(bench, archive, 1) for archive in archives)
-    bench.ceiling(f"the space in TMPDIR ({large / 1e6:.1f} MB)", large / small, TIMES_THE_SPACE)
+    bench.report(SPACE, large / small, f"times the space in TMPDIR, or {large / 1e6:.1f} MB")
+
+
+def time_deep_files(bench: Bench, folder: Path) -> None:
+    files = write_pair(folder, nest_of_calls, 1600)
+    compare(bench, "a speedscope file of depth 1,600 and 16,000, to HTML",
+            [[bench.binary, "convert", path, "-o", path.with_suffix(".html")] for path in files], DEEP_PAGE)
+    compare(bench, "tree on the same", [[bench.binary, "tree", path, "--min-percent", "100"] for path in files])
+    refused = '"$0" top "$1"; test $? = 1'
+    commands: list[Command] = [["sh", "-c", refused, bench.binary, path]
+                               for path in write_pair(folder, nest_of_calls, 30_000)]
+    small, large = bench.side_by_side(*commands)
+    print(f"refusing a depth of 30,000 and 300,000\n  {'few':14}{small}\n  {'many':14}{large}")
+    bench.report(TIME, large.seconds / small.seconds, "times as long")
 
 
 def run(bench: Bench) -> None:
@@ -123,7 +139,5 @@ def run(bench: Bench) -> None:
     compare(bench, "convert on one of 500 and of 5,000 Deflate64 members",
             [[bench.binary, "convert", path, "--member", "499.folded", "-f", "folded", "-o", "-"]
              for path in archives])
-    compare(bench, "a speedscope file of depth 1,600 and 16,000, to HTML",
-            [[bench.binary, "convert", path, "-o", path.with_suffix(".html")]
-             for path in write_pair(folder, nest_of_calls, 1600)])
+    time_deep_files(bench, folder)
     shutil.rmtree(folder)

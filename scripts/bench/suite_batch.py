@@ -10,10 +10,13 @@ from collections import Counter
 from pathlib import Path
 
 import shapes
+from figures import Figure
 from measure import ROOT, Bench, BenchError, Command, execute
 
-TIMES_FASTER_ON_TWO = 1.7
-TIMES_FASTER_THAN_DOTNET_TRACE = 50
+ON_TWO = Figure("400 traces to pprof with `-j2`", 1.7, higher_is_better=True)
+AGAINST_DOTNET_TRACE = Figure("50 traces to speedscope, two at a time", 50, higher_is_better=True)
+AGAINST_PPROF = Figure("merging 400 pprof files", 1, higher_is_better=True)
+READ_AGAIN = Figure("traces that a second `batch` reads again", 0)
 TIMES_THE_BASELINE = 1.1
 FEW, MANY = 50, 400
 SAMPLED = ("cpu", "async", "dynamic", "names")  # the bundled traces that have thread samples and lost no events
@@ -50,7 +53,7 @@ def compare_jobs(bench: Bench, folder: Path) -> None:
         return
     one, two = bench.side_by_side(batch(bench, folder, "-j1"), batch(bench, folder, "-j2"))
     print(f"{MANY} traces to pprof\n  {'-j1':14}{one}\n  {'-j2':14}{two}")
-    bench.target("faster", one.seconds / two.seconds, TIMES_FASTER_ON_TWO)
+    bench.report(ON_TWO, one.seconds / two.seconds, "times faster")
 
 
 def compare_baseline(bench: Bench, folder: Path) -> None:
@@ -61,7 +64,10 @@ def compare_baseline(bench: Bench, folder: Path) -> None:
     for options in (["-f", "pprof"], ["-f", "pprof,gc-csv", "--merge"]):
         ours, theirs = bench.side_by_side(batch(bench, folder, *options), batch(earlier, folder, *options))
         print(f"{MANY} traces with {' '.join(options)}\n  {'tracemill':14}{ours}\n  {'baseline':14}{theirs}")
-        bench.ceiling("as long", ours.seconds / theirs.seconds, TIMES_THE_BASELINE)
+        ratio = ours.seconds / theirs.seconds
+        print(f"  {ratio:.2f} times as long (at most {TIMES_THE_BASELINE})")
+        if ratio > TIMES_THE_BASELINE:
+            bench.regressions.append(f"batch {' '.join(options)}: {ratio:.2f} times as long as the baseline")
 
 
 def count_traces_read(folder: Path, command: Command) -> int:
@@ -79,7 +85,7 @@ def check_rerun(bench: Bench, folder: Path) -> None:
         return
     read = count_traces_read(folder, command)
     print(f"a rerun with nothing to do\n  {'tracemill':14}{bench.side_by_side(command)[0]}")
-    bench.limit(f"{read} of {MANY} traces read", "0", read == 0)
+    bench.report(READ_AGAIN, read, f"of {MANY} traces read")
 
 
 def compare_dotnet_trace(bench: Bench, folder: Path) -> None:
@@ -94,7 +100,7 @@ def compare_dotnet_trace(bench: Bench, folder: Path) -> None:
         if len(list(outputs.glob("*.speedscope.json"))) != FEW:
             raise BenchError(f"{outputs} does not hold {FEW} speedscope files")
     print(f"{FEW} traces to speedscope, two at a time\n  {'tracemill':14}{ours}\n  {'dotnet-trace':14}{theirs}")
-    bench.target("faster", theirs.seconds / ours.seconds, TIMES_FASTER_THAN_DOTNET_TRACE)
+    bench.report(AGAINST_DOTNET_TRACE, theirs.seconds / ours.seconds, "times faster")
 
 
 def totals(pprof: str, profile: Path, sample_type: str) -> Counter[tuple[str, str, str]]:
@@ -122,7 +128,7 @@ def compare_merge(bench: Bench, folder: Path) -> None:
     if not expected or totals(pprof, merged, "wall") != expected:
         raise BenchError(f"{merged} and {peer} differ in their wall time")
     print(f"  the totals of all {len(expected)} functions agree")
-    bench.target("faster", theirs.seconds / ours.seconds, 1)
+    bench.report(AGAINST_PPROF, theirs.seconds / ours.seconds, "times faster")
 
 
 def processor_seconds(command: Command) -> float:

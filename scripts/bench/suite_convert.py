@@ -2,10 +2,16 @@
 from pathlib import Path
 
 import shapes
+from figures import Figure
 from measure import Bench, BenchError
 
+FASTER = {name: Figure(f"{name} to speedscope", target, higher_is_better=True)
+          for name, target in (("cpu", 20), ("service", 20), ("crowd", 50))}
+LESS_MEMORY = {name: Figure(f"{name} to speedscope: memory", target, higher_is_better=True)
+               for name, target in (("cpu", 4), ("service", 4), ("crowd", 10))}
 
-def compare(bench: Bench, trace: Path, times_faster: float, times_less_memory: float) -> None:
+
+def compare(bench: Bench, shape: str, trace: Path) -> None:
     outputs = [bench.work / f"{name}.speedscope.json" for name in ("tracemill", "dotnet-trace")]
     for output in outputs:
         output.unlink(missing_ok=True)
@@ -21,11 +27,11 @@ def compare(bench: Bench, trace: Path, times_faster: float, times_less_memory: f
         print(f"  {name:14}{cost}, wrote {output.stat().st_size / 1e6:.2f} MB")
         output.unlink()
     ours, theirs = costs
-    bench.target("faster", theirs.seconds / ours.seconds, times_faster)
-    bench.target("less memory", theirs.peak_bytes / ours.peak_bytes, times_less_memory)
+    bench.report(FASTER[shape], theirs.seconds / ours.seconds, "times faster")
+    bench.report(LESS_MEMORY[shape], theirs.peak_bytes / ours.peak_bytes, "times less memory")
 
 
 def run(bench: Bench) -> None:
-    compare(bench, bench.bundled("cpu"), times_faster=20, times_less_memory=4)
-    compare(bench, shapes.service(bench), times_faster=20, times_less_memory=4)
-    compare(bench, shapes.crowd(bench), times_faster=50, times_less_memory=10)
+    compare(bench, "cpu", bench.bundled("cpu"))
+    compare(bench, "service", shapes.service(bench))
+    compare(bench, "crowd", shapes.crowd(bench))

@@ -7,10 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from figures import Figure
 from measure import ROOT, Bench, BenchError, execute, folded_weights
 
 SECONDS = 15
-MOST_MISPLACED_PERCENT = 8
+MISPLACED = Figure("work of the service that the `cpu` estimate misplaces, against `perf`", 8, slack=2)
 
 # The first match counts. Perf cannot walk out of a library without frame pointers, so those are known by their files.
 KINDS = {
@@ -75,5 +76,4 @@ def run(bench: Bench) -> None:
         misplaced += 100 * abs(our_share - true_share) / 2
         print(f"  {kind:18}{perfs[kind]:8} ms {true_share:6.1%}{ours[kind]:8} ms {our_share:6.1%}")
     print(f"  {ours.total() / perfs.total():.2f} times perf's total for this work")
-    bench.limit(f"{misplaced:.1f}% of the work is misplaced", f"at most {MOST_MISPLACED_PERCENT}%",
-                misplaced <= MOST_MISPLACED_PERCENT)
+    bench.report(MISPLACED, misplaced, "percent of the work is misplaced")

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import growth_traces
+from figures import MEMORY_NOISE, Figure
 from measure import Bench, Command
 
 GROWTH = 10
-TIMES_AS_LONG = 20  # the larger run misses the processor's caches more often; quadratic time would give up to 100
-IN_STEP, FLAT = 11, 1.2  # times the memory
+# The larger run misses the processor's caches more often; quadratic time would give up to 100.
+TIME = Figure("growth: time", 20)
+IN_STEP = Figure("growth: memory", 11, noise=MEMORY_NOISE)
+FLAT = Figure("growth: memory for events and requests, on the same stacks", 1.2, noise=MEMORY_NOISE)
 PAGE = "convert -f html"
 
 
@@ -18,7 +21,7 @@ class Axis:
     generate: Callable[[int], bytes]
     few: int
     commands: tuple[str, ...]
-    times_the_memory: float = IN_STEP
+    memory: Figure = IN_STEP
 
 
 AXES = (
@@ -30,10 +33,10 @@ AXES = (
     Axis(growth_traces.types, 2000, ("top -p alloc", "top -p exceptions")),
     Axis(growth_traces.routes, 1000, ("requests", PAGE)),
     Axis(growth_traces.snapshots, 1000, ("heap", "top -p retained")),
-    Axis(growth_traces.waiters, 2000, ("top -p lock-holders",)),
-    Axis(growth_traces.events, 40_000, ("gc", "info"), times_the_memory=FLAT),
+    Axis(growth_traces.waiters, 2000, ("top -p lock-holders", "top -p contention", "summary", PAGE)),
+    Axis(growth_traces.events, 40_000, ("gc", "info"), memory=FLAT),
     Axis(growth_traces.requests, 6000, ("requests", "top -p contention --by request", "top -p live --by request"),
-         times_the_memory=FLAT),
+         memory=FLAT),
 )
 
 
@@ -47,8 +50,8 @@ def check_axis(bench: Bench, folder: Path, axis: Axis) -> None:
                                    for trace in traces]
         few, many = bench.side_by_side(*commands)
         print(f"{axis.generate.__name__}: {words}\n  {counts[0]:<14,}{few}\n  {counts[1]:<14,}{many}")
-        bench.ceiling("as long", many.seconds / few.seconds, TIMES_AS_LONG)
-        bench.ceiling("the memory", many.peak_bytes / few.peak_bytes, axis.times_the_memory)
+        bench.report(TIME, many.seconds / few.seconds, "times as long")
+        bench.report(axis.memory, many.peak_bytes / few.peak_bytes, "times the memory")
 
 
 def run(bench: Bench) -> None:

@@ -8,10 +8,13 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from figures import Figure
 from measure import Bench, Command, execute
 
 PROFILES = int(os.environ.get("TRACEMILL_BENCH_PROFILES", "10000"))
 HOSTS, DAYS = 10, 28
+BUILDING = Figure("building the index of 10,000 profiles, against merging them", 2)
+TREND = Figure("`trend` over that index, against merging the profiles", 0.1)
 
 
 def another_recording(folder: Path, entry: dict[str, Any], number: int) -> dict[str, Any]:
@@ -37,12 +40,13 @@ def run(bench: Bench) -> None:
         for number in range(PROFILES):
             print(json.dumps(another_recording(folder, entry, number)), file=lines)
     listing = folder / "profiles.txt"
-    listing.write_text("".join(f"{path}\n" for path in folder.glob(".parts/t*.pb.gz")))
+    profile = Path(entry["part_paths"][entry["part_names"].index("wall")]).name
+    listing.write_text("".join(f"{path}\n" for path in folder.glob(f".parts/t*.{profile}")))
     build: Command = ["sh", "-c", 'rm -f "$1/.index.sqlite"; exec "$0" query "$1" "select 1"', bench.binary, folder]
     merging, building, trend = bench.side_by_side(
         [bench.binary, "merge", "--files-from", listing, "-o", folder / "all.pb.gz"], build,
         [bench.binary, "trend", folder, "--by", "host", "--every", "1d"])
     print(f"{PROFILES} profiles of a service\n  {'merge':8}{merging}\n  {'index':8}{building}\n  {'trend':8}{trend}")
-    bench.ceiling("the time of merging, to build the index", building.seconds / merging.seconds, 2)
-    bench.ceiling("the time of merging, for trend", trend.seconds / merging.seconds, 0.1)
+    bench.report(BUILDING, building.seconds / merging.seconds, "times the time of merging, to build the index")
+    bench.report(TREND, trend.seconds / merging.seconds, "times the time of merging, for trend")
     shutil.rmtree(folder)

@@ -8,12 +8,13 @@ import time
 from pathlib import Path
 
 from big_etl import inventory, log_header, make_threads
+from figures import MEMORY_NOISE, Figure
 from measure import ROOT, Bench, BenchError, Command, execute
 from suite_batch import batch, folder_of
 
 GROWTH = 4
-TIMES_AS_LONG = 6  # for GROWTH times the input; quadratic time would give 16
-TIMES_THE_SPACE = 1.1
+TIME = Figure("linear: time", 6)  # for GROWTH times the input; quadratic time would give 16
+SPACE = Figure("space in `TMPDIR` for `batch -j8` on a tar.gz, against `-j1`", 1.1, noise=MEMORY_NOISE)
 FEW_ETL_FILES, FEW_MEMBERS = 1000, 50
 POLL_SECONDS = 0.002
 
@@ -21,7 +22,7 @@ POLL_SECONDS = 0.002
 def compare_growth(bench: Bench, what: str, few: int, commands: list[Command]) -> None:
     small, large = bench.side_by_side(*commands)
     print(f"{what}\n  {few:<14}{small}\n  {few * GROWTH:<14}{large}")
-    bench.ceiling("as long", large.seconds / small.seconds, TIMES_AS_LONG)
+    bench.report(TIME, large.seconds / small.seconds, "times as long")
 
 
 def etl_folder(bench: Bench, count: int) -> Path:
@@ -91,7 +92,7 @@ def weigh_compressed_tar(bench: Bench, trace: Path) -> None:
              "--directory", folder, "."])
     one, eight = (peak_temporary_bytes(bench, archive, jobs) for jobs in (1, 8))
     print(f"TMPDIR for a tar.gz\n  {'-j1':14}{one / 1e6:8.1f} MB\n  {'-j8':14}{eight / 1e6:8.1f} MB")
-    bench.ceiling("the space", eight / one, TIMES_THE_SPACE)
+    bench.report(SPACE, eight / one, "times the space")
 
 
 def run(bench: Bench) -> None:

@@ -8,9 +8,10 @@ import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from figures import Figure
 from measure import Bench, BenchError, Command
 
-TIMES_AS_LONG = 12
+TIME = Figure("live: time", 12)
 COLLECTIONS, FULL_COLLECTIONS, OBJECTS_EACH = (100, 1000), 10, 1000
 SIZE, RUN, STACKS = 64, 5, 100  # runs of objects survive and die in turns
 KEPT_EACH = OBJECTS_EACH // 2 * SIZE
@@ -96,7 +97,4 @@ def run(bench: Bench) -> None:
         if alive != collections * KEPT_EACH:
             raise BenchError(f"{trace.name} leaks {collections * KEPT_EACH} bytes, but the replay found {alive}")
         print(f"  {collections * OBJECTS_EACH:9,} objects, {collections:5,} collections {cost}")
-    ratio = costs[1].seconds / costs[0].seconds
-    met = ratio <= TIMES_AS_LONG
-    bench.missed += not met
-    print(f"  {ratio:.1f} times as long (target at most {TIMES_AS_LONG}: {'met' if met else 'MISSED'})")
+    bench.report(TIME, costs[1].seconds / costs[0].seconds, "times as long")

@@ -6,13 +6,15 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from figures import MEMORY_NOISE, Figure
 from measure import ROOT, Bench, BenchError, Command, folded_weights
 
 sys.path.append(str(ROOT / "tests"))
 many = importlib.import_module("builders.many")  # the tests' builders have no types
 
 GROWTH = 10
-TIMES_AS_LONG, TIMES_THE_MEMORY = 13, 11  # sorting and the processor's caches cost a little; quadratic time gives 100
+TIME = Figure("naming: time", 13)  # sorting and the processor's caches cost a little; quadratic time gives 100
+MEMORY = Figure("naming: memory", 11, noise=MEMORY_NOISE)
 FEW, FEW_SYMBOL_FILES = 2000, 200
 
 # What there is much of, its builder, and the profile that has its samples.
@@ -49,8 +51,8 @@ def compare(bench: Bench, what: str, build: Callable[[int, Path], bytes], few: i
     for count, folder in zip(counts, folders):
         check_names(folder / "a.folded", count)
     print(f"{what}\n  {counts[0]:<14,}{small}\n  {counts[1]:<14,}{large}")
-    bench.ceiling("as long", large.seconds / small.seconds, TIMES_AS_LONG)
-    bench.ceiling("the memory", large.peak_bytes / small.peak_bytes, TIMES_THE_MEMORY)
+    bench.report(TIME, large.seconds / small.seconds, "times as long")
+    bench.report(MEMORY, large.peak_bytes / small.peak_bytes, "times the memory")
     shutil.rmtree(bench.work / "naming")
 
 

@@ -6,10 +6,11 @@ import subprocess
 from pathlib import Path
 
 import shapes
+from figures import Figure
 from measure import ROOT, Bench, BenchError, execute
 
-MOST_MEGABYTES = 10
-TIMES_SOONER = 10
+MEGABYTES = Figure("the size of crowd's HTML page", 10, slack=5)  # the recording varies threefold in size
+SOONER = Figure("Chromium draws crowd's page", 10, higher_is_better=True)
 PATIENCE_SECONDS = 120
 
 SPEEDSCOPE = ROOT / "build/node_modules/speedscope/dist/release/index.html"
@@ -44,13 +45,12 @@ def run(bench: Bench) -> None:
     for output in (page, speedscope_file):
         execute([bench.binary, "convert", trace, "-o", output])
 
-    megabytes = page.stat().st_size / 1e6
-    bench.limit(f"{megabytes:.1f} MB as HTML", f"at most {MOST_MEGABYTES}", megabytes <= MOST_MEGABYTES)
+    bench.report(MEGABYTES, page.stat().st_size / 1e6, "MB as HTML")
     ours = statistics.median(seconds_to_draw(page, PAGE_IS_DRAWN) for _ in range(bench.runs))
     print(f"  {'the page':14}{ours:8.2f} s", flush=True)
     check_that_speedscope_works(bench)
     theirs = min(seconds_to_draw(SPEEDSCOPE, SPEEDSCOPE_IS_OPEN, speedscope_file), PATIENCE_SECONDS)
     outcome = "and still not open" if theirs == PATIENCE_SECONDS else "in one run"
     print(f"  {'speedscope':14}{theirs:8.2f} s, {outcome}, for {speedscope_file.stat().st_size / 1e6:.0f} MB")
-    bench.target("sooner", theirs / ours, TIMES_SOONER)
+    bench.report(SOONER, theirs / ours, "times sooner")
     speedscope_file.unlink()

@@ -3,15 +3,16 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from figures import MEMORY_NOISE, Figure
 from measure import ROOT, Bench, BenchError, Command, execute, folded_weights
 
 LEAST_SAMPLES = 500_000
 PERIOD_NANOSECONDS = 50_000
 LONG_MILLISECONDS = 30_000
 SHORT_MILLISECONDS = LONG_MILLISECONDS // 5
-TIMES_FASTER_THAN_PIPELINE = 20
-TIMES_FASTER_THAN_SCRIPT = 10
-TIMES_THE_MEMORY_OF_SHORT = 1.25
+AGAINST_PIPELINE = Figure("a `perf.data` of 121 MB to folded stacks", 20, higher_is_better=True)
+AGAINST_SCRIPT = Figure("its text of 703 MB to folded stacks", 10, higher_is_better=True)
+MEMORY = Figure("memory for `perf.data` and its text, against a fifth of the samples", 1.25, noise=MEMORY_NOISE)
 
 RECORD: Command = ["perf", "record", "--quiet", "--no-buildid-cache", "--event", "cpu-clock:u", "-g",
                    "--user-callchains", "--count", str(PERIOD_NANOSECONDS)]
@@ -49,10 +50,10 @@ def check_memory(bench: Bench, long: Path, short: Path) -> None:
     if samples < LEAST_SAMPLES:
         raise BenchError(f"{long} has fewer than {LEAST_SAMPLES:,} samples; is kernel.perf_event_max_sample_rate low?")
     print(f"  {'tracemill':24}{long_cost}\n  {'a fifth of the samples':24}{short_cost}")
-    bench.ceiling("the memory", long_cost.peak_bytes / short_cost.peak_bytes, TIMES_THE_MEMORY_OF_SHORT)
+    bench.report(MEMORY, long_cost.peak_bytes / short_cost.peak_bytes, "times the memory")
 
 
-def check_speed(bench: Bench, recording: Path, pipeline: str, at_least: float) -> None:
+def check_speed(bench: Bench, recording: Path, pipeline: str, figure: Figure) -> None:
     """The pipeline is a shell command that reads the file "$0"."""
     output = bench.work / "perf-peer.folded"
     ours, theirs = bench.side_by_side(to_folded(bench, recording),
@@ -62,7 +63,7 @@ def check_speed(bench: Bench, recording: Path, pipeline: str, at_least: float) -
     if sum(folded_weights(output).values()) not in (samples, samples * PERIOD_NANOSECONDS):
         raise BenchError(f"{output} does not have tracemill's {samples:,} samples")
     print(f"{recording.name}\n  {'tracemill':24}{ours}\n  {'peer':24}{theirs}")
-    bench.target(f"faster than {pipeline}", theirs.seconds / ours.seconds, at_least)
+    bench.report(figure, theirs.seconds / ours.seconds, f"times faster than {pipeline}")
 
 
 def run(bench: Bench) -> None:
@@ -76,5 +77,5 @@ def run(bench: Bench) -> None:
     if not shutil.which("stackcollapse-perf.pl"):
         print("  skipped the speed: FlameGraph's stackcollapse-perf.pl is not on PATH")
         return
-    check_speed(bench, data, 'perf script --input "$0" | stackcollapse-perf.pl', TIMES_FASTER_THAN_PIPELINE)
-    check_speed(bench, text, 'stackcollapse-perf.pl "$0"', TIMES_FASTER_THAN_SCRIPT)
+    check_speed(bench, data, 'perf script --input "$0" | stackcollapse-perf.pl', AGAINST_PIPELINE)
+    check_speed(bench, text, 'stackcollapse-perf.pl "$0"', AGAINST_SCRIPT)

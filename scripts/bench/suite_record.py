@@ -13,18 +13,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from figures import MEMORY_NOISE, Figure
 from measure import Bench, BenchError, Command, execute, folded_weights, measure
 from shop import WARM_UP_ROUNDS, Shop, serving, work
 from suite_cpu import perf_runs
 
 ROUNDS = 300
 HEAVIEST = 20
-MOST_MISPLACED_PERCENT = 5
-LEAST_WHOLE_PERCENT = 99
-MOST_ADDED_PERCENT = 5
 DURATIONS_SECONDS = (10, 50)
-TIMES_THE_MEMORY = 1.2
 PATIENCE_SECONDS = 60
+
+MISPLACED = Figure("self time misplaced by function, among the 20 heaviest, against `perf`", 5, slack=2)
+WHOLE = Figure("stacks that are whole", 99, higher_is_better=True, noise=1.01)
+ADDED = Figure("processor time added, the recorder's own included", 5)
+MEMORY = Figure("the recorder's memory in 50 seconds, against 10", 1.2, noise=MEMORY_NOISE)
 
 # perf reads the names of compiled methods from a map, and only for code in anonymous memory.
 FOR_PERF = {"DOTNET_PerfMapEnabled": "3", "DOTNET_EnableWriteXorExecute": "0"}
@@ -123,8 +125,7 @@ def check_self_time(bench: Bench, shop: Shop) -> None:
         print(f"  {true_share:6.1%} {our_share:6.1%}  {function[-90:]}")
     error_of_the_rest = -sum(errors)
     misplaced = 100 * (sum(abs(error) for error in errors) + abs(error_of_the_rest)) / 2
-    bench.limit(f"{misplaced:.1f}% of self time is misplaced", f"at most {MOST_MISPLACED_PERCENT}%",
-                misplaced <= MOST_MISPLACED_PERCENT)
+    bench.report(MISPLACED, misplaced, "percent of self time is misplaced")
     check_stacks(bench, stacks)
 
 
@@ -135,7 +136,7 @@ def is_whole(stack: str) -> bool:
 
 def check_stacks(bench: Bench, stacks: dict[str, int]) -> None:
     whole = 100 * sum(samples for stack, samples in stacks.items() if is_whole(stack)) / sum(stacks.values())
-    bench.limit(f"{whole:.1f}% of the stacks are whole", f"{LEAST_WHOLE_PERCENT}%", whole >= LEAST_WHOLE_PERCENT)
+    bench.report(WHOLE, whole, "percent of the stacks are whole")
 
 
 def cost_ratio(bench: Bench, command: Command, recorded: Shop, twin: Shop) -> float:
@@ -159,8 +160,7 @@ def check_cost(bench: Bench, one: Shop, other: Shop) -> None:
     print(f"processor time of {ROUNDS} rounds of requests")
     ours = added_percent(bench, [bench.binary, "record"], one, other)
     theirs = added_percent(bench, [bench.dotnet("dotnet-trace"), "collect", "--process-id"], one, other)
-    bench.limit(f"record adds {ours:.1f}%, and dotnet-trace {theirs:.1f}%", f"at most {MOST_ADDED_PERCENT}%",
-                ours <= MOST_ADDED_PERCENT)
+    bench.report(ADDED, ours, f"percent added by record, and {theirs:.2f} by dotnet-trace")
 
 
 def check_memory(bench: Bench, shop: Shop) -> None:
@@ -174,7 +174,7 @@ def check_memory(bench: Bench, shop: Shop) -> None:
                 work([shop], 1)
         print(f"  {cost.result()}, for a file of {trace.stat().st_size / 1e6:.1f} MB")
         peaks.append(cost.result().peak_bytes)
-    bench.ceiling("the memory", peaks[1] / peaks[0], TIMES_THE_MEMORY)
+    bench.report(MEMORY, peaks[1] / peaks[0], "times the memory")
 
 
 def run(bench: Bench) -> None:

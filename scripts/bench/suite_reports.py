@@ -1,8 +1,10 @@
 """Each report against `convert -f folded` on the large trace."""
 import shapes
+from figures import Figure
 from measure import Bench, Command
 
-TIMES_AS_LONG = 2
+THREADS = Figure("`threads` on crowd", 2)
+OTHERS = Figure("the slowest of 13 other reports on crowd", 2)
 REPORTS = ("top", "top --own Shop --focus Shop --stacks", "top --repair-stacks --hide System", "tree", "tree --callers",
            "lines --focus Burn", "samples", "threads", "timeline", "info", "report topN", "gc", "suspensions", "events")
 
@@ -14,8 +16,5 @@ def run(bench: Bench) -> None:
         [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "reports.folded"], *commands)
     print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB\n  {'convert -f folded':38}{baseline}")
     for report, cost in zip(REPORTS, costs):
-        ratio = cost.seconds / baseline.seconds
-        met = ratio <= TIMES_AS_LONG
-        bench.missed += not met
-        print(f"  {report:38}{cost}, {ratio:.2f} times as long "
-              f"(target at most {TIMES_AS_LONG}: {'met' if met else 'MISSED'})")
+        print(f"  {report:38}{cost}")
+        bench.report(THREADS if report == "threads" else OTHERS, cost.seconds / baseline.seconds, "times as long")

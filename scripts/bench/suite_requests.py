@@ -1,8 +1,9 @@
 """`requests` against `convert -f folded`, on a recording of the service with the events of requests and awaits."""
 import shapes
+from figures import Figure
 from measure import Bench
 
-TIMES_AS_LONG = 2
+AGAINST_FOLDED = Figure("`requests` on service", 2)
 
 
 def run(bench: Bench) -> None:
@@ -12,4 +13,4 @@ def run(bench: Bench) -> None:
         [bench.binary, "requests", trace])
     print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB")
     print(f"  {'convert -f folded':20}{folded}\n  {'requests':20}{requests}")
-    bench.ceiling("as long as folded output", requests.seconds / folded.seconds, TIMES_AS_LONG)
+    bench.report(AGAINST_FOLDED, requests.seconds / folded.seconds, "times as long")

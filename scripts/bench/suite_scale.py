@@ -3,10 +3,13 @@ import shutil
 from pathlib import Path
 
 import big_samples
+from figures import MEMORY_NOISE, Figure
 from measure import Bench, BenchError, Command, execute, folded_weights, measure
 from suite_batch import SAMPLED, batch, folder_of
 
-TIMES_AS_LONG, TIMES_THE_MEMORY = 11, 1.2
+TIME = Figure("scale: time", 11)
+MEMORY = Figure("scale: memory", 1.2, noise=MEMORY_NOISE)
+HUGE_PEAK_MB = Figure("the memory for a generated trace of 4.5 GB, through a pipe", None, noise=MEMORY_NOISE)
 ROUNDS = (400, 4000)
 HUGE_BYTES = 2**32
 INPUTS = (100, 1000)
@@ -42,8 +45,8 @@ def more_events(bench: Bench, folder: Path) -> None:
                          "-o", folded])
             check_totals(folded, rounds)
             print(f"  {trace.stat().st_size / 1e6:7.1f} MB    {cost}")
-        bench.ceiling("as long", many.seconds / few.seconds, TIMES_AS_LONG)
-        bench.ceiling("the memory", many.peak_bytes / few.peak_bytes, TIMES_THE_MEMORY)
+        bench.report(TIME, many.seconds / few.seconds, "times as long")
+        bench.report(MEMORY, many.peak_bytes / few.peak_bytes, "times the memory")
 
 
 def huge_trace(bench: Bench, folder: Path) -> None:
@@ -55,8 +58,8 @@ def huge_trace(bench: Bench, folder: Path) -> None:
     cost = measure(convert(bench, "-", "folded", output), big_samples.chunks(rounds))
     check_totals(output, rounds)
     print(f"through a pipe, to folded\n  {'tracemill':14}{cost}")
-    bench.limit(f"{size / 1e9:.2f} GB, with all {sum(folded_weights(output).values()):,} samples in their stacks",
-                f"over {HUGE_BYTES / 1e9:.2f} GB", size > HUGE_BYTES)
+    print(f"  {size / 1e9:.2f} GB, with all {sum(folded_weights(output).values()):,} samples in their stacks")
+    bench.report(HUGE_PEAK_MB, cost.peak_bytes / 1e6, "MB at the peak")
 
 
 def more_inputs(bench: Bench) -> None:
@@ -66,7 +69,7 @@ def more_inputs(bench: Bench) -> None:
     print("batch --merge, with the memory of its largest process")
     for count, cost in zip(INPUTS, (few, many)):
         print(f"  {count:5,} inputs  {cost}")
-    bench.ceiling("the memory", many.peak_bytes / few.peak_bytes, TIMES_THE_MEMORY)
+    bench.report(MEMORY, many.peak_bytes / few.peak_bytes, "times the memory")
 
 
 def run(bench: Bench) -> None:

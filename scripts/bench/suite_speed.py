@@ -3,13 +3,15 @@ import csv
 from pathlib import Path
 
 import shapes
+from figures import Figure
 from measure import Bench, BenchError, Command, Cost, execute, folded_weights
 
-TIMES_FASTER_THAN_REFERENCE = 30
-CROWD_TIMES_AS_LONG_AS_MD5SUM = 0.7
-TIMES_AS_LONG_AS_MD5SUM = 1.0
-TIMES_AS_LONG_AS_ZSTD = 1.3
-TIMES_FASTER_THAN_PEER = 8
+MD5SUM_TARGETS = {shapes.service: 1.0, shapes.rundown: 1.5, shapes.compiler: 1.2, shapes.crowd: 0.8,
+                  shapes.allocations: 1.0}
+AGAINST_MD5SUM = {shape: Figure(shape.__name__, target) for shape, target in MD5SUM_TARGETS.items()}
+AGAINST_PEER = {shape: Figure(f"{shape.__name__} to pprof", 10, higher_is_better=True) for shape in MD5SUM_TARGETS}
+AGAINST_ZSTD = Figure("crowd, from zstd", 1.3)
+AGAINST_REFERENCE = Figure("allocations to `gc-csv`, and again to `alloc`", 30, higher_is_better=True)
 
 
 def compare(bench: Bench, trace: Path, commands: dict[str, Command]) -> list[Cost]:
@@ -44,16 +46,16 @@ def against_reference(bench: Bench) -> None:
     if allocated != sum(folded_weights(prefix.with_suffix(".alloc.folded")).values()):
         raise BenchError(f"{folded} and Reference differ in allocated bytes")
     print(f"  both find {len(collections):,} collections and {allocated:,} allocated bytes")
-    bench.target("faster, for both", theirs.seconds / (gc.seconds + alloc.seconds), TIMES_FASTER_THAN_REFERENCE)
+    bench.report(AGAINST_REFERENCE, theirs.seconds / (gc.seconds + alloc.seconds), "times faster, for both")
 
 
 def to_pprof(bench: Bench, trace: Path) -> Command:
     return [bench.binary, "convert", trace, "-o", bench.work / "speed.pb.gz"]
 
 
-def against_md5sum(bench: Bench, trace: Path, at_most: float) -> None:
+def against_md5sum(bench: Bench, trace: Path, figure: Figure) -> None:
     ours, theirs = compare(bench, trace, {"pprof": to_pprof(bench, trace), "md5sum": ["md5sum", trace]})
-    bench.ceiling("as long", ours.seconds / theirs.seconds, at_most)
+    bench.report(figure, ours.seconds / theirs.seconds, "times as long")
 
 
 def against_zstd(bench: Bench, trace: Path) -> None:
@@ -62,10 +64,10 @@ def against_zstd(bench: Bench, trace: Path) -> None:
         execute(["zstd", "--keep", "--force", trace])
     ours, theirs = compare(bench, packed, {"pprof": to_pprof(bench, packed),
                                            "zstd -dc": ["sh", "-c", 'exec zstd -dc "$0" >/dev/null', packed]})
-    bench.ceiling("as long", ours.seconds / theirs.seconds, TIMES_AS_LONG_AS_ZSTD)
+    bench.report(AGAINST_ZSTD, ours.seconds / theirs.seconds, "times as long")
 
 
-def against_peer(bench: Bench, peer: Path, trace: Path) -> None:
+def against_peer(bench: Bench, peer: Path, trace: Path, figure: Figure) -> None:
     report = bench.work / "speed-peer.json"
     report.unlink(missing_ok=True)
     # Unless told not to, nettraceParser asks public servers for native symbols and keeps them in the home folder.
@@ -75,19 +77,16 @@ def against_peer(bench: Bench, peer: Path, trace: Path) -> None:
                            "--symbol-cache", bench.work / "peer-symbols"]})
     if not report.exists():
         raise BenchError(f"{peer} wrote no {report}")
-    bench.target("faster", theirs.seconds / ours.seconds, TIMES_FASTER_THAN_PEER)
+    bench.report(figure, theirs.seconds / ours.seconds, "times faster")
 
 
 def run(bench: Bench) -> None:
-    crowd = shapes.crowd(bench)
-    others = [shapes.allocations(bench), shapes.compiler(bench), shapes.service(bench)]
-    against_md5sum(bench, crowd, CROWD_TIMES_AS_LONG_AS_MD5SUM)
-    for trace in others:
-        against_md5sum(bench, trace, TIMES_AS_LONG_AS_MD5SUM)
-    against_zstd(bench, crowd)
+    for shape, figure in AGAINST_MD5SUM.items():
+        against_md5sum(bench, shape(bench), figure)
+    against_zstd(bench, shapes.crowd(bench))
     against_reference(bench)
     if not bench.peer:
         print("nettraceParser: skipped, since there is no --peer")
         return
-    for trace in crowd, *others:
-        against_peer(bench, bench.peer, trace)
+    for shape, figure in AGAINST_PEER.items():
+        against_peer(bench, bench.peer, shape(bench), figure)

@@ -1,15 +1,18 @@
 """The summary against `convert -f folded`, on traces of many samples, of allocations, and of requests."""
 import shapes
+from figures import Figure
 from measure import Bench
 
-TIMES_AS_LONG = 2
+AGAINST_FOLDED = {shape: Figure(f"the summary of {shape.__name__}", 2)
+                  for shape in (shapes.crowd, shapes.allocations, shapes.service)}
 
 
 def run(bench: Bench) -> None:
-    for trace in (shapes.crowd(bench), shapes.allocations(bench), shapes.service(bench)):
+    for shape, figure in AGAINST_FOLDED.items():
+        trace = shape(bench)
         folded, summary = bench.side_by_side(
             [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "summary.folded"],
             [bench.binary, "summary", trace])
         print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB")
         print(f"  {'convert -f folded':20}{folded}\n  {'summary':20}{summary}")
-        bench.ceiling("as long as folded output", summary.seconds / folded.seconds, TIMES_AS_LONG)
+        bench.report(figure, summary.seconds / folded.seconds, "times as long")

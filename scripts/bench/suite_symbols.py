@@ -3,9 +3,11 @@ import os
 import zipfile
 from pathlib import Path
 
+from figures import Figure
 from measure import Bench, BenchError, Command, execute, third_party
 
 TRACE = third_party("corpus/net.4.5.x86.etl.zip")
+WITH_PDBS = Figure("an `.etl.zip` with its PDBs, against the same without", None)
 
 
 def repack(target: Path, with_pdbs: bool) -> Path:
@@ -38,5 +40,4 @@ def run(bench: Bench) -> None:
     print(f"{TRACE.name}, {TRACE.stat().st_size / 1e6:.1f} MB")
     for label, cost, count in zip(("with PDBs", "without"), costs, names):
         print(f"  {label:14}{cost} {count:6} frame names")
-    print(f"  {costs[0].seconds / costs[1].seconds:.2f} times as long, "
-          f"{costs[0].peak_bytes / costs[1].peak_bytes:.2f} times the memory")
+    bench.report(WITH_PDBS, costs[0].seconds / costs[1].seconds, "times as long")

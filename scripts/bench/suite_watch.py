@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from figures import MEMORY_NOISE, Figure
 from measure import Bench, measure
 
 MANY_EVENTS = "Microsoft-Windows-DotNETRuntime:0x1:5,Microsoft-DotNETCore-SampleProfiler"
+DELAY = Figure("the latest line of `watch`, after its collection", 1)
+MEMORY = Figure("memory of `watch` for 50 seconds of events, against 5", 1.2, noise=MEMORY_NOISE)
 
 
 @contextmanager
@@ -33,7 +36,7 @@ def run(bench: Bench) -> None:
                               text=True) as watch:
             delays = [delay_of(line) for line in watch.stdout or ()]
     print(f"{len(delays)} collections")
-    bench.limit(f"the latest line came {max(delays):.2f} s after its collection", "under 1", max(delays) < 1)
+    bench.report(DELAY, max(delays), "s from a collection to its line, at worst")
     peaks = []
     with workload(bench, "crowd") as pid:
         for seconds in (5, 50):
@@ -44,4 +47,4 @@ def run(bench: Bench) -> None:
                 print(f"{sum(1 for _ in text):9} events {cost}")
             lines.unlink()
             peaks.append(cost.peak_bytes)
-    bench.limit(f"{peaks[1] / peaks[0]:.2f} times the memory", "at most 1.2", peaks[1] <= 1.2 * peaks[0])
+    bench.report(MEMORY, peaks[1] / peaks[0], "times the memory")

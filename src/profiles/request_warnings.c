@@ -41,9 +41,7 @@ void tm_warn_of_requests(const struct tm_profile_context *context, const struct 
                 command);
     else if (requests->is_http && !requests->has_templates)
         tm_warn(context->notes,
-                "has no route templates, so routes are made from paths; record with `%s`, and call "
-                "Logging.AddEventSourceLogger() if the service uses ClearProviders or CreateSlimBuilder",
-                command);
+                "has no route templates; record with `%s`, and keep AddEventSourceLogger() in the service", command);
 }
 
 bool tm_check_request_filters(const struct tm_result *result, struct tm_error *error)

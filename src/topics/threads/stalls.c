@@ -33,10 +33,14 @@ static int64_t as_count(double reading)
     return (int64_t)TM_MAX(0.0, TM_MIN(reading, most_of_a_count));
 }
 
+struct pool_counters {
+    const struct tm_counter *queue, *cpu, *threads;
+};
+
 /* The time between two readings counts if both have a queue, and the second says that little ran since the first. */
-static void add_stalls(struct tm_stalls *stalls, const struct tm_counter *queue, const struct tm_counter *cpu,
-                       const struct tm_counter *threads)
+static void add_stalls(struct tm_stalls *stalls, struct pool_counters of_pool)
 {
+    const struct tm_counter *queue = of_pool.queue, *cpu = of_pool.cpu, *threads = of_pool.threads;
     size_t at_cpu = 0, at_threads = 0;
     for (size_t i = 1; i < queue->points.count; i++) {
         struct tm_counter_point before = queue->points.at[i - 1], now = queue->points.at[i];
@@ -63,7 +67,7 @@ struct tm_stalls tm_find_stalls(const struct tm_result *result, const struct tm_
         if (!cpu || !threads)
             continue;
         stalls.is_known |= queue->points.count > 1;
-        add_stalls(&stalls, queue, cpu, threads);
+        add_stalls(&stalls, (struct pool_counters){.queue = queue, .cpu = cpu, .threads = threads});
     }
     return stalls;
 }

@@ -45,8 +45,8 @@ static class Program
             if (inputClosed.Wait(20))
                 return;
         }
-        // The sampler starts a little later than the providers.
-        Thread.Sleep(100);
+        // The sampler starts a little later than the providers, and tracemill then has the runtime list its methods.
+        Thread.Sleep(500);
         Measure.Reset();
         scenario.Run();
         Measure.Print();

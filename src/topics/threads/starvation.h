@@ -31,4 +31,5 @@ struct tm_starvation {
 };
 
 /* The pass must have had tm_counter_collector. A stored profile gives only what its stacks show. */
-struct tm_starvation tm_find_starvation(const struct tm_trace *trace, struct tm_thread_profiles profiles, struct tm_view_options options);
+struct tm_starvation tm_find_starvation(const struct tm_trace *trace, struct tm_thread_profiles profiles,
+                                        struct tm_view_options options);

@@ -7,6 +7,7 @@ import resource
 import select
 import signal
 import subprocess
+import unittest
 
 import support
 import test_watch
@@ -151,6 +152,7 @@ class Endings(Case):
         self.assertIn("second signal", self.ended(process))
         self.assertGreater(len(gc_rows(self.tmp / "a.nettrace")), 0)
 
+    @unittest.skipIf(support.SANITIZED, "ThreadSanitizer holds a signal's handler back while a write blocks")
     def test_a_later_signal_ends_the_conversion_and_leaves_the_trace(self):
         # Nobody reads this pipe, so the page is never finished.
         os.mkfifo(self.tmp / "a.html")

@@ -167,7 +167,8 @@ static void run_payloads(struct tm_pool *pool, struct attempt *attempt, struct t
         stream->consumer.event(stream->consumer.context, &event);
     }
     struct tm_trace trace = {.pool = pool, .options = &options, .notes = &attempt->notes, .tree = tm_tree_create(pool)};
-    trace.library = tm_library_create(pool, &options.symbol_paths, TM_NEW(pool, struct tm_input), trace.notes);
+    struct tm_input input = {.pool = pool, .path = ""};
+    trace.library = tm_library_create(pool, &options.symbol_paths, &input, trace.notes);
     tm_session_finish(session, error);
     if (tm_trace_take_result(&trace, session, error))
         write_profiles(attempt, &trace);

@@ -204,10 +204,15 @@ def await_search(search: subprocess.Popen[bytes], seconds: float) -> float:
     return used
 
 
+def log_of(work: Path, target: str) -> Path:
+    return work / f"{target}.log"
+
+
 def fuzz(args: argparse.Namespace, target: str) -> bool:
-    log = args.work / f"{target}.log"
+    log = log_of(args.work, target)
     command = [args.fuzzer, *FUZZER_OPTIONS, f"-artifact_prefix={args.work}/{target}-"]
-    env = {"ASAN_OPTIONS": ASAN_OPTIONS, **os.environ, "FUZZ_TARGET": target, "FUZZ_TIMEOUT": str(args.timeout)}
+    env = {"ASAN_OPTIONS": ASAN_OPTIONS, "UBSAN_OPTIONS": "print_stacktrace=1", **os.environ,
+           "FUZZ_TARGET": target, "FUZZ_TIMEOUT": str(args.timeout)}
     if target == "unwinder":  # libdw 0.188 leaks the sections' names of a file that has no section called .eh_frame
         env["ASAN_OPTIONS"] += ":detect_leaks=0"
     if target.startswith("perf-"):
@@ -222,12 +227,11 @@ def fuzz(args: argparse.Namespace, target: str) -> bool:
                                        args.work / target], stderr=out, env=env)
             used = await_search(search, math.inf if args.inputs else args.seconds)
             passed = search.returncode == 0
-    text = log.read_text(errors="replace")
     if passed:
-        inputs = re.findall(r"number_of_executed_units: (\d+)", text)[-1]
+        inputs = re.findall(r"number_of_executed_units: (\d+)", log.read_text(errors="replace"))[-1]
         outcome = f"ok, {inputs} inputs in {used:.1f} s of processor time"
     else:
-        outcome = f"FAILED, see {log}\n{text[-3000:]}"
+        outcome = f"FAILED, see {log}"
     print(f"{target}: {outcome}\n", end="", flush=True)  # in one write, so that the threads' lines do not mix
     return passed
 
@@ -239,7 +243,7 @@ def main() -> int:
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--seconds", type=int, default=600, help="of processor time, for each target")
     parser.add_argument("--timeout", type=int, default=60, help="seconds after which one input counts as a hang")
-    parser.add_argument("--inputs", type=int, help="in place of a time, try this many inputs from a fixed seed")
+    parser.add_argument("--inputs", type=int, help="in place of a time, try this many inputs")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("targets", nargs="*", default=TARGETS)
     args = parser.parse_args()
@@ -247,7 +251,10 @@ def main() -> int:
         seed(args.binary.resolve(), args.work.resolve())
     with ThreadPoolExecutor(args.jobs) as pool:
         results = list(pool.map(lambda target: fuzz(args, target), args.targets))
-    return 0 if all(results) else 1
+    failed = [target for target, passed in zip(args.targets, results, strict=True) if not passed]
+    for target in failed:  # last, since the end of the output is often all that is kept
+        print(f"{log_of(args.work, target).read_text(errors='replace')[-3000:]}\n{target} failed.")
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "event/perf_counters.h"
+#include "event/perf_fields.h"
 #include "event/perf_payloads.h"
 
 /* The first events wait until it is known which counters and switches there are, and how long a cycle takes. */
@@ -9,25 +10,11 @@ enum { MOST_HELD_EVENTS = 65536 };
 /* One for each mode and kind of core. Any further one is an `event:` profile. */
 enum { MOST_CPU_COUNTERS = 64 };
 
-#define FIELDS(list) \
-    { \
-        .at = (list), .count = TM_COUNT(list) \
-    }
-static const struct tm_field cpu_fields[] = {{.name = "Period", .type = TM_FIELD_U64},
-                                             {.name = "Nanoseconds", .type = TM_FIELD_I64}};
 static const struct tm_field sample_fields[] = {{.name = "Period", .type = TM_FIELD_U64},
                                                 {.name = "Details", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field sched_fields[] = {{.name = "NextThread", .type = TM_FIELD_I32},
                                                {.name = "Details", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field switch_fields[] = {{.name = "Out", .type = TM_FIELD_BOOL8}};
-static const struct tm_field mapping_fields[] = {
-    {.name = "Start", .type = TM_FIELD_HEX64},         {.name = "Size", .type = TM_FIELD_HEX64},
-    {.name = "FileOffset", .type = TM_FIELD_HEX64},    {.name = "Inode", .type = TM_FIELD_U64},
-    {.name = "InodeGeneration", .type = TM_FIELD_U64}, {.name = "Path", .type = TM_FIELD_UTF8Z},
-    {.name = "BuildId", .type = TM_FIELD_UTF8Z}};
-static const struct tm_field symbol_fields[] = {{.name = "Start", .type = TM_FIELD_HEX64},
-                                                {.name = "Size", .type = TM_FIELD_HEX64},
-                                                {.name = "Name", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field fork_fields[] = {{.name = "ParentProcess", .type = TM_FIELD_U32},
                                               {.name = "ParentThread", .type = TM_FIELD_U32}};
 static const struct tm_field name_fields[] = {{.name = "Exec", .type = TM_FIELD_BOOL8},
@@ -36,11 +23,11 @@ static const struct tm_field name_fields[] = {{.name = "Exec", .type = TM_FIELD_
 enum record { SWITCH, MAPPING, SYMBOL, FORK, NAME, EXIT, RECORDS };
 
 static const struct tm_event_type record_types[RECORDS] = {
-    [SWITCH] = {.name = "Switch", .kind = TM_EVENT_PERF_SWITCH, .fields = FIELDS(switch_fields)},
-    [MAPPING] = {.name = "Mapping", .kind = TM_EVENT_PERF_MAPPING, .fields = FIELDS(mapping_fields)},
-    [SYMBOL] = {.name = "Symbol", .kind = TM_EVENT_PERF_SYMBOL, .fields = FIELDS(symbol_fields)},
-    [FORK] = {.name = "Fork", .kind = TM_EVENT_PERF_FORK, .fields = FIELDS(fork_fields)},
-    [NAME] = {.name = "Comm", .kind = TM_EVENT_PERF_NAME, .fields = FIELDS(name_fields)},
+    [SWITCH] = {.name = "Switch", .kind = TM_EVENT_PERF_SWITCH, .fields = TM_FIELDS(switch_fields)},
+    [MAPPING] = {.name = "Mapping", .kind = TM_EVENT_PERF_MAPPING, .fields = TM_FIELDS(tm_perf_mapping_fields)},
+    [SYMBOL] = {.name = "Symbol", .kind = TM_EVENT_PERF_SYMBOL, .fields = TM_FIELDS(tm_perf_symbol_fields)},
+    [FORK] = {.name = "Fork", .kind = TM_EVENT_PERF_FORK, .fields = TM_FIELDS(fork_fields)},
+    [NAME] = {.name = "Comm", .kind = TM_EVENT_PERF_NAME, .fields = TM_FIELDS(name_fields)},
     [EXIT] = {.name = "Exit", .kind = TM_EVENT_PERF_EXIT},
 };
 
@@ -209,7 +196,7 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
                                  .alias = counter->parsed.event,
                                  .id = TM_NO_ID,
                                  .kind = TM_EVENT_PERF_SAMPLE,
-                                 .fields = FIELDS(sample_fields)};
+                                 .fields = TM_FIELDS(sample_fields)};
     if ((meaning == TM_PERF_CLOCK || meaning == TM_PERF_CYCLES) && !overlaps_cpu(feed, counter)) {
         type.kind = TM_EVENT_PERF_UNTIMED;
         counter->pace = find_pace(feed, counter);
@@ -219,10 +206,10 @@ static void declare_counter(struct tm_perf_feed *feed, struct tm_perf_counter *c
     if (counter->pace > 0) {
         TM_PUSH(feed->pool, &feed->cpu_counters, counter);
         type.kind = TM_EVENT_PERF_CPU;
-        type.fields = (struct tm_fields)FIELDS(cpu_fields);
+        type.fields = (struct tm_fields)TM_FIELDS(tm_perf_cpu_fields);
     } else if (has_every_switch(counter)) {
         type.kind = TM_EVENT_PERF_SCHED_SWITCH;
-        type.fields = (struct tm_fields)FIELDS(sched_fields);
+        type.fields = (struct tm_fields)TM_FIELDS(sched_fields);
     }
     counter->type = tm_stream_declare(feed->stream, type);
 }

@@ -1,24 +1,11 @@
 #include "event/recorder.h"
 
-#include "base/vec.h"
+#include "event/perf_fields.h"
 
 enum { VERSION = 1 };
 
-#define FIELDS(list) \
-    { \
-        .at = (list), .count = TM_COUNT(list) \
-    }
-static const struct tm_field sample_fields[] = {{.name = "Period", .type = TM_FIELD_U64},
-                                                {.name = "Nanoseconds", .type = TM_FIELD_I64}};
 static const struct tm_field lost_fields[] = {{.name = "Count", .type = TM_FIELD_U64}};
-static const struct tm_field mapping_fields[] = {
-    {.name = "Start", .type = TM_FIELD_HEX64},         {.name = "Size", .type = TM_FIELD_HEX64},
-    {.name = "FileOffset", .type = TM_FIELD_HEX64},    {.name = "Inode", .type = TM_FIELD_U64},
-    {.name = "InodeGeneration", .type = TM_FIELD_U64}, {.name = "Path", .type = TM_FIELD_UTF8Z},
-    {.name = "BuildId", .type = TM_FIELD_UTF8Z}};
-static const struct tm_field symbol_fields[] = {{.name = "Start", .type = TM_FIELD_HEX64},
-                                                {.name = "Size", .type = TM_FIELD_HEX64},
-                                                {.name = "Name", .type = TM_FIELD_UTF8Z}};
+/* `Exec` is stored as a byte, where perf's event has a Boolean. */
 static const struct tm_field name_fields[] = {{.name = "Exec", .type = TM_FIELD_U8},
                                               {.name = "Name", .type = TM_FIELD_UTF8Z}};
 static const struct tm_field clock_fields[] = {{.name = "IntervalNanoseconds", .type = TM_FIELD_U64},
@@ -29,15 +16,21 @@ static const struct tm_field usage_fields[] = {{.name = "CpuNanoseconds", .type 
                                                {.name = "RecorderCpuNanoseconds", .type = TM_FIELD_U64}};
 
 static const struct tm_event_type types[TM_RECORDED_TYPES_END] = {
-    [TM_RECORDED_SAMPLE] = {.name = "CpuSample", .kind = TM_EVENT_PERF_CPU, .fields = FIELDS(sample_fields)},
-    [TM_RECORDED_LOST_SAMPLES] = {.name = "LostSamples", .kind = TM_EVENT_LOST_SAMPLES, .fields = FIELDS(lost_fields)},
-    [TM_RECORDED_MAPPING] = {.name = "Mapping", .kind = TM_EVENT_PERF_MAPPING, .fields = FIELDS(mapping_fields)},
-    [TM_RECORDED_SYMBOL] = {.name = "Symbol", .kind = TM_EVENT_PERF_SYMBOL, .fields = FIELDS(symbol_fields)},
-    [TM_RECORDED_THREAD_NAME] = {.name = "ThreadName", .kind = TM_EVENT_PERF_NAME, .fields = FIELDS(name_fields)},
-    [TM_RECORDED_THREAD_CLOCK] = {.name = "ThreadClock", .kind = TM_EVENT_THREAD_CLOCK, .fields = FIELDS(clock_fields)},
+    [TM_RECORDED_SAMPLE] = {.name = "CpuSample", .kind = TM_EVENT_PERF_CPU, .fields = TM_FIELDS(tm_perf_cpu_fields)},
+    [TM_RECORDED_LOST_SAMPLES] = {.name = "LostSamples",
+                                  .kind = TM_EVENT_LOST_SAMPLES,
+                                  .fields = TM_FIELDS(lost_fields)},
+    [TM_RECORDED_MAPPING] = {.name = "Mapping",
+                             .kind = TM_EVENT_PERF_MAPPING,
+                             .fields = TM_FIELDS(tm_perf_mapping_fields)},
+    [TM_RECORDED_SYMBOL] = {.name = "Symbol", .kind = TM_EVENT_PERF_SYMBOL, .fields = TM_FIELDS(tm_perf_symbol_fields)},
+    [TM_RECORDED_THREAD_NAME] = {.name = "ThreadName", .kind = TM_EVENT_PERF_NAME, .fields = TM_FIELDS(name_fields)},
+    [TM_RECORDED_THREAD_CLOCK] = {.name = "ThreadClock",
+                                  .kind = TM_EVENT_THREAD_CLOCK,
+                                  .fields = TM_FIELDS(clock_fields)},
     [TM_RECORDED_PROCESS_USAGE] = {.name = "ProcessUsage",
                                    .kind = TM_EVENT_PROCESS_USAGE,
-                                   .fields = FIELDS(usage_fields)},
+                                   .fields = TM_FIELDS(usage_fields)},
 };
 
 struct tm_event_type tm_recorded_type(enum tm_recorded_type id)

@@ -45,7 +45,7 @@ struct tm_perf_delivery *tm_perf_delivery_create(struct tm_pool *pool, struct tm
         (struct tm_perf_delivery){.pool = pool,
                                   .setup = setup,
                                   .stream = stream,
-                                  .queue = {.pool = pool, .bytes.pool = pool, .spare.pool = pool},
+                                  .queue.records = tm_time_queue_make(pool),
                                   .chains = tm_perf_chains_make(&stream->stacks),
                                   .totals = tm_table_make(pool, sizeof(struct total_key), sizeof(struct total_row)),
                                   .text.pool = pool};
@@ -55,9 +55,9 @@ struct tm_perf_delivery *tm_perf_delivery_create(struct tm_pool *pool, struct tm
 static void start_stream(struct tm_perf_delivery *delivery)
 {
     const struct tm_perf_setup *setup = delivery->setup;
-    const struct tm_perf_queue *queue = &delivery->queue;
-    size_t untimed = TM_COUNT_UP_TO(&queue->records, 0);
-    uint64_t start = untimed < queue->records.count ? queue->records.at[untimed].time : 0;
+    const struct tm_time_queue *records = &delivery->queue.records;
+    size_t untimed = TM_COUNT_UP_TO(&records->items, 0);
+    uint64_t start = untimed < records->items.count ? records->items.at[untimed].time : 0;
     uint64_t start_utc = setup->reference_utc + (start - setup->reference_time);
     bool knows_utc = start && setup->reference_time && start_utc <= INT64_MAX;
     delivery->stream->header =
@@ -294,7 +294,7 @@ static bool deliver(struct tm_perf_delivery *delivery, const struct tm_perf_queu
     uint64_t elapsed = queued->time - (uint64_t)delivery->stream->header.start_ticks;
     if (elapsed < LONGEST_RECORDING)
         delivery->now = TM_MAX(delivery->now, (int64_t)elapsed);
-    struct tm_perf_record record = tm_perf_queue_record(&delivery->queue, queued);
+    struct tm_perf_record record = queued->record;
     if (record.type == TM_PERF_RECORD_SAMPLE)
         return deliver_sample(delivery, queued->attribute, &record);
     struct tm_perf_stamp stamp = tm_perf_stamp_of(queued->attribute, &record);
@@ -312,9 +312,11 @@ static void deliver_first(struct tm_perf_delivery *delivery, size_t count)
         start_stream(delivery);
     while (delivery->declared < delivery->setup->attributes.count)
         declare(delivery, delivery->setup->attributes.at[delivery->declared++]);
-    for (size_t i = 0; i < count; i++)
-        delivery->damaged_records += !deliver(delivery, &delivery->queue.records.at[i]);
-    tm_perf_queue_remove_first(&delivery->queue, count);
+    for (size_t i = 0; i < count; i++) {
+        struct tm_perf_queued queued = tm_perf_queue_at(&delivery->queue, i);
+        delivery->damaged_records += !deliver(delivery, &queued);
+    }
+    tm_time_queue_remove_first(&delivery->queue.records, count);
     tm_perf_chains_end_round(&delivery->chains);
 }
 
@@ -330,26 +332,31 @@ void tm_perf_delivery_add(struct tm_perf_delivery *delivery, const struct tm_per
     else if (record->type == TM_PERF_RECORD_THROTTLE)
         delivery->throttles++;
     if (tm_perf_queue_is_full(&delivery->queue)) {
-        tm_perf_queue_sort(&delivery->queue);
-        deliver_first(delivery, delivery->queue.records.count / 2);
+        tm_time_queue_sort(&delivery->queue.records);
+        deliver_first(delivery, delivery->queue.records.items.count / 2);
     }
+}
+
+/* The stream cannot start before its first time is certain, unless samples have none. */
+static bool can_start(const struct tm_perf_queue *queue, size_t ready)
+{
+    if (!ready)
+        return false;
+    struct tm_perf_queued last = tm_perf_queue_at(queue, ready - 1);
+    return last.time || last.record.type == TM_PERF_RECORD_SAMPLE;
 }
 
 void tm_perf_delivery_end_round(struct tm_perf_delivery *delivery)
 {
-    struct tm_perf_queue *queue = &delivery->queue;
-    size_t ready = tm_perf_queue_end_round(queue);
-    /* The stream cannot start before its first time is certain, unless samples have none. */
-    bool can_start =
-        ready && (queue->records.at[ready - 1].time || queue->records.at[ready - 1].type == TM_PERF_RECORD_SAMPLE);
-    if (delivery->feed || can_start)
+    size_t ready = tm_perf_queue_end_round(&delivery->queue);
+    if (delivery->feed || can_start(&delivery->queue, ready))
         deliver_first(delivery, ready);
 }
 
 uint64_t tm_perf_delivery_finish(struct tm_perf_delivery *delivery)
 {
-    tm_perf_queue_sort(&delivery->queue);
-    deliver_first(delivery, delivery->queue.records.count);
+    tm_time_queue_sort(&delivery->queue.records);
+    deliver_first(delivery, delivery->queue.records.items.count);
     tm_perf_feed_finish(delivery->feed);
     struct tm_notes *notes = delivery->stream->notes;
     if (delivery->damaged_records) {

@@ -46,7 +46,7 @@ struct tm_trace_writer {
     struct tm_file_header header;
     bool has_header, is_started;
     struct tm_blocks *blocks;
-    struct tm_event_queue queue;
+    struct tm_time_queue queue;
     struct session sessions[TM_SESSION_ROLES];
     uint32_t own_definitions[TM_RECORDED_TYPES_END];
     struct tm_text payload;
@@ -236,7 +236,7 @@ struct tm_trace_writer *tm_trace_writer_create(struct tm_pool *pool, const struc
                    .processors = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
                    .sample_interval = TM_MILLISECOND},
         .blocks = tm_blocks_create(pool, options->write, options->context),
-        .queue = tm_event_queue_make(pool),
+        .queue = tm_time_queue_make(pool),
         .payload = {.pool = pool}};
     writer->watermark = writer->header.start;
     /* These come first, since readers know the recorder by them. */

@@ -100,6 +100,15 @@ class Bench:
         if worse:
             self.regressions.append(f"{figure.name}: {value:.2f} {unit}, against {row.result:g}")
 
+    def against_folded(self, figure: Figure, command: str, trace: Path) -> None:
+        """Reports how many times as long a command takes on the trace as `convert -f folded`."""
+        folded, cost = self.side_by_side(
+            [self.binary, "convert", trace, "-f", "folded", "-o", self.work / f"{command}.folded"],
+            [self.binary, command, trace])
+        print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB")
+        print(f"  {'convert -f folded':20}{folded}\n  {command:20}{cost}")
+        self.report(figure, cost.seconds / folded.seconds, "times as long")
+
     def dotnet(self, program: str) -> Path:
         """The path of Workload, Reference, service/Shop, dotnet-trace or dotnet-gcdump, which is built if need be."""
         execute([ROOT / "scripts/dotnet-tools"])

@@ -7,10 +7,4 @@ AGAINST_FOLDED = Figure("`requests` on service", 2)
 
 
 def run(bench: Bench) -> None:
-    trace = shapes.service(bench)
-    folded, requests = bench.side_by_side(
-        [bench.binary, "convert", trace, "-f", "folded", "-o", bench.work / "requests.folded"],
-        [bench.binary, "requests", trace])
-    print(f"{trace.name}, {trace.stat().st_size / 1e6:.1f} MB")
-    print(f"  {'convert -f folded':20}{folded}\n  {'requests':20}{requests}")
-    bench.report(AGAINST_FOLDED, requests.seconds / folded.seconds, "times as long")
+    bench.against_folded(AGAINST_FOLDED, "requests", shapes.service(bench))

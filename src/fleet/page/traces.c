@@ -102,7 +102,7 @@ static void put_warnings(struct tm_text *out, tm_strings warnings)
 {
     tm_putf(out, "<td data-value=\"%zu\">", warnings.count);
     if (warnings.count) {
-        tm_putf(out, "<details name=\"warnings\"><summary>%zu</summary><div>", warnings.count);
+        tm_putf(out, "<details name=\"warnings\"><summary>%zu</summary><div class=\"popup\">", warnings.count);
         TM_EACH(const char *const, warning, &warnings)
             tm_put_element(out, "p", *warning);
         tm_put(out, "</div></details>");

@@ -116,14 +116,6 @@ static struct tm_jit_code *jit_code(struct tm_symbol_file *file)
     return &dump->code;
 }
 
-static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
-{
-    const struct tm_code_event *range =
-        tm_code_map_find(&jit_code(file)->ranges, (struct tm_process_id){0}, address, INT64_MAX).event;
-    out->name = range ? range->detail : NULL;
-    return range != NULL;
-}
-
 struct tm_symbol_file *tm_jitdump_open(struct tm_pool *pool, struct tm_region region, struct tm_error *error)
 {
     uint8_t bytes[FILE_HEADER_SIZE];
@@ -138,7 +130,7 @@ struct tm_symbol_file *tm_jitdump_open(struct tm_pool *pool, struct tm_region re
         return NULL;
     }
     struct jitdump *dump = TM_NEW(pool, struct jitdump);
-    dump->file = (struct tm_symbol_file){.id = "", .find = find, .jit_code = jit_code};
+    dump->file = (struct tm_symbol_file){.id = "", .find = tm_find_in_jit_code, .jit_code = jit_code};
     dump->region = (struct tm_region){.fd = region.fd, .start = region.start + size, .size = region.size - size};
     dump->code = (struct tm_jit_code){.ranges.pool = pool,
                                       .has_times = !(flags & COUNTS_PROCESSOR_TICKS),

@@ -76,14 +76,6 @@ static struct tm_jit_code *jit_code(struct tm_symbol_file *file)
     return &map->code;
 }
 
-static bool find(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out)
-{
-    const struct tm_code_event *range =
-        tm_code_map_find(&jit_code(file)->ranges, (struct tm_process_id){0}, address, INT64_MAX).event;
-    out->name = range ? range->detail : NULL;
-    return range != NULL;
-}
-
 static bool read_header(struct tm_lines *lines, struct tm_text *signature)
 {
     for (const char *line; (line = tm_lines_next(lines));) {
@@ -113,7 +105,7 @@ struct tm_symbol_file *tm_map_file_open(struct tm_pool *pool, struct tm_region r
     }
     struct map_file *map = TM_NEW(pool, struct map_file);
     map->file.id = tm_text_string(&signature);
-    map->file.find = find;
+    map->file.find = tm_find_in_jit_code;
     map->region = region;
     map->file.jit_code = jit_code;
     map->code.ranges.pool = pool;

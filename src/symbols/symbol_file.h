@@ -35,6 +35,9 @@ struct tm_symbol_file {
     struct tm_error damage;
 };
 
+/* The `find` of a file that has `jit_code`. It gives the code that came last. */
+bool tm_find_in_jit_code(struct tm_symbol_file *file, uint64_t address, struct tm_symbol *out);
+
 typedef struct tm_symbol_file *tm_symbol_opener(struct tm_pool *pool, struct tm_region region, struct tm_error *error);
 
 /* A Windows PDB. The id is as tm_pdb_key writes it, and an address is an RVA. */

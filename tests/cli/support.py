@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+import zipfile
 from collections import Counter, namedtuple
 from pathlib import Path
 
@@ -50,6 +51,14 @@ def parse_csv(text):
 def weight_under(stacks, part):
     """Sums the stacks in which `part` occurs."""
     return sum(value for stack, value in stacks.items() if part in stack)
+
+
+def zip_of(members, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    return out.getvalue()
 
 
 def trace(name):

@@ -2,8 +2,8 @@
 import gzip
 
 import support
-from support import folded, parse_folded, run
-from test_real_files import merged, zip_of
+from support import folded, parse_folded, run, zip_of
+from test_real_files import merged
 
 TEXT = "Main;Привет 3\nMain;Пока 4\n"
 STACKS = parse_folded(TEXT)

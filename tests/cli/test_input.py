@@ -12,7 +12,7 @@ import zlib
 import support
 from builders import clr, nettrace
 from builders.nettrace import Recording, Trace
-from support import folded, info, run
+from support import folded, info, run, zip_of
 
 TRACE = Recording().samples("App.Main;App.Work", "App.Main;App.Work", "App.Main").bytes()
 STACKS = {"App!App.Main();App!App.Work()": 2, "App!App.Main()": 1}
@@ -22,14 +22,6 @@ TO_FOLDED = ("-f", "folded", "-o", "-")
 
 def zstd(data, *options):
     return subprocess.run([support.need("zstd"), "-qc", *options], input=data, capture_output=True).stdout
-
-
-def zip_of(members, method=zipfile.ZIP_DEFLATED):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(zipfile.ZipInfo(name), data, method)
-    return out.getvalue()
 
 
 def tar_of(members):

@@ -6,10 +6,9 @@ import json
 import random
 import subprocess
 import tarfile
-import zipfile
 
 import support
-from support import folded, info, run
+from support import folded, info, run, zip_of
 
 TO_FOLDED = ("-f", "folded", "-o", "-")
 STACK = ("4005b1 work+0x21 (/app/server)", "400600 main+0x3a (/app/server)")
@@ -30,14 +29,6 @@ def samples(heading="server 7/8 [001] {time}:    1000000 cpu-clock:", frames=STA
 
 def unpacked(name):
     return subprocess.run([support.need("zstd"), "-dc", support.TESTDATA / name], capture_output=True).stdout
-
-
-def zip_of(members):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return out.getvalue()
 
 
 def report(*args, **options):

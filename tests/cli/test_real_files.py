@@ -1,5 +1,4 @@
 """Files as Windows, macOS, editors and Git hand them over."""
-import io
 import random
 import struct
 import subprocess
@@ -7,7 +6,7 @@ import zipfile
 from collections import Counter
 
 import support
-from support import folded, parse_folded, run
+from support import folded, parse_folded, run, zip_of
 
 TEXT = "Main;Größe;Read 30\nMain;Parse(int a) 12\nMain 5\n"
 STACKS = parse_folded(TEXT)
@@ -26,14 +25,6 @@ def recording(name):
 
 def merged(*args, **options):
     return parse_folded(run("merge", *args, "-f", "folded", "-o", "-", **options).stdout)
-
-
-def zip_of(members):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def far_repeats(seed):

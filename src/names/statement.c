@@ -1,6 +1,7 @@
 #include "names/statement.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <strings.h>
 
 #include "names/span_tags.h"
@@ -8,24 +9,30 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SPACES " \t\r\n\f\v"
 
+enum { NO_LIST = INT_MIN };
+
 enum backslash { BACKSLASH_UNKNOWN, BACKSLASH_IS_PLAIN, BACKSLASH_ESCAPES };
+
+/* What text in double quotes is. SQLite reads it as a string if no column has that name. */
+enum double_quotes { QUOTES_EITHER, QUOTES_NAME, QUOTES_STRING };
 
 struct dialect {
     const char *system; /* the start of its name */
     enum backslash backslash;
-    bool has_double_quoted_strings;
+    enum double_quotes double_quotes;
+    bool is_transact_sql;
     bool has_hash_comments;
     bool has_bare_values; /* it is not SQL, and any word after the command may be a value */
 };
 
 static const struct dialect dialects[] = {
-    {"postgresql", .backslash = BACKSLASH_IS_PLAIN},
+    {"postgresql", .backslash = BACKSLASH_IS_PLAIN, .double_quotes = QUOTES_NAME},
     {"sqlite", .backslash = BACKSLASH_IS_PLAIN},
-    {"mssql", .backslash = BACKSLASH_IS_PLAIN},
-    {"microsoft.sql_server", .backslash = BACKSLASH_IS_PLAIN},
-    {"oracle", .backslash = BACKSLASH_IS_PLAIN},
-    {"mysql", .backslash = BACKSLASH_ESCAPES, .has_double_quoted_strings = true, .has_hash_comments = true},
-    {"mariadb", .backslash = BACKSLASH_ESCAPES, .has_double_quoted_strings = true, .has_hash_comments = true},
+    {"mssql", .backslash = BACKSLASH_IS_PLAIN, .is_transact_sql = true},
+    {"microsoft.sql_server", .backslash = BACKSLASH_IS_PLAIN, .is_transact_sql = true},
+    {"oracle", .backslash = BACKSLASH_IS_PLAIN, .double_quotes = QUOTES_NAME},
+    {"mysql", .backslash = BACKSLASH_ESCAPES, .double_quotes = QUOTES_STRING, .has_hash_comments = true},
+    {"mariadb", .backslash = BACKSLASH_ESCAPES, .double_quotes = QUOTES_STRING, .has_hash_comments = true},
     {"redis", .has_bare_values = true},
     {"valkey", .has_bare_values = true},
     {"memcached", .has_bare_values = true},
@@ -34,11 +41,29 @@ static const struct dialect dialects[] = {
     {"opensearch", .has_bare_values = true},
 };
 
+/* Commands such as EXEC, SET and PRAGMA name one thing, and then take values that need no quotes. */
+enum place { IN_SQL, AT_NAME, IN_ARGUMENTS };
+
+/* Transact-SQL needs no semicolon before these. */
+#define STATEMENT_STARTS \
+    "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "EXEC", "EXECUTE", "SET", "DECLARE", "IF", "ELSE", "WHILE", \
+        "BEGIN", "END", "COMMIT", "ROLLBACK", "SAVE", "RETURN", "CREATE", "ALTER", "DROP", "TRUNCATE", "WAITFOR"
+
+/* Among arguments, these are no values. */
+#define ARGUMENT_KEYWORDS \
+    "NULL", "DEFAULT", "OUT", "OUTPUT", "ON", "OFF", "TO", "AS", "WITH", "USING", "INTO", "RECOMPILE", "PASSWORD", \
+        "IDENTIFIED", "ZONE", "TRANSACTION", "ISOLATION", "LEVEL", "READ", "WRITE", "ONLY", "COMMITTED", \
+        "UNCOMMITTED", "REPEATABLE", "SERIALIZABLE", "SNAPSHOT"
+
 struct masker {
     struct tm_text *out;
-    size_t start;        /* of the statement in `out` */
-    size_t first_string; /* where its first string was put, or SIZE_MAX */
-    size_t list;         /* just after the last opening bracket, or SIZE_MAX once that is closed */
+    size_t start;          /* of the statement in `out` */
+    size_t first_string;   /* where its first string was put, or SIZE_MAX */
+    size_t list;           /* just after the last opening bracket, or SIZE_MAX once that is closed */
+    int depth;             /* of round brackets */
+    int names_depth;       /* that of the list of columns or tables that is open, or NO_LIST */
+    const char *last_from; /* the statement's last FROM, or its start */
+    enum place place;
     bool is_among_tags;
     bool lists_values; /* the last keyword was IN or VALUES */
     struct dialect dialect;
@@ -54,9 +79,9 @@ static struct dialect dialect_of(struct tm_statement statement)
     if (statement.is_among_tags && !is_one_word && !tm_has_sql_syntax(statement.text))
         return (struct dialect){.has_bare_values = true};
     if (statement.system)
-        return (struct dialect){.has_double_quoted_strings = true};
+        return (struct dialect){.double_quotes = QUOTES_STRING};
     bool is_mysql = strchr(statement.text, '`') != NULL;
-    return (struct dialect){.has_double_quoted_strings = is_mysql, .has_hash_comments = is_mysql};
+    return (struct dialect){.double_quotes = is_mysql ? QUOTES_STRING : QUOTES_EITHER, .has_hash_comments = is_mysql};
 }
 
 static bool is_digit(char c)
@@ -115,6 +140,11 @@ static bool follows_sign(const struct masker *masker, const char *signs)
     return end > masker->start && is_one_of(masker->out->data[end - 1], signs);
 }
 
+static bool starts_statement(const struct masker *masker)
+{
+    return masker->out->size == masker->start || follows_sign(masker, ";");
+}
+
 static void put_space(struct masker *masker)
 {
     if (masker->out->size > masker->start && masker->out->data[masker->out->size - 1] != ' ')
@@ -170,15 +200,51 @@ static const char *take_string(struct masker *masker, const char *at)
     return put_string(masker, quoted_end(at, backslash));
 }
 
-/* SQLite reads "text" as a string if no column has that name, so it is masked wherever a value is likely. */
+/* The end of a word, or of a name in any kind of quotes; NULL if they are not closed. */
+static const char *name_part_end(const char *at)
+{
+    if (is_one_of(*at, "\"`"))
+        return quoted_end(at, BACKSLASH_IS_PLAIN);
+    if (*at != '[')
+        return word_end(at + strspn(at, "@#"));
+    const char *bracket = strchr(at, ']');
+    return bracket ? bracket + 1 : NULL;
+}
+
+static bool starts_comparison(const char *at)
+{
+    at += strspn(at, SPACES);
+    return is_one_of(*at, "=<>!") || is_word(at, word_end(at), WORDS("IS", "IN", "NOT", "LIKE", "GLOB", "BETWEEN"));
+}
+
+/* Whether the quoted text from `at` to `end` stands where a name must, or is one word where a column usually does. */
+static bool stands_for_name(const struct masker *masker, const char *at, const char *end)
+{
+    bool is_qualified = *end == '.' || follows_sign(masker, ".");
+    bool is_alias = follows_word(masker, WORDS("AS")) || follows_sign(masker, "\")");
+    if (is_qualified || is_alias ||
+        follows_word(masker, WORDS("JOIN", "INTO", "UPDATE", "TABLE", "INDEX", "COLUMN", "CONSTRAINT", "REFERENCES",
+                                   "EXISTS", "SAVEPOINT", "CALL")))
+        return true;
+    bool is_listed = masker->depth == masker->names_depth;
+    if (is_listed && follows_word(masker, WORDS("FROM")))
+        return true;
+    if (word_end(at + 1) + 1 != end)
+        return false;
+    if (follows_sign(masker, "(,"))
+        return is_listed || starts_comparison(end);
+    if (follows_word(masker, WORDS("SELECT", "DISTINCT", "BY", "RETURNING")))
+        return is_listed;
+    return follows_word(masker, WORDS("WHERE", "AND", "OR", "NOT", "ON", "HAVING", "WHEN", "SET")) &&
+           starts_comparison(end);
+}
+
 static const char *take_quoted_name(struct masker *masker, const char *at)
 {
-    const char *end = quoted_end(at, BACKSLASH_IS_PLAIN);
+    const char *end = name_part_end(at);
     if (!end)
         return give_up_on_quotes(masker);
-    bool is_in_list = masker->lists_values && follows_sign(masker, "(,");
-    bool is_operand = follows_sign(masker, "=<>|") || follows_word(masker, WORDS("LIKE", "GLOB", "THEN", "ELSE"));
-    if (*at == '"' && *end != '.' && (is_in_list || is_operand))
+    if (*at == '"' && masker->dialect.double_quotes == QUOTES_EITHER && !stands_for_name(masker, at, end))
         return take_string(masker, at);
     tm_put_bytes(masker->out, at, (size_t)(end - at));
     return end;
@@ -220,7 +286,7 @@ static bool starts_number(const struct masker *masker, const char *at)
 {
     if (is_one_of(*at, "+-") && (follows_sign(masker, "=<>(,[") || follows_word(masker, WORDS("SELECT"))))
         at++;
-    bool is_money = *at == '$' && is_digit(at[1]) && *word_end(at + 1) == '.';
+    bool is_money = *at == '$' && is_digit(at[1]) && (masker->dialect.is_transact_sql || *word_end(at + 1) == '.');
     return is_digit(*at) || (*at == '.' && is_digit(at[1])) || is_money || starts_guid(at);
 }
 
@@ -233,6 +299,52 @@ static const char *take_number(struct masker *masker, const char *at)
         at++;
     tm_put_char(masker->out, '?');
     return at;
+}
+
+/* Notes what kind of list a keyword opens or ends. */
+static void note_list(struct masker *masker, const char *at, const char *end)
+{
+    if (is_word(at, end, WORDS("IN", "VALUES")))
+        masker->lists_values = true;
+    else if (is_word(at, end, WORDS("SELECT", "INSERT", "FROM", "ON", "AND", "OR", "ORDER", "GROUP", "RETURNING")))
+        masker->lists_values = false;
+
+    if (is_word(at, end, WORDS("SELECT"))) /* without a table, it has no columns */
+        masker->names_depth = at < masker->last_from ? masker->depth : NO_LIST;
+    else if (is_word(at, end, WORDS("FROM")))
+        masker->names_depth = follows_word(masker, WORDS("DISTINCT")) ? NO_LIST : masker->depth;
+    else if (is_word(at, end, WORDS("BY", "RETURNING")))
+        masker->names_depth = masker->depth;
+    else if (is_word(at, end, WORDS("INTO", "TABLE", "CONFLICT", "USING")))
+        masker->names_depth = masker->depth + 1;
+    else if (is_word(at, end, WORDS("VALUES", "VALUE", "SET", "WHERE", "DEFAULT", "LIMIT")))
+        masker->names_depth = NO_LIST;
+}
+
+/* Whether the word is a command that a name and arguments follow. `SET @variable` takes an expression instead. */
+static bool takes_arguments(const struct masker *masker, const char *at, const char *end)
+{
+    if (is_word(at, end, WORDS("SET", "PRAGMA")))
+        return (starts_statement(masker) || masker->place == IN_ARGUMENTS) && end[strspn(end, SPACES)] != '@';
+    if (is_word(at, end, WORDS("USER", "ROLE", "LOGIN")))
+        return follows_word(masker, WORDS("CREATE", "ALTER"));
+    return is_word(at, end, WORDS("EXEC", "EXECUTE")) && !follows_sign(masker, ".[");
+}
+
+/* The character that was put `back` places ago, or 0. */
+static char char_before(const struct masker *masker, size_t back)
+{
+    if (masker->out->size - masker->start < back)
+        return '\0';
+    return masker->out->data[masker->out->size - back];
+}
+
+/* For a word among arguments. `:name` is a parameter, but not in `key:name`. */
+static bool is_bare_value(const struct masker *masker, const char *at, const char *end)
+{
+    bool has_colon = char_before(masker, 1) == ':';
+    bool is_parameter = (has_colon || is_one_of(*at, "@$")) && is_one_of(char_before(masker, 1 + has_colon), " (,=>@");
+    return !is_parameter && !is_word(at, end, WORDS(STATEMENT_STARTS, ARGUMENT_KEYWORDS));
 }
 
 static const char *take_word(struct masker *masker, const char *at)
@@ -248,14 +360,16 @@ static const char *take_word(struct masker *masker, const char *at)
         return give_up(masker);
     if (*end == '@' && *word_end(end + 1) == '.') /* an address, in what only looked like a statement */
         return give_up(masker);
-    if (is_word(at, end, WORDS("TRUE", "FALSE")) && !follows_word(masker, WORDS("IS", "NOT"))) {
+    bool is_truth = is_word(at, end, WORDS("TRUE", "FALSE")) && !follows_word(masker, WORDS("IS", "NOT"));
+    if (is_truth || (masker->place == IN_ARGUMENTS && is_bare_value(masker, at, end))) {
         tm_put_char(masker->out, '?');
         return end;
     }
-    if (is_word(at, end, WORDS("IN", "VALUES")))
-        masker->lists_values = true;
-    else if (is_word(at, end, WORDS("SELECT", "INSERT", "FROM", "ON", "AND", "OR", "ORDER", "GROUP", "RETURNING")))
-        masker->lists_values = false;
+    note_list(masker, at, end);
+    if (takes_arguments(masker, at, end))
+        masker->place = AT_NAME;
+    else if (is_word(at, end, WORDS(STATEMENT_STARTS)))
+        masker->place = IN_SQL;
     tm_put_bytes(masker->out, at, (size_t)(end - at));
     return end;
 }
@@ -270,7 +384,7 @@ static const char *next_tag(const struct masker *masker, const char *at)
 /* Dialects differ in where a comment starts and ends, so a quote in one may really open a string. */
 static void note_comment_char(struct masker *masker, char c)
 {
-    if (c == '\'')
+    if (is_one_of(c, "'\""))
         masker->first_string = TM_MIN(masker->first_string, masker->out->size);
 }
 
@@ -352,24 +466,63 @@ static const char *take_sign(struct masker *masker, const char *at)
         tm_put_char(masker->out, *at);
     if (is_one_of(*at, "(["))
         masker->list = masker->out->size;
+    masker->depth += (*at == '(') - (*at == ')');
+    if (*at == ';' || (*at == ')' && masker->depth < masker->names_depth))
+        masker->names_depth = NO_LIST;
+    if (*at == ';')
+        masker->place = IN_SQL;
     return at + 1;
+}
+
+/* The name after a command, such as `[dbo].[Find]`. If something else stands there, nothing is taken. */
+static const char *take_name(struct masker *masker, const char *at)
+{
+    const char *end = name_part_end(at);
+    while (end && *end == '.')
+        end = name_part_end(end + 1);
+    masker->place = IN_ARGUMENTS;
+    if (!end)
+        return give_up_on_quotes(masker);
+    if (starts_number(masker, at) || is_one_of(*end, "'@") ||
+        (*at == '"' && masker->dialect.double_quotes == QUOTES_STRING))
+        return at;
+    tm_put_bytes(masker->out, at, (size_t)(end - at));
+    const char *next = end + strspn(end, SPACES);
+    bool takes_result = *at == '@' && *next == '='; /* as in EXEC @status = Find */
+    if (takes_result || is_word(at, end, WORDS("LOCAL", "SESSION", "GLOBAL")))
+        masker->place = AT_NAME;
+    if (takes_result)
+        tm_put(masker->out, " = ");
+    return takes_result ? next + 1 : end;
+}
+
+/* The first statement of Transact-SQL may call a procedure without EXEC. */
+static bool starts_bare_call(const struct masker *masker, const char *at)
+{
+    return masker->dialect.is_transact_sql && masker->out->size == masker->start && masker->place == IN_SQL &&
+           (is_word_char(*at) || *at == '[') && !is_word(at, word_end(at), WORDS(STATEMENT_STARTS, "WITH"));
 }
 
 static const char *take_token(struct masker *masker, const char *at)
 {
     if (next_tag(masker, at))
         return NULL;
-    if (*at == '\'' || (*at == '"' && masker->dialect.has_double_quoted_strings))
-        return take_string(masker, at);
-    if (*at == '"' || *at == '`')
-        return take_quoted_name(masker, at);
-    if (*at == '$' && !is_digit(at[1]) && *word_end(at + 1) == '$')
-        return take_dollar_string(masker, at);
     bool is_hash_comment = *at == '#' && (masker->dialect.has_hash_comments || at[1] == ' ');
     if (tm_starts_with(at, "--") || tm_starts_with(at, "//") || is_hash_comment)
         return take_line_comment(masker, at);
     if (tm_starts_with(at, "/*"))
         return take_block_comment(masker, at);
+    if ((masker->place == AT_NAME && !is_one_of(*at, SPACES)) || starts_bare_call(masker, at))
+        return take_name(masker, at);
+    bool is_argument = masker->place == IN_ARGUMENTS;
+    if (*at == '\'' || (*at == '"' && (is_argument || masker->dialect.double_quotes == QUOTES_STRING)))
+        return take_string(masker, at);
+    if (is_argument && is_one_of(*at, "[`"))
+        return put_string(masker, name_part_end(at));
+    if (*at == '"' || *at == '`')
+        return take_quoted_name(masker, at);
+    if (*at == '$' && !is_digit(at[1]) && *word_end(at + 1) == '$')
+        return take_dollar_string(masker, at);
     if (starts_number(masker, at))
         return take_number(masker, at);
     bool is_parameter = is_one_of(*at, "@$") && is_word_char(at[1]);
@@ -388,12 +541,25 @@ static void put_command(struct tm_text *out, const char *text)
         tm_put(out, end > text ? " ?" : "?");
 }
 
+static const char *find_last_from(const char *text)
+{
+    const char *last = text;
+    for (const char *at = text, *end; *at; at = *end ? end + 1 : end) {
+        end = word_end(at);
+        if (is_word(at, end, WORDS("FROM")))
+            last = at;
+    }
+    return last;
+}
+
 void tm_put_statement(struct tm_text *out, struct tm_statement statement)
 {
     struct masker masker = {.out = out,
                             .start = out->size,
                             .first_string = SIZE_MAX,
                             .list = SIZE_MAX,
+                            .names_depth = NO_LIST,
+                            .last_from = find_last_from(statement.text),
                             .is_among_tags = statement.is_among_tags,
                             .dialect = dialect_of(statement)};
     const char *at = statement.text + strspn(statement.text, SPACES);
@@ -417,6 +583,12 @@ static bool has_clause(const char *at)
     return false;
 }
 
+static bool is_call_with_arguments(const char *text)
+{
+    const char *end = word_end(text), *name = end + strspn(end, SPACES);
+    return is_word(text, end, WORDS("EXEC", "EXECUTE")) && strpbrk(name, SPACES);
+}
+
 bool tm_has_sql_syntax(const char *text)
 {
     if (strpbrk(text, "('`") || strstr(text, "$$") || strstr(text, "--") || strstr(text, "/*"))
@@ -426,7 +598,7 @@ bool tm_has_sql_syntax(const char *text)
         if (is_one_of(*end, SPACES) && is_word(at, end, WORDS("SELECT", "FROM", "INTO", "TABLE")))
             return true;
     }
-    return has_clause(text);
+    return has_clause(text) || is_call_with_arguments(text);
 }
 
 bool tm_is_statement(const char *text)

@@ -3,8 +3,9 @@
  *   SELECT * FROM "Lines" WHERE note = 'it''s' AND id IN (1, 2, 3) -- for Ann
  *   SELECT * FROM "Lines" WHERE note = ? AND id IN (?)
  *
- * Strings, numbers, TRUE and FALSE become `?`; names and parameters stay. Text in double quotes is taken for a name,
- * except in MySQL or where a value is likely, as after `=`.
+ * Strings, numbers, TRUE and FALSE become `?`; so do bare words among the arguments of EXEC, SET, PRAGMA and
+ * CREATE USER. Names and parameters stay. Text in double quotes is what the database makes of it. Where that may be a
+ * name or a string, it stays only in the place of a name.
  *
  * Where it is in doubt which text is a value, the rest of the statement is left out and the name ends in `[cut]`. */
 #pragma once

@@ -179,6 +179,46 @@ MASKED = [
     ("neo4j", "MATCH (n {name: 'Ann'}) // Ann", "MATCH (n {name: ?})"),
     ("mysql", "SELECT d--3, 'x\nAnn'", "SELECT d? [cut]"),
     ("other_sql", r"SELECT c, 'x\' Ann', 'y'", "SELECT c, ? [cut]"),
+    ("mysql", 'SELECT e--3, "x\nAnn"', "SELECT e? [cut]"),
+    ("mssql", "SELECT f, $1200, 0x416E6E", "SELECT f, ?, ?"),
+    ("mssql", "EXEC p Ann", "EXEC p ?"),
+    ("mssql", 'EXEC @rc=[dbo].[My Find] @a = Ann, @b = [Ann Lee], @c = "Ann", @d = @e OUTPUT, @f = NULL',
+     "EXEC @rc = [dbo].[My Find] @a = ?, @b = ?, @c = ?, @d = @e OUTPUT, @f = NULL"),
+    ("mssql", "execute db..p /* x */ Ann, N'Ann' SELECT a FROM t", "execute db..p ?, ? SELECT a FROM t"),
+    ("mssql", "EXEC @name Ann; SELECT b", "EXEC @name ?; SELECT b"),
+    ("mssql", "EXEC q [Ann", "EXEC q ? [cut]"),
+    ("mssql", "sp_addlogin Ann, Ann", "sp_addlogin ?, ?"),
+    ("mssql", "[dbo].[GetOrders]", "[dbo].[GetOrders]"),
+    ("mssql", "SET NOCOUNT ON SET @a = b + 1 UPDATE t SET c = d", "SET NOCOUNT ON SET @a = b + ? UPDATE t SET c = d"),
+    ("mssql", "CREATE LOGIN u WITH PASSWORD = 'Ann'", "CREATE LOGIN u WITH PASSWORD = ?"),
+    ("postgresql", 'ALTER ROLE u PASSWORD "Ann"', "ALTER ROLE u PASSWORD ?"),
+    ("postgresql", 'SET LOCAL app.user TO Ann; SET app.key = "Ann"', "SET LOCAL app.user TO ?; SET app.key = ?"),
+    ("postgresql", "SET TRANSACTION ISOLATION LEVEL READ COMMITTED", "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"),
+    ("postgresql", 'SELECT max("A") FROM "T" WHERE "B" = "C"', 'SELECT max("A") FROM "T" WHERE "B" = "C"'),
+    ("oracle", 'ALTER USER u IDENTIFIED BY "Ann"', "ALTER USER u IDENTIFIED ? [cut]"),
+    ("oracle", "BEGIN EXECUTE IMMEDIATE q'{Ann's}' USING :a; END", "BEGIN EXECUTE IMMEDIATE ? USING :a; END"),
+    ("mysql", "CREATE USER 'Ann'@'%' IDENTIFIED WITH x BY 'Ann'", "CREATE USER ?@? IDENTIFIED ? [cut]"),
+    ("sqlite", "PRAGMA key = Ann; PRAGMA rekey(Ann)", "PRAGMA key = ?; PRAGMA rekey(?)"),
+    ("sqlite", 'SELECT "Ann", "Ann"', "SELECT ?, ?"),
+    ("sqlite", 'SELECT "a", "Ann Lee", instr("Ann", "Ann"), "b" FROM "T 1" WHERE "c" BETWEEN "Ann" AND "Ann"',
+     'SELECT "a", ?, instr(?, ?), "b" FROM "T 1" WHERE "c" BETWEEN ? AND ?'),
+    ("sqlite", 'UPDATE t SET "a" = CASE b WHEN "Ann" THEN "Ann" END WHERE c IS "Ann" OR d MATCH "Ann" OR e = ("Ann")',
+     'UPDATE t SET "a" = CASE b WHEN ? THEN ? END WHERE c IS ? OR d MATCH ? OR e = (?)'),
+    ("sqlite", 'DELETE FROM t WHERE a IS DISTINCT FROM "Ann"', "DELETE FROM t WHERE a IS DISTINCT FROM ?"),
+    ("sqlite", 'INSERT INTO "T" ("a") VALUES (lower("Ann"))', 'INSERT INTO "T" ("a") VALUES (lower(?))'),
+    ("sqlite", 'ATTACH "Ann" AS "b" KEY "Ann"', 'ATTACH ? AS "b" KEY ?'),
+    ("garnet", "SET user:Ann (Ann from Ann)", "SET user:? (? ? ?)"),
+]
+
+# EF Core does not say which database a statement is for.
+READABLE = [
+    'SELECT o."Id" FROM "Orders" AS o WHERE o."A" = c."B"',
+    'SELECT "o"."Id" FROM "Orders" "o" LEFT JOIN (SELECT "l"."Id" FROM "Lines" AS "l") "t" ON "o"."Id" = "t"."Id"',
+    'INSERT INTO "Orders" ("A", "B") VALUES (@p0, @p1) RETURNING "Id", "C"',
+    'UPDATE "Orders" SET "A" = @p0, "B" = @p1 WHERE "Id" = @p2 AND "C" IS NULL',
+    'SELECT "MigrationId", "ProductVersion" FROM "__EFMigrationsHistory" ORDER BY "MigrationId"',
+    "SET IMPLICIT_TRANSACTIONS OFF; SET NOCOUNT ON; UPDATE [T] SET [A] = @p0 OUTPUT INSERTED.[Exec] WHERE [Id] = @p1",
+    "EXEC @result = sp_getapplock @Resource = @p0",
 ]
 
 
@@ -188,6 +228,15 @@ class Built(support.TestCase):
         for system, statement, _ in MASKED:
             request.span(f"db.system:{system}, db.statement:{statement}, db.user:Ann, tenant:Ann")
         self.assertEqual(request.finish(), {masked: 1 for _, _, masked in MASKED})
+
+    def test_without_a_known_database_names_stay_and_values_do_not(self):
+        masked = {**{statement: statement for statement in READABLE}, "EXEC p @name = Ann": "EXEC p @name = ?",
+                  'CALL p("Ann", "Ann")': "CALL p(?, ?)", 'db.users.find({a: "Ann"})': "db.users.find({a: ?})"}
+        request = Request()
+        for statement in masked:
+            request.command("Executing", CommandText=statement)
+            request.command("Executed")
+        self.assertEqual(set(request.finish()), set(masked.values()))
 
     def test_no_cut_of_a_statement_leaks_a_value(self):
         values = ["'Ann''s Ann'", r"E'Ann\' Ann'", "$$Ann ' Ann$$", "$q$Ann $$ Ann$q$", "777", "7.77e7", "x'77'",
@@ -214,7 +263,7 @@ class Built(support.TestCase):
     def test_a_name_that_only_starts_like_sql_keeps_no_value(self):
         masked = {"DELETE order ORD12345": "DELETE order {id}", "CREATE key eyJhbGciOiJIUzI1NiJ9": "CREATE key {id}",
                   "CALL ann@example": "CALL {id}", "EXECUTE https://ann:pw@host/x?key=Ann": "EXECUTE https://host/x",
-                  "open amqp://ann:p/w@host": "open amqp://{id}"}
+                  "open amqp://ann:p/w@host": "open amqp://{id}", "EXEC p Ann": "EXEC p ?"}
         request = Request()
         for name in masked:
             request.span(name=name)

@@ -156,3 +156,24 @@ void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths)
     }
     tm_release(text->pool, words);
 }
+
+void tm_put_route_value(struct tm_text *text, const char *value)
+{
+    enum { LONGEST_KEPT_NUMBER = 4 };
+    size_t size = strlen(value), stem_size = size, start = text->size;
+    while (stem_size && strchr(DIGITS, value[stem_size - 1]))
+        stem_size--;
+    if (size - stem_size <= LONGEST_KEPT_NUMBER) {
+        char *stem = memcpy(tm_resize(text->pool, NULL, size + 1, 1), value, size + 1);
+        stem[stem_size] = '\0';
+        tm_put_span_route(text, stem, false);
+        bool is_plain = strcmp(tm_text_string(text) + start, stem) == 0;
+        tm_release(text->pool, stem);
+        text->size = start;
+        if (is_plain) {
+            tm_put(text, value);
+            return;
+        }
+    }
+    tm_put_span_route(text, value, false);
+}

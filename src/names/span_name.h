@@ -7,3 +7,5 @@
  * URLs lose what a route loses. Names from code, such as `Shop.Chat/SendMessage`, stay. With `keeps_paths`, only
  * numbers, GUIDs and long runs of hex digits are replaced. SQL only loses its literals. */
 void tm_put_span_route(struct tm_text *text, const char *name, bool keeps_paths);
+/* Likewise the value of a tag or field. A short number at its end stays, as in `404` or `shard-12`. */
+void tm_put_route_value(struct tm_text *text, const char *value);

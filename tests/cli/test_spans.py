@@ -186,6 +186,19 @@ class Built(TestCase):
             add_span(recording, 2 * number, 2 * number + 1, "greet", "11", f"greet {name}")
         self.assertEqual(counts(recording), {"greet {id}": 201})
 
+    def test_values_of_a_tag_are_masked_and_names_still_divide(self):
+        kept = ("SendInvoice", "north", "acme-corp", "tenant-42", "shop2024", "404", "eu-west-1")
+        secrets = ("ann@example.org", "eyJhbGciOiJIUzI1NiJ9", "4111111111111111", "aBcDeFgHiJ12")
+        recording = Recording()
+        for number, value in enumerate(kept + secrets):
+            add_span(recording, 2 * number, 2 * number + 1, "job", "11", TagObjects=f"who:{value}")
+        self.assertEqual(counts(recording, "--route-by", "who"),
+                         {**{f"job who={value}": 1 for value in kept}, "job who={id}": len(secrets)})
+        self.assertEqual(set(counts(recording, "--route-by", "who", "--paths")),
+                         {f"job who={value}" for value in kept + secrets})
+        report = run("requests", "-", "--route-by", "who", "-f", "markdown", stdin=recording.bytes()).stdout
+        self.assertNotRegex(report, "example|eyJ|41111|aBcD")
+
     def test_values_past_the_limit_are_together_with_a_warning(self):
         recording = Recording()
         for number in range(1003):

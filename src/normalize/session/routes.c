@@ -107,6 +107,16 @@ static const char *with_value(struct tm_route_table *table, const char *name, co
     return tm_text_string(&table->name);
 }
 
+/* It holds until `table->name` is used again. */
+static const char *safe_value(struct tm_route_table *table, const char *value)
+{
+    if (table->keeps_paths)
+        return value;
+    table->name.size = 0;
+    tm_put_route_value(&table->name, value);
+    return tm_text_string(&table->name);
+}
+
 static uint32_t number_value(struct tm_route_table *table, const char *value)
 {
     uint32_t id = intern_up_to(&table->values, value, TM_MOST_FIELD_VALUES);
@@ -140,7 +150,7 @@ struct tm_route_id tm_route_table_find(struct tm_route_table *table, const struc
     if (request->operation)
         key.operation = intern_up_to(&table->operations, safe_operation(table, request->operation), TM_MOST_ROUTES);
     if (request->value)
-        key.value = number_value(table, *request->value ? request->value : "\"\"");
+        key.value = number_value(table, *request->value ? safe_value(table, request->value) : "\"\"");
 
     size_t *used = is_from_path ? &table->path_routes : &table->named_routes;
     set_key(table, key, request->name);

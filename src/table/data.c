@@ -33,6 +33,7 @@ struct tm_data {
     struct tm_text unprinted; /* JSON that the format leaves out */
     const char *main;
     bool names_main;
+    bool has_blank_row; /* the next row only gives the header */
     struct record whole, context, row, header;
     struct tm_rows rows;
 };
@@ -84,6 +85,10 @@ static void print_header(struct tm_data *data, const struct record *row)
 static void print_row(struct tm_data *data, const struct record *row)
 {
     print_header(data, row);
+    if (data->has_blank_row) {
+        data->has_blank_row = false;
+        return;
+    }
     for (size_t i = 0; i < data->header.keys.count; i++) {
         const struct tm_value *value = find(row, data->header.keys.at[i], i);
         data->header.values.at[i] = value ? *value : tm_string(NULL);
@@ -189,6 +194,13 @@ void tm_data_list(struct tm_data *data, const char *key, const struct tm_report_
     TM_PUSH(data->pool, &data->levels, level);
     if (is_main)
         print_columns(data, columns, count);
+}
+
+bool tm_data_wants_blank_row(struct tm_data *data)
+{
+    data->has_blank_row =
+        data->format == TM_TABLE_CSV && innermost(data)->role == MAIN_TABLE && !data->header.keys.count;
+    return data->has_blank_row;
 }
 
 void tm_data_row(struct tm_data *data, const struct tm_report_column *columns, size_t count,

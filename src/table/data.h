@@ -14,6 +14,7 @@ void tm_data_fact(struct tm_data *data, const char *key, struct tm_value value);
 void tm_data_section(struct tm_data *data, const char *key);
 /* A list of sections has no columns. */
 void tm_data_list(struct tm_data *data, const char *key, const struct tm_report_column *columns, size_t count);
+bool tm_data_wants_blank_row(struct tm_data *data);
 void tm_data_row(struct tm_data *data, const struct tm_report_column *columns, size_t count,
                  const struct tm_value *cells);
 void tm_data_end(struct tm_data *data);

@@ -249,6 +249,11 @@ void tm_report_list(struct tm_report *report, const char *key, const char *title
         put_title(report, title);
 }
 
+bool tm_report_wants_blank_row(struct tm_report *report)
+{
+    return report->data && tm_data_wants_blank_row(report->data);
+}
+
 void tm_report_table(struct tm_report *report, const char *key, const char *title,
                      const struct tm_report_column *columns, size_t count)
 {

@@ -44,6 +44,9 @@ size_t tm_report_lines_of(const struct tm_report *report, tm_items items);
 /* Each of these lasts until tm_report_end. In a list, sections have no key. */
 void tm_report_section(struct tm_report *report, const char *key, const char *title);
 void tm_report_list(struct tm_report *report, const char *key, const char *title);
+/* Ask before the end of a list that may be the main table. If CSV still lacks its header, this is true, and the next
+ * section gives its keys and no row. */
+bool tm_report_wants_blank_row(struct tm_report *report);
 /* A list of objects. As text, one without rows is left out. `columns` must outlast it. */
 void tm_report_table(struct tm_report *report, const char *key, const char *title,
                      const struct tm_report_column *columns, size_t count);

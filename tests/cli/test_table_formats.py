@@ -83,6 +83,12 @@ class TableFormats(TestCase):
                 if words[0] != "gather":  # whose second run has nothing left to do
                     self.assert_same_cells(rows, objects)
 
+    def test_an_empty_table_has_its_header_in_csv(self):
+        for words in (["gc"], ["gc", "--list"]):
+            with self.subTest(words=words):
+                header = run(*words, trace("gc"), "-f", "csv").stdout.splitlines()[0]
+                self.assertEqual(run(*words, trace("cpu"), "-f", "csv").stdout.splitlines(), [header])
+
     def assert_same_cells(self, rows, objects):
         for row, members in zip(rows, objects):
             self.assertNotIn(None, [*row, *row.values()])

@@ -197,6 +197,8 @@ static void report_summary(struct tm_report *report, const struct tm_gc_answer *
     tm_report_list(report, "processes", NULL);
     TM_EACH(const struct tm_gc_statistics, statistics, &found->processes)
         report_process(report, statistics);
+    if (tm_report_wants_blank_row(report))
+        report_process(report, &(struct tm_gc_statistics){.process = &(struct tm_process){0}});
     tm_report_end(report);
     report_findings(report, &found->findings);
 }

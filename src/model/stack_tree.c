@@ -22,6 +22,7 @@ struct tm_stack_tree *tm_tree_create(struct tm_pool *pool)
     tree->strings = tm_interner_make(pool);
     tree->own = (struct tm_own_code){.modules = tm_interner_make(pool),
                                      .libraries = tm_interner_make(pool),
+                                     .hosts = tm_interner_make(pool),
                                      .stored_prefixes = tm_interner_make(pool)};
     tree->frames = tm_table_make(pool, sizeof(struct tm_frame), sizeof(struct tm_frame));
     tree->branches = tm_table_make(pool, sizeof(struct tm_stack_node), sizeof(struct branch));

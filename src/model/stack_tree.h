@@ -68,7 +68,8 @@ struct tm_symbol_source {
 /* What names/own_code.h decides by. The two sets have only the modules whose names alone would mislead. */
 struct tm_own_code {
     struct tm_interner modules, libraries;
-    tm_strings prefixes;                /* from --own, now or when the profile was stored */
+    struct tm_interner hosts; /* own assemblies, whose names the native executable that starts .NET may share */
+    tm_strings prefixes;      /* from --own, now or when the profile was stored */
     struct tm_interner stored_prefixes; /* holds the text of the latter */
 };
 

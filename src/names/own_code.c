@@ -9,6 +9,7 @@
 /* pprof does not show a comment that starts with `#`. */
 #define LIBRARY_COMMENT "#tracemill library: "
 #define OWN_COMMENT "#tracemill own module: "
+#define HOST_COMMENT "#tracemill host: "
 #define PREFIX_COMMENT "#tracemill own prefix: "
 
 size_t tm_size_of_assembly(const char *module)
@@ -47,6 +48,16 @@ void tm_note_native_program(struct tm_stack_tree *tree, const char *module)
     tm_intern_string(&tree->own.modules, module);
 }
 
+void tm_note_host(struct tm_stack_tree *tree, const char *module)
+{
+    tm_intern_string(&tree->own.hosts, module);
+}
+
+static bool is_of_host(const struct tm_stack_tree *tree, struct tm_frame frame)
+{
+    return has_module(&tree->own.hosts, tm_tree_text(tree, frame.module)) && !tm_frame_is_managed(tree, frame);
+}
+
 static void add_prefix(struct tm_stack_tree *tree, const char *prefix)
 {
     uint32_t known = (uint32_t)tree->own.stored_prefixes.keys.count;
@@ -64,6 +75,7 @@ static void add_names(struct tm_interner *to, const struct tm_interner *from)
 void tm_carry_own_code(struct tm_stack_tree *to, const struct tm_stack_tree *from)
 {
     add_names(&to->own.libraries, &from->own.libraries);
+    add_names(&to->own.hosts, &from->own.hosts);
     add_names(&to->own.modules, &from->own.modules);
     TM_EACH(const char *const, prefix, &from->own.prefixes)
         add_prefix(to, *prefix);
@@ -80,16 +92,18 @@ static bool has_prefix(const char *name, const tm_strings *prefixes)
 
 bool tm_frame_has_prefix(const struct tm_stack_tree *tree, struct tm_frame frame, const tm_strings *prefixes)
 {
-    return frame.kind != TM_FRAME_MARK && (has_prefix(tm_tree_text(tree, frame.name), prefixes) ||
-                                           has_prefix(tm_recorded_name(tree, frame), prefixes) ||
-                                           has_prefix(tm_tree_text(tree, frame.module), prefixes));
+    if (frame.kind == TM_FRAME_MARK || is_of_host(tree, frame))
+        return false;
+    return has_prefix(tm_tree_text(tree, frame.name), prefixes) ||
+           has_prefix(tm_recorded_name(tree, frame), prefixes) ||
+           has_prefix(tm_tree_text(tree, frame.module), prefixes);
 }
 
 bool tm_is_own_frame(const struct tm_stack_tree *tree, struct tm_frame frame)
 {
     if (tree->own.prefixes.count)
         return tm_frame_has_prefix(tree, frame, &tree->own.prefixes);
-    if (frame.kind == TM_FRAME_MARK)
+    if (frame.kind == TM_FRAME_MARK || is_of_host(tree, frame))
         return false;
     const char *module = tm_tree_text(tree, frame.module);
     if (!tm_frame_is_managed(tree, frame))
@@ -129,6 +143,8 @@ tm_strings tm_own_code_comments(struct tm_pool *pool, const struct tm_stack_tree
         tm_intern_string(&distinct, tm_format(pool, PREFIX_COMMENT "%s", tm_from_utf8(pool, tm_span_of(*prefix))));
     TM_EACH(const char *const, module, modules) {
         int size = (int)tm_size_of_assembly(*module);
+        if (has_module(&tree->own.hosts, *module))
+            tm_intern_string(&distinct, tm_format(pool, HOST_COMMENT "%.*s", size, *module));
         if (has_module(&tree->own.modules, *module))
             tm_intern_string(&distinct, tm_format(pool, OWN_COMMENT "%.*s", size, *module));
         else if (has_module(&tree->own.libraries, *module))
@@ -147,6 +163,8 @@ bool tm_read_own_code_comment(struct tm_stack_tree *tree, const char *comment)
         tm_note_module(tree, comment + strlen(LIBRARY_COMMENT), false);
     else if (tm_starts_with(comment, OWN_COMMENT))
         tm_intern_string(&tree->own.modules, comment + strlen(OWN_COMMENT));
+    else if (tm_starts_with(comment, HOST_COMMENT))
+        tm_note_host(tree, comment + strlen(HOST_COMMENT));
     else if (tm_starts_with(comment, PREFIX_COMMENT))
         add_prefix(tree, comment + strlen(PREFIX_COMMENT));
     else

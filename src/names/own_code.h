@@ -9,6 +9,8 @@ size_t tm_size_of_assembly(const char *module);
 void tm_note_module(struct tm_stack_tree *tree, const char *module, bool is_own);
 /* Records the executable of a program without .NET. Other native code is never own. */
 void tm_note_native_program(struct tm_stack_tree *tree, const char *module);
+/* Records an own assembly of a trace with native stacks. Native code of that name is .NET's apphost, and never own. */
+void tm_note_host(struct tm_stack_tree *tree, const char *module);
 /* Adds what is known of the code of `from` to `to`. */
 void tm_carry_own_code(struct tm_stack_tree *to, const struct tm_stack_tree *from);
 

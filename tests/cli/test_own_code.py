@@ -124,3 +124,30 @@ class Storing(OwnCase):
     def test_a_prefix_that_matches_nothing_is_told_of(self):
         warnings = run("convert", self.trace, "--own", "Wbe", "-o", self.stored).stderr
         self.assertIn("--own Wbe matches no frame", warnings)
+
+
+class Prefixes(TestCase):
+    HOT = (support.TESTDATA / "planted-hot-code.nettrace.zst", "--own", "Planted")
+
+    @staticmethod
+    def rows(*words):
+        return support.parse_csv(run(*words, "-f", "csv", "--names", "source").stdout)
+
+    def test_the_apphost_is_not_own_though_it_has_the_programs_name(self):
+        stored = self.tmp / "a.pb.gz"
+        run("convert", self.HOT[0], "-o", stored)
+        self.assertIn("Planted!?", run("tree", stored).stdout)
+        for path in (self.HOT[0], stored):
+            names = {row["name"] for row in self.rows("top", path, "--own", "Planted")}
+            self.assertNotIn("Planted!?", names)
+            self.assertLessEqual({"[no own code]", "Planted.Accounts.HashPassword"}, names)
+
+    def test_a_tree_has_only_own_functions_with_the_self_weights_of_top(self):
+        top = {row["name"]: row["self"] for row in self.rows("top", *self.HOT) if row["self"] != "0"}
+        down, up = (self.rows("tree", *self.HOT, *way) for way in ((), ("--callers",)))
+        for rows in (down, up):
+            self.assertEqual({row["name"]: row["self"] for row in rows if row["self"] != "0"}, top)
+        chain = ["Planted.Program.Main", "Planted.Accounts.Run", "Planted.Accounts.HashPassword"]
+        self.assertEqual([(row["name"], row["total"]) for row in down[:3]], list(zip(chain, ("43", "42", "41"))))
+        self.assertEqual([row["name"] for row in up[:3]], chain[::-1])
+        self.assertIn("--own Plnted matches no frame", run("tree", self.HOT[0], "--own", "Plnted").stderr)

@@ -7,6 +7,7 @@ struct options {
     struct tm_read_options read;
     struct tm_profile_options profile;
     struct tm_input_options inputs;
+    struct tm_view_options view;
     bool callers;
     struct tm_given_percent min_percent;
 };
@@ -19,6 +20,7 @@ static const struct tm_option table[] = {
     {TM_INCLUDES(tm_input_table, struct options, inputs)},
     {TM_INCLUDES(tm_weight_table, struct options, profile)},
     {TM_INCLUDES(tm_stack_table, struct options, profile)},
+    {TM_INCLUDES(tm_own_table, struct options, view)},
     {.name = "callers",
      .help = "start at the leaves, and go up to their callers",
      TM_SETS(flag, struct options, callers)},
@@ -37,7 +39,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 {
     struct options *options = parsed;
     struct tm_tree_question tree = {.callers = options->callers, .min_percent = options->min_percent.value};
-    struct tm_question question = {.profile = options->profile, .details = &tree};
+    struct tm_question question = {.profile = options->profile, .view = options->view, .details = &tree};
     return tm_call_ask_profile(call, &tm_tree_topic, &question, &options->inputs, &options->read, &options->printing,
                                error);
 }

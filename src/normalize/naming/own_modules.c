@@ -228,6 +228,9 @@ void tm_find_own_modules(struct tm_session *session, struct tm_stack_tree *tree)
     TM_EACH(const struct module, module, &modules)
         if (kinship.has_program[module->process.index])
             tm_note_module(tree, module->name, has_text(&own, module->name));
+    if (tm_has_linux_stacks(&summary->traits) || summary->traits.recorder == TM_RECORDER_TRACEMILL)
+        for (uint32_t id = 1; id < own.keys.count; id++)
+            tm_note_host(tree, tm_interned(&own, id));
     if (summary->traits.recorder == TM_RECORDER_PERF)
         note_native_programs(summary, kinship.has_program, tree);
     tm_pool_destroy(pool);

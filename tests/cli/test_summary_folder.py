@@ -60,7 +60,7 @@ class Folder(support.TestCase):
             for step in steps:
                 if step["command"] == command:
                     self.assertIn([step[key] for key in keys], [[each[key] for key in keys] for each in changes])
-        self.assertIn("Lasting steps\n- host=b: on 2026-03-04", self.check_text(self.stepped))
+        self.assertIn("Steps and drifts\n- host=b: on 2026-03-04", self.check_text(self.stepped))
 
     def test_the_trace_that_waits_for_locks_stands_out(self):
         answer = summary(self.mixed)

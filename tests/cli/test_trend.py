@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import support
+from builders import nettrace
 from support import parse_csv, run
 
 START_OFFSET = 53  # of the year, month, day of the week, day and hour in a nettrace's header
@@ -120,6 +121,29 @@ class Histories(support.TestCase):
         out = self.batch(([OLD] * 3 + [NEW] * 3) * 2)
         self.assertEqual(self.rises(out, "-p", "gc"), [("04", "07"), ("10", None)])
         self.assertIn("since 2026-03-10", run("trend", out, "-p", "gc", "--fail-above", 0, status=3).stderr)
+
+    def test_a_share_that_creeps_up_is_one_drift_everywhere(self):
+        """Its samples grow by 10 a day, of 1,000. Two hosts that start on different days have the same drift."""
+        for hour, (host, first_day) in enumerate((("a", 1), ("b", 3))):
+            (self.tmp / "in" / host).mkdir(parents=True)
+            for day in range(first_day, 21):
+                trace = nettrace.Recording(start=(2026, 3, (day - 1) % 7, day, hour, 0, 0, 0))
+                grown = 190 + 10 * day
+                trace.samples(*[["App.Cache.Scan"]] * grown, *[["App.Web.Serve"]] * (1000 - grown))
+                (self.tmp / "in" / host / f"{day}.nettrace").write_bytes(trace.bytes())
+        out = self.tmp / "out"
+        run("batch", self.tmp / "in", "-o", out, "-p", "wall", "-f", "html", "--label-from", "{host}/*")
+        changes = json.loads(run("trend", out, "--json").stdout)["changes"]
+        drift, = (each for each in changes if "Scan" in each["function"])
+        self.assertEqual((drift["kind"], drift["since_utc"][:10], drift["end_utc"][:10], drift["until_utc"]),
+                         ("drift", "2026-03-01", "2026-03-20", None))
+        self.assertAlmostEqual(drift["before_percent"], 20, delta=0.5)
+        self.assertAlmostEqual(drift["after_percent"], 39, delta=0.5)
+        self.assertRegex(run("trend", out, "--fail-above", 15, status=3).stdout, "drift +2026-03-01 to 2026-03-20")
+        findings = json.loads(run("summary", out, "--json").stdout)["findings"]
+        message, = (each["message"] for each in findings if each["kind"] == "drift" and "Scan" in each["message"])
+        self.assertRegex(message, "^Between 2026-03-01 and 2026-03-20, .* drifted up from 20")
+        self.assertIn(message, (out / "index.html").read_text())
 
     def test_cut_traces_are_no_regression(self):
         out = self.batch([OLD] * 9, cut=(7, 8, 9))

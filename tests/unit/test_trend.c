@@ -1,21 +1,24 @@
-/* Simulated fleets: how often a trend cries wolf, and how often it misses a step. */
+/* Simulated fleets: how often a trend cries wolf, and how often it misses a step or a drift. */
 #include <math.h>
 
 #include "fleet/trend/trend.h"
 #include "support.h"
 
 static const int64_t DAY = INT64_C(86400) * 1000000000;
-enum { SAMPLES = 20000, CULPRIT = 2, ROUNDS = 40 };
+enum { SAMPLES = 20000, CULPRIT = 2, ROUNDS = 40, DRIFT_ROUNDS = 20 };
 
 /* On host 0, the culprit's weight is multiplied by `factor` for `length` days from `day`, and again from `again`
  * to the end. On every host, one function in ten, and the culprit, weigh `rhythm` times as much on `days_off` days
- * of each week. */
+ * of each week. From day `second`, the culprit's weight on host 0 is multiplied by `factor` once more. From day
+ * `drift_from` to day `drift_to`, it moves evenly to `drift` times as much. */
 struct fleet {
     unsigned hosts, days, functions;
     unsigned day, length, again;
     double factor;
     unsigned days_off;
     double rhythm;
+    unsigned second, drift_from, drift_to;
+    double drift;
 };
 
 static double normal(uint64_t *seed)
@@ -33,7 +36,18 @@ static bool is_changed(struct fleet fleet, unsigned day)
 
 static bool is_edge(struct fleet fleet, unsigned day)
 {
-    return day > 0 && is_changed(fleet, day) != is_changed(fleet, day - 1);
+    return day > 0 && (is_changed(fleet, day) != is_changed(fleet, day - 1) || day == fleet.second);
+}
+
+static double culprit_factor(struct fleet fleet, unsigned day)
+{
+    double factor = is_changed(fleet, day) ? fleet.factor : 1;
+    if (fleet.second && day >= fleet.second)
+        factor *= fleet.factor;
+    if (fleet.drift_to && day > fleet.drift_from)
+        factor *=
+            1 + (fleet.drift - 1) * fmin(1, (double)(day - fleet.drift_from) / (fleet.drift_to - fleet.drift_from));
+    return factor;
 }
 
 /* Weights fall with rank. Each host has its own mix, each day moves a function by 5%, or one in five by 25%, and
@@ -56,8 +70,8 @@ static struct tm_trend simulate(struct tm_pool *pool, struct fleet fleet, uint64
                                            .weight_count = fleet.functions};
             for (unsigned id = 0; id < fleet.functions; id++) {
                 double weight = usual[id] * exp((id % 5 == 4 ? 0.25 : 0.05) * normal(&seed));
-                if (host == 0 && id == CULPRIT && is_changed(fleet, day))
-                    weight *= fleet.factor;
+                if (host == 0 && id == CULPRIT)
+                    weight *= culprit_factor(fleet, day);
                 if (id % 10 == CULPRIT && (day + weekday) % 7 < fleet.days_off)
                     weight *= fleet.rhythm;
                 weights[id].function = id;
@@ -72,6 +86,7 @@ static struct tm_trend simulate(struct tm_pool *pool, struct fleet fleet, uint64
 
 struct score {
     unsigned found, false_alarms; /* rounds in which each step was found on its day, and those with any other */
+    unsigned drifts;              /* rounds in which the culprit's drift was found; any other is a false alarm */
 };
 
 static struct score score_of(struct tm_pool *parent, struct fleet fleet, unsigned rounds)
@@ -80,21 +95,28 @@ static struct score score_of(struct tm_pool *parent, struct fleet fleet, unsigne
     for (unsigned round = 0; round < rounds; round++) {
         struct tm_pool *pool = tm_pool_child(parent);
         struct tm_trend trend = simulate(pool, fleet, round);
-        bool has_false_alarm = false;
-        unsigned edges = 0, found = 0;
+        bool has_false_alarm = false, has_drift = false;
+        unsigned edges = 0, found = 0, drifts = 0;
         for (unsigned day = 0; day < fleet.days; day++)
             edges += is_edge(fleet, day);
         TM_EACH(const struct tm_trend_change, change, &trend.changes) {
-            bool is_cause = strcmp(change->group, "h0") == 0 && strcmp(change->function, "f2") == 0 &&
-                            is_edge(fleet, (unsigned)(change->since_utc / DAY));
-            found += is_cause && change < trend.changes.at + edges && !change->follows_others;
+            bool is_culprit = strcmp(change->group, "h0") == 0 && strcmp(change->function, "f2") == 0;
+            if (is_culprit && fleet.drift_to && tm_is_drift(change)) {
+                has_drift |= !change->follows_others;
+                drifts++;
+                continue;
+            }
+            bool is_cause = is_culprit && !tm_is_drift(change) && is_edge(fleet, (unsigned)(change->since_utc / DAY));
+            found += is_cause && change < trend.changes.at + edges + drifts && !change->follows_others;
             has_false_alarm |= !is_cause && !change->follows_others;
         }
         score.found += found && found == edges;
+        score.drifts += has_drift;
         score.false_alarms += has_false_alarm;
         tm_pool_destroy(pool);
     }
-    print_message("found in %u and false alarms in %u of %u fleets\n", score.found, score.false_alarms, rounds);
+    print_message("steps in %u, a drift in %u and false alarms in %u of %u fleets\n", score.found, score.drifts,
+                  score.false_alarms, rounds);
     return score;
 }
 
@@ -159,6 +181,66 @@ POOL_TEST(a_weekly_rhythm_is_no_step_and_hides_none)
     }
 }
 
+POOL_TEST(two_steps_in_one_direction_are_no_drift)
+{
+    struct fleet fleet = {
+        .hosts = 1, .days = 30, .functions = 30, .day = 10, .length = 30, .second = 20, .factor = 1.5};
+    struct score score = score_of(pool, fleet, ROUNDS);
+    assert_in_range(score.found, ROUNDS - 2, ROUNDS);
+    assert_in_range(score.false_alarms, 0, 2);
+}
+
+POOL_TEST(a_drift_is_found_and_is_no_step)
+{
+    static const struct fleet fleets[] = {
+        {.hosts = 1, .days = 30, .functions = 30, .drift_to = 29, .drift = 2},
+        {.hosts = 1, .days = 60, .functions = 30, .drift_to = 59, .drift = 0.3},
+        {.hosts = 1, .days = 60, .functions = 30, .drift_from = 20, .drift_to = 40, .drift = 2},
+        {.hosts = 1, .days = 28, .functions = 30, .drift_to = 27, .drift = 2, .days_off = 2, .rhythm = 0.3},
+    };
+    for (size_t i = 0; i < TM_COUNT(fleets); i++) {
+        struct score score = score_of(pool, fleets[i], DRIFT_ROUNDS);
+        assert_in_range(score.drifts, DRIFT_ROUNDS - 2, DRIFT_ROUNDS);
+        assert_in_range(score.false_alarms, 0, 4);
+    }
+}
+
+POOL_TEST(a_drift_hides_no_step)
+{
+    static const struct fleet fleets[] = {
+        {.hosts = 1, .days = 60, .functions = 30, .drift_to = 59, .drift = 2, .day = 30, .length = 30, .factor = 1.5},
+        {.hosts = 1, .days = 60, .functions = 30, .drift_to = 59, .drift = 3, .day = 30, .length = 30, .factor = 0.6},
+        {.hosts = 1, .days = 30, .functions = 30, .drift_to = 29, .drift = 2, .day = 27, .length = 3, .factor = 1.5},
+    };
+    for (size_t i = 0; i < TM_COUNT(fleets); i++) {
+        struct score score = score_of(pool, fleets[i], DRIFT_ROUNDS);
+        assert_in_range(score.found, DRIFT_ROUNDS - 2, DRIFT_ROUNDS);
+        assert_in_range(score.drifts, DRIFT_ROUNDS - 2, DRIFT_ROUNDS);
+        assert_in_range(score.false_alarms, 0, 4);
+    }
+}
+
+/* The share is 5%, then climbs evenly to 10% in the middle third of the time, and stays there. */
+POOL_TEST(a_drift_has_its_ends_and_its_size)
+{
+    for (unsigned third = 20; third <= 320; third *= 4) {
+        uint64_t seed = third;
+        struct tm_trend_question question = {.every = DAY, .least_percent = 0.1, .focus = "pause"};
+        for (unsigned day = 0; day < 3 * third; day++) {
+            double share = 0.05 * fmin(2, fmax(1, (double)day / third)) * exp(0.01 * normal(&seed));
+            struct tm_trend_trace trace = {
+                .group = "all", .start_utc = day * DAY, .total = SAMPLES, .focused = llround(share * SAMPLES)};
+            TM_PUSH(pool, &question.traces, trace);
+        }
+        struct tm_trend trend = tm_find_trend(pool, &question);
+        assert_int_equal(trend.changes.count, 1);
+        const struct tm_trend_change *drift = trend.changes.at;
+        assert_in_range(drift->since_utc / DAY, third - third / 10, third + third / 10);
+        assert_in_range(drift->end_utc / DAY, 2 * third - third / 10, 2 * third + third / 10);
+        assert_true(fabs(drift->before_percent - 5) < 0.3 && fabs(drift->after_percent - 10) < 0.3);
+    }
+}
+
 /* A share that is 0 but on one day in five, as the pauses of a program that seldom collects. */
 POOL_TEST(spikes_that_line_up_are_no_step)
 {
@@ -185,6 +267,10 @@ int main(void)
         cmocka_unit_test(a_step_is_found_and_what_it_moves_is_told_apart),
         cmocka_unit_test(a_step_that_is_undone_or_comes_back_is_found),
         cmocka_unit_test(a_weekly_rhythm_is_no_step_and_hides_none),
+        cmocka_unit_test(two_steps_in_one_direction_are_no_drift),
+        cmocka_unit_test(a_drift_is_found_and_is_no_step),
+        cmocka_unit_test(a_drift_hides_no_step),
+        cmocka_unit_test(a_drift_has_its_ends_and_its_size),
         cmocka_unit_test(spikes_that_line_up_are_no_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* trend.c: the command to follow shares over time in a batch's folder, and find lasting steps. */
+/* trend.c: the command to follow shares over time in a batch's folder, and find lasting steps and drifts. */
 #include "cli/call.h"
 #include "fleet/store/results.h"
 #include "fleet/trend/gather.h"
@@ -41,7 +41,7 @@ static const struct tm_option table[] = {
     {.name = "plot", .value = "FILE.svg", .help = "draw the shares over time", TM_SETS(text, struct options, plot)},
     {.name = "fail-above",
      .value = "PERCENT",
-     .help = "exit with 3 if a share made a lasting step up by more than this many points, which still holds",
+     .help = "exit with 3 if a share stepped or drifted up by more than this many points, and that still holds",
      TM_SETS(percent, struct options, fail_above)},
     {TM_INCLUDES(tm_memory_table, struct options, printing)},
     {0},
@@ -63,10 +63,11 @@ static void warn_of_limits(struct tm_call *call, const struct tm_trend *trend)
     TM_EACH(const struct tm_trend_change, change, &trend->changes)
         doubtful += change->method_changed;
     if (doubtful)
-        tm_warn(&call->notes,
-                "%zu of %zu steps are where tracemill's method changed, so they may not be the program's; --fail-above "
-                "does not count them",
-                doubtful, trend->changes.count);
+        tm_warn(
+            &call->notes,
+            "%zu of %zu changes are where tracemill's method changed, so they may not be the program's; --fail-above "
+            "does not count them",
+            doubtful, trend->changes.count);
 }
 
 static void check_growth(struct tm_call *call, const struct tm_trend *trend, double limit)
@@ -130,7 +131,7 @@ static bool run(struct tm_call *call, void *parsed, struct tm_error *error)
 const struct tm_command tm_trend_command = {
     .name = "trend",
     .operands = "DIR",
-    .summary = "follow shares over time in a batch's folder, and find lasting steps",
+    .summary = "follow shares over time in a batch's folder, and find steps and drifts",
     .example = "tracemill trend out --by host --own Shop",
     .fewest = 1,
     .most = 1,

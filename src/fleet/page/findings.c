@@ -39,7 +39,7 @@ void tm_put_steps(const struct tm_index_page *page)
 {
     struct tm_text *out = page->out;
     tm_survey_findings findings = tm_word_steps(page->pool, page->survey);
-    tm_put(out, "<section id=\"steps\"><h2>Steps</h2><ul>");
+    tm_put(out, "<section id=\"steps\"><h2>Steps and drifts</h2><ul>");
     for (size_t i = 0; i < findings.count; i++) {
         const char *plot = page->survey->steps.at[i].plot;
         begin_finding(out, &findings, i);

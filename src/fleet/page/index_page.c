@@ -34,7 +34,7 @@ static void put_page(const struct tm_index_page *page, const tm_strings *warning
     tm_put(out, MARK);
     tm_put_page_head(out, title, (const char *)tm_index_styles);
     tm_putf(out, "<header><h1>%s</h1><nav aria-label=\"Sections\">", title);
-    tm_put(out, "<a href=\"#steps\">Steps</a> <a href=\"#outliers\">Traces that stand out</a> "
+    tm_put(out, "<a href=\"#steps\">Steps and drifts</a> <a href=\"#outliers\">Traces that stand out</a> "
                 "<a href=\"#merged\">Merged profiles</a> <a href=\"#traces\">Traces</a></nav></header>\n<main>\n");
     tm_put_folder_facts(page, warnings);
     tm_put_steps(page);

@@ -90,7 +90,7 @@ static void report_steps(struct tm_report *report, const tm_survey_steps *steps)
     static const struct tm_report_column columns[] = {
         {.key = "profile"},       {.key = "by"},        {.key = "group"},     {.key = "other_groups"},
         {.key = "function"},      {.key = "since_utc"}, {.key = "until_utc"}, {.key = "before_percent"},
-        {.key = "after_percent"}, {.key = "command"},
+        {.key = "after_percent"}, {.key = "command"},   {.key = "kind"},      {.key = "end_utc"},
     };
     TM_REPORT_TABLE(report, "steps", NULL, columns);
     TM_EACH(const struct tm_survey_step, step, steps) {
@@ -98,7 +98,7 @@ static void report_steps(struct tm_report *report, const tm_survey_steps *steps)
         TM_REPORT_ROW(report, tm_string(step->profile), tm_string(step->label), tm_string(change->group),
                       tm_int((int64_t)step->other_groups), tm_string(change->function), tm_utc(change->since_utc),
                       tm_utc(change->until_utc), tm_share(change->before_percent), tm_share(change->after_percent),
-                      tm_string(step->command));
+                      tm_string(step->command), tm_string(tm_change_kind(change)), tm_utc(change->end_utc));
     }
     tm_report_end(report);
 }
@@ -158,7 +158,7 @@ void tm_report_survey(struct tm_report *report, const struct tm_survey *survey)
 {
     struct tm_pool *pool = tm_report_pool(report);
     struct section sections[] = {
-        {.title = "Lasting steps",
+        {.title = "Steps and drifts",
          .findings = tm_word_steps(pool, survey),
          .if_empty = tm_word_lack_of_steps(pool, survey)},
         {.title = "Traces that stand out",

@@ -118,10 +118,15 @@ static void ask_by(struct asking *asking, const char *label)
     ask(asking, TM_GC_TREND, label);
 }
 
+static bool is_rise(const struct tm_trend_change *change)
+{
+    return change->after_percent > change->before_percent;
+}
+
 bool tm_step_is_alarm(const struct tm_survey_step *step)
 {
     const struct tm_trend_change *change = &step->change;
-    return change->after_percent > change->before_percent && change->until_utc == TM_UNKNOWN && !change->method_changed;
+    return is_rise(change) && change->until_utc == TM_UNKNOWN && !change->method_changed;
 }
 
 static double size_of(const struct tm_survey_step *step)
@@ -137,14 +142,35 @@ static int by_rank(const void *left, const void *right, void *unused)
     return TM_COMPARE(size_of(b), size_of(a));
 }
 
+static bool holds_middle_of(const struct tm_trend_change *drift, const struct tm_trend_change *other)
+{
+    int64_t middle = other->since_utc + (other->end_utc - other->since_utc) / 2;
+    return drift->since_utc <= middle && middle <= drift->end_utc;
+}
+
+/* The ends of a drift are estimates, so they differ between groups that have the same one. */
+static int64_t time_to_match(const tm_survey_steps *kept, const struct tm_survey_step *step)
+{
+    const struct tm_trend_change *change = &step->change;
+    if (!tm_is_drift(change))
+        return change->since_utc;
+    TM_EACH(const struct tm_survey_step, other, kept)
+        if (tm_is_drift(&other->change) && strcmp(other->change.function, change->function) == 0 &&
+            strcmp(other->profile, step->profile) == 0 && is_rise(&other->change) == is_rise(change) &&
+            holds_middle_of(&other->change, change) && holds_middle_of(change, &other->change))
+            return other->change.since_utc;
+    return change->since_utc;
+}
+
 static tm_survey_steps keep_each_once(struct tm_pool *pool, const tm_survey_steps *ranked)
 {
     struct tm_interner seen = tm_interner_make(pool);
     tm_survey_steps kept = {0};
     TM_EACH(const struct tm_survey_step, step, ranked) {
         const struct tm_trend_change *change = &step->change;
-        const char *key = tm_format(pool, "%lld %d %s %s", (long long)change->since_utc,
-                                    change->after_percent > change->before_percent, step->profile, change->function);
+        const char *key =
+            tm_format(pool, "%s %lld %d %s %s", tm_change_kind(change), (long long)time_to_match(&kept, step),
+                      is_rise(change), step->profile, change->function);
         size_t place = tm_intern_string(&seen, key) - 1;
         if (place >= kept.count)
             TM_PUSH(pool, &kept, *step);

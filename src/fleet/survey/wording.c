@@ -40,10 +40,15 @@ static const char *step_in_words(struct tm_pool *pool, const struct tm_survey_st
         tm_putf(&text, "%s=%s", step->label, change->group);
     if (step->other_groups)
         tm_putf(&text, " (and %zu more)", step->other_groups);
-    tm_putf(&text, "%s %s, %s %s from %.1f%% to %.1f%% of %s", step->label ? ": on" : "On",
-            tm_trend_time(pool, change->since_utc), change->function,
-            change->after_percent > change->before_percent ? "rose" : "fell", change->before_percent,
-            change->after_percent, is_of_pauses ? "the time" : step->profile);
+    const char *since = tm_trend_time(pool, change->since_utc);
+    bool is_rise = change->after_percent > change->before_percent;
+    if (tm_is_drift(change))
+        tm_putf(&text, "%s %s and %s, %s drifted %s", step->label ? ": between" : "Between", since,
+                tm_trend_time(pool, change->end_utc), change->function, is_rise ? "up" : "down");
+    else
+        tm_putf(&text, "%s %s, %s %s", step->label ? ": on" : "On", since, change->function, is_rise ? "rose" : "fell");
+    tm_putf(&text, " from %.1f%% to %.1f%% of %s", change->before_percent, change->after_percent,
+            is_of_pauses ? "the time" : step->profile);
     if (change->until_utc != TM_UNKNOWN)
         tm_putf(&text, ", until %s", tm_trend_time(pool, change->until_utc));
     tm_put(&text, change->method_changed ? "; tracemill's method changed then." : ".");
@@ -55,10 +60,12 @@ tm_survey_findings tm_word_steps(struct tm_pool *pool, const struct tm_survey *s
     tm_survey_findings findings = {0};
     TM_EACH(const struct tm_survey_step, step, &survey->steps) {
         struct tm_survey_finding finding = {
-            .kind = "step",
+            .kind = tm_change_kind(&step->change),
             .is_alarm = tm_step_is_alarm(step),
             .message = step_in_words(pool, step),
-            .advice = "Look at what was deployed or changed then.",
+            .advice = tm_is_drift(&step->change)
+                          ? "Look for what changes gradually, such as the load or the size of a cache."
+                          : "Look at what was deployed or changed then.",
             .command = step->command,
             .profile = step->profile,
             .function = strcmp(step->profile, TM_GC_PART) == 0 ? NULL : step->change.function,
@@ -176,7 +183,7 @@ const char *tm_word_contents(struct tm_pool *pool, const struct tm_survey *surve
 const char *tm_word_lack_of_steps(struct tm_pool *pool, const struct tm_survey *survey)
 {
     if (survey->every)
-        return "No share made a lasting step.";
+        return "No share made a lasting step or drifted.";
     return tm_format(pool, "Cannot tell: that takes traces from %d different hours or days.", 2 * TM_LASTING);
 }
 

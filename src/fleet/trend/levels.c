@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/table.h"
+#include "fleet/trend/drifts.h"
 
 static const int64_t DAY = INT64_C(86400) * 1000000000;
 static const double SPIKE = 4;       /* times the usual move from one point to the next */
@@ -94,7 +95,7 @@ static struct model model_of(struct tm_pool *pool, const double *shares, size_t 
         raw[i] = tm_level_of(shares[i]);
     struct model model = {.levels = without_spikes(pool, raw, count, fitted)};
     struct tm_step_rule rule = {.chance = LIKELY / (double)count, .keeps_likeliest = true};
-    model.steps = tm_find_steps(pool, &model.levels, &rule);
+    model.steps = tm_find_steps_and_drifts(pool, &model.levels, &rule);
     return model;
 }
 
@@ -102,8 +103,7 @@ static struct model model_of(struct tm_pool *pool, const double *shares, size_t 
 static double cost_of(const struct model *model)
 {
     double count = (double)model->levels.count;
-    size_t parameters =
-        model->levels.fitted + STEP_COST * model->steps.changes.count + SPIKE_COST * model->levels.spikes;
+    size_t parameters = model->levels.fitted + STEP_COST * model->steps.terms + SPIKE_COST * model->levels.spikes;
     struct tm_noise noise = model->steps.noise;
     return count * log(noise.squares / noise.freedom + ROUNDING * ROUNDING) + (double)parameters * log(count);
 }
@@ -149,17 +149,13 @@ static double *guess_rhythm(struct tm_pool *pool, const double *shares, size_t c
 }
 
 /* Takes out of each phase what the model has left in it. */
-static void refine_rhythm(struct tm_pool *pool, double *steady, const struct model *model, const tm_cycle *cycle)
+static void refine_rhythm(double *steady, const struct model *model, const tm_cycle *cycle)
 {
-    double *expected = TM_ARRAY(pool, double, model->levels.count);
-    TM_EACH(const struct tm_level_change, step, &model->steps.changes)
-        for (size_t i = step->from; i < step->to; i++)
-            expected[i] = i < step->at ? step->before : step->after;
     TM_EACH(const tm_phase, phase, cycle) {
         double seen = 0, due = 0;
         TM_EACH(const size_t, point, phase) {
             seen += tm_share_at_level(model->levels.at[*point]) / (double)phase->count;
-            due += expected[*point] / (double)phase->count;
+            due += model->steps.expected[*point] / (double)phase->count;
         }
         double excess = log_odds(seen) - log_odds(due);
         TM_EACH(const size_t, point, phase)
@@ -186,7 +182,7 @@ static struct model model_with_rhythm(struct tm_pool *pool, const double *shares
     struct model model = {0};
     for (int round = 0; round < FITTING_ROUNDS; round++) {
         if (round)
-            refine_rhythm(pool, steady, &model, cycle);
+            refine_rhythm(steady, &model, cycle);
         model = model_of(pool, shares_around(pool, steady, count, tm_mean(shares, 0, count)), count, cycle->count - 1);
     }
     return model;

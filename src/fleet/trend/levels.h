@@ -14,7 +14,7 @@ tm_cycles tm_cycles_of(struct tm_pool *pool, const int64_t *starts, size_t count
 
 struct tm_leveled {
     struct tm_levels levels;
-    struct tm_noise noise; /* what is left after its likely steps */
+    struct tm_noise noise; /* what is left after its likely steps and drifts */
 };
 
 /* Takes at least 2 * TM_LASTING shares from 0 to 1. A rhythm is taken out only if it explains them better than steps

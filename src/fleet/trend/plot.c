@@ -73,7 +73,7 @@ static void draw_axes(struct tm_pool *pool, const struct chart *chart)
 static void draw_line(const struct chart *chart, const struct tm_trend_series *series, const char *colour)
 {
     size_t count = series->group->points.count;
-    double width = series->has_step ? 2.5 : 1.2;
+    double width = series->has_change ? 2.5 : 1.2;
     tm_putf(chart->out, "<path class='share' fill='none' stroke='%s' stroke-width='%g' stroke-linecap='round' d='",
             colour, count == 1 ? 6 : width);
     for (size_t i = 0; i < count; i++)
@@ -101,12 +101,12 @@ static double last_share(const struct tm_trend_series *series)
 static int by_interest(const void *left, const void *right, void *unused)
 {
     const struct tm_trend_series *a = left, *b = right;
-    if (a->has_step != b->has_step)
-        return TM_COMPARE(b->has_step, a->has_step);
+    if (a->has_change != b->has_change)
+        return TM_COMPARE(b->has_change, a->has_change);
     return TM_COMPARE(last_share(b), last_share(a));
 }
 
-/* The colours go to groups with a step, then to those that end highest. The others lie under them in grey. */
+/* The colours go to groups with a change, then to those that end highest. The others lie under them in grey. */
 static void draw_lines(struct tm_pool *pool, const struct chart *chart)
 {
     struct tm_trend_series *sorted = tm_copy(pool, chart->series, chart->count * sizeof *sorted);
@@ -148,10 +148,10 @@ void tm_plot_trend(struct tm_pool *pool, struct tm_text *out, const struct tm_tr
     }
     tm_putf(out, "<text x='%d' y='%zu'>", LEFT, height - 12);
     if (!shown)
-        tm_put(out, "No share made a lasting step.");
+        tm_put(out, "No share made a lasting step or drifted.");
     else if (shown < charts.count)
-        tm_putf(out, "Functions with smaller steps: %zu. --focus draws any of them.", charts.count - shown);
+        tm_putf(out, "Functions with smaller changes: %zu. --focus draws any of them.", charts.count - shown);
     else
-        tm_put(out, "Times are in UTC. A thick line has a lasting step.");
+        tm_put(out, "Times are in UTC. A thick line has a step or a drift.");
     tm_put(out, "</text>\n</svg>\n");
 }

@@ -38,12 +38,14 @@ static void report_json(struct tm_report *report, const struct tm_trend *trend)
     static const struct tm_report_column changes[] = {
         {.key = "group"},         {.key = "function"},       {.key = "since_utc"},      {.key = "before_percent"},
         {.key = "after_percent"}, {.key = "follows_others"}, {.key = "method_changed"}, {.key = "until_utc"},
+        {.key = "kind"},          {.key = "end_utc"},
     };
     TM_REPORT_TABLE(report, "changes", NULL, changes);
     TM_EACH(const struct tm_trend_change, change, &trend->changes)
         TM_REPORT_ROW(report, tm_string(change->group), tm_string(change->function), tm_utc(change->since_utc),
                       tm_share(change->before_percent), tm_share(change->after_percent),
-                      tm_bool(change->follows_others), tm_bool(change->method_changed), tm_utc(change->until_utc));
+                      tm_bool(change->follows_others), tm_bool(change->method_changed), tm_utc(change->until_utc),
+                      tm_string(tm_change_kind(change)), tm_utc(change->end_utc));
     tm_report_end(report);
 
     struct tm_report_column columns[TM_COUNT(row_keys)] = {0};
@@ -71,29 +73,37 @@ static const char *note_of(struct tm_pool *pool, const struct tm_trend_change *c
     return "";
 }
 
+static const char *time_of(struct tm_pool *pool, const struct tm_trend_change *change)
+{
+    const char *since = tm_trend_time(pool, change->since_utc);
+    return tm_is_drift(change) ? tm_format(pool, "%s to %s", since, tm_trend_time(pool, change->end_utc)) : since;
+}
+
 static void report_changes(struct tm_report *report, const struct tm_trend *trend,
                            const struct tm_trend_heading *heading)
 {
     struct tm_pool *pool = tm_report_pool(report);
-    const struct tm_report_column columns[] = {
-        {.title = heading->label}, {.title = "since"}, {.title = "before"}, {.title = "after"}, {.title = "function"}};
+    const struct tm_report_column columns[] = {{.title = heading->label}, {.title = "change"}, {.title = "when"},
+                                               {.title = "before"},       {.title = "after"},  {.title = "function"}};
     size_t shown = 0, followers = 0;
-    TM_REPORT_TABLE(report, NULL, "Lasting steps", columns);
+    TM_REPORT_TABLE(report, NULL, "Steps and drifts", columns);
     TM_EACH(const struct tm_trend_change, change, &trend->changes) {
         if (change->follows_others && !heading->has_focus) {
             followers++;
         } else if (shown < heading->rows) {
             shown++;
-            TM_REPORT_ROW(report, tm_string(change->group), tm_string(tm_trend_time(pool, change->since_utc)),
-                          tm_share(change->before_percent), tm_share(change->after_percent),
+            TM_REPORT_ROW(report, tm_string(change->group), tm_string(tm_change_kind(change)),
+                          tm_string(time_of(pool, change)), tm_share(change->before_percent),
+                          tm_share(change->after_percent),
                           tm_string(tm_format(pool, "%s%s", change->function, note_of(pool, change))));
         }
     }
     tm_report_end(report);
     if (!trend->changes.count)
-        tm_report_say(report, "No share made a lasting step.");
+        tm_report_say(report, "No share made a lasting step or drifted.");
     if (shown + followers < trend->changes.count)
-        tm_report_say(report, "Smaller steps: %zu; -n or --json shows them.", trend->changes.count - shown - followers);
+        tm_report_say(report, "Smaller changes: %zu; -n or --json shows them.",
+                      trend->changes.count - shown - followers);
     if (followers)
         tm_report_say(report, "Shares that moved only because another did: %zu; --json has them.", followers);
 }

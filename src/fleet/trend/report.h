@@ -1,4 +1,4 @@
-/* report.h: shares over time and their steps, as a report, as CSV and as a plot. */
+/* report.h: shares over time and their changes, as a report, as CSV and as a plot. */
 #pragma once
 
 #include "fleet/trend/trend.h"

@@ -119,21 +119,31 @@ static bool matters_and_lasts(const struct fit *fit, struct tm_level_change step
            points_nearer(fit, step.at, step.to, after, before) >= fit->shortest;
 }
 
-/* Student's t test, through the normal deviate that has nearly the same tail. */
-static double chance_by_noise(const struct fit *fit, struct tm_level_change step, struct tm_noise series)
+double tm_noise_variance(const struct tm_step_rule *rule, struct tm_noise series)
 {
-    const struct tm_step_rule *rule = fit->rule;
+    double pooled = (series.squares + rule->others.squares) / (series.freedom + rule->others.freedom);
+    return fmax(fmax(series.squares / series.freedom, pooled), fmax(rule->least_variance, TINY_VARIANCE));
+}
+
+/* Student's t test, through the normal deviate that has nearly the same tail. */
+double tm_chance_by_noise(const struct tm_levels *levels, const struct tm_step_rule *rule, struct tm_noise series,
+                          struct tm_noise nearby, double explained)
+{
     double freedom = series.freedom + rule->others.freedom;
-    double nearby = (squared_deviations(fit, step.from, step.at) + squared_deviations(fit, step.at, step.to)) /
-                    (double)(step.to - step.from - 2);
-    double own = fmax(nearby, series.squares / series.freedom);
-    double pooled = (series.squares + rule->others.squares) / freedom;
-    double variance = fmax(fmax(own, pooled), fmax(rule->least_variance, TINY_VARIANCE));
+    double variance = fmax(nearby.squares / nearby.freedom, tm_noise_variance(rule, series));
     /* The error of a fitted rhythm is in both levels. */
-    variance *= (double)fit->levels->count / (double)(fit->levels->count - fit->levels->fitted);
-    double t_squared = gain(fit, step.from, step.at, step.to) / variance;
+    variance *= (double)levels->count / (double)(levels->count - levels->fitted);
+    double t_squared = explained / variance;
     double deviate = sqrt((freedom - 0.5) * log1p(t_squared / freedom));
     return erfc(deviate / sqrt(2));
+}
+
+static double chance_by_noise(const struct fit *fit, struct tm_level_change step, struct tm_noise series)
+{
+    struct tm_noise nearby = {.squares = squared_deviations(fit, step.from, step.at) +
+                                         squared_deviations(fit, step.at, step.to),
+                              .freedom = (double)(step.to - step.from - 2)};
+    return tm_chance_by_noise(fit->levels, fit->rule, series, nearby, gain(fit, step.from, step.at, step.to));
 }
 
 /* The weakest cut that is no step, or 0 if all are steps. */
@@ -166,7 +176,7 @@ static void remove_cut(struct fit *fit, size_t cut)
 }
 
 /* Where spikes are common, three in a row are no level. */
-static size_t shortest_level(const struct tm_levels *levels)
+size_t tm_shortest_level(const struct tm_levels *levels)
 {
     double count = (double)levels->count, rate = (double)levels->spikes / count;
     size_t shortest = TM_LASTING;
@@ -189,7 +199,7 @@ struct tm_steps tm_find_steps(struct tm_pool *pool, const struct tm_levels *leve
                       .rule = rule,
                       .sums = TM_ARRAY(pool, double, levels->count + 1),
                       .squares = TM_ARRAY(pool, double, levels->count + 1),
-                      .shortest = shortest_level(levels)};
+                      .shortest = tm_shortest_level(levels)};
     for (size_t i = 0; i < levels->count; i++) {
         fit.sums[i + 1] = fit.sums[i] + levels->at[i];
         fit.squares[i + 1] = fit.squares[i] + levels->at[i] * levels->at[i];
@@ -202,11 +212,16 @@ struct tm_steps tm_find_steps(struct tm_pool *pool, const struct tm_levels *leve
             break;
         remove_cut(&fit, cut);
     }
-    struct tm_steps steps = {.noise = noise_of(&fit)};
+    struct tm_steps steps = {.noise = noise_of(&fit),
+                             .expected = TM_ARRAY(pool, double, levels->count),
+                             .terms = step_count(&fit),
+                             .is_guess = weakest_failure(&fit) != 0};
     for (size_t cut = 1; cut <= step_count(&fit); cut++) {
         struct tm_level_change step = change_at(&fit, cut);
         step.before = mean_share(levels, step.from, step.at);
         step.after = mean_share(levels, step.at, step.to);
+        for (size_t i = step.from; i < step.to; i++)
+            steps.expected[i] = i < step.at ? step.before : step.after;
         TM_PUSH(pool, &steps.changes, step);
     }
     return steps;

@@ -33,17 +33,30 @@ struct tm_step_rule {
     bool keeps_likeliest;   /* if no step passes, the likeliest is given all the same */
 };
 
-/* Points `from` to `at` are at one level, and those from `at` to `to` at another. Neither range includes its end. */
+/* Points `from` to `at` are at one level, and those from `at` to `to` at another. Neither range includes its end.
+ * A drift moves from its first point to its last, and `at` is its middle. */
 struct tm_level_change {
     size_t from, at, to;
     double before, after; /* shares */
+    bool is_drift;
 };
 
 struct tm_steps {
     TM_VEC(struct tm_level_change) changes; /* in the order of time */
     struct tm_noise noise;                  /* what they leave unexplained */
+    double *expected;                       /* the share that they give each point, if there is a change */
+    size_t terms;                           /* the cuts and slopes that this takes */
+    bool is_guess;                          /* the one step is only the likeliest */
 };
 
 struct tm_steps tm_find_steps(struct tm_pool *pool, const struct tm_levels *levels, const struct tm_step_rule *rule);
+/* The points that a level must hold in this series. */
+size_t tm_shortest_level(const struct tm_levels *levels);
+/* The variance of a point, from what a fit leaves of the series and from what the rule knows. */
+double tm_noise_variance(const struct tm_step_rule *rule, struct tm_noise series);
+/* The chance that noise lets a change explain `explained` of the squared deviations. `nearby` is the noise around it.
+ */
+double tm_chance_by_noise(const struct tm_levels *levels, const struct tm_step_rule *rule, struct tm_noise series,
+                          struct tm_noise nearby, double explained);
 /* Whether `high` is far enough above `low` to matter. All three are shares. */
 bool tm_rise_matters(double low, double high, double least_step);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "fleet/trend/drifts.h"
 #include "fleet/trend/levels.h"
 
 static const double FALSE_ALARM = 0.01; /* the chance that noise alone gives a step anywhere in an answer */
@@ -14,7 +15,7 @@ struct series {
     double *shares;
     struct tm_levels levels; /* none if it cannot have a step */
     struct tm_noise noise;
-    bool has_step;
+    bool has_change;
 };
 typedef TM_VEC(struct series) series_list;
 
@@ -44,6 +45,16 @@ struct found {
     struct function *function;
 };
 typedef TM_VEC(struct found) found_list;
+
+bool tm_is_drift(const struct tm_trend_change *change)
+{
+    return change->end_utc != TM_UNKNOWN;
+}
+
+const char *tm_change_kind(const struct tm_trend_change *change)
+{
+    return tm_is_drift(change) ? "drift" : "step";
+}
 
 static int by_group_and_start(const void *left, const void *right, void *unused)
 {
@@ -141,7 +152,10 @@ static void sum_group(struct search *search, const struct tm_trend_trace *trace,
 /* When one function changes, the shares of all the others are multiplied by one factor, which their median shows. */
 static bool follows_others(struct tm_pool *pool, const struct series *series, const struct tm_level_change *step)
 {
-    if (step->before <= 0 || step->after <= 0)
+    /* The others are compared between a drift's halves, so its own share is too. */
+    double own_before = step->is_drift ? tm_mean(series->shares, step->from, step->at) : step->before;
+    double own_after = step->is_drift ? tm_mean(series->shares, step->at, step->to) : step->after;
+    if (own_before <= 0 || own_after <= 0)
         return false;
     TM_VEC(double) factors = {0};
     TM_EACH(const struct series, other, &series->group->selves) {
@@ -151,7 +165,7 @@ static bool follows_others(struct tm_pool *pool, const struct series *series, co
             TM_PUSH(pool, &factors, log(after / before));
     }
     double common = factors.count >= FEWEST_BYSTANDERS ? tm_median(factors.at, factors.count) : 0;
-    double own = log(step->after / step->before);
+    double own = log(own_after / own_before);
     tm_release(pool, factors.at);
     return fabs(own - common) < fabs(own) / 2;
 }
@@ -164,9 +178,11 @@ static double older_part(const struct tm_trend_group *group, size_t from, size_t
     return part / (double)(to - from);
 }
 
-static bool method_changed(const struct tm_trend_group *group, size_t at)
+static bool method_changed(const struct tm_trend_group *group, const struct tm_level_change *change)
 {
-    return older_part(group, at - TM_LASTING, at) != older_part(group, at, at + TM_LASTING);
+    size_t before = change->is_drift ? change->from : change->at - TM_LASTING;
+    size_t after = change->is_drift ? change->to - TM_LASTING : change->at;
+    return older_part(group, before, before + TM_LASTING) != older_part(group, after, after + TM_LASTING);
 }
 
 static double sampling_variance(const struct tm_trend_group *group)
@@ -189,7 +205,7 @@ static double variance_cap(struct tm_pool *pool, const struct function *function
     return cap;
 }
 
-/* Finds how much of a step the later ones left, and when they undid it. */
+/* Finds how much of a change the later ones left, and when they undid it. */
 static void follow_up(struct tm_trend_change *change, const struct tm_trend_group *group,
                       const struct tm_level_change *step, const struct tm_steps *steps, double least_step)
 {
@@ -201,7 +217,7 @@ static void follow_up(struct tm_trend_change *change, const struct tm_trend_grou
         bool stands = is_rise ? tm_rise_matters(step->before, nearest, least_step)
                               : tm_rise_matters(nearest, step->before, least_step);
         if (!stands) {
-            change->until_utc = group->points.at[later->at].start_utc;
+            change->until_utc = group->points.at[later->is_drift ? later->to - 1 : later->at].start_utc;
             return;
         }
     }
@@ -229,19 +245,20 @@ static void find_changes(struct search *search, struct function *function, found
             .chance = FALSE_ALARM / search->places,
         };
         struct tm_pool *scratch = tm_pool_child(pool);
-        struct tm_steps steps = tm_find_steps(scratch, &series->levels, &rule);
+        struct tm_steps steps = tm_find_steps_and_drifts(scratch, &series->levels, &rule);
         TM_EACH(const struct tm_level_change, step, &steps.changes) {
             struct tm_trend_change change = {
                 .group = group->name,
                 .function = function->name,
-                .since_utc = group->points.at[step->at].start_utc,
+                .since_utc = group->points.at[step->is_drift ? step->from : step->at].start_utc,
+                .end_utc = step->is_drift ? group->points.at[step->to - 1].start_utc : TM_UNKNOWN,
                 .before_percent = 100 * step->before,
                 .after_percent = 100 * step->after,
                 .follows_others = follows_others(pool, series, step),
-                .method_changed = method_changed(group, step->at),
+                .method_changed = method_changed(group, step),
             };
             follow_up(&change, group, step, &steps, rule.least_step);
-            series->has_step |= !change.follows_others;
+            series->has_change |= !change.follows_others;
             TM_PUSH(pool, found, (struct found){.change = change, .function = function});
         }
         tm_pool_destroy(scratch);
@@ -268,7 +285,7 @@ static void show(struct search *search, struct function *function)
                 (struct tm_trend_series){.group = &series->group->shown,
                                          .function = function->name,
                                          .shares = series->shares,
-                                         .has_step = series->has_step});
+                                         .has_change = series->has_change});
 }
 
 struct tm_trend tm_find_trend(struct tm_pool *pool, struct tm_trend_question *question)

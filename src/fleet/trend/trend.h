@@ -1,4 +1,4 @@
-/* trend.h: the shares of functions by group over time, and the lasting steps in them. */
+/* trend.h: the shares of functions by group over time, and the lasting steps and drifts in them. */
 #pragma once
 
 #include "base/text.h"
@@ -42,25 +42,31 @@ struct tm_trend_series {
     const struct tm_trend_group *group;
     const char *function;
     const double *shares; /* from 0 to 1, for each point of the group */
-    bool has_step;
+    bool has_change;
 };
 
+/* A step, or a drift. */
 struct tm_trend_change {
     const char *group, *function;
     int64_t since_utc;
-    int64_t until_utc; /* when a later step undid it, or TM_UNKNOWN */
+    int64_t end_utc;   /* the last interval of a drift; TM_UNKNOWN for a step */
+    int64_t until_utc; /* when a later change undid it, or TM_UNKNOWN */
     double before_percent, after_percent;
-    double remaining_points; /* the part of the step that has held ever since; 0 if it was undone */
-    bool follows_others;     /* most of the step is what all shares did, because another function changed */
+    double remaining_points; /* the part of the change that has held ever since; 0 if it was undone */
+    bool follows_others;     /* most of the change is what all shares did, because another function changed */
     bool method_changed;     /* the two sides were not computed alike */
 };
 
 struct tm_trend {
     TM_VEC(struct tm_trend_series)
-    series; /* of the focus, or of the functions with a step, in the order of `changes` */
+    series; /* of the focus, or of the functions with a change, in the order of `changes` */
     TM_VEC(struct tm_trend_change) changes; /* largest first, but those that follow others last */
     size_t groups, short_groups;            /* the latter have too few points to show a step */
 };
+
+bool tm_is_drift(const struct tm_trend_change *change);
+/* `step` or `drift`. */
+const char *tm_change_kind(const struct tm_trend_change *change);
 
 /* Sorts the question's traces. */
 struct tm_trend tm_find_trend(struct tm_pool *pool, struct tm_trend_question *question);

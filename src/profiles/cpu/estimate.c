@@ -199,20 +199,62 @@ static void hand_out_rest_of_clocks(struct estimator *estimator, struct rounder 
     }
 }
 
+/* The processor time of one total, before it is rounded. */
+struct exact_amount {
+    struct tm_process_id process;
+    struct tm_stack_handle stack;
+    struct tm_tally_key key;
+    uint32_t total;
+    double cpu;
+};
+typedef TM_VEC(struct exact_amount) exact_amounts;
+
+/* The order of the totals and of the sites depends on what else the pass collected, but that of stacks is the trace's.
+ * This order also keeps the parts of a stack together, so their sum is rounded alike however the tally divides it. */
+static int in_rounding_order(const void *left, const void *right, void *unused)
+{
+    const struct exact_amount *a = left, *b = right;
+    if (a->process.index != b->process.index)
+        return TM_COMPARE(a->process.index, b->process.index);
+    if (a->stack.index != b->stack.index)
+        return TM_COMPARE(a->stack.index, b->stack.index);
+    if (a->key.site.index != b->key.site.index)
+        return TM_COMPARE(a->key.site.index, b->key.site.index);
+    if (a->key.origin != b->key.origin)
+        return TM_COMPARE(a->key.origin, b->key.origin);
+    if (a->key.thread.index != b->key.thread.index)
+        return TM_COMPARE(a->key.thread.index, b->key.thread.index);
+    if (a->key.route.index != b->key.route.index)
+        return TM_COMPARE(a->key.route.index, b->key.route.index);
+    return TM_COMPARE(a->total, b->total);
+}
+
+static exact_amounts list_exact_amounts(const struct estimator *estimator)
+{
+    const struct tm_result *result = estimator->result;
+    const double *clocked = estimator->estimate->clock_shares.totals;
+    exact_amounts amounts = {0};
+    for (uint32_t i = 0; i < result->tally.totals.count; i++) {
+        const struct tm_total *total = tm_table_row(&result->tally.totals, i);
+        const struct tm_site *site = &result->sites.all.at[total->key.site.index];
+        bool is_clocked = clocked && tm_has_clocks(result->clock_log, tm_process_of_total(result, total));
+        double cpu = is_clocked ? clocked[i] : cpu_of(estimator, total) * process_of(estimator, total)->scale;
+        if (cpu > 0)
+            TM_PUSH(estimator->scratch, &amounts,
+                    (struct exact_amount){
+                        .process = site->process, .stack = site->stack, .key = total->key, .total = i, .cpu = cpu});
+    }
+    TM_SORT(estimator->scratch, &amounts, in_rounding_order, NULL);
+    return amounts;
+}
+
 static void hand_out_amounts(struct estimator *estimator)
 {
     const struct tm_result *result = estimator->result;
-    struct tm_cpu_estimate *estimate = estimator->estimate;
-    struct rounder rounder = {.period = estimate->period};
-    for (uint32_t i = 0; i < result->tally.totals.count; i++) {
-        const struct tm_total *total = tm_table_row(&result->tally.totals, i);
-        bool is_clocked =
-            estimate->clock_shares.totals && tm_has_clocks(result->clock_log, tm_process_of_total(result, total));
-        double cpu = is_clocked ? estimate->clock_shares.totals[i]
-                                : cpu_of(estimator, total) * process_of(estimator, total)->scale;
-        if (cpu > 0)
-            estimate->amounts[i] = round_next(&rounder, cpu);
-    }
+    struct rounder rounder = {.period = estimator->estimate->period};
+    exact_amounts amounts = list_exact_amounts(estimator);
+    TM_EACH(const struct exact_amount, amount, &amounts)
+        estimator->estimate->amounts[amount->total] = round_next(&rounder, amount->cpu);
     for (struct tm_process_id id = {0}; id.index < result->round_logs.count; id.index++) {
         const struct process_estimate *process = &estimator->processes[id.index];
         struct tm_cpu_amount amount = round_next(&rounder, process->calibration.unsampled * process->scale);

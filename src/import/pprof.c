@@ -414,7 +414,7 @@ static void show_a_column_with_data(struct tm_profile *profile)
                 profile->shown = column;
     }
     /* Text outputs would prefer a count of samples, even an empty one. */
-    if (has_data(profile, profile->shown) && !has_data(profile, tm_profile_text_column(profile)))
+    if (has_data(profile, profile->shown) && !has_data(profile, tm_profile_folded_column(profile)))
         profile->shown_by_user = true;
     profile->name = profile->columns[profile->shown].type;
 }

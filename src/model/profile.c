@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "base/text.h"
+#include "model/sample_types.h"
 
 struct tm_profile *tm_profile_create(struct tm_stack_tree *tree, const char *name, const struct tm_value_type *columns,
                                      size_t column_count)
@@ -101,9 +102,15 @@ bool tm_profile_choose(struct tm_profile *profile, enum tm_weight weight, struct
                    tm_profile_display_unit(profile, profile->shown));
 }
 
-size_t tm_profile_text_column(const struct tm_profile *profile)
+size_t tm_profile_folded_column(const struct tm_profile *profile)
 {
     return !profile->shown_by_user && strcmp(profile->columns[0].type, "samples") == 0 ? 0 : profile->shown;
+}
+
+size_t tm_profile_text_column(const struct tm_profile *profile)
+{
+    bool is_uneven = tm_sample_type_named(profile->columns[profile->shown].type)->is_uneven;
+    return is_uneven ? profile->shown : tm_profile_folded_column(profile);
 }
 
 bool tm_profile_is_time(const struct tm_profile *profile, size_t column)

@@ -129,7 +129,9 @@ int tm_label_compare(const struct tm_stack_tree *tree, const struct tm_label *a,
 
 /* Makes the column that `weight` asks for the shown one. */
 bool tm_profile_choose(struct tm_profile *profile, enum tm_weight weight, struct tm_error *error);
-/* The column of folded stacks and reports: samples where the profile counts those, unless the user chose. */
+/* The column of folded stacks and manifests: samples where the profile counts those, unless the user chose. */
+size_t tm_profile_folded_column(const struct tm_profile *profile);
+/* The column of reports. It is that of folded stacks, except that samples of unequal time give way to the time. */
 size_t tm_profile_text_column(const struct tm_profile *profile);
 /* Whether it came from folded stacks, which have no unit. */
 static inline bool tm_profile_is_untyped(const struct tm_profile *profile)

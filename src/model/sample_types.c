@@ -18,7 +18,7 @@ static const struct tm_sample_type types[] = {
     {.name = "pause"},
     {.name = "samples", .is_ambiguous = true},
     {.name = "waits", .ends_in_event = true},
-    {.name = "wall"},
+    {.name = "wall", .is_uneven = true},
     {0},
 };
 

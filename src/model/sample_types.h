@@ -9,6 +9,7 @@ struct tm_sample_type {
     bool ends_in_event; /* each stack ends in the runtime's way of raising the event that is counted */
     bool is_delay;      /* time spent blocked, which whole stacks explain better than functions do */
     bool is_ambiguous;  /* kinds that have nothing else in common have it, so it does not say what was measured */
+    bool is_uneven;     /* its samples stand for unequal times, so a count of them misleads */
 };
 
 /* Every column of a kind of profile has an entry. Any other name gives one with no name and no properties. */

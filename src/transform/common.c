@@ -209,7 +209,7 @@ bool tm_common_add_type(struct tm_common *common, struct tm_value_type type, str
 
 size_t tm_common_column(const struct tm_common *common, const struct tm_profile *profile)
 {
-    size_t column = tm_profile_text_column(profile);
+    size_t column = common->has_folded ? tm_profile_folded_column(profile) : tm_profile_text_column(profile);
     if (tm_profile_is_untyped(profile) || is_common(common, profile->columns[column]))
         return column;
     return tm_column_of(profile, common->columns.at[common->columns.count - 1]);

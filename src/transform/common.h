@@ -23,7 +23,8 @@ struct tm_common {
 bool tm_common_add(struct tm_common *common, const struct tm_profile *profile, struct tm_error *error);
 /* The same for a profile of which only one sample type is known. */
 bool tm_common_add_type(struct tm_common *common, struct tm_value_type type, struct tm_error *error);
-/* The column to compare: the profile's text column if all have that, and otherwise the last that they share. */
+/* The column to compare: the profile's text column, or beside a folded file its folded one, if all have that, and
+ * otherwise the last that they share. */
 size_t tm_common_column(const struct tm_common *common, const struct tm_profile *profile);
 
 /* The number of columns if the profile has no such column. */

@@ -163,7 +163,7 @@ bool tm_merger_add(struct tm_merger *merger, const struct tm_profile *profile, s
 struct tm_profile *tm_merger_finish(struct tm_merger *merger)
 {
     if (merger->typed && merger->untyped) {
-        narrow(merger, &merger->typed->columns[tm_profile_text_column(merger->typed)], 1);
+        narrow(merger, &merger->typed->columns[tm_profile_folded_column(merger->typed)], 1);
         add_samples(merger->typed, merger->untyped, tm_profile_is_time(merger->typed, 0) ? 1000 : 1);
     }
     struct tm_profile *sum = merger->typed ? merger->typed : merger->untyped;

@@ -42,13 +42,13 @@ static struct node *node_at(const struct folder *folder, uint32_t index)
 static bool has_line(const struct folder *folder, const struct tm_profile *profile, const struct tm_sample *sample)
 {
     bool is_recorded = profile->summary && !profile->offered;
-    return sample->values[tm_profile_text_column(profile)] || is_recorded || folder->paired;
+    return sample->values[tm_profile_folded_column(profile)] || is_recorded || folder->paired;
 }
 
 static void add_stacks(struct folder *folder, const struct tm_profile *profile)
 {
     const struct tm_stack_tree *tree = profile->tree;
-    size_t column = tm_profile_text_column(profile);
+    size_t column = tm_profile_folded_column(profile);
     uint32_t *node_of = TM_ARRAY(folder->pool, uint32_t, tree->nodes.count),
              *name_of = TM_ARRAY(folder->pool, uint32_t, tree->frames.count);
     TM_EACH_ROW(const struct tm_sample, sample, &profile->samples)

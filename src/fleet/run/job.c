@@ -105,7 +105,7 @@ static bool store(struct tm_job *job, const struct part *part, struct tm_error *
         return true;
     const struct tm_profile *profile = part->output.profile;
     if (profile) {
-        size_t column = tm_profile_text_column(profile);
+        size_t column = tm_profile_folded_column(profile);
         struct tm_entry_total total = {.profile = name,
                                        .unit = tm_copy_string(job->kept, tm_profile_display_unit(profile, column)),
                                        .value = tm_profile_display(profile, column, tm_profile_total(profile, column))};

@@ -89,7 +89,7 @@ static void take_labels(struct tm_pool *pool, const struct tm_profile *profile, 
 static void take_total(struct tm_pool *pool, struct tm_profile *profile, const char *name, struct tm_entry *entry)
 {
     profile->shown_by_user = false;
-    size_t column = tm_profile_text_column(profile);
+    size_t column = tm_profile_folded_column(profile);
     struct tm_entry_total total = {.profile = name,
                                    .unit = tm_copy_string(pool, tm_profile_display_unit(profile, column)),
                                    .value = tm_profile_display(profile, column, tm_profile_total(profile, column))};

@@ -75,7 +75,7 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
     if (wanted.name && !info->profile)
         return NULL;
     if (info->profile && info->lists_modules)
-        info->modules = weigh_modules(trace->pool, info->profile, tm_profile_text_column(info->profile));
+        info->modules = weigh_modules(trace->pool, info->profile, tm_profile_folded_column(info->profile));
     return info;
 }
 

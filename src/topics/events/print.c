@@ -73,7 +73,7 @@ static void report_modules(struct tm_report *report, const struct tm_profile *pr
     TM_REPORT_TABLE(report, "symbols",
                     tm_format(pool, "Modules, by the samples of %s that have them on their stack", name ? name : ""),
                     columns);
-    int64_t total = profile ? tm_profile_total(profile, tm_profile_text_column(profile)) : 0;
+    int64_t total = profile ? tm_profile_total(profile, tm_profile_folded_column(profile)) : 0;
     for (uint32_t i = 0; profile && i < modules->count; i++) {
         const struct tm_module_weight *module = tm_table_row(modules, i);
         const struct tm_symbol_source *source = tm_table_find(&profile->tree->symbol_sources, module);

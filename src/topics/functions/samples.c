@@ -94,8 +94,8 @@ static const void *answer(struct tm_trace *trace, const struct tm_question *ques
 {
     struct tm_profile_options wanted = with_states(question->profile);
     wanted.name = tm_result_count(trace->result, TM_EVENT_THREAD_SAMPLE) ? "wall" : "cpu";
-    const struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
-    if (!profile)
+    struct tm_profile *profile = tm_trace_profile(trace, &wanted, error);
+    if (!profile || !tm_profile_choose(profile, TM_WEIGHT_COUNT, error))
         return NULL;
     tm_warn_of_gaps(trace, profile);
     struct tm_sample_account *account = TM_NEW(trace->pool, struct tm_sample_account);

@@ -56,10 +56,10 @@ def end_process(pid):
 
 class Samples(support.TestCase):
     def test_stacks_equal_folded_output(self):
-        for name, *args in (("cpu", "-p", "wall"), ("cpu", "-p", "cpu"), ("cpu", "-p", "wall", "--weight", "time"),
+        for name, *args in (("cpu", "-p", "wall", "--weight", "count"), ("cpu", "-p", "cpu"),
                             ("gc", "-p", "alloc"), ("gc", "-p", "alloc", "--weight", "count"),
                             ("locks", "-p", "exceptions"), ("locks", "-p", "contention"), ("leak-dump", "-p", "heap"),
-                            ("cpu", "-p", "wall", "--aggregate")):
+                            ("cpu", "-p", "wall", "--weight", "time", "--aggregate")):
             with self.subTest(name=name, args=args):
                 self.assertEqual(stacks(firefox(trace(name), *args)),
                                  folded(trace(name), *(arg for arg in args if arg != "--aggregate")))
@@ -96,7 +96,8 @@ class Samples(support.TestCase):
         run("batch", trace("cpu"), "-f", "firefox", "-o", self.tmp / "all")
         (written,) = self.tmp.glob("all/*.wall.firefox.json")
         for path in (self.tmp / "one.firefox.json", written):
-            self.assertEqual(stacks(json.loads(path.read_text())), folded(trace("cpu"), "-p", "wall"))
+            self.assertEqual(stacks(json.loads(path.read_text())),
+                             folded(trace("cpu"), "-p", "wall", "--weight", "time"))
 
 
 class Markers(support.TestCase):
@@ -164,7 +165,7 @@ class MozillasReader(support.TestCase):
             time.sleep(0.2)
         self.threads = [f"t-{index}" for index in range(len(profile["threads"]))]
 
-    def assert_self_weights(self, expected):
+    def assert_self_weights(self, expected, scale=1):
         leaves = Counter()
         for stack, weight in expected.items():
             leaves[stack.rpartition(";")[2]] += weight
@@ -172,12 +173,12 @@ class MozillasReader(support.TestCase):
         for thread in self.threads:  # one by one, since the reader drops the weights of threads that it merges
             answer = self.ask("thread", "functions", "--thread", thread, "--include-idle", "--limit", "0", "--json")
             for row in json.loads(answer)["functions"]:
-                found[row["nameWithLibrary"]] += row["selfSamples"]
+                found[row["nameWithLibrary"]] += round(row["selfSamples"] * scale)
         self.assertEqual(found, leaves)
 
     def test_samples(self):
         self.load(trace("cpu"))
-        self.assert_self_weights(folded(trace("cpu"), "-p", "wall"))
+        self.assert_self_weights(folded(trace("cpu"), "-p", "wall", "--weight", "time"), scale=1000)
 
     def test_bytes_collections_and_the_heap(self):
         self.load(trace("gc"), "-p", "alloc")

@@ -44,17 +44,30 @@ class PageData(TestCase):
             for profile in data["profiles"]:
                 with self.subTest(path=path.name, profile=profile["name"]):
                     ours, theirs = stacks_of(data, profile), +folded(path, "-p", profile["name"], *SOURCE)
-                    self.assertEqual(ours.total(), theirs.total())
-                    # The estimate rounds a running sum, whose order changes when threads are kept apart.
-                    if profile["name"] != "cpu":
-                        self.assertEqual(ours, theirs)
+                    self.assertEqual(ours, theirs)
 
-    def test_estimated_cpu_time_of_each_stack_differs_only_by_rounding(self):
-        data = page_of(trace("service"), "--weight", "time")
-        ours = stacks_of(data, data["profiles"][data["opens"]], 1)
-        theirs = folded(trace("service"), "--weight", "time", *SOURCE)
-        self.assertEqual(ours.total(), theirs.total())
-        self.assertLess((ours - theirs).total(), theirs.total() / 1000)
+    def test_estimated_cpu_is_the_same_however_it_is_divided(self):
+        for name, parts in (("service-routes", ("thread", "request")), ("clocks-denied", ("thread",))):
+            data = page_of(trace(name), "-p", "cpu")
+            for column, weight in enumerate(("count", "time")):
+                with self.subTest(name=name, weight=weight):
+                    options = "-p", "cpu", "--weight", weight, *SOURCE
+                    whole = +folded(trace(name), *options)
+                    self.assertEqual(stacks_of(data, data["profiles"][data["opens"]], column), whole)
+                    for part in parts:
+                        joined = Counter()
+                        for stack, value in folded(trace(name), *options, "--by", part).items():
+                            joined[stack.partition(";")[2]] += value
+                        self.assertEqual(+joined, whole, part)
+
+    def test_estimated_cpu_of_a_thread_is_that_of_the_filter(self):
+        data = page_of(trace("service-routes"), "-p", "cpu")
+        samples = data["profiles"][data["opens"]]["samples"]
+        counts = Counter()
+        for thread, count in zip(samples["thread"], samples["values"][0]):
+            counts[data["threads"][thread]["tid"]] += count
+        for tid, count in counts.most_common(3):
+            self.assertEqual(folded(trace("service-routes"), "-p", "cpu", "--thread", tid).total(), count)
 
     def test_cells_add_up_to_their_samples(self):
         data = page_of(trace("service"), "-p", "wall")

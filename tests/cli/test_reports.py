@@ -54,7 +54,7 @@ class Top(Case):
 
     def test_agrees_with_the_reference_reader(self):
         leaves, totals = self_and_total(stored_answers("cpu").profiles["wall"])
-        top = report("top", trace("cpu"), "-p", "wall", "-n", 10000)
+        top = report("top", trace("cpu"), "-p", "wall", "--weight", "count", "-n", 10000)
         self.assertEqual(column(top["by_self"], "self"), leaves)
         self.assertEqual(column(top["by_total"], "total"), totals)
 

@@ -38,6 +38,40 @@ class Case(support.TestCase):
             self.assertAlmostEqual(got[stack], ms, delta=delta, msg=stack)
 
 
+class UnequalSamples(Case):
+    """The sampler of this recording was often late, so its counts and its times rank the functions differently."""
+    PATH = support.trace("planted-healthy-waits")
+
+    def report(self, *args):
+        return json.loads(run(*args, "-p", "wall", "--names", "source", "--json").stdout)
+
+    def test_top_ranks_wall_by_time(self):
+        top = self.report("top", self.PATH)
+        self.assertEqual((top["unit"], top["total"]), ("microseconds", 26607997))
+        self.assertEqual([(row["name"], row["self"], row["self_percent"]) for row in top["by_self"][:3]],
+                         [("System.Threading.WaitHandle.WaitOneNoCheck", 7776902, 29.23),
+                          ("System.Threading.Monitor.Wait", 6160833, 23.15),
+                          ("Planted.Renderer.Render", 4842569, 18.2)])
+        by_count = self.report("top", self.PATH, "--weight", "count")
+        self.assertEqual(by_count["by_self"][0]["name"], "System.Threading.LowLevelLifoSemaphore.WaitNative")
+
+    def test_other_reports_and_stored_profiles_follow_time(self):
+        stored = self.tmp / "wall.pb.gz"
+        run("convert", self.PATH, "-p", "wall", "-o", stored)
+        run("batch", self.PATH, "-p", "wall", "-o", self.tmp / "out")
+        for args in (("tree", self.PATH), ("diff", self.PATH, stored), ("top", stored), ("top", self.tmp / "out")):
+            with self.subTest(args):
+                self.assertEqual(self.report(*args), self.report(*args, "--weight", "time"))
+
+    def test_folded_stacks_and_what_joins_them_count_samples(self):
+        stacks = self.tmp / "wall.folded"
+        run("convert", self.PATH, "-p", "wall", "-o", stacks)
+        self.assertEqual(folded(stacks).total(), 7379)
+        self.assertEqual(self.report("top", self.PATH, stacks)["total"], 2 * 7379)
+        self.assertEqual(self.report("diff", stacks, self.PATH)["change_percent"], 0)
+        self.assertEqual(json.loads(run("samples", self.PATH, "--json").stdout)["total"], 7379)
+
+
 class HeldUp(Case):
     def test_a_long_collection_stays_in_wall_and_counts_once_in_cpu(self):
         path = self.save(*around_gap(("App.A", True), (SLEEP, False)), *clr.pause(100.5, 101, 2100.5, tid=1))

@@ -35,7 +35,7 @@ class SeveralFolders(Archive):
     def test_it_is_taken_from_the_folder_that_can_answer(self):
         self.store("x", {"a": nettrace(3)}, "-p", "cpu", "--label", "zone=x")
         self.store("y", {"a": nettrace(3)}, "-p", "cpu,wall", "--label", "zone=y")
-        self.assertEqual(self.total_of("x", "y", "-p", "wall"), 3)
+        self.assertEqual(self.total_of("x", "y", "-p", "wall"), 3000)
         self.assertEqual(self.total_of("x", "y", "--where", "zone=y"), 3)
 
 

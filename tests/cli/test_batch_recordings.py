@@ -21,7 +21,7 @@ class Archive(Case):
         return json.loads(run("top", self.out, "--json", *args).stdout)
 
     def total(self, *args):
-        return self.top(*args)["total"]
+        return self.top("--weight", "count", *args)["total"]
 
     def stored(self):
         return {path: (self.out / path).read_bytes() for paths in self.column("part_paths").values() for path in paths}
@@ -184,7 +184,8 @@ class Pieces(Archive):
         self.batch("-p", "alloc")
         self.fill({"b": data})
         self.batch("-p", "cpu", inputs=["in/b"])
-        self.assertEqual(self.total("-p", "alloc"), support.folded(support.trace("dynamic"), "-p", "alloc").total())
+        self.assertEqual(self.total("-p", "alloc"),
+                         support.folded(support.trace("dynamic"), "-p", "alloc", "--weight", "count").total())
 
     def test_a_pieces_profile_of_events_is_made_anew_when_it_is_asked_for_again(self):
         data, events = unpacked("dynamic"), "event:Microsoft-DotNETCore-SampleProfiler/*"

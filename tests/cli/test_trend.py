@@ -40,7 +40,8 @@ class Trend(support.TestCase):
                 (root / "in" / host / f"{day}.nettrace").write_bytes(dated(name, day, hour))
         cls.out = root / "out"
         run("batch", root / "in", "-o", cls.out, "--label-from", "{host}/*")
-        top = json.loads(run("top", support.trace(OLD), "-p", "cpu", "--names", "source", "--json").stdout)
+        top = json.loads(run("top", support.trace(OLD), "-p", "cpu", "--weight", "time", "--names", "source",
+                             "--json").stdout)
         cls.heaviest = top["by_self"][0]
 
     def trend(self, *args):

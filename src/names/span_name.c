@@ -176,4 +176,6 @@ void tm_put_route_value(struct tm_text *text, const char *value)
         }
     }
     tm_put_span_route(text, value, false);
+    if (text->size == start) /* all of it was taken for a comment of SQL, as `--dry-run` is */
+        tm_put(text, TM_ID_SEGMENT);
 }

@@ -188,7 +188,7 @@ class Built(TestCase):
 
     def test_values_of_a_tag_are_masked_and_names_still_divide(self):
         kept = ("SendInvoice", "north", "acme-corp", "tenant-42", "shop2024", "404", "eu-west-1")
-        secrets = ("ann@example.org", "eyJhbGciOiJIUzI1NiJ9", "4111111111111111", "aBcDeFgHiJ12")
+        secrets = ("ann@example.org", "eyJhbGciOiJIUzI1NiJ9", "4111111111111111", "aBcDeFgHiJ12", "--key=k")
         recording = Recording()
         for number, value in enumerate(kept + secrets):
             add_span(recording, 2 * number, 2 * number + 1, "job", "11", TagObjects=f"who:{value}")

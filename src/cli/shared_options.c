@@ -380,7 +380,7 @@ const struct tm_option tm_naming_table[] = {
      .heading = TM_HEADING_NAMES,
      TM_SETS(flag, struct tm_read_options, naming.addresses)},
     {.name = "paths",
-     .help = "keep the paths of requests in routes and files, though they may hold secrets",
+     .help = "keep the paths of requests and values of --route-by, though they may hold secrets",
      .needs = TM_WITH_EVENTS | TM_WITH_REQUESTS,
      .heading = TM_HEADING_NAMES,
      TM_SETS(flag, struct tm_read_options, session.keeps_paths)},

@@ -234,7 +234,9 @@ class FailedOutput(Case):
 
     def test_an_interrupt_while_writing_leaves_nothing(self):
         child = self.start("events", trace("lost"), "--match", "*/*", "--stacks", "-o", "result")
-        while child.poll() is None and not any(self.out.iterdir()):
+        # Only our own names count: ThreadSanitizer has a file in TMPDIR for a moment at the start.
+        while child.poll() is None and not any(name.startswith((".tracemill-", "result"))
+                                               for name in os.listdir(self.out)):
             time.sleep(0.001)
         child.send_signal(signal.SIGINT)
         self.finish(child, 0, -signal.SIGINT, 130)
